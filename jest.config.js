@@ -1,0 +1,19 @@
+// A suite's place or name says which real parts it starts, and so which project runs it.
+const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
+  displayName,
+  testMatch: testMatch.map((pattern) => `<rootDir>/test/${pattern}`),
+  testPathIgnorePatterns,
+  roots: ["<rootDir>/src", "<rootDir>/stacks", "<rootDir>/test"],
+  transform: { "\\.ts$": ["ts-jest", { tsconfig: "<rootDir>/test/tsconfig.json" }] },
+  moduleNameMapper: { "^cdktf-instance-volumes$": "<rootDir>/src/index.ts" },
+});
+
+module.exports = {
+  testTimeout: 120_000,
+  projects: [
+    project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest)/", "\\.cluster\\.test\\.ts$"]),
+    project("cluster", ["**/*.cluster.test.ts"]),
+    project("e2e", ["e2e/**/*.test.ts"]),
+    project("guest", ["guest/**/*.test.ts"]),
+  ],
+};

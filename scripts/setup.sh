@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Installs what the named sets need, and does nothing for one that is ready.
+#   packages    node_modules
+#   aws         Terraform, OpenTofu, the AWS provider and the emulator
+#   kubernetes  etcd and the control plane
+#   lint        ShellCheck and actionlint
+#   node-lts    a second Node, for the packaging tests
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+on_path() {
+  local program
+  for program in "$@"; do command -v "$program" >/dev/null || return 1; done
+}
+
+# A set is installed whole, so that its versions are ones that were tested together.
+install_set() {
+  local prefix="$PWD/.tools/$1" manager
+  shift
+  [[ -f "$prefix/.installed" && "$(<"$prefix/.installed")" == "$*" ]] && return
+  for manager in micromamba mamba conda; do
+    on_path "$manager" || continue
+    echo "Installing $* into $prefix" >&2
+    rm -rf "$prefix"
+    "$manager" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+    echo "$*" >"$prefix/.installed"
+    return
+  done
+  echo "These conda-forge packages are needed: $*" >&2
+  echo "Install micromamba, mamba or conda and run this again, or put those programs on the PATH" \
+    "(with IVOL_PROVIDER_MIRROR naming a Terraform filesystem mirror that holds the AWS provider)." >&2
+  exit 2
+}
+
+install_packages() {
+  [[ -f node_modules/.package-lock.json ]] && cmp -s package-lock.json node_modules/.installed-lock && return
+  echo "Installing npm packages" >&2
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+  cp package-lock.json node_modules/.installed-lock
+}
+
+for set in "$@"; do
+  case "$set" in
+    packages) install_packages ;;
+    aws)
+      { on_path terraform tofu moto_server && [[ -d "${IVOL_PROVIDER_MIRROR:-}" ]]; } ||
+        install_set aws terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.25.0 moto=5.1.22 flask flask-cors
+      ;;
+    kubernetes)
+      on_path etcd kubectl kube-apiserver kube-scheduler kube-controller-manager ||
+        install_set kubernetes kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
+      ;;
+    lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
+    node-lts) install_set node-lts nodejs=24 ;;
+    *)
+      echo "Unknown set '$set'. Use packages, aws, kubernetes, lint or node-lts." >&2
+      exit 2
+      ;;
+  esac
+done

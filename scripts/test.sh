@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs one Jest project, or all of them, after installing what it needs. Further arguments go to Jest.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+declare -A needs=([unit]="lint" [cluster]="kubernetes" [e2e]="aws node-lts" [guest]="aws kubernetes")
+projects=(unit cluster e2e guest)
+if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then
+  projects=("$1")
+  shift
+fi
+
+for project in "${projects[@]}"; do
+  read -ra sets <<<"${needs[$project]}"
+  bash scripts/setup.sh "${sets[@]}"
+done
+npm run --silent build
+exec node_modules/.bin/jest --runInBand "$@" --selectProjects "${projects[@]}"

@@ -1,0 +1,51 @@
+#!/usr/bin/env node
+import type { Readable } from "node:stream";
+import { printable } from "../report/terminal";
+import { EXIT, type Io } from "./command";
+import { main } from "./main";
+
+const { stdout, stderr, env } = process;
+const CLEAR_LINE = "\r\u001b[K";
+const isTerminal = (stream: NodeJS.WriteStream): boolean => stream.isTTY === true && env.TERM !== "dumb";
+let showsProgress = false;
+
+function clearProgress(): void {
+  if (showsProgress) stderr.write(CLEAR_LINE);
+  showsProgress = false;
+}
+
+function writeLine(stream: NodeJS.WriteStream, text: string): void {
+  clearProgress();
+  stream.write(`${text}\n`);
+}
+
+const io: Io = {
+  // Opening standard input costs time, and most commands never read it.
+  get stdin(): Readable {
+    return process.stdin;
+  },
+  columns: (stdout.isTTY && stdout.columns) || 80,
+  color: isTerminal(stdout) && !env.NO_COLOR,
+  print: (text) => writeLine(stdout, text),
+  remark: (text) => writeLine(stderr, text),
+  progress(text) {
+    if (!isTerminal(stderr)) return;
+    stderr.write(CLEAR_LINE + printable(text).slice(0, (stderr.columns || 80) - 1));
+    showsProgress = true;
+  },
+};
+
+// A reader that has left, as `head` does, is no failure: the command ends its work and keeps its verdict.
+let lostOutput = false;
+stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE" || lostOutput) return;
+  lostOutput = true;
+  io.remark(`error: Can't write the output: ${error.message}.`);
+  process.exitCode = EXIT.failed;
+});
+stderr.on("error", () => undefined);
+
+void main(process.argv.slice(2), io).then((code) => {
+  clearProgress();
+  process.exitCode ??= code;
+});

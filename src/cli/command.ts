@@ -1,0 +1,39 @@
+import { type Command, Option } from "commander";
+import type { Readable } from "node:stream";
+import type { Terminal } from "../report/terminal";
+
+/** Everything that a command touches in its process, so that a test can stand in for the process. */
+export interface Io extends Terminal {
+  readonly stdin: Readable;
+  /** Prints a result, and a newline, on standard output. */
+  print(text: string): void;
+  /** Prints a remark, and a newline, on standard error. */
+  remark(text: string): void;
+  /** Shows one line that the next output replaces, on a terminal only. */
+  progress(text: string): void;
+}
+
+export const EXIT = { nothingFound: 0, found: 1, failed: 2 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** One command: each file beside this one exports its own as `command`. */
+export interface Subcommand<Options> {
+  /** One line, for `ivol --help`. */
+  readonly summary: string;
+  /** For the command's own help: what it does, and what exit 1 means. */
+  readonly description: string;
+  readonly examples: readonly string[];
+  /** Declares its arguments and options. */
+  configure(command: Command): Command;
+  run(operands: string[], options: Options, io: Io): Promise<ExitCode>;
+}
+
+/** `--format`, with `text` as its default. */
+export function formatOption(...others: readonly string[]): Option {
+  return new Option("--format <format>", "output format").choices(["text", ...others]).default("text");
+}
+
+/** Collects an option that may be given several times. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}

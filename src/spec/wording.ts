@@ -1,0 +1,14 @@
+/** `1234567.5` as `1,234,567.5`. `toLocaleString` would cost a command 10 ms to load its locale data. */
+export function thousands(value: number | bigint | string): string {
+  return String(value).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** `1 volume`, `1,500 volumes`. */
+export function counted(count: number, singular: string, plural = `${singular}s`): string {
+  return `${thousands(count)} ${count === 1 ? singular : plural}`;
+}
+
+/** `a`, `a or b`, `a, b or c`. */
+export function listed(items: readonly string[], conjunction: "and" | "or"): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
+}

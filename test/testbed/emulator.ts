@@ -1,0 +1,69 @@
+import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { DescribeSubnetsCommand, EC2Client } from "@aws-sdk/client-ec2";
+import { writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { scratch } from "./files";
+import { eventually, freePort, startServer } from "./servers";
+import { tool, TOOLS } from "./tools";
+
+/** An image that the emulator has. Its root is `/dev/sda1`. */
+export const IMAGE = "ami-1e749f67";
+export const REGION = "us-east-1";
+
+/** The environment in which Terraform finds its provider with no network, and nothing finds real AWS credentials. */
+export function offlineEnvironment(): NodeJS.ProcessEnv {
+  const folder = scratch();
+  const mirror = process.env.IVOL_PROVIDER_MIRROR ?? join(TOOLS, "aws/plugins");
+  const configuration = join(folder, "terraformrc");
+  writeFileSync(
+    configuration,
+    `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`,
+  );
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(AWS_|TF_)|_proxy$/i.test(name))),
+    PATH: [dirname(tool("terraform")), process.env.PATH].join(delimiter),
+    TF_CLI_CONFIG_FILE: configuration,
+    TF_IN_AUTOMATION: "1",
+    CHECKPOINT_DISABLE: "1",
+    CDKTF_HOME: folder,
+    AWS_CONFIG_FILE: join(folder, "none"),
+    AWS_SHARED_CREDENTIALS_FILE: join(folder, "none"),
+    AWS_EC2_METADATA_DISABLED: "true",
+  };
+}
+
+/** Starts the AWS emulator on loopback, with the corrections in `emulator.py`. */
+export async function startEmulator() {
+  const port = await freePort();
+  const endpoint = `http://127.0.0.1:${port}`;
+  const env: NodeJS.ProcessEnv = {
+    ...offlineEnvironment(),
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ACCESS_KEY_ID: "testing",
+    AWS_SECRET_ACCESS_KEY: "testing",
+    AWS_REGION: REGION,
+  };
+  const python = join(dirname(tool("moto_server")), "python3");
+  const server = startServer(python, [join(__dirname, "emulator.py"), "-H", "127.0.0.1", "-p", String(port)], env);
+  const settings = { endpoint, region: REGION, credentials: { accessKeyId: "testing", secretAccessKey: "testing" } };
+  const ec2 = new EC2Client(settings);
+  const autoScaling = new AutoScalingClient(settings);
+  const stop = async () => {
+    ec2.destroy();
+    autoScaling.destroy();
+    await server.stop();
+  };
+  try {
+    const { Subnets = [] } = await eventually("the emulator", () => ec2.send(new DescribeSubnetsCommand({})), 120);
+    // The default VPC's, one for each zone from us-east-1a on.
+    const subnets = Subnets.toSorted((a, b) => a.AvailabilityZone!.localeCompare(b.AvailabilityZone!)).map(
+      (subnet) => subnet.SubnetId!,
+    );
+    return { endpoint, env, ec2, autoScaling, subnets, log: server.log, stop };
+  } catch (error) {
+    await stop();
+    throw new Error(`The emulator did not start:\n${server.log()}`, { cause: error });
+  }
+}
+
+export type Emulator = Awaited<ReturnType<typeof startEmulator>>;

@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** Polls until `probe` gives something truthy. A probe that throws is tried again. */
+export async function eventually<T>(what: string, probe: () => T | Promise<T>, seconds = 60) {
+  const deadline = Date.now() + seconds * 1000;
+  let failure: unknown;
+  while (Date.now() < deadline) {
+    try {
+      const value = await probe();
+      if (value) return value;
+    } catch (error) {
+      failure = error;
+    }
+    await sleep(200);
+  }
+  throw new Error(`Waited ${seconds} s for ${what}.${failure ? ` Last error: ${failure}` : ""}`);
+}
+
+// The shell waits on its standard input, which closes however this process ends, and then kills its whole group.
+const LEASH = '"$@" </dev/null & read -r _; kill -KILL 0';
+
+/** Starts a background program that can't outlive this process, even if this process is killed. */
+export function startServer(program: string, args: string[], env = process.env) {
+  const child = spawn("sh", ["-c", LEASH, "sh", program, ...args], { env, detached: true });
+  const closed = once(child, "close");
+  let log = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log = (log + text).slice(-50_000)));
+  return {
+    /** The end of its output. */
+    log: () => log,
+    async stop() {
+      child.stdin.end();
+      await closed;
+    },
+  };
+}
