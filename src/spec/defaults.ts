@@ -33,6 +33,10 @@ export const ROOT_SIZE_BY_ROLE: Readonly<Record<string, number>> = {
   Bastion: 32,
 };
 
+export function defaultRootSize(role: string = DEFAULTS.role): number | undefined {
+  return Object.hasOwn(ROOT_SIZE_BY_ROLE, role) ? ROOT_SIZE_BY_ROLE[role] : undefined;
+}
+
 /** A volume with its defaults filled in. A figure that its type does not have stays undefined. */
 export interface ResolvedVolume extends Volume {
   readonly type: string;
@@ -44,9 +48,8 @@ export interface ResolvedVolume extends Volume {
 export type ResolvedRoot = Omit<ResolvedVolume, "device">;
 
 export function rootVolume(spec: VolumeSetSpec & Pick<InstanceGroupSpec, "role">): ResolvedRoot {
-  const role = spec.role ?? DEFAULTS.role;
   return withDefaults({
-    size: spec.rootVolumeSize ?? (Object.hasOwn(ROOT_SIZE_BY_ROLE, role) ? ROOT_SIZE_BY_ROLE[role] : undefined),
+    size: spec.rootVolumeSize ?? defaultRootSize(spec.role),
     type: spec.rootVolumeType,
     iops: spec.rootVolumeIops,
     throughput: spec.rootVolumeThroughput,

@@ -1,0 +1,47 @@
+import { OWNER_ALIASES, parseImage } from "./image";
+import { type Problem, quoted } from "./problem";
+import type { IsToken } from "./shape";
+import { nearest } from "./suggest";
+import type { InstanceGroupSpec } from "./types";
+
+/** Rules that only `synth` and the constructs apply: a fragment can be checked and shown without meeting them. */
+export const DEPLOY_RULES = {
+  "needed-to-deploy": "A group has a cluster, an image, a machine type, and subnets or slots.",
+  "image-owner": "An image's owner is an account id, `self`, `aws-marketplace`, or one of kops's aliases.",
+  "user-data": "The user data fits 16 KB, and a part that is itself multipart can be read.",
+  "group-duplicate": "No two groups in a stack have the same name.",
+} as const;
+
+/** What a valid spec still lacks to be deployed. */
+export function checkDeployable(spec: InstanceGroupSpec, isToken: IsToken = () => false): Problem[] {
+  const problems: Problem[] = [];
+  const need = (field: string, given: unknown, fix: string): void => {
+    if (given !== undefined) return;
+    const message = `A group needs ${field} to be deployed.`;
+    problems.push({ severity: "error", rule: "needed-to-deploy", path: [field], message, fix });
+  };
+  need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
+  need(
+    "machineType",
+    spec.machineType ?? spec.mixedInstancesPolicy?.instances,
+    "Set it to an instance type, such as m6i.large.",
+  );
+  need(
+    "subnets",
+    spec.slots ?? (isToken(spec.subnets) ? spec.subnets : spec.subnets?.[0]),
+    "List at least one subnet, or slots.",
+  );
+
+  const image = typeof spec.image === "string" && !isToken(spec.image) ? parseImage(spec.image) : undefined;
+  if (image?.kind === "name" && !/^(\d{12}|self|aws-marketplace)$/.test(image.owner)) {
+    const alias = nearest(image.owner, Object.keys(OWNER_ALIASES));
+    problems.push({
+      severity: "error",
+      rule: "image-owner",
+      path: ["image"],
+      message: `${quoted(image.owner)} is not an AWS account id or an alias for one.`,
+      fix: alias === undefined ? "Write the owner's 12 digits before the first slash." : `Did you mean ${alias}?`,
+    });
+  }
+  return problems;
+}

@@ -1,0 +1,124 @@
+import type { Path, Problem, Severity } from "../problem";
+import type { InstanceGroupSpec, Volume } from "../types";
+import { ifKnown, knownEntries } from "../unknown-value";
+
+/** One thing that a rule looks at, within its group. */
+export interface Site<Subject> {
+  readonly subject: Subject;
+  readonly spec: InstanceGroupSpec;
+  readonly path: Path;
+  /** What the user calls a field of the subject: the root's `iops` is `rootVolumeIops`. */
+  readonly named: (field: string) => string;
+}
+
+/** Finds the subjects of a rule in a group. */
+export type Scope<Subject> = (spec: InstanceGroupSpec) => Site<Subject>[];
+
+export interface Finding {
+  /** The subject's field that is at fault, or a path from the subject; by default the subject itself. */
+  readonly at?: string | Path;
+  readonly message: string;
+  readonly fix: string;
+}
+
+export interface RuleDefinition<Subject> {
+  /** Stable: scripts and the reference use it. */
+  readonly name: string;
+  /** @default "error" */
+  readonly severity?: Severity;
+  /** What must hold, for the reference. */
+  readonly summary: string;
+  check(subject: Subject, site: Site<Subject>): Finding | undefined;
+}
+
+export interface Rule {
+  readonly name: string;
+  readonly severity: Severity;
+  readonly summary: string;
+}
+
+/** Rules with one kind of subject. */
+export interface RuleSet {
+  readonly rules: readonly Rule[];
+  apply(spec: InstanceGroupSpec): Problem[];
+}
+
+export function rulesFor<Subject>(scope: Scope<Subject>, definitions: readonly RuleDefinition<Subject>[]): RuleSet {
+  const rules = definitions.map((definition) => ({ severity: "error" as const, ...definition }));
+  return {
+    rules,
+    apply: (spec) =>
+      scope(spec).flatMap((site) =>
+        rules.flatMap((rule) => {
+          const finding = ifKnown(() => rule.check(site.subject, site));
+          if (finding === undefined) return [];
+          const { at = [], message, fix } = finding;
+          const path = [...site.path, ...(typeof at === "string" ? [site.named(at)] : at)];
+          return [{ severity: rule.severity, rule: rule.name, path, message, fix }];
+        }),
+      ),
+  };
+}
+
+const asWritten = (field: string): string => field;
+
+export const theGroup: Scope<InstanceGroupSpec> = (spec) => [{ subject: spec, spec, path: [], named: asWritten }];
+
+type ItemOf<Holder, Key extends keyof Holder> = NonNullable<Holder[Key]> extends (infer Item)[] ? Item : never;
+
+/** Each item of a list within each subject of `outer`. */
+export function eachWithin<Holder, Key extends keyof Holder & string>(
+  outer: Scope<Holder>,
+  key: Key,
+): Scope<ItemOf<Holder, Key>> {
+  return (spec) =>
+    outer(spec).flatMap((site) =>
+      knownEntries(() => site.subject[key] as ItemOf<Holder, Key>[] | undefined).map(([index, subject]) => ({
+        subject,
+        spec,
+        path: [...site.path, key, index],
+        named: asWritten,
+      })),
+    );
+}
+
+/** Each item of one of the group's lists. */
+export function each<Key extends keyof InstanceGroupSpec>(key: Key): Scope<ItemOf<InstanceGroupSpec, Key>> {
+  return eachWithin(theGroup, key);
+}
+
+/** The first subject of `scope` before this one with the same identity. */
+export function earlierTwin<Subject>(
+  scope: Scope<Subject>,
+  site: Site<Subject>,
+  identity: (subject: Subject, site: Site<Subject>) => string | undefined,
+): Site<Subject> | undefined {
+  const own = identity(site.subject, site);
+  if (own === undefined) return undefined;
+  const first = scope(site.spec).find((other) => ifKnown(() => identity(other.subject, other)) === own);
+  return first?.subject === site.subject ? undefined : first;
+}
+
+/** The root's fields, by the names that they have on any other volume. */
+export const ROOT_FIELDS = {
+  size: "rootVolumeSize",
+  type: "rootVolumeType",
+  iops: "rootVolumeIops",
+  throughput: "rootVolumeThroughput",
+  encrypted: "rootVolumeEncryption",
+  key: "rootVolumeEncryptionKey",
+  deleteOnTermination: "rootVolumeDeleteOnTermination",
+} as const;
+
+/** The root or another volume, as it was written: with no defaults. */
+export type EbsVolume = Omit<Volume, "device"> & { readonly root?: true };
+
+/** The root, seen as a volume, and then the others. */
+export const eachEbsVolume: Scope<EbsVolume> = (spec) => {
+  const root: EbsVolume = { root: true };
+  for (const [field, rootField] of Object.entries(ROOT_FIELDS)) {
+    Object.defineProperty(root, field, { get: () => spec[rootField] });
+  }
+  const named = (field: string): string => ROOT_FIELDS[field as keyof typeof ROOT_FIELDS];
+  return [{ subject: root, spec, path: [], named }, ...each("volumes")(spec)];
+};
