@@ -1,0 +1,169 @@
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { certificateAuthority } from "./certificates";
+import { run, type RunOptions } from "./cli";
+import { scratch, scratchFile } from "./files";
+import { HOST_FROM_GUEST } from "./guest/network";
+import { kubernetesClient } from "./kubernetes-client";
+import { eventually, freePort, startServer } from "./servers";
+import { tool } from "./tools";
+
+export type { Credentials } from "./kubernetes-client";
+
+export interface KubernetesOptions {
+  /** Also run the scheduler and the controller manager, so that claims bind and pods are placed. */
+  controllers?: boolean;
+  /** The nodes that get a bearer token. The API server reads tokens only when it starts. */
+  tokenNodes?: string[];
+}
+
+// With no kubelet to send heartbeats, the node lifecycle controller would taint every node.
+const CONTROLLERS = "*,-node-lifecycle-controller";
+
+const flags = (values: Record<string, string | number | boolean>) =>
+  Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+
+const base64 = (text: string) => Buffer.from(text).toString("base64");
+
+/** Starts a real control plane on loopback, with node authorisation and restriction as in production. */
+export async function startKubernetes({ controllers = false, tokenNodes = [] }: KubernetesOptions = {}) {
+  const authority = await certificateAuthority();
+  const [serving, admin] = await Promise.all([
+    authority.server(["127.0.0.1", HOST_FROM_GUEST]),
+    authority.client("admin", "system:masters"),
+  ]);
+  const tokens = new Map(tokenNodes.map((name) => [name, randomUUID()]));
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const folder = scratch({
+    "tokens.csv": [...tokens].map(([name, token]) => `${token},system:node:${name},${name},system:nodes\n`).join(""),
+    "accounts.key": privateKey.export({ type: "sec1", format: "pem" }),
+  });
+  const [port, etcdPort, peerPort] = await Promise.all([freePort(), freePort(), freePort()]);
+  const url = `https://127.0.0.1:${port}`;
+  const etcdUrl = `http://127.0.0.1:${etcdPort}`;
+  const { close, ...client } = kubernetesClient(url, authority.cert, admin);
+
+  /** A kubeconfig's text. `user` is a certificate and key, or the fields of a kubeconfig's user, such as `exec`. */
+  const kubeconfigFor = (user: Record<string, unknown>, server = url) =>
+    stringify(
+      {
+        apiVersion: "v1",
+        kind: "Config",
+        clusters: [{ name: "test", cluster: { server, "certificate-authority-data": base64(authority.cert) } }],
+        users: [
+          {
+            name: "test",
+            user: user.cert
+              ? { "client-certificate-data": base64(`${user.cert}`), "client-key-data": base64(`${user.key}`) }
+              : user,
+          },
+        ],
+        contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+        "current-context": "test",
+      },
+      { lineWidth: 0, indentSeq: false },
+    );
+  const kubeconfig = scratchFile("kubeconfig", kubeconfigFor(admin));
+
+  const servers: ReturnType<typeof startServer>[] = [];
+  const start = (name: string, values: Parameters<typeof flags>[0]) =>
+    servers.push(startServer(tool(name), flags(values)));
+  const log = () => servers.map((server) => server.log().slice(-5000)).join("\n");
+  const stop = async () => {
+    close();
+    await Promise.all(servers.map((server) => server.stop()));
+  };
+
+  try {
+    start("etcd", {
+      "data-dir": join(folder, "etcd"),
+      "listen-client-urls": etcdUrl,
+      "advertise-client-urls": etcdUrl,
+      "listen-peer-urls": `http://127.0.0.1:${peerPort}`,
+      "unsafe-no-fsync": true,
+      "log-level": "error",
+    });
+    start("kube-apiserver", {
+      "etcd-servers": etcdUrl,
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "endpoint-reconciler-type": "none",
+      "secure-port": port,
+      "tls-cert-file": serving.certFile,
+      "tls-private-key-file": serving.keyFile,
+      "client-ca-file": authority.certFile,
+      "token-auth-file": join(folder, "tokens.csv"),
+      "authorization-mode": "Node,RBAC",
+      "enable-admission-plugins": "NodeRestriction",
+      "service-account-issuer": url,
+      "service-account-key-file": join(folder, "accounts.key"),
+      "service-account-signing-key-file": join(folder, "accounts.key"),
+      "service-cluster-ip-range": "10.96.0.0/24",
+      "enable-priority-and-fairness": false,
+    });
+    await eventually("the API server", () => client.get("/readyz"), 110);
+    await eventually("the default namespace", () => client.get("/api/v1/namespaces/default"));
+    // No pod is admitted without it, and the controller that makes it may not be running.
+    await client.apply({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } });
+    if (controllers) {
+      const shared = { kubeconfig, "leader-elect": false, "secure-port": 0 };
+      start("kube-scheduler", shared);
+      start("kube-controller-manager", {
+        ...shared,
+        controllers: CONTROLLERS,
+        "use-service-account-credentials": true,
+        "root-ca-file": authority.certFile,
+        "flex-volume-plugin-dir": folder,
+        "pvclaimbinder-sync-period": "1s",
+        "kube-api-qps": 200,
+      });
+    }
+  } catch (error) {
+    await stop();
+    throw new Error(`Kubernetes did not start:\n${log()}`, { cause: error });
+  }
+
+  /** A node's client certificate and key, as kops and kubeadm give a kubelet. */
+  const nodeCertificate = (name: string) => authority.client(`system:node:${name}`, "system:nodes");
+
+  /** A node's bearer token, as an exec plugin gives a kubelet on EKS. */
+  function nodeToken(name: string) {
+    const token = tokens.get(name);
+    if (!token) throw new Error(`${name} has no token: list it in tokenNodes.`);
+    return { token };
+  }
+
+  /** Registers a Node that is Ready and takes pods, with no kubelet behind it. */
+  async function addNode(name: string, { labels = {}, spec = {} } = {}) {
+    const resources = { cpu: "8", memory: "32Gi", pods: "110" };
+    await client.must("POST", "/api/v1/nodes", {
+      metadata: { name, labels: { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", ...labels } },
+      spec,
+      status: { capacity: resources, allocatable: resources, conditions: [{ type: "Ready", status: "True" }] },
+    });
+    // Admission taints every new node as not ready.
+    return client.must("PATCH", `/api/v1/nodes/${name}`, { spec: { taints: null } });
+  }
+
+  return {
+    ...client,
+    url,
+    port,
+    /** The address for a guest that has `port` forwarded. */
+    guestUrl: `https://${HOST_FROM_GUEST}:${port}`,
+    ca: authority.cert,
+    /** The path of an administrator's kubeconfig. */
+    kubeconfig,
+    kubeconfigFor,
+    kubectl: (args: string[], options?: RunOptions) =>
+      run(tool("kubectl"), [...flags({ kubeconfig, "cache-dir": join(folder, "cache") }), ...args], options),
+    nodeCertificate,
+    nodeToken,
+    addNode,
+    log,
+    stop,
+  };
+}
+
+export type Kubernetes = Awaited<ReturnType<typeof startKubernetes>>;
