@@ -5,7 +5,8 @@ import { listed } from "../wording";
 import { unique, volumeAt } from "./guest";
 import { each, eachWithin, earlierTwin, rulesFor, type RuleSet, theGroup } from "./rule";
 
-const eachSlotVolume = eachWithin(each("slots"), "volumes");
+const eachSlot = each("slots");
+const eachSlotVolume = eachWithin(eachSlot, "volumes");
 
 /** Slots, and the persistent volumes that they hold. */
 export const SLOT_RULES: readonly RuleSet[] = [
@@ -69,7 +70,7 @@ export const SLOT_RULES: readonly RuleSet[] = [
       },
     },
   ]),
-  rulesFor(each("slots"), [unique("slot-duplicate", each("slots"), "slots", "name")]),
+  rulesFor(eachSlot, [unique("slot-duplicate", eachSlot, "slots", "name")]),
   rulesFor(eachSlotVolume, [
     {
       name: "slot-volume-not-persistent",
