@@ -1,0 +1,74 @@
+/** Every call that changes something in an account. */
+import {
+  CreateSnapshotCommand,
+  CreateTagsCommand,
+  DeleteSnapshotCommand,
+  DeleteVolumeCommand,
+  ModifyInstanceAttributeCommand,
+  type Tag,
+} from "@aws-sdk/client-ec2";
+import { attempt, chunks, type Clients, errorCode } from "./clients";
+import type { Deletion, Region, Tags } from "./records";
+
+type Changes = Pick<Region, "retain" | "tag" | "startSnapshot" | "deleteVolume" | "deleteSnapshot">;
+
+const MAX_TAGGED_AT_ONCE = 200;
+
+export function changesIn(clients: Clients): Changes {
+  const { ec2 } = clients;
+
+  /** `null` where the call's subject has vanished. */
+  const change = <Result>(action: string, call: () => Promise<Result>): Promise<Result | null> =>
+    attempt(clients, action, () =>
+      call().catch((error: unknown) => {
+        if (errorCode(error).endsWith(".NotFound")) return null;
+        throw error;
+      }),
+    );
+
+  const remove = async (action: string, call: () => Promise<unknown>): Promise<Deletion> => {
+    const inUse = (error: unknown): Deletion => {
+      if (errorCode(error).endsWith("InUse")) return "in-use";
+      throw error;
+    };
+    return (await change(action, () => call().then((): Deletion => "deleted", inUse))) ?? "gone";
+  };
+
+  const tag = async (ids: readonly string[], tags: Tags): Promise<void> => {
+    for (const Resources of chunks(ids, MAX_TAGGED_AT_ONCE)) {
+      const done = await change("ec2:CreateTags", () =>
+        ec2.send(new CreateTagsCommand({ Resources, Tags: list(tags) })),
+      );
+      // One vanished id fails the call for all of them.
+      if (done === null && Resources.length > 1) for (const id of Resources) await tag([id], tags);
+    }
+  };
+
+  return {
+    tag,
+    async retain(InstanceId, volumes) {
+      // Each mapping states its flag, since AWS takes a missing one for true.
+      const BlockDeviceMappings = volumes.map(({ device, id }) => ({
+        DeviceName: device,
+        Ebs: { VolumeId: id, DeleteOnTermination: false },
+      }));
+      await change("ec2:ModifyInstanceAttribute", () =>
+        ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, BlockDeviceMappings })),
+      );
+    },
+    async startSnapshot(VolumeId, Description, tags) {
+      const TagSpecifications = [{ ResourceType: "snapshot" as const, Tags: list(tags) }];
+      const started = await change("ec2:CreateSnapshot", () =>
+        ec2.send(new CreateSnapshotCommand({ VolumeId, Description, TagSpecifications })),
+      );
+      return started?.SnapshotId ?? null;
+    },
+    deleteVolume: (VolumeId) => remove("ec2:DeleteVolume", () => ec2.send(new DeleteVolumeCommand({ VolumeId }))),
+    deleteSnapshot: (SnapshotId) =>
+      remove("ec2:DeleteSnapshot", () => ec2.send(new DeleteSnapshotCommand({ SnapshotId }))),
+  };
+}
+
+function list(tags: Tags): Tag[] {
+  return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+}

@@ -1,0 +1,51 @@
+import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import type { EC2Client } from "@aws-sdk/client-ec2";
+import { UserError } from "../spec/user-error";
+
+/** The SDK's clients for one region. */
+export interface Clients {
+  readonly region: string;
+  readonly ec2: EC2Client;
+  readonly autoScaling: AutoScalingClient;
+  /** Hears of each page of a listing. */
+  readonly progress: (text: string) => void;
+}
+
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/^(ExpiredToken|RequestExpired)/, "The credentials have expired. Renew them, as with `aws sso login`."],
+  [/^(UnauthorizedOperation|AccessDenied)/, "Allow this action in the caller's IAM policy."],
+  [
+    /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|OptInRequired)/,
+    "Check the credentials, and that the account has enabled this region.",
+  ],
+  [/^(RequestLimitExceeded|Throttling)/, "AWS throttled every attempt. Try again later, or raise AWS_MAX_ATTEMPTS."],
+  [/^(E[A-Z_]+|TimeoutError)$/, "Check the region's name, the network and AWS_ENDPOINT_URL."],
+];
+
+/** AWS's code for a refusal, or the system's for a broken connection. */
+export function errorCode(error: unknown): string {
+  const { code, name } = error as NodeJS.ErrnoException;
+  return code ?? name;
+}
+
+/** Makes a call, whose failure becomes a message that names the region and the IAM action. */
+export async function attempt<Result>(clients: Clients, action: string, call: () => Promise<Result>): Promise<Result> {
+  try {
+    return await call();
+  } catch (error) {
+    const code = errorCode(error);
+    const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
+    const cause = [code, firstSentences(error)].filter((part) => part !== "" && part !== "Error").join(": ");
+    const message = `${clients.region}: ${action} failed (${cause}).${advice ? ` ${advice}` : ""}`;
+    throw new UserError(message, { cause: error });
+  }
+}
+
+/** An error's message on one line, without the page of ciphertext that EC2 adds to a refusal. */
+export function firstSentences(error: unknown): string {
+  return (error as Error).message.replace(/\s*(Encoded authorization failure|\n)[^]*/, "").replace(/\.$/, "");
+}
+
+export function chunks<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

@@ -1,0 +1,107 @@
+import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sdk/client-ec2";
+import { UserError } from "../spec/user-error";
+import { changesIn } from "./changes";
+import { attempt, type Clients, firstSentences } from "./clients";
+import { launchesIn } from "./launches";
+import { listingsIn } from "./listings";
+import type { Region } from "./records";
+
+/** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
+export interface Access {
+  readonly regions?: readonly string[];
+  /** Every region that the account has enabled. */
+  readonly allRegions?: boolean;
+  readonly profile?: string;
+  readonly progress?: (text: string) => void;
+}
+
+/** The SDK's three attempts are too few for an account that Terraform and autoscalers already keep at its limit. */
+const MAX_ATTEMPTS = 8;
+const TIMEOUTS_MS = { connectionTimeout: 10_000, socketTimeout: 120_000 };
+/** Any region can list the others. */
+const REGION_TO_ASK = "us-east-1";
+
+/** Finds the regions and the credentials, does the work, and closes the connections. */
+export async function withRegions<Result>(
+  access: Access,
+  work: (regions: readonly Region[]) => Promise<Result>,
+): Promise<Result> {
+  // The SDK's notice about its own future releases is nothing that a user of this one can act on.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+  const shared = {
+    profile: access.profile,
+    maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
+    requestHandler: TIMEOUTS_MS,
+  };
+  const named = [...new Set(access.regions)];
+  const home = named[0] ?? (await defaultRegion(access));
+  const credentials = await findCredentials({ ...shared, region: home });
+  const opened: Clients[] = [];
+  const open = (region: string): Clients => {
+    const settings = { ...shared, region, credentials };
+    const [ec2, autoScaling] = [new EC2Client(settings), new AutoScalingClient(settings)];
+    const clients = { region, ec2, autoScaling, progress: access.progress ?? (() => undefined) };
+    opened.push(clients);
+    return clients;
+  };
+  try {
+    const names = access.allRegions ? await enabledRegions(open(home)) : named.length > 0 ? named : [home];
+    return await work(names.map(open).map(regionOf));
+  } finally {
+    for (const { ec2, autoScaling } of opened) {
+      ec2.destroy();
+      autoScaling.destroy();
+    }
+  }
+}
+
+function regionOf(clients: Clients): Region {
+  return { name: clients.region, ...listingsIn(clients), ...launchesIn(clients), ...changesIn(clients) };
+}
+
+async function defaultRegion({ profile, allRegions }: Access): Promise<string> {
+  // The AWS CLI reads AWS_DEFAULT_REGION, and the SDK does not.
+  const region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined;
+  try {
+    return await new EC2Client({ profile, region }).config.region();
+  } catch (error) {
+    if (region !== undefined) throw new UserError(`${firstSentences(error)}. Set AWS_REGION to one like us-east-1.`);
+    if (allRegions) return REGION_TO_ASK;
+    const source = profile === undefined ? "set AWS_REGION" : `check that the profile ${profile} exists and has one`;
+    throw new UserError(`No region is set. Pass --region, or ${source}.`);
+  }
+}
+
+/** One provider for all clients, so that a role is assumed, or a password manager asked, only once. */
+async function findCredentials(settings: EC2ClientConfig): Promise<EC2Client["config"]["credentials"]> {
+  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN } = process.env;
+  // Keys in the environment win over AWS_PROFILE in the AWS CLI, and lose in the SDK. Both must see one account.
+  const keys =
+    settings.profile === undefined && accessKeyId && secretAccessKey
+      ? { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined }
+      : undefined;
+  const { credentials } = new EC2Client({ ...settings, ...(keys && { credentials: keys }) }).config;
+  try {
+    await credentials();
+    return credentials;
+  } catch (error) {
+    const profile = settings.profile ?? process.env.AWS_PROFILE;
+    const cause = firstSentences(error);
+    if (!cause.includes("from any providers")) throw new UserError(`Can't get AWS credentials: ${cause}.`);
+    throw new UserError(
+      profile
+        ? `The profile ${profile} gives no AWS credentials. Check its name with \`aws configure list-profiles\`.`
+        : "No AWS credentials were found. Pass --profile, or run `aws configure`.",
+    );
+  }
+}
+
+async function enabledRegions(clients: Clients): Promise<string[]> {
+  const { Regions = [] } = await attempt(clients, "ec2:DescribeRegions", () =>
+    clients.ec2.send(new DescribeRegionsCommand({})),
+  );
+  return Regions.filter((region) => region.OptInStatus !== "not-opted-in")
+    .flatMap((region) => region.RegionName ?? [])
+    .sort();
+}

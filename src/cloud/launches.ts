@@ -1,0 +1,103 @@
+import { DescribeLaunchConfigurationsCommand } from "@aws-sdk/client-auto-scaling";
+import { DescribeImagesCommand, DescribeLaunchTemplateVersionsCommand, type Image } from "@aws-sdk/client-ec2";
+import { UserError } from "../spec/user-error";
+import { attempt, type Clients } from "./clients";
+import type { Launch, LaunchSource, Mapping, Region } from "./records";
+
+/** What the mappings of images, templates and launch configurations have in common. */
+interface WrittenMapping {
+  readonly DeviceName?: string;
+  readonly NoDevice?: string | boolean;
+  readonly Ebs?: { readonly DeleteOnTermination?: boolean; readonly VolumeSize?: number; readonly VolumeType?: string };
+}
+
+interface Written {
+  readonly source: LaunchSource;
+  readonly imageId?: string;
+  readonly mappings: readonly WrittenMapping[];
+}
+
+/** Each source and each image is read once, however many instances ask. */
+export function launchesIn(clients: Clients): Pick<Region, "launch"> {
+  const image = once((id: string) => readImage(clients, id));
+  return {
+    launch: once(async (source: LaunchSource) => {
+      const written = await (source.kind === "template"
+        ? readTemplate(clients, source)
+        : readConfiguration(clients, source));
+      // A `resolve:ssm:` image is chosen only at launch.
+      return overImage(written, written.imageId?.startsWith("ami-") ? await image(written.imageId) : undefined);
+    }),
+  };
+}
+
+function once<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
+  const known = new Map<string, Promise<Value>>();
+  return (key) => {
+    const value = known.get(JSON.stringify(key)) ?? read(key);
+    known.set(JSON.stringify(key), value);
+    return value;
+  };
+}
+
+async function readTemplate(clients: Clients, source: LaunchSource & { kind: "template" }): Promise<Written> {
+  const which = source.id ? { LaunchTemplateId: source.id } : { LaunchTemplateName: source.name };
+  const { LaunchTemplateVersions: [found] = [] } = await attempt(clients, "ec2:DescribeLaunchTemplateVersions", () =>
+    clients.ec2.send(new DescribeLaunchTemplateVersionsCommand({ ...which, Versions: [source.version] })),
+  );
+  if (found === undefined) {
+    throw new UserError(
+      `${clients.region}: the template ${source.name ?? source.id} has no version ${source.version}.`,
+    );
+  }
+  return {
+    source: { ...source, id: found.LaunchTemplateId, version: String(found.VersionNumber) },
+    imageId: found.LaunchTemplateData?.ImageId,
+    mappings: found.LaunchTemplateData?.BlockDeviceMappings ?? [],
+  };
+}
+
+async function readConfiguration(clients: Clients, source: LaunchSource & { kind: "configuration" }): Promise<Written> {
+  const { LaunchConfigurations: [found] = [] } = await attempt(
+    clients,
+    "autoscaling:DescribeLaunchConfigurations",
+    () =>
+      clients.autoScaling.send(new DescribeLaunchConfigurationsCommand({ LaunchConfigurationNames: [source.name] })),
+  );
+  if (found === undefined) throw new UserError(`${clients.region}: the launch configuration ${source.name} is gone.`);
+  return {
+    source,
+    imageId: found.ImageId,
+    // Here an omitted flag means true, whatever the image says.
+    mappings: (found.BlockDeviceMappings ?? []).map(({ Ebs, ...mapping }) => ({
+      ...mapping,
+      Ebs: Ebs && { ...Ebs, DeleteOnTermination: Ebs.DeleteOnTermination ?? true },
+    })),
+  };
+}
+
+/** Nothing, for an image that is deregistered or no longer shared. */
+async function readImage(clients: Clients, id: string): Promise<Image | undefined> {
+  const Filters = [{ Name: "image-id", Values: [id] }];
+  const { Images = [] } = await attempt(clients, "ec2:DescribeImages", () =>
+    clients.ec2.send(new DescribeImagesCommand({ Filters, IncludeDeprecated: true })),
+  );
+  return Images[0];
+}
+
+function overImage({ source, mappings }: Written, image: Image | undefined): Launch {
+  const devices = new Map<string, Mapping>();
+  for (const { DeviceName: device = "", NoDevice, Ebs } of [...(image?.BlockDeviceMappings ?? []), ...mappings]) {
+    const under = devices.get(device);
+    if (Ebs === undefined || NoDevice === true || NoDevice === "") devices.delete(device);
+    else {
+      devices.set(device, {
+        device,
+        deleteOnTermination: Ebs.DeleteOnTermination ?? under?.deleteOnTermination ?? null,
+        sizeGiB: Ebs.VolumeSize ?? under?.sizeGiB ?? null,
+        type: Ebs.VolumeType ?? under?.type ?? null,
+      });
+    }
+  }
+  return { source, rootDevice: image?.RootDeviceName ?? null, mappings: [...devices.values()] };
+}

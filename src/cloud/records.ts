@@ -1,0 +1,131 @@
+/** What AWS says about a region, as plain data. This file imports nothing, so any folder may use its types. */
+
+export type Tags = Readonly<Record<string, string>>;
+
+export interface Attachment {
+  readonly instanceId: string;
+  readonly volumeId: string;
+  readonly device: string;
+  readonly deleteOnTermination: boolean;
+}
+
+export interface Volume {
+  readonly id: string;
+  readonly zone: string;
+  /** `available`, `in-use`, `creating` or `error`. A volume that is being deleted is not listed. */
+  readonly state: string;
+  readonly sizeGiB: number;
+  readonly type: string;
+  readonly iops: number | null;
+  readonly throughput: number | null;
+  readonly createdAt: Date;
+  readonly attachments: readonly Attachment[];
+  readonly tags: Tags;
+}
+
+export interface Instance {
+  readonly id: string;
+  /** `running`, `stopped`, `shutting-down` and so on. A terminated instance is not listed. */
+  readonly state: string;
+  readonly type: string;
+  readonly rootDevice: string | null;
+  readonly autoScalingGroup: string | null;
+  /** The launch template version that it came from. */
+  readonly template: { readonly id: string; readonly version: string } | null;
+  readonly attachments: readonly Attachment[];
+  readonly tags: Tags;
+}
+
+/** A volume as its instance holds it. */
+export interface InstanceVolume extends Volume {
+  readonly device: string;
+  readonly root: boolean;
+  readonly deleteOnTermination: boolean;
+}
+
+/** An instance that is running, stopped or on its way to either, with its volumes. */
+export interface LiveInstance extends Instance {
+  readonly volumes: readonly InstanceVolume[];
+}
+
+export interface Snapshot {
+  readonly id: string;
+  readonly volumeId: string;
+  /** `pending`, `completed` or `error`. */
+  readonly state: string;
+  /** The size of its volume. It stores no more than that, and often far less. */
+  readonly sizeGiB: number;
+  readonly startedAt: Date;
+  readonly tags: Tags;
+}
+
+/** What a group launches from. A template's version may be `$Latest` or `$Default`. */
+export type LaunchSource =
+  | { readonly kind: "template"; readonly id?: string; readonly name?: string; readonly version: string }
+  | { readonly kind: "configuration"; readonly name: string };
+
+export interface Group {
+  readonly name: string;
+  readonly desiredCapacity: number;
+  readonly source: LaunchSource | null;
+  /** The instance types that a mixed instances policy gives a template of their own. */
+  readonly sourceByType: ReadonlyMap<string, LaunchSource>;
+  /** For each instance that came from a launch configuration that still exists, its name. */
+  readonly configurationByInstance: ReadonlyMap<string, string>;
+  readonly tags: Tags;
+}
+
+/** One EBS mapping. `null` is a value that nothing states. */
+export interface Mapping {
+  readonly device: string;
+  readonly deleteOnTermination: boolean | null;
+  readonly sizeGiB: number | null;
+  readonly type: string | null;
+}
+
+/** What a launch source makes now: its own mappings, laid over its image's. */
+export interface Launch {
+  /** With a template's id and version number filled in. */
+  readonly source: LaunchSource;
+  /** `null` where the image can't be seen. */
+  readonly rootDevice: string | null;
+  readonly mappings: readonly Mapping[];
+}
+
+export interface Inventory {
+  readonly region: string;
+  readonly volumes: readonly Volume[];
+  readonly instances: readonly Instance[];
+  readonly groups: readonly Group[];
+  readonly snapshots: readonly Snapshot[];
+  /** One message for each listing that broke off. Its list then holds what came before. */
+  readonly failures: readonly string[];
+}
+
+export type Listing = "volumes" | "instances" | "groups" | "snapshots";
+
+/**
+ * All that the commands ask of one region. A call that fails throws a `UserError` that names the region and the action.
+ * An id that no longer exists is no failure: it is left out of the answer.
+ */
+export interface Region {
+  readonly name: string;
+  /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
+  inventory(listings: readonly Listing[]): Promise<Inventory>;
+  volumes(ids: readonly string[]): Promise<Volume[]>;
+  snapshots(ids: readonly string[]): Promise<Snapshot[]>;
+  instances(ids: readonly string[]): Promise<Instance[]>;
+  instancesOfGroups(names: readonly string[]): Promise<Instance[]>;
+  /** Leaves out instances that are shutting down. */
+  withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
+  launch(source: LaunchSource): Promise<Launch>;
+  /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
+  retain(instanceId: string, volumes: readonly InstanceVolume[]): Promise<void>;
+  tag(ids: readonly string[], tags: Tags): Promise<void>;
+  /** The new snapshot's id, or `null` if the volume is gone. */
+  startSnapshot(volumeId: string, description: string, tags: Tags): Promise<string | null>;
+  deleteVolume(id: string): Promise<Deletion>;
+  deleteSnapshot(id: string): Promise<Deletion>;
+}
+
+export type Deletion = "deleted" | "gone" | "in-use";

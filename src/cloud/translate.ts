@@ -1,0 +1,102 @@
+/** The SDK's shapes, in which every field is optional, as records. */
+import type * as scaling from "@aws-sdk/client-auto-scaling";
+import type * as ec2 from "@aws-sdk/client-ec2";
+import type { Group, Instance, LaunchSource, Snapshot, Tags, Volume } from "./records";
+
+export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
+
+/** An answer with no date counts as new, so that no limit on age takes it for old. */
+const dateOrNow = (date: Date | undefined): Date => date ?? new Date();
+
+function toTags(tags: readonly ec2.Tag[] = []): Tags {
+  return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
+}
+
+export function toVolumes(volumes: readonly ec2.Volume[] = []): Volume[] {
+  return volumes
+    .filter(({ State }) => State !== "deleting" && State !== "deleted")
+    .map(({ VolumeId: id = "", Attachments = [], ...volume }) => ({
+      id,
+      zone: volume.AvailabilityZone ?? "",
+      state: volume.State ?? "unknown",
+      sizeGiB: volume.Size ?? 0,
+      type: volume.VolumeType ?? "unknown",
+      iops: volume.Iops ?? null,
+      throughput: volume.Throughput ?? null,
+      createdAt: dateOrNow(volume.CreateTime),
+      attachments: Attachments.filter(({ State }) => State !== "detached").map((attachment) => ({
+        instanceId: attachment.InstanceId ?? "",
+        volumeId: id,
+        device: attachment.Device ?? "",
+        deleteOnTermination: attachment.DeleteOnTermination !== false,
+      })),
+      tags: toTags(volume.Tags),
+    }));
+}
+
+export function toInstances(reservations: readonly ec2.Reservation[] = []): Instance[] {
+  return reservations
+    .flatMap(({ Instances = [] }) => Instances)
+    .filter(({ State }) => State?.Name !== "terminated")
+    .map(({ InstanceId: id = "", BlockDeviceMappings = [], ...instance }) => {
+      const tags = toTags(instance.Tags);
+      const [template, version] = [tags["aws:ec2launchtemplate:id"], tags["aws:ec2launchtemplate:version"]];
+      return {
+        id,
+        state: instance.State?.Name ?? "unknown",
+        type: instance.InstanceType ?? "unknown",
+        rootDevice: instance.RootDeviceName ?? null,
+        autoScalingGroup: tags[GROUP_NAME_TAG] ?? null,
+        template: template && version ? { id: template, version } : null,
+        attachments: BlockDeviceMappings.flatMap(({ DeviceName: device = "", Ebs }) =>
+          Ebs?.VolumeId === undefined
+            ? []
+            : {
+                instanceId: id,
+                volumeId: Ebs.VolumeId,
+                device,
+                deleteOnTermination: Ebs.DeleteOnTermination !== false,
+              },
+        ),
+        tags,
+      };
+    });
+}
+
+export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[] {
+  return snapshots.map((snapshot) => ({
+    id: snapshot.SnapshotId ?? "",
+    volumeId: snapshot.VolumeId ?? "",
+    state: snapshot.State ?? "unknown",
+    sizeGiB: snapshot.VolumeSize ?? 0,
+    startedAt: dateOrNow(snapshot.StartTime),
+    tags: toTags(snapshot.Tags),
+  }));
+}
+
+export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Group[] {
+  return groups.map(({ MixedInstancesPolicy, LaunchConfigurationName: name, Instances = [], ...group }) => {
+    const { LaunchTemplateSpecification = group.LaunchTemplate, Overrides = [] } =
+      MixedInstancesPolicy?.LaunchTemplate ?? {};
+    const configuration: LaunchSource | null = name ? { kind: "configuration", name } : null;
+    return {
+      name: group.AutoScalingGroupName ?? "",
+      desiredCapacity: group.DesiredCapacity ?? 0,
+      source: LaunchTemplateSpecification ? toTemplate(LaunchTemplateSpecification) : configuration,
+      sourceByType: new Map(
+        Overrides.flatMap(({ InstanceType: type, LaunchTemplateSpecification: own }) =>
+          type && own ? [[type, toTemplate(own)]] : [],
+        ),
+      ),
+      configurationByInstance: new Map(
+        Instances.flatMap(({ InstanceId: id, LaunchConfigurationName: from }) => (id && from ? [[id, from]] : [])),
+      ),
+      tags: toTags(group.Tags),
+    };
+  });
+}
+
+function toTemplate(template: scaling.LaunchTemplateSpecification): LaunchSource {
+  const { LaunchTemplateId: id, LaunchTemplateName: name, Version } = template;
+  return { kind: "template", id, name, version: Version || "$Default" };
+}
