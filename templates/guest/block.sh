@@ -1,0 +1,71 @@
+# Block mode: a GPT with one partition on a disk, and no write at all to a partition or a logical volume.
+
+# The type of our partitions. It is on users' disks, so it may never change.
+GPT_TYPE=b10c0000-0000-8000-8000-000069766f6c
+
+prepare_block() {
+  if [[ $kind == part || $kind == lvm ]]; then
+    [[ ${found[UUID]} != "$uuid" ]] || fail "it was prepared in Filesystem mode"
+    if [[ $kind == part ]]; then
+      accept "by-partuuid/${found[PART_ENTRY_UUID]}"
+    else
+      accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
+    fi
+  elif ! read_partition; then
+    [[ $device != /dev/dm-* ]] || fail "a $kind device can't be partitioned"
+    choose_path "by-partuuid/$uuid"
+    sectors=0
+    first_write write_partition
+    announce_partition
+  elif [[ $part_type == "$GPT_TYPE" && $start == 2048 && ($part_uuid == "$uuid" || $volume_id) ]]; then
+    choose_path "by-partuuid/$uuid"
+    # On EBS, another UUID means a copy from a snapshot.
+    [[ $part_uuid == "$uuid" ]] || refuse_in_use
+    [[ $part_uuid == "$uuid" ]] && (($(usable_sectors) <= sectors)) || write_partition
+    announce_partition
+  elif [[ $adopt ]]; then
+    target=$partition capacity=$(blockdev --getsize64 "$partition")
+    accept "by-partuuid/$part_uuid"
+  else
+    fail "$device is not blank: it holds a GPT that is not this volume's"
+  fi
+}
+
+# Succeeds for a GPT with exactly one partition, and describes that.
+read_partition() {
+  local table
+  table=$(sfdisk -d "$device" 2>/dev/null | tr -d ' ') &&
+    [[ $table == *label:gpt* && $table != *:start=*:start=* ]] &&
+    [[ ${table,,} =~ (/dev/[a-z0-9]+):start=([0-9]+),size=([0-9]+),type=(.{36}),uuid=(.{36}) ]] &&
+    read -r partition start sectors part_type part_uuid <<<"${BASH_REMATCH[*]:1}"
+}
+
+# From sector 2048 to the last multiple of 2048 before the backup table. Versions of sfdisk differ in their own choice.
+usable_sectors() {
+  echo $(((bytes / $(blockdev --getss "$device") - 34) / 2048 * 2048 - 2048))
+}
+
+# Makes, renames or grows the partition, and never shrinks it. Only the tables are written.
+write_partition() {
+  local usable
+  usable=$(usable_sectors) || return
+  sectors=$((usable > sectors ? usable : sectors))
+  act "write a GPT with partition $uuid to $device" \
+    flock "$device" sfdisk -X gpt -w never -W never --no-reread --no-tell-kernel "$device" \
+    <<<"start=2048,size=$sectors,type=$GPT_TYPE,uuid=$uuid"
+}
+
+announce_partition() {
+  target=${device}1
+  [[ $device != *[0-9] ]] || target=${device}p1
+  capacity=$((sectors * $(blockdev --getss "$device")))
+  [[ $dry_run ]] || await $((SECONDS + 30)) kernel_has_partition
+}
+
+# Unlike rereading the table, partx also works while a pod has the partition open.
+kernel_has_partition() {
+  [[ $(blockdev --getsize64 "$target" 2>&1) == "$capacity" ]] && return
+  udevadm settle -t 10
+  partx -u "$device"
+  [[ $(blockdev --getsize64 "$target" 2>&1) == "$capacity" ]] || because "the kernel does not see $target at its size"
+}

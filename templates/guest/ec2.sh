@@ -1,0 +1,47 @@
+# Instance metadata (IMDSv2) and the EC2 API.
+
+metadata() {
+  http "${IVOL_METADATA_ENDPOINT:-http://169.254.169.254}/latest/$1" --noproxy '*' "${@:2}" \
+    <<<"header=X-aws-ec2-metadata-token${token-}"
+}
+
+# Sets instance, region, endpoint and credentials, once.
+sign_in() {
+  [[ -z ${credentials-} ]] || return 0
+  local token=-ttl-seconds:60
+  metadata api/token -X PUT && token=:$reply &&
+    metadata meta-data/instance-id && instance=$reply &&
+    metadata meta-data/placement/region && region=$reply &&
+    metadata meta-data/services/domain && endpoint=${IVOL_EC2_ENDPOINT:-https://ec2.$region.$reply} &&
+    metadata meta-data/iam/security-credentials/ &&
+    metadata "meta-data/iam/security-credentials/$reply" &&
+    credentials="user=$(reply_field AccessKeyId):$(reply_field SecretAccessKey)"$'\n' &&
+    credentials+="header=X-Amz-Security-Token:$(reply_field Token)"
+}
+
+# ec2 ACTION NAME=VALUE...
+# A POST, because older curl signs a query string wrongly.
+ec2() {
+  local pair form=()
+  for pair in "Action=$1" Version=2016-11-15 "${@:2}"; do form+=(--data-urlencode "$pair"); done
+  http "$endpoint/" --aws-sigv4 "aws:amz:$region:ec2" "${form[@]}" <<<"$credentials" && return
+  # They may have expired during a long wait.
+  credentials=
+  because "$1: $(extract "$reply" '<Code>([^<]*)' && xml_field "$reply" Message || echo "$reason")"
+}
+
+xml_field() {
+  extract "$1" "<$2>([^<]*)"
+}
+
+# Sets attachment to the XML of this instance's attachment at $point, and volume_id. One answer serves the whole run.
+find_attachment() {
+  local file=$work/attachments pattern="<device>(/dev/)?(sd|xvd)${point}1?<"
+  attachment=$(grep -sE "$pattern" "$file") || {
+    sign_in && ec2 DescribeVolumes Filter.1.Name=attachment.instance-id "Filter.1.Value.1=$instance" || return
+    reply=${reply//$'\n'/}
+    grep "<instanceId>$instance<" <<<"${reply//<item>/$'\n'}" | grep -v '>detach' >"$file"
+    attachment=$(grep -E "$pattern" "$file")
+  } || because "no volume is attached there" || return
+  volume_id=$(xml_field "$attachment" volumeId)
+}

@@ -1,0 +1,72 @@
+# The three backings of a local volume.
+
+locate_device() {
+  derive_local_uuid
+  await "${IVOL_DISK_SECONDS:-120}" find_device
+}
+
+# Kernel names change between boots, so a device that was prepared before is known by what is on it.
+find_device() {
+  local node
+  for node in /dev/disk/by-{,part}uuid/"$uuid" "$pin" "$device_path"; do
+    [[ -b $node ]] || continue
+    device=$(realpath "$node")
+    [[ $node != */by-partuuid/$uuid ]] || device=$(lsblk -dnpo PKNAME "$device")
+    return
+  done
+  because "$device_path is not a block device"
+}
+
+# A mount of a device that the group does not declare. It may still be a new EBS volume.
+allow_random_if_ebs() {
+  ! read_serial "$device" || may_be_random=1
+}
+
+locate_sparse_file() {
+  local file=$STATE/$name.img
+  derive_local_uuid
+  if [[ ! -e $file ]] || (($(stat -c %s "$file") < size)); then
+    [[ -e $file ]] || act "create $file" install -D -m 600 /dev/null "$file"
+    act "extend it to $size bytes" truncate -s "$size" "$file"
+  fi
+  device=$(losetup -nO NAME -j "$file")
+  if [[ -z $device ]]; then
+    act "attach $file" losetup --find --partscan "$file"
+    device=$(losetup -nO NAME -j "$file")
+  elif (($(blockdev --getsize64 "$device") < size)); then
+    act "resize $device" losetup -c "$device"
+  fi
+}
+
+# LVM warns of every open descriptor, and the lock is one.
+locate_logical_volume() {
+  local volume=$volume_group/$name
+  export LVM_SUPPRESS_FD_WARNINGS=1
+  derive_local_uuid
+  await "${IVOL_DISK_SECONDS:-120}" list_logical_volumes
+  [[ $listed == *" $name "* ]] || create_logical_volume
+  [[ -b /dev/$volume ]] || act "activate $volume" lvchange -ay "$volume"
+  device=$(realpath -m "/dev/$volume")
+  # Only one that has passed the checks before.
+  if [[ $pin -ef $device ]] && (($(blockdev --getsize64 "$device") < size)); then
+    act "extend $volume" lvextend -L "${size}b" "$volume"
+  fi
+}
+
+list_logical_volumes() {
+  listed=$(lvs --noheadings -o name "$volume_group" 2>&1) || because "$listed" || return
+  listed="${listed//$'\n'/ } "
+}
+
+# Free extents can hold a deleted volume's bytes. It gets its name only once both ends are zeros, so that a killed run
+# leaves nothing that looks like someone's data.
+create_logical_volume() {
+  local draft=$volume_group/ivol-$uuid
+  [[ $listed != *" ivol-$uuid "* ]] || act "remove $draft" lvremove -y "$draft"
+  act "create $volume" lvcreate -y -Wy -L "${size}b" -n "ivol-$uuid" "$volume_group"
+  [[ $dry_run ]] && return
+  device=/dev/$draft
+  act "zero its start" blkdiscard -z -l 1M "$device"
+  act "zero its end" blkdiscard -z -o $(($(blockdev --getsize64 "$device") - 2 ** 20)) "$device"
+  act "name it" lvrename "$draft" "$name"
+}

@@ -1,0 +1,48 @@
+# From a device to a stable path.
+
+# What a volume has unless it says otherwise.
+mode=Filesystem fs=ext4 adopt='' may_be_random='' volume_id=''
+mkfs_options=() mount_options=() labels=()
+
+# Sets path, target (the node that it must lead to) and capacity.
+prepare_device() {
+  if [[ $dry_run && ! -b $device ]]; then
+    record planned "would prepare it in $mode mode"
+    exit
+  fi
+  read -r kind bytes disk <<<"$(lsblk -dnbpro TYPE,SIZE,PKNAME "$device")"
+  ((bytes >= 2 ** 22)) || fail "$device is smaller than 4 MiB"
+  [[ $kind == part ]] || disk=$device
+  target=$device capacity=$bytes
+  refuse_boot_disk
+  claim "$device"
+  probe
+  if [[ $kind == part ]]; then
+    [[ ${found[PART_ENTRY_SCHEME]-} == gpt ]] || fail "$device is an MBR partition; only GPT gives it a stable name"
+    [[ $adopt || ${found[PART_ENTRY_TYPE]} != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
+  fi
+  case $mode/$fs in
+    Block/*) prepare_block ;;
+    Filesystem/ext4 | Filesystem/xfs) prepare_filesystem ;;
+    *) fail "unknown mode or filesystem: $mode, $fs" ;;
+  esac
+  if [[ -z $dry_run ]]; then
+    await $((SECONDS + 30)) find_path
+    [[ -L $pin ]] || { mkdir -p "$STATE" && ln -s "$path" "$pin"; }
+  fi
+  echo "$path $target $capacity $uuid" >"$work/${name//\//_}.ready"
+  record "${dry_run:+would be }ready" "$path ($target, $mode)"
+}
+
+# Of two devices with one UUID, udev links the one that it saw last.
+find_path() {
+  [[ $path -ef $target ]] || {
+    udevadm trigger "$target" && udevadm settle -t 10
+    [[ $path -ef $target ]]
+  } || because "$path does not lead to $target"
+}
+
+# recall FOLDER: what prepare found, for a later step. Fails if the volume is not ready.
+recall() {
+  read -r path target capacity uuid 2>/dev/null <"$1/${name//\//_}.ready"
+}

@@ -1,0 +1,77 @@
+# What stands between a write and someone's data.
+
+# Sets found[TYPE], found[UUID] and so on from the device itself: udev's cache lags.
+probe() {
+  local key value
+  declare -gA found=([TYPE]='' [UUID]='' [PTTYPE]='')
+  while IFS='=' read -r key value; do found[$key]=$value; done < <(blkid -p -o export "$device" || :)
+}
+
+# Holds for a partition of the boot disk too, but not for a logical volume beside the root.
+refuse_boot_disk() {
+  local tree
+  tree=$(lsblk -nro MAJ:MIN,MOUNTPOINT "$disk")
+  ! grep -qE "^$(mountpoint -d /) | /(boot.*)?$" <<<"$tree" || fail "$device is on the boot disk"
+}
+
+refuse_in_use() {
+  local tree user
+  tree=$(lsblk -nro TYPE,MOUNTPOINT "$device")
+  ! user=$(extract "$tree" ' ([[/][[:graph:]]*)') || fail "$device is mounted at $user"
+  ! user=$(tail -n +2 <<<"$tree" | grep -v ^part) || fail "$device is held by: $user"
+}
+
+# claim DEVICE_OR_PATH: no two volumes may share one.
+claim() {
+  local file=$work/${1//\//_}.claim
+  [[ ! -e $file ]] || fail "$1 is already taken by $(<"$file")"
+  echo "$name" >"$file"
+}
+
+# Settles the volume's stable path before anything is written. The pin remembers it, since a partition or a logical
+# volume in Block mode carries no mark of ours.
+choose_path() {
+  path=/dev/disk/$1
+  [[ ! -L $pin || $(readlink "$pin") == "$path" ]] ||
+    fail "its mode or device has changed: it was $(readlink "$pin"). To start anew, remove $pin"
+  claim "$path"
+}
+
+# For a device that is taken as it is. Once it is pinned, its user may well be a pod.
+accept() {
+  choose_path "$1"
+  [[ $pin -ef $target ]] || refuse_in_use
+}
+
+# Whether a run of this boot was killed in its first write, and nobody has put anything else there since.
+was_interrupted() {
+  [[ $RUN/$uuid.writing -ef $device && (${found[UUID]} == "$uuid" || -z ${found[TYPE]}${found[PTTYPE]}) ]]
+}
+
+refuse_content() {
+  local signatures nonzero
+  signatures=$(wipefs -niO TYPE "$device" | sort -u)
+  ! is_ours "${found[UUID]}" || signatures+=" of another ivol volume or mode"
+  [[ -z $signatures ]] || fail "$device is not blank: it holds $signatures"
+  # Read in any case: to wipefs, a disk that can't be read has no signature either.
+  nonzero=$({
+    head -c 1M "$device" && dd if="$device" iflag=skip_bytes skip=$((bytes - 2 ** 20)) bs=1M status=none
+  } | tr -d '\0' | wc -c) || fail "$device can't be read"
+  # A pinned volume is not new: without its signature it is damaged, and may yet be repaired.
+  [[ $nonzero == 0 || ($may_be_random && ! -L $pin) ]] || fail "$device is not blank: its start or end is not zeros"
+}
+
+# first_write COMMAND...: the only way by which a device is formatted or first partitioned.
+first_write() {
+  local mark=$RUN/$uuid.writing status=0
+  refuse_in_use
+  if was_interrupted; then
+    act "clear an interrupted attempt" wipefs -af "$device"
+  else
+    refuse_content
+  fi
+  [[ $dry_run ]] || ln -sf "$device" "$mark"
+  "$@" || status=1
+  [[ $dry_run ]] || rm "$mark"
+  return "$status"
+}

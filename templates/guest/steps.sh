@@ -1,0 +1,56 @@
+# How steps run, wait, fail and report.
+
+# attempt STEP...
+# Runs the steps in a subshell, so that a failure ends only this volume. Never call it in a condition, where bash
+# would switch errexit off for all of them.
+attempt() {
+  set +e
+  (
+    set -e
+    trap '(($? == 0)) || record "${severity:-failed}" "${reason:-$BASH_COMMAND}"' EXIT
+    for step; do "$step"; done
+  )
+  failed=$((failed || $?))
+  set -e
+}
+
+# record STATE DETAIL: one line for the journal and for `status`.
+record() {
+  echo "$name: $1: ${2//$'\n'/ }" | tee "$work/${name//\//_}.status"
+}
+
+fail() {
+  reason=$*
+  exit 1
+}
+
+# act DESCRIPTION COMMAND...
+# Everything that changes a disk goes through here, which is what keeps a dry run dry.
+act() {
+  echo "$name: ${dry_run:+would }$1"
+  [[ $dry_run ]] || output=$("${@:2}" 2>&1) || because "could not $1: $output"
+}
+
+# Like fail, but the caller may try again.
+because() {
+  reason=${1:0:500}
+  return 1
+}
+
+# await DEADLINE COMMAND...
+# The deadline counts from the start of the run, so eight missing disks take no longer than one. A volume whose turn
+# comes after it still gets three tries.
+await() {
+  local tries=0
+  until "${@:2}"; do
+    ((++tries < 3 || SECONDS < $1)) || fail "$reason (waited $1 s)"
+    ((tries > 1)) || echo "$name: waiting: $reason"
+    sleep "$((tries < 9 ? tries / 3 : 4)).$((RANDOM % 8 + 2))"
+  done
+  reason=
+}
+
+# extract TEXT REGEX: prints the first group.
+extract() {
+  [[ $1 =~ $2 ]] && echo "${BASH_REMATCH[1]}"
+}
