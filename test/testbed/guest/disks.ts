@@ -1,0 +1,33 @@
+import { createHash, randomBytes } from "node:crypto";
+import { createReadStream, truncateSync } from "node:fs";
+import { scratchFile } from "../files";
+
+export const MiB = 2 ** 20;
+
+/** An EBS volume: a raw image on the host, which the guest sees as an NVMe disk. */
+export interface Disk {
+  readonly volumeId: string;
+  readonly file: string;
+}
+
+export const ec2Id = (prefix: string) => `${prefix}-0${randomBytes(8).toString("hex")}`;
+
+/** A sparse disk of zeros, after `content` if there is any. */
+export function newDisk(sizeMiB: number, { volumeId = ec2Id("vol"), content = Buffer.alloc(0) as Buffer } = {}): Disk {
+  const file = scratchFile("disk.img", content);
+  truncateSync(file, sizeMiB * MiB);
+  return { volumeId, file };
+}
+
+/** As on Nitro, the serial is the volume id without its dash. */
+export const serialOf = (disk: Disk) => disk.volumeId.replace("-", "");
+
+/** A link that udev makes in the guest, by which a test finds the disk whatever its number. */
+export const pathInGuest = (disk: Disk) => `/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_${serialOf(disk)}`;
+
+/** A digest of the whole image. What the guest still holds in its page cache is not in it: `sync` first. */
+export async function hashDisk(disk: Disk) {
+  const hash = createHash("sha1");
+  for await (const chunk of createReadStream(disk.file, { highWaterMark: 4 * MiB })) hash.update(chunk);
+  return hash.digest("hex");
+}
