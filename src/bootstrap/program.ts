@@ -1,30 +1,30 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const TEMPLATES = join(__dirname, "../../templates/guest");
 
-/** A template's lines without comments, blank lines and indentation. Continued lines are joined. */
-export function templateLines(file: string): string[] {
-  return significantLines(readFileSync(join(TEMPLATES, file), "utf8")).map((line) => line.trim());
-}
+/** Related files stand together, which compresses better. */
+const SCRIPTS = [
+  ...["main", "steps", "http", "ec2", "tag", "slot", "find-ebs", "find-local", "identity", "refuse", "prepare"],
+  ...["block", "filesystem", "mount", "manifest", "register", "kubeconfig"],
+];
 
-function significantLines(text: string): string[] {
-  return text
-    .replace(/\r\n/g, "\n")
-    .replace(/ *\\\n */g, " ")
-    .split("\n")
+/** A template's lines without comments and blank lines. Continued lines are joined. */
+export function templateLines(file: string): string[] {
+  return readFileSync(join(TEMPLATES, file), "utf8")
+    .replace(/ *\\\r?\n */g, " ")
+    .split(/\r?\n/)
     .filter((line) => !/^\s*(#|$)/.test(line));
 }
 
-/** The scripts of `templates/guest`: the statements outside any function, and each function's text by its name. */
-function readLibrary(): { statements: string[]; functions: Map<string, string> } {
-  const statements: string[] = [];
+/** The statements outside any function, and each function's text by its name. */
+function readScripts(): { statements: string; functions: Map<string, string> } {
   const functions = new Map<string, string>();
-  const files = readdirSync(TEMPLATES).filter((file) => file.endsWith(".sh"));
+  let statements = "";
   let open: string | undefined;
-  for (const line of files.sort().flatMap((file) => significantLines(readFileSync(join(TEMPLATES, file), "utf8")))) {
+  for (const line of SCRIPTS.flatMap((script) => templateLines(`${script}.sh`))) {
     open ??= /^(\w+)\(\) \{$/.exec(line)?.[1];
-    if (open === undefined) statements.push(line);
+    if (open === undefined) statements += `${line}\n`;
     else functions.set(open, `${functions.get(open) ?? ""}${line.trim()}\n`);
     if (line === "}") open = undefined;
   }
@@ -32,14 +32,26 @@ function readLibrary(): { statements: string[]; functions: Map<string, string> }
 }
 
 /**
- * The program that runs in the guest: these declarations, and the functions that they and `main` can reach. A word
- * that merely looks like a function's name keeps that function, which costs bytes and nothing else.
+ * The program that runs in the guest: these declarations, and the functions that they and `main` can reach. Users'
+ * text in the declarations must be in single quotes if it has an underscore, so that it is not taken for a name.
  */
 export function guestProgram(declarations: readonly string[]): string {
-  const { statements, functions } = readLibrary();
+  const { statements, functions } = readScripts();
   const ending = [...declarations, 'main "$@"', ""].join("\n");
-  const reached = new Set(ending.match(/\w+/g));
+  const code = ending.replace(QUOTED, "");
+  const reached = new Set(code.match(/\w+/g));
   for (const word of reached) for (const next of functions.get(word)?.match(/\w+/g) ?? []) reached.add(next);
-  const used = [...functions].filter(([name]) => reached.has(name)).map(([, text]) => text);
-  return `${statements.join("\n")}\n${used.join("")}${ending}`;
+  const library = statements + [...functions].flatMap(([name, text]) => (reached.has(name) ? text : [])).join("");
+
+  const short = shortNames(library + code);
+  const shorten = (word: string): string => short.get(word) ?? word;
+  return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
+}
+
+const QUOTED = /\\'|'[^']*'/g;
+
+/** A short name for each function and variable of ours with an underscore in it. No other word can be mistaken for one. */
+function shortNames(code: string): Map<string, string> {
+  const names = new Set(code.match(/(?<=^|\s)[a-z]+_[a-z_]+(?=\(\) \{|=)|(?<=\$\{?)[a-z]+_[a-z_]+/g));
+  return new Map([...names].map((name, index) => [name, `_${index.toString(36)}`]));
 }

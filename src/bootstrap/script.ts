@@ -1,8 +1,8 @@
-import { gzipSync } from "fflate";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
 import { attachmentPoint } from "../spec/devices";
 import type { InstanceGroupSpec } from "../spec/types";
 import { guestProgram, templateLines } from "./program";
+import { selfExtracting } from "./self-extracting";
 import { compareText, type GuestVolume, guestVolumes } from "./volumes";
 import { quote, Words } from "./words";
 
@@ -38,7 +38,7 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
     ...(context.tagVolumes ? tagDeclarations(spec, context.ownership ?? {}, words) : [define("tag_volumes", [])]),
     define(
       "install_units",
-      units.map((unit) => `install_unit ${[unit, ...templateLines(unit)].map(quote).join(" ")}`),
+      units.map((unit) => `install_unit ${unit} ${quote(templateLines(unit).join("\n"))}`),
     ),
   ]);
   return selfExtracting(program, words.placeholders);
@@ -76,37 +76,4 @@ function tagDeclarations(spec: InstanceGroupSpec, ownership: Readonly<Record<str
     `OWNERSHIP=(${parameters.join(" ")})`,
     define("tag_volumes", [`tag_all ${words.list([ROOT_ATTACHMENT_POINT, ...points])}`]),
   ];
-}
-
-/**
- * Wraps the program in a script that unpacks and runs it. Values that are known only at apply follow the `exit`, where
- * the shell never reads them as code, whatever they turn out to be.
- */
-function selfExtracting(program: string, placeholders: readonly string[]): string {
-  const packed = Buffer.from(gzipSync(Buffer.from(program), { level: 9, mem: 12, mtime: 0 })).toString("base64");
-  const readDeferred = [
-    `for n in {0..${placeholders.length - 1}}; do`,
-    `mapfile -t "deferred$n" < <(sed -n "/^#ivol $n$/,/^#ivol /{/^#ivol /d;/./p}" "$0")`,
-    `declare -p "deferred$n"`,
-    "done",
-  ];
-  return [
-    "#!/bin/bash",
-    "# The ivol guest bootstrap. With the argument dry-run, it changes nothing.",
-    "set -euo pipefail",
-    "file=$(mktemp)",
-    `trap 'rm "$file"' EXIT`,
-    "{",
-    "echo '#!/bin/bash'",
-    ...(placeholders.length > 0 ? readDeferred : []),
-    "base64 -d <<'.' | gzip -d",
-    // MIME allows lines of 998 bytes.
-    ...(packed.match(/.{1,996}/g) ?? []),
-    ".",
-    `} >"$file"`,
-    `bash "$file" "\${1:-install}"`,
-    ...(placeholders.length > 0 ? ["exit"] : []),
-    ...placeholders.flatMap((placeholder, index) => [`#ivol ${index}`, placeholder]),
-    "",
-  ].join("\n");
 }

@@ -1,6 +1,6 @@
 /** Text as one shell word that expands to nothing else. */
 export function quote(text: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+  return /^[a-z0-9./-]+$/i.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** For a value that is known only at apply, the text that Terraform will replace with it. */

@@ -4,10 +4,10 @@
 GPT_TYPE=b10c0000-0000-8000-8000-000069766f6c
 
 prepare_block() {
+  [[ $found_uuid != "$uuid" ]] || fail "it was prepared in Filesystem mode"
   if [[ $kind == part || $kind == lvm ]]; then
-    [[ ${found[UUID]} != "$uuid" ]] || fail "it was prepared in Filesystem mode"
     if [[ $kind == part ]]; then
-      accept "by-partuuid/${found[PART_ENTRY_UUID]}"
+      accept "by-partuuid/$(probed PART_ENTRY_UUID)"
     else
       accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
     fi
@@ -17,11 +17,14 @@ prepare_block() {
     sectors=0
     first_write write_partition
     announce_partition
-  elif [[ $part_type == "$GPT_TYPE" && $start == 2048 && ($part_uuid == "$uuid" || $volume_id) ]]; then
+  elif [[ $part_type == "$GPT_TYPE" && $part_start == 2048 ]] && is_this_volume "$part_uuid"; then
     choose_path "by-partuuid/$uuid"
-    # On EBS, another UUID means a copy from a snapshot.
-    [[ $part_uuid == "$uuid" ]] || refuse_in_use
-    [[ $part_uuid == "$uuid" ]] && (($(usable_sectors) <= sectors)) || write_partition
+    if [[ $part_uuid != "$uuid" ]]; then
+      refuse_in_use
+      write_partition
+    elif (($(usable_sectors) > sectors)); then
+      write_partition
+    fi
     announce_partition
   elif [[ $adopt ]]; then
     target=$partition capacity=$(blockdev --getsize64 "$partition")
@@ -37,7 +40,7 @@ read_partition() {
   table=$(sfdisk -d "$device" 2>/dev/null | tr -d ' ') &&
     [[ $table == *label:gpt* && $table != *:start=*:start=* ]] &&
     [[ ${table,,} =~ (/dev/[a-z0-9]+):start=([0-9]+),size=([0-9]+),type=(.{36}),uuid=(.{36}) ]] &&
-    read -r partition start sectors part_type part_uuid <<<"${BASH_REMATCH[*]:1}"
+    read -r partition part_start sectors part_type part_uuid <<<"${BASH_REMATCH[*]:1}"
 }
 
 # From sector 2048 to the last multiple of 2048 before the backup table. Versions of sfdisk differ in their own choice.
@@ -50,8 +53,7 @@ write_partition() {
   local usable
   usable=$(usable_sectors) || return
   sectors=$((usable > sectors ? usable : sectors))
-  act "write a GPT with partition $uuid to $device" \
-    flock "$device" sfdisk -X gpt -w never -W never --no-reread --no-tell-kernel "$device" \
+  act flock "$device" sfdisk -X gpt -w never -W never --no-reread --no-tell-kernel "$device" \
     <<<"start=2048,size=$sectors,type=$GPT_TYPE,uuid=$uuid"
 }
 

@@ -27,7 +27,7 @@ ec2() {
   http "$endpoint/" --aws-sigv4 "aws:amz:$region:ec2" "${form[@]}" <<<"$credentials" && return
   # They may have expired during a long wait.
   credentials=
-  because "$1: $(extract "$reply" '<Code>([^<]*)' && xml_field "$reply" Message || echo "$reason")"
+  because "$1: $(xml_field "$reply" Code && xml_field "$reply" Message || echo "$reason")"
 }
 
 xml_field() {

@@ -26,15 +26,15 @@ locate_sparse_file() {
   local file=$STATE/$name.img
   derive_local_uuid
   if [[ ! -e $file ]] || (($(stat -c %s "$file") < size)); then
-    [[ -e $file ]] || act "create $file" install -D -m 600 /dev/null "$file"
-    act "extend it to $size bytes" truncate -s "$size" "$file"
+    [[ -e $file ]] || act install -D -m 600 /dev/null "$file"
+    act truncate -s "$size" "$file"
   fi
   device=$(losetup -nO NAME -j "$file")
   if [[ -z $device ]]; then
-    act "attach $file" losetup --find --partscan "$file"
+    act losetup --find --partscan "$file"
     device=$(losetup -nO NAME -j "$file")
   elif (($(blockdev --getsize64 "$device") < size)); then
-    act "resize $device" losetup -c "$device"
+    act losetup -c "$device"
   fi
 }
 
@@ -45,11 +45,11 @@ locate_logical_volume() {
   derive_local_uuid
   await "${IVOL_DISK_SECONDS:-120}" list_logical_volumes
   [[ $listed == *" $name "* ]] || create_logical_volume
-  [[ -b /dev/$volume ]] || act "activate $volume" lvchange -ay "$volume"
+  [[ -b /dev/$volume ]] || act lvchange -ay "$volume"
   device=$(realpath -m "/dev/$volume")
   # Only one that has passed the checks before.
   if [[ $pin -ef $device ]] && (($(blockdev --getsize64 "$device") < size)); then
-    act "extend $volume" lvextend -L "${size}b" "$volume"
+    act lvextend -L "${size}b" "$volume"
   fi
 }
 
@@ -62,11 +62,11 @@ list_logical_volumes() {
 # leaves nothing that looks like someone's data.
 create_logical_volume() {
   local draft=$volume_group/ivol-$uuid
-  [[ $listed != *" ivol-$uuid "* ]] || act "remove $draft" lvremove -y "$draft"
-  act "create $volume" lvcreate -y -Wy -L "${size}b" -n "ivol-$uuid" "$volume_group"
+  [[ $listed != *" ivol-$uuid "* ]] || act lvremove -y "$draft"
+  act lvcreate -y -Wy -L "${size}b" -n "ivol-$uuid" "$volume_group"
   [[ $dry_run ]] && return
   device=/dev/$draft
-  act "zero its start" blkdiscard -z -l 1M "$device"
-  act "zero its end" blkdiscard -z -o $(($(blockdev --getsize64 "$device") - 2 ** 20)) "$device"
-  act "name it" lvrename "$draft" "$name"
+  act blkdiscard -z -l 1M "$device"
+  act blkdiscard -z -o $(($(blockdev --getsize64 "$device") - 2 ** 20)) "$device"
+  act lvrename "$draft" "$name"
 }

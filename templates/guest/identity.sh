@@ -8,8 +8,9 @@ derive_uuid() {
   pin=$STATE/$uuid.path
 }
 
-is_ours() {
-  [[ $1 == *-8???-8???-????69766f6c ]]
+# On EBS, another UUID of ours means a copy from a snapshot. On a local volume it may be a neighbour's disk.
+is_this_volume() {
+  [[ $1 == "$uuid" || ($volume_id && $1 == *-8???-8???-????69766f6c) ]]
 }
 
 # Images are often made without clearing the machine id, so on EC2 the instance id counts too.

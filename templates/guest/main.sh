@@ -2,13 +2,14 @@
 # functions prepare_volumes, register_volumes, tag_volumes and install_units, and leaves out what nothing calls.
 #
 # The packer reads lines, not shell: a function opens with "name() {" and closes with "}" in the first column, a
-# comment has its line to itself, and no string spans lines.
+# comment has its line to itself, and no string spans lines. It shortens every word with an underscore that these
+# files define as a function or assign to, wherever it stands, so no message or option may hold such a word.
 
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
 RUN=/run/ivol
 STATE=/var/lib/ivol
-name=ivol reason='' failed=0 dry_run=''
+name=ivol reason='' severity=failed failed=0 dry_run=''
 
 main() {
   # shellcheck source=/dev/null
@@ -23,9 +24,13 @@ main() {
       begin "$1"
       prepare_volumes
       ;;
-    register | tag)
+    register)
       begin "$1"
-      "$1_volumes"
+      register_volumes
+      ;;
+    tag)
+      begin "$1"
+      tag_volumes
       ;;
     *) usage ;;
   esac
@@ -60,8 +65,8 @@ install_program() {
   show_status
 }
 
-# install_unit NAME LINE...
+# install_unit NAME TEXT
 install_unit() {
-  printf '%s\n' "${@:2}" >"/etc/systemd/system/$1"
+  echo "$2" >"/etc/systemd/system/$1"
   systemctl -q --no-reload enable "$1"
 }

@@ -11,8 +11,6 @@ name_manifest() {
 write_manifest() {
   local label text filesystem='' options=''
   name_manifest
-  echo "$name: ${dry_run:+would }write $manifest"
-  [[ -z $dry_run ]] || return 0
   if [[ $mode == Filesystem ]]; then
     filesystem=',"fsType":"'$fs'"' options=',"mountOptions":['$(json_strings "${mount_options[@]}")']'
   fi
@@ -23,8 +21,7 @@ write_manifest() {
   text+='"storageClassName":'$(json_strings "$class")',"volumeMode":"'$mode'",'
   text+='"local":{"path":"'$path'"'$filesystem'}'$options',"nodeAffinity":{"required":{"nodeSelectorTerms":'
   text+='[{"matchExpressions":[{"key":"volume.ivol.dev/'$id'","operator":"Exists"}]}]}}}}'
-  mkdir -p "$STATE/manifests"
-  echo "$text" >"$manifest"
+  act install -D -m 644 /dev/stdin "$manifest" <<<"$text"
 }
 
 # Its arguments as JSON strings, with commas between them.

@@ -6,20 +6,20 @@ mount_volume() {
   current=$(findmnt -nvo SOURCE -M "$mount_point" | tail -1) || :
   if [[ $current == ivol-missing ]]; then
     [[ $target ]] || return 0
-    act "uncover $mount_point" umount -l "$mount_point"
+    act umount -l "$mount_point"
   elif [[ $current ]]; then
     [[ -z $target || $current -ef $target ]] || fail "$current is already mounted at $mount_point"
     return
   fi
-  act "make $mount_point" mkdir -p "$mount_point"
+  act mkdir -p "$mount_point"
   # At later boots, this keeps out whatever starts before the disk is mounted. Not every filesystem can do it.
-  act "lock the bare $mount_point" chattr +i "$mount_point" || reason=
+  act chattr +i "$mount_point" || reason=
   printf -v options ,%s "${mount_options[@]}"
   if [[ $target ]] && { [[ $dry_run ]] || find_path; } &&
-    act "mount $path at $mount_point" mount -t "$fs" -o "rw$options" "$path" "$mount_point"; then
+    act mount -t "$fs" -o "rw$options" "$path" "$mount_point"; then
     restart_user
   else
-    act "cover $mount_point, read-only" mount -t tmpfs -o ro ivol-missing "$mount_point"
+    act mount -t tmpfs -o ro ivol-missing "$mount_point"
     [[ -z $target ]]
   fi
 }
@@ -27,6 +27,6 @@ mount_volume() {
 # At the first boot, an image may have started the runtime before the user data ran.
 restart_user() {
   if [[ $mount_point =~ ^/var/lib/(containerd|docker|kubelet)/?$ ]]; then
-    act "restart its user" systemctl --no-block try-restart "${BASH_REMATCH[1]}" || reason=
+    act systemctl --no-block try-restart "${BASH_REMATCH[1]}" || reason=
   fi
 }

@@ -18,8 +18,8 @@ prepare_device() {
   claim "$device"
   probe
   if [[ $kind == part ]]; then
-    [[ ${found[PART_ENTRY_SCHEME]-} == gpt ]] || fail "$device is an MBR partition; only GPT gives it a stable name"
-    [[ $adopt || ${found[PART_ENTRY_TYPE]} != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
+    [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition; only GPT gives it a stable name"
+    [[ $adopt || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
   fi
   case $mode/$fs in
     Block/*) prepare_block ;;

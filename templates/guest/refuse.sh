@@ -1,10 +1,13 @@
 # What stands between a write and someone's data.
 
-# Sets found[TYPE], found[UUID] and so on from the device itself: udev's cache lags.
+# Reads the device itself: udev's cache lags.
 probe() {
-  local key value
-  declare -gA found=([TYPE]='' [UUID]='' [PTTYPE]='')
-  while IFS='=' read -r key value; do found[$key]=$value; done < <(blkid -p -o export "$device" || :)
+  probe_output=$(blkid -p -o export "$device") || :
+  found_type=$(probed TYPE) found_uuid=$(probed UUID) found_table=$(probed PTTYPE)
+}
+
+probed() {
+  extract $'\n'"$probe_output" $'\n'"$1=([[:graph:]]*)" || :
 }
 
 # Holds for a partition of the boot disk too, but not for a logical volume beside the root.
@@ -45,13 +48,12 @@ accept() {
 
 # Whether a run of this boot was killed in its first write, and nobody has put anything else there since.
 was_interrupted() {
-  [[ $RUN/$uuid.writing -ef $device && (${found[UUID]} == "$uuid" || -z ${found[TYPE]}${found[PTTYPE]}) ]]
+  [[ $RUN/$uuid.writing -ef $device && ($found_uuid == "$uuid" || -z $found_type$found_table) ]]
 }
 
 refuse_content() {
   local signatures nonzero
   signatures=$(wipefs -niO TYPE "$device" | sort -u)
-  ! is_ours "${found[UUID]}" || signatures+=" of another ivol volume or mode"
   [[ -z $signatures ]] || fail "$device is not blank: it holds $signatures"
   # Read in any case: to wipefs, a disk that can't be read has no signature either.
   nonzero=$({
@@ -66,7 +68,7 @@ first_write() {
   local mark=$RUN/$uuid.writing status=0
   refuse_in_use
   if was_interrupted; then
-    act "clear an interrupted attempt" wipefs -af "$device"
+    act wipefs -af "$device"
   else
     refuse_content
   fi

@@ -2,16 +2,9 @@
 
 # register_all VOLUME...
 register_all() {
-  name=cluster
-  severity=note attempt wait_for_cluster
-  failed=0
-  find_kubeconfig || return 0
-  reason=
+  (await "${IVOL_JOIN_SECONDS:-1800}" find_kubeconfig) || return 0
+  find_kubeconfig
   for volume; do attempt "$volume" register_volume; done
-}
-
-wait_for_cluster() {
-  await "${IVOL_JOIN_SECONDS:-1800}" find_kubeconfig
 }
 
 register_volume() {

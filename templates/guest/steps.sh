@@ -7,7 +7,7 @@ attempt() {
   set +e
   (
     set -e
-    trap '(($? == 0)) || record "${severity:-failed}" "${reason:-$BASH_COMMAND}"' EXIT
+    trap '(($? == 0)) || record "$severity" "${reason:-$BASH_COMMAND}"' EXIT
     for step; do "$step"; done
   )
   failed=$((failed || $?))
@@ -24,11 +24,11 @@ fail() {
   exit 1
 }
 
-# act DESCRIPTION COMMAND...
+# act COMMAND...
 # Everything that changes a disk goes through here, which is what keeps a dry run dry.
 act() {
-  echo "$name: ${dry_run:+would }$1"
-  [[ $dry_run ]] || output=$("${@:2}" 2>&1) || because "could not $1: $output"
+  echo "$name: ${dry_run:+would }run: $*"
+  [[ $dry_run ]] || reply=$("$@" 2>&1) || because "$1 failed: $reply"
 }
 
 # Like fail, but the caller may try again.
