@@ -1,6 +1,6 @@
 import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
-import { jsonStart, printedJson, refuseUnlessRemarks } from "./printed-json";
+import { jsonStart, printedJson, refuseFailure } from "./printed-json";
 import type { InputKind, Source } from "./read";
 
 /** Just under the longest string that Node can hold. */
@@ -36,10 +36,10 @@ function isJson(text: string): boolean {
 
 async function yamlDocuments(source: Source, refuse: (fault: string) => never): Promise<unknown[]> {
   const { name, text } = source;
-  const start = text.search(YAML_START);
-  if (/^\s*(?:--- )?(?:RAW STORAGE|GLOBAL|POOLS)\b/m.test(start < 0 ? text : "")) refuse("is a report from Ceph");
-  refuseUnlessRemarks(source, 0, start < 0 ? text.length : start);
-  if (start < 0) refuse(/^(?:NAMESPACE +)?NAME {2}/m.test(text) ? "is kubectl's table" : "is neither JSON nor YAML");
+  if (/^(?:--- )?(?:RAW STORAGE|GLOBAL|POOLS)(?::| ---)/m.test(text)) refuse("is a report from Ceph");
+  refuseFailure(source);
+  if (!YAML_START.test(text))
+    refuse(/^(?:NAMESPACE +)?NAME {2}/m.test(text) ? "is kubectl's table" : "has no Kubernetes object in JSON or YAML");
   if (text.length > MAX_YAML_MEGABYTES * 2 ** 20) {
     refuse(`is larger than ${MAX_YAML_MEGABYTES} MB, the limit for YAML; JSON may be far larger`);
   }
@@ -73,13 +73,14 @@ function collect(document: unknown, objects: UnknownRecord[], refuse: (fault: st
   for (const item of (items ?? []) as unknown[]) {
     if (!isRecord(item)) return refuse("holds something that is not a Kubernetes object");
     if (item.kind === "Status" && item.status === "Failure") refuse(`is an error: ${String(item.message)}`);
-    if (typeof item.kind === "string") objects.push(item);
+    if (typeof item.kind === "string" && item.items === undefined) objects.push(item);
+    else if (item.kind === "List") collect(item, objects, refuse);
     else if (itemKind !== "") objects.push({ ...item, kind: itemKind });
-    else refuse(withoutKind(item));
+    else refuse(whyNoObject(item));
   }
 }
 
-function withoutKind(item: UnknownRecord): string {
+function whyNoObject(item: UnknownRecord): string {
   // kubectl sorts keys, so a list's `kind` follows its items. Cut-off YAML is often valid, and this is its only sign.
   if ("items" in item) return "is cut off: `kind: List` is missing after its items";
   if ("pools" in item || "pool_name" in item) return "is a report from Ceph";

@@ -3,8 +3,10 @@ import type { Source } from "./read";
 
 /** A line that opens an object, or an array of objects. `[WARN] …` and YAML's `{ key: … }` do not. */
 const OPENING = /^[ \t]*(?:\{\s*(?:["}]|$(?![^]))|\[\s*(?:[{\]]|$(?![^])))/m;
-/** A line that can only be a piece of JSON, or a program's report that it failed. */
-const NOT_A_REMARK = /^[ \t]*(?:("[^"\n]*"[ \t]*:|[,}\]])|error\b(?::| from server| E[A-Z]+:).*)/im;
+/** A line that can only be a piece of JSON. */
+const FRAGMENT = /^[ \t]*(?:"[^"\n]*"[ \t]*:|[,}\]])/m;
+/** How kubectl and ceph say that they failed. kubectl still prints the kinds that it was allowed to list. */
+const FAILURE = /^(?:error:|Error from server|Error E[A-Z]+:|\[errno \d).*/m;
 
 /**
  * The JSON values in what a program printed, without the warnings and prompts around them. Empty if there is none.
@@ -34,15 +36,22 @@ export function jsonStart(text: string): number {
   return text.search(OPENING);
 }
 
-/** Text beside a report may be anything but the sign that the report is incomplete. */
-export function refuseUnlessRemarks({ name, text }: Source, from: number, to: number): void {
-  const match = NOT_A_REMARK.exec(text.slice(from, to));
+/** Refuses output in which the program says, between `from` and `to`, that it failed. */
+export function refuseFailure({ name, text }: Source, from = 0, to = text.length): void {
+  const match = FAILURE.exec(text.slice(from, to));
   if (match === null) return;
   const place = `${name}:${lineAt(text, from + match.index)}`;
+  throw new UserError(`${place}: the command that wrote this failed: ${match[0].slice(0, 300)}`);
+}
+
+/** Text beside a value may be anything but a sign that the output is incomplete. */
+function refuseUnlessRemarks(source: Source, from: number, to: number): void {
+  refuseFailure(source, from, to);
+  const offset = source.text.slice(from, to).search(FRAGMENT);
+  if (offset < 0) return;
   throw new UserError(
-    match[1] === undefined
-      ? `${place}: the command that wrote this failed, so the report is incomplete: ${match[0].trim().slice(0, 300)}`
-      : `${place}: this is the middle of a JSON value whose start is missing. Save the command's whole output again.`,
+    `${source.name}:${lineAt(source.text, from + offset)}: this is the middle of a JSON value whose start is ` +
+      "missing. Save the command's whole output again.",
   );
 }
 

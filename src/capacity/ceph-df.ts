@@ -1,0 +1,85 @@
+import { printedJson } from "../input/printed-json";
+import type { InputKind, Source } from "../input/read";
+import { isRecord, valueAt } from "../spec/records";
+import { UserError } from "../spec/user-error";
+import type { Redundancy } from "./arithmetic";
+import { readDfTable } from "./ceph-df-table";
+import { cephBytes, refuseWrongReport } from "./ceph-json";
+
+export const CEPH_REPORT: InputKind = { noun: "a report from Ceph", maxMegabytes: 16 };
+const COMMAND = "ceph df detail -f json";
+
+/** What `ceph df` says, in the same terms for every release. What a release or a format leaves out is undefined. */
+export interface CephDf {
+  readonly rawFreeBytes?: bigint;
+  /** The text table has two or three digits to a figure. */
+  readonly rounded: boolean;
+  readonly pools: readonly DfPool[];
+}
+
+export interface DfPool {
+  readonly name: string;
+  readonly storedBytes: bigint;
+  readonly maxAvailBytes?: bigint;
+  /** 0 is no quota. */
+  readonly quotaBytes?: bigint;
+  readonly redundancy?: Redundancy;
+}
+
+/** Reads `ceph df` or `ceph df detail`, as JSON or as the text table. */
+export function readCephDf(source: Source): CephDf {
+  const [json, ...more] = printedJson(source);
+  if (more.length > 0) throw new UserError(`${source.name} holds several JSON values. Keep only that of \`ceph df\`.`);
+  const report = json === undefined ? readDfTable(source) : readDfJson(json, source.name);
+  if (report === undefined) return refuseWrongReport(source, json, COMMAND);
+  const names = new Set<string>();
+  for (const { name } of report.pools) {
+    if (names.has(name)) throw new UserError(`${source.name} lists the pool ${name} twice. Keep only one report.`);
+    names.add(name);
+  }
+  return report;
+}
+
+function readDfJson(json: unknown, file: string): CephDf | undefined {
+  const pools = valueAt(json, "pools");
+  if (!Array.isArray(pools) || pools.some((pool) => valueAt(pool, "pool_name") !== undefined)) return undefined;
+  const total = (field: string): bigint | undefined => cephBytes(valueAt(json, "stats", field), file, `stats.${field}`);
+  // The oldest releases give the cluster's figures in KiB.
+  const freeKib = total("total_avail");
+  return {
+    rawFreeBytes: total("total_avail_bytes") ?? (freeKib === undefined ? undefined : freeKib * 1024n),
+    rounded: false,
+    pools: pools.map((pool, index) => readPool(pool, file, `pools[${index}]`)),
+  };
+}
+
+function readPool(pool: unknown, file: string, path: string): DfPool {
+  const [name, stats] = [valueAt(pool, "name"), valueAt(pool, "stats")];
+  const missing = (field: string): UserError =>
+    new UserError(`${file}: ${path} has no ${field}. Expected the output of \`${COMMAND}\`.`);
+  if (typeof name !== "string") throw missing("name");
+  if (!isRecord(stats)) throw missing("stats");
+  const bytes = (field: string): bigint | undefined => cephBytes(stats[field], file, `${field} of the pool ${name}`);
+  // Since Nautilus `bytes_used` includes the replicas. Before it there is no `stored`, and it does not.
+  const storedBytes = bytes("stored") ?? bytes("bytes_used");
+  if (storedBytes === undefined) throw missing("stats.stored or stats.bytes_used");
+  const maxAvailBytes = bytes("max_avail");
+  return {
+    name,
+    storedBytes,
+    maxAvailBytes,
+    quotaBytes: bytes("quota_bytes"),
+    redundancy: redundancyOf(bytes("avail_raw"), maxAvailBytes) ?? redundancyOf(bytes("raw_bytes_used"), storedBytes),
+  };
+}
+
+/** The small fraction behind two figures that Ceph divided in single precision. A degraded pool has none. */
+function redundancyOf(rawBytes: bigint | undefined, dataBytes: bigint | undefined): Redundancy | undefined {
+  if (!rawBytes || !dataBytes) return undefined;
+  const ratio = Number(rawBytes) / Number(dataBytes);
+  for (let data = 1; data <= 32; data++) {
+    const raw = Math.round(ratio * data);
+    if (raw >= data && Math.abs(raw / data - ratio) < 1e-5) return { raw, data };
+  }
+  return undefined;
+}

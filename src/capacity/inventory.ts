@@ -1,0 +1,182 @@
+import { isDeepStrictEqual } from "node:util";
+import { quantityBytes } from "../spec/quantity";
+import { isRecord, type UnknownRecord } from "../spec/records";
+import { UserError } from "../spec/user-error";
+import { larger } from "./arithmetic";
+
+export const KUBECTL_COMMAND = "kubectl get pv,pvc,sc,nodes -A -o json";
+
+export interface Volume {
+  readonly name: string;
+  readonly bytes: bigint;
+  readonly storageClass: string | undefined;
+  readonly state: "bound" | "released" | "unclaimed";
+  /** As `namespace/name`. */
+  readonly claim: string | undefined;
+  readonly claimUid: string | undefined;
+  readonly pool: string | undefined;
+  readonly isLocal: boolean;
+  readonly nodeAffinity: unknown;
+}
+
+export interface Claim {
+  /** As `namespace/name`. */
+  readonly name: string;
+  readonly uid: string | undefined;
+  /** The largest of what it asks for and what it has. */
+  readonly bytes: bigint;
+  /** Undefined asks for the default class, and empty for none. */
+  readonly storageClass: string | undefined;
+  readonly volume: string | undefined;
+  readonly phase: string | undefined;
+}
+
+export interface StorageClass {
+  readonly name: string;
+  readonly pool: string | undefined;
+  readonly isLocal: boolean;
+  /** When it was made, if it is marked as the default. */
+  readonly defaultSince: string | undefined;
+}
+
+export interface Node {
+  readonly name: string;
+  readonly labels: UnknownRecord;
+}
+
+/** The storage of a cluster, by name. */
+export interface Inventory {
+  readonly volumes: ReadonlyMap<string, Volume>;
+  readonly claims: ReadonlyMap<string, Claim>;
+  readonly classes: ReadonlyMap<string, StorageClass>;
+  readonly nodes: ReadonlyMap<string, Node>;
+}
+
+const NOTHING: UnknownRecord = {};
+const record = (value: unknown): UnknownRecord => (isRecord(value) ? value : NOTHING);
+const text = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
+
+/** Takes from Kubernetes objects what bears on capacity. Objects of other kinds are passed over. */
+export function takeInventory(objects: readonly UnknownRecord[], file: string): Inventory {
+  const volumes = new Map<string, Volume>();
+  const claims = new Map<string, Claim>();
+  const classes = new Map<string, StorageClass>();
+  const nodes = new Map<string, Node>();
+  const add = <Entry extends { name: string }>(entries: Map<string, Entry>, kind: string, entry: Entry): void => {
+    const earlier = entries.get(entry.name);
+    if (earlier === undefined) entries.set(entry.name, entry);
+    else if (!isDeepStrictEqual(earlier, entry)) {
+      throw new UserError(`${file} has two different versions of ${kind} ${entry.name}. Keep one list of one cluster.`);
+    }
+  };
+  for (const object of objects) {
+    const { kind } = object;
+    if (kind === "PersistentVolume") add(volumes, kind, readVolume(object, file));
+    else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file));
+    else if (kind === "StorageClass") add(classes, kind, readClass(object, file));
+    else if (kind === "Node")
+      add(nodes, kind, { name: nameOf(object, file), labels: record(record(object.metadata).labels) });
+    else if (/^(?:PersistentVolume(?:Claim)?|StorageClass)$/i.test(String(kind).trim())) {
+      throw new UserError(`${file}: "${String(kind)}" is not how Kubernetes spells that kind, so it can't be counted.`);
+    }
+  }
+  if (objects.length > 0 && volumes.size + claims.size + classes.size + nodes.size === 0) {
+    throw new UserError(
+      `${file} has a ${String(objects[0]?.kind)}, but no volume, claim or storage class. ` +
+        `Expected the output of \`${KUBECTL_COMMAND}\`.`,
+    );
+  }
+  return { volumes, claims, classes, nodes };
+}
+
+function readVolume(object: UnknownRecord, file: string): Volume {
+  const name = nameOf(object, file);
+  const spec = record(object.spec);
+  const claimRef = record(spec.claimRef);
+  const claim = text(claimRef.name) && claimName(claimRef.namespace, claimRef.name as string);
+  const { phase } = record(object.status);
+  const isReleased = phase === "Released" || phase === "Failed";
+  const isLocal = spec.local !== undefined || spec.hostPath !== undefined;
+  return {
+    name,
+    bytes: storage(spec.capacity, "spec.capacity", object, name, file),
+    storageClass: classOf(object) || undefined,
+    // A volume that names its claim is spoken for, even before the controller has bound it.
+    state: isReleased ? "released" : phase === "Bound" || claim ? "bound" : "unclaimed",
+    claim,
+    claimUid: text(claimRef.uid),
+    pool: spec.rbd
+      ? (text(record(spec.rbd).pool) ?? "rbd")
+      : poolOf(record(spec.csi).volumeAttributes ?? record(spec.flexVolume).options),
+    isLocal,
+    nodeAffinity: isLocal ? spec.nodeAffinity : undefined,
+  };
+}
+
+function readClaim(object: UnknownRecord, file: string): Claim {
+  const [metadata, spec, status] = [record(object.metadata), record(object.spec), record(object.status)];
+  const name = claimName(metadata.namespace, nameOf(object, file));
+  let bytes = storage(record(spec.resources).requests, "spec.resources.requests", object, name, file);
+  // A request can be lowered after an expansion has begun, which `allocatedResources` then still shows.
+  for (const field of ["capacity", "allocatedResources"]) {
+    if (record(status[field]).storage === undefined) continue;
+    bytes = larger(bytes, storage(status[field], `status.${field}`, object, name, file));
+  }
+  return {
+    name,
+    uid: text(metadata.uid),
+    bytes,
+    storageClass: classOf(object),
+    volume: text(spec.volumeName),
+    phase: text(status.phase),
+  };
+}
+
+function readClass(object: UnknownRecord, file: string): StorageClass {
+  const metadata = record(object.metadata);
+  const isDefault = ["storageclass.kubernetes.io", "storageclass.beta.kubernetes.io"].some(
+    (prefix) => String(record(metadata.annotations)[`${prefix}/is-default-class`]) === "true",
+  );
+  return {
+    name: nameOf(object, file),
+    pool: poolOf(object.parameters) ?? (object.provisioner === "kubernetes.io/rbd" ? "rbd" : undefined),
+    isLocal: object.provisioner === "kubernetes.io/no-provisioner",
+    defaultSince: isDefault ? (text(metadata.creationTimestamp) ?? "") : undefined,
+  };
+}
+
+/** With a data pool, as erasure coding needs, `pool` holds only the image's header. The others are Rook's old names. */
+function poolOf(attributes: unknown): string | undefined {
+  const { dataPool, dataBlockPool, pool, blockPool } = record(attributes);
+  return text(dataPool) ?? text(dataBlockPool) ?? text(pool) ?? text(blockPool);
+}
+
+/** Kubernetes still honours the annotation, and before the field. */
+function classOf(object: UnknownRecord): string | undefined {
+  const annotations = record(record(object.metadata).annotations);
+  const name = annotations["volume.beta.kubernetes.io/storage-class"] ?? record(object.spec).storageClassName;
+  return typeof name === "string" ? name : undefined;
+}
+
+function claimName(namespace: unknown, name: string): string {
+  return `${text(namespace) ?? "default"}/${name}`;
+}
+
+function nameOf(object: UnknownRecord, file: string): string {
+  const name = text(record(object.metadata).name);
+  if (name !== undefined) return name;
+  throw new UserError(`${file} has a ${String(object.kind)} with no metadata.name. Is the file cut off, or edited?`);
+}
+
+function storage(resources: unknown, path: string, object: UnknownRecord, name: string, file: string): bigint {
+  const value = record(resources).storage;
+  // kubectl quotes a bare number, and people don't. Beyond 2^53 parsing has already changed it.
+  const isExact = typeof value === "number" && value <= Number.MAX_SAFE_INTEGER;
+  const bytes = typeof value === "string" || isExact ? quantityBytes(String(value)) : undefined;
+  if (bytes !== undefined) return bytes;
+  const found = value === undefined ? "missing" : JSON.stringify(value).slice(0, 60);
+  throw new UserError(
+    `${file}: ${path}.storage of ${String(object.kind)} ${name} is ${found}; ` +
+      "expected a quantity such as 10Gi, 500M or 1e9.",
+  );
+}

@@ -1,0 +1,117 @@
+import { execFile } from "node:child_process";
+import { KUBERNETES_LIST, kubernetesObjects } from "../input/kubernetes-list";
+import type { Source } from "../input/read";
+import { type UnknownRecord, valueAt } from "../spec/records";
+import { UserError } from "../spec/user-error";
+import { listed } from "../spec/wording";
+
+/** `ceph` waits five minutes for monitors that it can't reach, and `kubectl` for ever for a server that hangs. */
+const TIMEOUT_SECONDS = 120;
+const DF = ["df", "detail", "-f", "json"];
+const POOLS = ["osd", "pool", "ls", "detail", "-f", "json"];
+const TOOLBOX_LABEL = "app=rook-ceph-tools";
+
+/** Where to ask. Every command that is run only reads. */
+export interface Live {
+  readonly context?: string;
+  /** The namespace of Rook's toolbox, if `ceph` is to run there and nowhere else. */
+  readonly toolbox?: string;
+  readonly progress: (text: string) => void;
+  readonly warn: (text: string) => void;
+}
+
+export interface CephReports {
+  readonly df: Source;
+  readonly pools: Source;
+}
+
+class NotInstalled extends UserError {}
+
+/** Volumes, claims and classes; and nodes, if local volumes need them and the user may list them. */
+export async function liveObjects(live: Live): Promise<UnknownRecord[]> {
+  const objects = await get(live, "pv,pvc,sc", "--all-namespaces");
+  if (!objects.some((object) => valueAt(object, "spec", "local") !== undefined)) return objects;
+  return objects.concat((await orWarning(live, get(live, "nodes"))) ?? []);
+}
+
+/** Ceph's reports. Where nothing needs them, a cluster without Ceph is no fault. */
+export async function liveCeph(live: Live, needed: boolean): Promise<CephReports | undefined> {
+  if (!needed) return orWarning(live, askCeph(live));
+  const reports = await askCeph(live);
+  if (reports !== undefined) return reports;
+  throw new UserError(
+    "Can't reach Ceph: `ceph` is not on the PATH, and Rook's toolbox is not running. " +
+      "Provide either, or give --ceph-df FILE.",
+  );
+}
+
+async function orWarning<Answer>(live: Live, answer: Promise<Answer>): Promise<Answer | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    live.warn(error.message);
+    return undefined;
+  }
+}
+
+/** From `ceph` if it is installed, and else from Rook's toolbox. Undefined if there is neither. */
+async function askCeph(live: Live): Promise<CephReports | undefined> {
+  const reports = async (ceph: (args: string[]) => Promise<Source>): Promise<CephReports> => ({
+    df: await ceph(DF),
+    pools: await ceph(POOLS),
+  });
+  if (live.toolbox === undefined) {
+    try {
+      return await reports((args) => output(live, "ceph", args));
+    } catch (error) {
+      if (!(error instanceof NotInstalled)) throw error;
+    }
+  }
+  const pod = await findToolbox(live);
+  return (
+    pod && reports((args) => kubectl(live, ["exec", `--namespace=${pod.namespace}`, pod.name, "--", "ceph", ...args]))
+  );
+}
+
+async function findToolbox(live: Live): Promise<{ namespace: string; name: string } | undefined> {
+  const where = live.toolbox === undefined ? "--all-namespaces" : `--namespace=${live.toolbox}`;
+  const pods = (await get(live, "pods", where, `--selector=${TOOLBOX_LABEL}`))
+    .filter((pod) => valueAt(pod, "status", "phase") === "Running" && !valueAt(pod, "metadata", "deletionTimestamp"))
+    .map((pod) => pod.metadata as { namespace: string; name: string });
+  const namespaces = [...new Set(pods.map((pod) => pod.namespace))];
+  if (namespaces.length > 1) {
+    throw new UserError(`Rook's toolbox runs in ${listed(namespaces, "and")}. Choose with --toolbox NAMESPACE.`);
+  }
+  if (pods.length === 0 && live.toolbox !== undefined) {
+    throw new UserError(`No pod with the label ${TOOLBOX_LABEL} is running in ${live.toolbox}. Start Rook's toolbox.`);
+  }
+  return pods[0];
+}
+
+async function get(live: Live, ...args: string[]): Promise<UnknownRecord[]> {
+  return kubernetesObjects(await kubectl(live, ["get", ...args, "--output=json"]), "kubectl get");
+}
+
+function kubectl(live: Live, args: string[]): Promise<Source> {
+  return output(live, "kubectl", live.context === undefined ? args : [`--context=${live.context}`, ...args]);
+}
+
+function output(live: Live, program: string, args: string[]): Promise<Source> {
+  const name = `\`${[program, ...args].join(" ")}\``;
+  live.progress(`Running ${name}`);
+  const limits = { timeout: TIMEOUT_SECONDS * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { ...limits, killSignal: "SIGKILL" }, (error, text, complaint) => {
+      if (error === null) return resolve({ name, text });
+      if (error.code === "ENOENT")
+        return reject(new NotInstalled(`--live needs ${program}, which is not on the PATH.`));
+      // kubectl logs each retry before it says what is wrong.
+      const said = complaint.replace(/^[IWE]\d{4} .*\n/gm, "").trim();
+      const cause = error.killed
+        ? `no answer in ${TIMEOUT_SECONDS} s`
+        : said || `it ended with ${error.code ?? error.signal}`;
+      reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}`));
+    }).stdin?.end();
+  });
+}

@@ -1,0 +1,71 @@
+import { valueAt } from "../spec/records";
+import { larger } from "./arithmetic";
+import type { Node, Volume } from "./inventory";
+import { byText } from "./order";
+
+const HOSTNAME = "kubernetes.io/hostname";
+
+/** The local volumes of one class on one node. */
+export interface LocalCapacity {
+  storageClass: string | null;
+  /** Null if the list does not tell. */
+  node: string | null;
+  volumes: number;
+  totalBytes: bigint;
+  boundBytes: bigint;
+  /** Neither in use nor free: the claim is gone, and its data is still there. */
+  releasedBytes: bigint;
+  freeBytes: bigint;
+  /** A claim gets one whole volume, so this is the most that one can ask for. */
+  largestFreeBytes: bigint;
+}
+
+export function localCapacities(volumes: readonly Volume[], nodes: Iterable<Node>): LocalCapacity[] {
+  const findNode = nodeFinder(nodes);
+  const rows = new Map<string, LocalCapacity>();
+  for (const { storageClass = null, nodeAffinity, state, bytes } of volumes) {
+    const node = findNode(nodeAffinity);
+    const key = `${storageClass ?? ""}\n${node ?? ""}`;
+    let row = rows.get(key);
+    if (row === undefined) {
+      const sums = { totalBytes: 0n, boundBytes: 0n, releasedBytes: 0n, freeBytes: 0n, largestFreeBytes: 0n };
+      rows.set(key, (row = { storageClass, node, volumes: 0, ...sums }));
+    }
+    row.volumes++;
+    row.totalBytes += bytes;
+    if (state === "bound") row.boundBytes += bytes;
+    else if (state === "released") row.releasedBytes += bytes;
+    else {
+      row.freeBytes += bytes;
+      row.largestFreeBytes = larger(row.largestFreeBytes, bytes);
+    }
+  }
+  return [...rows.values()].sort((a, b) => byText(a.storageClass, b.storageClass) || byText(a.node, b.node));
+}
+
+/** A function from a volume's node affinity to the one node that it allows, or null. */
+function nodeFinder(nodes: Iterable<Node>): (affinity: unknown) => string | null {
+  const carriers = new Map<string, string | null>();
+  const hosts = new Map<unknown, string>();
+  for (const { name, labels } of nodes) {
+    hosts.set(labels[HOSTNAME], name);
+    for (const label in labels) carriers.set(label, carriers.has(label) ? null : name);
+  }
+  const nodeOf = (requirement: unknown): string | undefined => {
+    const [key, operator] = [valueAt(requirement, "key"), valueAt(requirement, "operator")];
+    if (operator === "Exists") return carriers.get(String(key)) ?? undefined;
+    const [value, ...others] = list(valueAt(requirement, "values"));
+    if (operator !== "In" || typeof value !== "string" || others.length > 0) return undefined;
+    return key === HOSTNAME ? (hosts.get(value) ?? value) : key === "metadata.name" ? value : undefined;
+  };
+  return (affinity) => {
+    const [term, ...alternatives] = list(valueAt(affinity, "required", "nodeSelectorTerms"));
+    if (alternatives.length > 0) return null;
+    const requirements = [...list(valueAt(term, "matchFields")), ...list(valueAt(term, "matchExpressions"))];
+    return requirements.map(nodeOf).find((node) => node !== undefined) ?? null;
+  };
+}
+
+function list(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}

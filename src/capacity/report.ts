@@ -1,0 +1,178 @@
+import { jsonText } from "../report/json";
+import { markdownTable, markdownText } from "../report/markdown";
+import { type Column, type Table, textTable } from "../report/table";
+import { styled, type Terminal, wrapped } from "../report/terminal";
+import { counted, listed, thousands } from "../spec/wording";
+import { larger, type PoolCapacity } from "./arithmetic";
+import type { AssessedPool, Assessment, Unmapped } from "./assess";
+import type { LocalCapacity } from "./local";
+import type { Minimum } from "./minimum";
+import { size } from "./size";
+
+const BAR = { written: "#", promised: "+", free: ".", over: "!" };
+const LEGEND = `${BAR.written} written, ${BAR.promised} promised, ${BAR.free} free, ${BAR.over} over-committed`;
+const BAR_WIDTH = { least: 10, most: 30 };
+const NAMES_SHOWN = 3;
+
+export function capacityText(assessment: Assessment, minimum: Minimum | undefined, terminal: Terminal): string {
+  const { pools, local } = assessment;
+  const { columns } = terminal;
+  const style = pools.some((pool) => pool.status !== "ok") ? "red" : "bold";
+  const paragraphs = (texts: readonly string[]): string => texts.map((text) => wrapped(text, columns)).join("\n");
+  return sections([
+    styled(terminal, style, wrapped(verdict(assessment, minimum), columns)),
+    pools.length > 0 && `${poolsWithBars(pools, columns)}\n${styled(terminal, "dim", wrapped(LEGEND, columns))}`,
+    paragraphs(idleSpace(pools)),
+    local.length > 0 && textTable(localTable(local), columns),
+    paragraphs(uncounted(assessment)),
+    assessment.notes.length > 0 && styled(terminal, "dim", paragraphs(assessment.notes)),
+  ]);
+}
+
+export function capacityMarkdown(assessment: Assessment, minimum: Minimum | undefined): string {
+  const { pools, local } = assessment;
+  const bullets = (texts: readonly string[]): string => texts.map((text) => `- ${markdownText(text)}`).join("\n");
+  return sections([
+    `**${markdownText(verdict(assessment, minimum))}**`,
+    pools.length > 0 && markdownTable(poolTable(pools)),
+    local.length > 0 && markdownTable(localTable(local)),
+    bullets([...idleSpace(pools), ...uncounted(assessment), ...assessment.notes]),
+  ]);
+}
+
+/** Bytes are written as JSON numbers with all their digits, which `JSON.stringify` can't do for a bigint. */
+export function capacityJson(assessment: Assessment): string {
+  const quoted = JSON.stringify(assessment, (_, value: unknown) => (typeof value === "bigint" ? String(value) : value));
+  return jsonText(JSON.parse(quoted) as object).replace(/^( *"\w+Bytes": )"(-?\d+)"/gm, "$1$2");
+}
+
+function sections(parts: readonly (string | false)[]): string {
+  return parts.filter((part) => part).join("\n\n");
+}
+
+function verdict({ pools, local, unmapped }: Assessment, minimum: Minimum | undefined): string {
+  const sentences: string[] = [];
+  const over = pools.filter((pool) => pool.status === "over-committed");
+  const low = pools.filter((pool) => pool.status === "low");
+  if (over.length > 0) {
+    // Pools that have promised nothing are short only through their neighbours, so they are named last.
+    const names = over
+      .toSorted((a, b) => Number(b.reservedBytes - a.reservedBytes))
+      .map((pool) => `${pool.name} by ${size(-pool.availableBytes)}`);
+    sentences.push(`${counted(over.length, "pool is", "pools are")} over-committed: ${some(names)}.`);
+  }
+  if (low.length > 0) {
+    const names = some(low.map((pool) => pool.name));
+    sentences.push(`${counted(low.length, "pool has", "pools have")} less than ${minimum?.text} available: ${names}.`);
+  }
+  if (pools.length > 0 && sentences.length === 0) {
+    const [only] = pools.length === 1 ? pools : [];
+    sentences.push(
+      only ? `${only.name} can still promise ${size(only.availableBytes)}.` : "No pool is over-committed.",
+    );
+  }
+  if (local.length > 0) {
+    const [free, total] = [sum(local, (row) => row.freeBytes), sum(local, (row) => row.totalBytes)];
+    sentences.push(`Local volumes have ${size(free)} free, of ${size(total)}.`);
+  }
+  if (unmapped.length > 0) {
+    const bytes = size(sum(unmapped, (each) => each.sizeBytes));
+    sentences.push(`Not counted: ${counted(unmapped.length, "volume or claim", "volumes and claims")} (${bytes}).`);
+  }
+  return sentences.join(" ") || "There are no pools, volumes or claims.";
+}
+
+const figures = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: "right" }));
+
+function poolTable(pools: readonly PoolCapacity[]): Table {
+  const anyShared = pools.some((pool) => pool.sharedBytes > 0n);
+  const shared = <Cell>(cell: Cell): Cell[] => (anyShared ? [cell] : []);
+  return {
+    columns: [{ title: "pool" }, ...figures("total", "stored", "reserved", ...shared("shared"), "available")],
+    rows: pools.map(({ name, totalBytes, storedBytes, reservedBytes, sharedBytes, availableBytes }) => [
+      name,
+      ...[totalBytes, storedBytes, reservedBytes, ...shared(sharedBytes), availableBytes].map(size),
+    ]),
+  };
+}
+
+function poolsWithBars(pools: readonly PoolCapacity[], columns: number): string {
+  const table = poolTable(pools);
+  const room = columns - textTable(table, Number.MAX_SAFE_INTEGER).indexOf("\n") - "  []".length;
+  const width = room < BAR_WIDTH.least ? BAR_WIDTH.most : Math.min(room, BAR_WIDTH.most);
+  const bars = pools.map((pool) => bar(pool, width));
+  const rows = table.rows.map((row, index) => [...row, bars[index] ?? ""]);
+  return textTable({ columns: [...table.columns, { title: "" }], rows }, columns);
+}
+
+/** An over-committed pool's bar is as long as its promises, and marks those beyond its total. */
+function bar({ totalBytes, storedBytes, availableBytes }: PoolCapacity, width: number): string {
+  const takenBytes = totalBytes - availableBytes;
+  const whole = Number(larger(larger(totalBytes, takenBytes), 1n));
+  const cells = (bytes: bigint): number => Math.round((Number(bytes) / whole) * width);
+  const isOver = availableBytes < 0n;
+  const taken = isOver ? Math.min(cells(totalBytes), width - 1) : cells(takenBytes);
+  const filled = BAR.written.repeat(Math.min(cells(storedBytes), taken)).padEnd(taken, BAR.promised);
+  return `[${filled.padEnd(width, isOver ? BAR.over : BAR.free)}]`;
+}
+
+function localTable(local: readonly LocalCapacity[]): Table {
+  const anyReleased = local.some((row) => row.releasedBytes > 0n);
+  const released = <Cell>(cell: Cell): Cell[] => (anyReleased ? [cell] : []);
+  const sizes = figures("total", "bound", ...released("released"), "free", "largest free");
+  return {
+    columns: [{ title: "local class" }, { title: "node" }, ...sizes],
+    rows: local.map((row) => [
+      row.storageClass ?? "(none)",
+      row.node ?? "(unknown)",
+      ...[row.totalBytes, row.boundBytes, ...released(row.releasedBytes), row.freeBytes, row.largestFreeBytes].map(
+        size,
+      ),
+    ]),
+  };
+}
+
+/** Reserved space that no claim uses is the first place to look for more. */
+function idleSpace(pools: readonly AssessedPool[]): string[] {
+  return pools.flatMap(({ name, pendingBytes, releasedBytes, unclaimedBytes }) => {
+    const parts = [
+      [pendingBytes, "for pending claims"],
+      [releasedBytes, "in released volumes"],
+      [unclaimedBytes, "in unclaimed volumes"],
+    ] as const;
+    const texts = parts.filter(([bytes]) => bytes > 0n).map(([bytes, what]) => `${size(bytes)} ${what}`);
+    return texts.length > 0 ? [`Reserved in ${name} includes ${listed(texts, "and")}.`] : [];
+  });
+}
+
+/** One sentence for each class and cause. JSON has every name. */
+function uncounted({ unmapped, pools }: Assessment): string[] {
+  const causes = {
+    "no-pool": ({ storageClass }) =>
+      `names no Ceph pool${storageClass && pools.length > 0 ? ` (if it has one, give \`--pool ${storageClass}=POOL\`)` : ""}`,
+    "pool-not-reported": ({ pool }) =>
+      `is in the pool ${pool}, ${pools.length > 0 ? "which Ceph's report does not have" : "which needs --ceph-df"}`,
+    "no-local-volume": () => "waits for a local volume",
+    lost: () => "is claimed from a volume that is gone",
+  } satisfies Record<Unmapped["reason"], (each: Unmapped) => string>;
+  const groups = new Map<string, [Unmapped, ...Unmapped[]]>();
+  for (const each of unmapped) {
+    const key = `${each.storageClass}\n${each.reason}\n${each.pool}`;
+    if (!groups.get(key)?.push(each)) groups.set(key, [each]);
+  }
+  return [...groups.values()].map((group) => {
+    const [first] = group;
+    const owner = first.storageClass === null ? "with no class" : `of class ${first.storageClass}`;
+    const bytes = size(sum(group, (each) => each.sizeBytes));
+    return `${bytes} ${owner} ${causes[first.reason](first)}: ${some(group.map((each) => each.name))}.`;
+  });
+}
+
+function some(names: readonly string[]): string {
+  const rest = names.length - NAMES_SHOWN;
+  return listed(rest > 1 ? [...names.slice(0, NAMES_SHOWN), `${thousands(rest)} more`] : names, "and");
+}
+
+function sum<Item>(items: readonly Item[], bytes: (item: Item) => bigint): bigint {
+  return items.reduce((total, item) => total + bytes(item), 0n);
+}
