@@ -1,9 +1,8 @@
 import { Command, CommanderError } from "commander";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { printable } from "../report/terminal";
 import { UserError } from "../spec/user-error";
 import { EXIT, type ExitCode, type Io, type Subcommand } from "./command";
+import { packageManifest } from "./package-manifest";
 
 /** In the order of a volume's life, which is the order of the help. Each is a file beside this one. */
 export const COMMAND_NAMES = [
@@ -49,7 +48,7 @@ export async function buildProgram(
 ): Promise<Command> {
   const program = new Command("ivol")
     .description("Declare, deploy, review and account for the disks under EC2 instance groups.")
-    .version(packageVersion())
+    .version(packageManifest().version)
     .addHelpText("after", EXIT_CODES)
     .exitOverride()
     .configureOutput({
@@ -81,8 +80,4 @@ function explain(error: unknown): string {
 
 function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
-}
-
-function packageVersion(): string {
-  return (JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string }).version;
 }

@@ -14,6 +14,10 @@ export const TAG = {
   persistent: "ivol:persistent",
   /** Set by a person on a volume that `cleanup` must leave alone. */
   keep: "ivol:keep",
+  /** On a snapshot that `cleanup` took: the volume's id. */
+  cleanup: "ivol:cleanup",
+  /** On such a snapshot, once its volume has been used again. */
+  superseded: "ivol:superseded",
 } as const;
 
 export const KUBERNETES_CLUSTER_TAG_PREFIX = "kubernetes.io/cluster/";

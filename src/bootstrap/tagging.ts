@@ -1,0 +1,20 @@
+import { ownershipTags } from "../spec/tags";
+import type { Group, InstanceGroupSpec } from "../spec/types";
+import type { GuestContext } from "./script";
+import { isBottlerocket } from "./user-data";
+
+/** `own`: volumes that already carry the group's tags. `unowned`: also those with no owner, to claim them. */
+export type TaggingRight = "own" | "unowned";
+
+/** Which volumes a group's guest may tag. A launch configuration's start untagged, so there it takes an opt-in. */
+export function taggingRight(spec: InstanceGroupSpec): TaggingRight | undefined {
+  if (isBottlerocket(spec.additionalUserData)) return undefined;
+  if (spec.launch !== "LaunchConfiguration") return "own";
+  return spec.iam?.tagUntaggedVolumes ? "unowned" : undefined;
+}
+
+export function taggingContext({ name, cluster, spec }: Group): Pick<GuestContext, "tagVolumes" | "ownership"> {
+  const right = taggingRight(spec);
+  const ownership = right === "unowned" && cluster !== undefined ? ownershipTags(cluster, name) : undefined;
+  return { tagVolumes: right !== undefined, ownership };
+}

@@ -1,0 +1,80 @@
+import type { Path, Problem } from "../spec/problem";
+import type { UserDataPart } from "../spec/types";
+import { thousands } from "../spec/wording";
+import { boundaryOf, type Entity, entity, flatten, multipart } from "./mime";
+
+export const USER_DATA_BYTES = 16_384;
+
+/** cloud-init runs scripts in the order of their names, and the disks should be ready for the user's. */
+const SCRIPT_NAME = "00-ivol.sh";
+
+export interface UserData {
+  /** Absent when there is nothing to send, or a problem. */
+  readonly text?: string;
+  readonly problems: Problem[];
+}
+
+/** Bottlerocket reads bare TOML, not MIME, and has no shell to run a script in. */
+export function isBottlerocket(parts: readonly UserDataPart[] = []): boolean {
+  return parts.some((part) => part.type === "application/toml");
+}
+
+/** The guest script and the user's own parts as one document. Text that holds a token is never encoded. */
+export function composeUserData(
+  script: string | undefined,
+  parts: readonly UserDataPart[] = [],
+  isToken: (text: string) => boolean = () => false,
+): UserData {
+  const problems = parts.flatMap((part, index) => partProblems(part, index, parts, script !== undefined));
+  if (problems.length > 0 || (script === undefined && parts.length === 0)) return { problems };
+
+  const ours = script === undefined ? [] : [entity(SCRIPT_NAME, "text/x-shellscript", script)];
+  const text = isBottlerocket(parts)
+    ? (parts[0]?.content ?? "")
+    : multipart([...ours, ...parts.flatMap((part) => entitiesOf(part, isToken))]);
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= USER_DATA_BYTES) return { text, problems };
+  const message =
+    `EC2 takes ${thousands(USER_DATA_BYTES)} bytes of user data; got ${thousands(bytes)}, ` +
+    `of which the guest bootstrap has ${thousands(Buffer.byteLength(script ?? ""))}.`;
+  const fix = "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
+  return { problems: [problem(parts.length > 0 ? ["additionalUserData"] : [], message, fix)] };
+}
+
+function entitiesOf({ name, type, content }: UserDataPart, isToken: (text: string) => boolean): Entity[] {
+  const text = content.replace(/^\uFEFF/, "");
+  if (boundaryOf(text.trimStart()) !== undefined) return flatten(text.trimStart());
+  // cloud-init garbles characters outside ASCII in a part that is not encoded.
+  return [entity(name, type, text, /[\u0080-\uffff]/.test(text) && !isToken(text) ? "base64" : undefined)];
+}
+
+function partProblems(
+  part: UserDataPart,
+  index: number,
+  parts: readonly UserDataPart[],
+  hasScript: boolean,
+): Problem[] {
+  const at = (field: string): Path => ["additionalUserData", index, field];
+  const document = part.content.trimStart();
+  const isMultipart = boundaryOf(document) !== undefined;
+  if (isBottlerocket([part]) && (hasScript || parts.length > 1)) {
+    const message =
+      "TOML user data is Bottlerocket's, which takes no other part and has no shell to prepare disks with.";
+    return [
+      problem(at("type"), message, "Leave this part alone in a group with nothing to prepare, or change the image."),
+    ];
+  }
+  if (isMultipart ? flatten(document).length === 0 : part.type.startsWith("multipart/")) {
+    const message = "This multipart content has no parts that can be read at synthesis.";
+    return [problem(at("content"), message, "Start it with its Content-Type header, or list its parts one by one.")];
+  }
+  if (part.name === SCRIPT_NAME || parts.findIndex((other) => other.name === part.name) < index) {
+    const message = `Another part is called ${part.name}, and cloud-init would keep only one of them.`;
+    return [problem(at("name"), message, "Give each part its own name.")];
+  }
+  return [];
+}
+
+function problem(path: Path, message: string, fix: string): Problem {
+  return { severity: "error", rule: "user-data", path, message, fix };
+}

@@ -1,0 +1,52 @@
+import { expectGroups, readSources } from "../manifest/files";
+import { type Manifests, parseManifests } from "../manifest/groups";
+import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
+import { printable, styled, type Terminal, wrapped } from "../report/terminal";
+import { formatPath, hasErrors } from "../spec/problem";
+import { counted } from "../spec/wording";
+import type { Io } from "./command";
+
+export const FILES_ARGUMENT = ["<file...>", "manifests or folders of them; - reads standard input"] as const;
+
+/** Reads the manifests of a command that works on their groups. */
+export async function readGroups(paths: readonly string[], io: Io): Promise<Manifests> {
+  const sources = await readSources(paths, io.stdin);
+  return expectGroups(parseManifests(sources), sources);
+}
+
+export function problemsText(problems: readonly LocatedProblem[], terminal: Terminal): string {
+  const one = (problem: LocatedProblem): string => {
+    const tag = styled(
+      terminal,
+      problem.severity === "error" ? "red" : "yellow",
+      `${problem.severity}: ${problem.rule}`,
+    );
+    const lines = [problem.message, problem.fix].map((text) => wrapped(text, terminal.columns, "  "));
+    return [styled(terminal, "bold", printable(problemHeading(problem))), ...lines, `  (${tag})`].join("\n");
+  };
+  return problems.map(one).join("\n\n");
+}
+
+export function problemCounts(problems: readonly LocatedProblem[]): string {
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  return `${counted(errors, "error")}, ${counted(problems.length - errors, "warning")}`;
+}
+
+export function problemsJson(problems: readonly LocatedProblem[]): object[] {
+  return problems.map(({ severity, rule, file, line, column, path, message, fix }) => ({
+    severity,
+    rule,
+    file,
+    line: line ?? null,
+    column: column ?? null,
+    path: formatPath(path),
+    message: `${message} ${fix}`,
+  }));
+}
+
+/** Prints problems on standard error, beside a command's result. Returns whether the command can go on. */
+export function remarkOn(problems: readonly LocatedProblem[], io: Io): boolean {
+  if (problems.length > 0) io.remark(`${problemsText(problems, { columns: io.columns, color: false })}\n`);
+  if (hasErrors(problems)) io.remark(`${problemCounts(problems)}.`);
+  return !hasErrors(problems);
+}

@@ -1,0 +1,59 @@
+import { TerraformLocal, type TerraformElement, type TerraformProvider, Token } from "cdktf";
+import type { Construct } from "constructs";
+import { createHash } from "node:crypto";
+import { isToken } from "./tokens";
+
+export function shortHash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 8);
+}
+
+/**
+ * Declares Terraform elements under addresses that depend on names alone: not on a position in a list, nor on where
+ * the construct sits in the tree. Addresses are stored in users' state, and a changed one destroys its resource.
+ */
+export class Declarer {
+  /** `ivol_db`. A name with more than letters, digits and dashes also gets a hash, so that `a.b` and `a_b` differ. */
+  static forGroup(scope: Construct, name: string, provider?: TerraformProvider): Declarer {
+    const slug = name.replace(/[^A-Za-z0-9-]/g, "-");
+    return new Declarer(scope, slug === name ? `ivol_${name}` : `ivol_${slug}_${shortHash(name)}`, provider);
+  }
+
+  private constructor(
+    private readonly scope: Construct,
+    private readonly address: string,
+    private readonly provider?: TerraformProvider,
+  ) {}
+
+  /** `ivol_db__a`. */
+  within(part: string): Declarer {
+    return new Declarer(this.scope, `${this.address}__${part}`, this.provider);
+  }
+
+  /** A resource or data source. Asking again for the same kind at the same address gives the first one. */
+  declare<Config, Element extends TerraformElement>(
+    kind: new (scope: Construct, id: string, config: Config) => Element,
+    config: NoInfer<Config>,
+  ): Element {
+    const id = `${kind.name}-${this.address}`;
+    const earlier = this.scope.node.tryFindChild(id);
+    if (earlier !== undefined) return earlier as Element;
+    const element = new kind(this.scope, id, { ...config, provider: this.provider });
+    element.overrideLogicalId(this.address);
+    return element;
+  }
+
+  local(value: unknown): TerraformLocal {
+    const local = new TerraformLocal(this.scope, `Local-${this.address}`, value);
+    local.overrideLogicalId(this.address);
+    return local;
+  }
+
+  /**
+   * An argument for a data source. Terraform puts off a data source that refers to a resource with any pending change,
+   * and what it returns is then unknown: a new tag on a subnet would replace the volumes in its zone. Through a local,
+   * it is read as soon as the value itself is known.
+   */
+  indirect(value: string): string {
+    return isToken(value) ? Token.asString(this.local(value).expression) : value;
+  }
+}

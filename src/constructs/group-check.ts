@@ -1,0 +1,39 @@
+import { checkSpec } from "../spec/check";
+import { checkDeployable } from "../spec/deployable";
+import { CLUSTER_NAME, GROUP_NAME } from "../spec/fields";
+import { hasErrors, type Problem } from "../spec/problem";
+import { checkShape } from "../spec/shape";
+import type { Group, InstanceGroupSpec } from "../spec/types";
+import { isToken } from "./tokens";
+
+/** All that is wrong with a construct's props. */
+export function checkProps({ name, cluster, spec }: Group): Problem[] {
+  const specProblems = checkSpec(spec, { isToken });
+  const isWellFormed = !hasErrors(
+    specProblems.filter(({ rule }) => rule === "wrong-type" || rule === "token-not-allowed"),
+  );
+  return [
+    ...checkShape(GROUP_NAME, name, ["name"], isToken).problems,
+    ...(cluster === undefined ? [NO_CLUSTER] : checkShape(CLUSTER_NAME, cluster, ["cluster"], isToken).problems),
+    ...specProblems,
+    ...checkDeployable(spec, isToken),
+    ...(isWellFormed ? persistentDeviceTokens(spec) : []),
+  ];
+}
+
+const NO_CLUSTER: Problem = {
+  severity: "error",
+  rule: "needed-to-deploy",
+  path: ["cluster"],
+  message: "A group needs a cluster to be deployed: it is how its volumes are found again.",
+  fix: "Set the prop cluster, or in a manifest the label ivol.dev/cluster.",
+};
+
+function persistentDeviceTokens(spec: InstanceGroupSpec): Problem[] {
+  return (spec.volumes ?? []).flatMap((volume, index): Problem[] => {
+    if (!volume.persistent || !isToken(volume.device)) return [];
+    const message = "A persistent volume's Terraform address is made from its device; got a Terraform token.";
+    const path = ["volumes", index, "device"];
+    return [{ severity: "error", rule: "token-not-allowed", path, message, fix: "Give a plain value." }];
+  });
+}

@@ -1,0 +1,127 @@
+import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
+import { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
+import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { taggingRight } from "../bootstrap/tagging";
+import { groupSize } from "../spec/defaults";
+import type { Problem } from "../spec/problem";
+import { ownershipTags } from "../spec/tags";
+import type { Group, Slot } from "../spec/types";
+import type { Declarer } from "./declarer";
+import { guestPolicy } from "./guest-policy";
+import { declareProfile, type Profile } from "./instance-profile";
+import { declareLaunchConfiguration, declareLaunchTemplate } from "./launch";
+import { lookUpImage, subnetId } from "./lookups";
+import { declareScalingGroup } from "./scaling-group";
+import { declareSlotVolumes, type PersistentDisk } from "./slot-volumes";
+import { type Tags, withCloudLabels } from "./tags";
+import { isToken } from "./tokens";
+import { groupUserData, inBase64 } from "./user-data";
+
+/** One Auto Scaling group and what belongs to it: a whole group, or one slot. */
+export interface ScalingResources {
+  readonly autoScalingGroup: AutoscalingGroup;
+  /** Absent under `launch: "LaunchConfiguration"`. */
+  readonly launchTemplate?: LaunchTemplate;
+  /** Present only under `launch: "LaunchConfiguration"`. */
+  readonly launchConfiguration?: LaunchConfiguration;
+  /** A slot's persistent volumes, by device. */
+  readonly volumes: Record<string, EbsVolume>;
+}
+
+export interface GroupResources {
+  readonly profile: Profile;
+  readonly policy?: string;
+  /** By slot. A group without slots has one entry, under `undefined`. */
+  readonly scaling: ReadonlyMap<string | undefined, ScalingResources>;
+}
+
+/** Where one Auto Scaling group runs, and how large it is. */
+interface Site {
+  readonly slot?: string;
+  readonly declarer: Declarer;
+  readonly label: string;
+  readonly tags: Tags & { readonly Name: string };
+  readonly subnets: string[];
+  readonly size: { readonly minSize: number; readonly maxSize: number };
+  readonly disks: readonly PersistentDisk[];
+}
+
+/** Declares everything for a group that has passed its checks. `refuse` is given what only shows now, and throws. */
+export function declareGroup(
+  declarer: Declarer,
+  group: Required<Group>,
+  refuse: (problems: Problem[]) => void,
+): GroupResources {
+  const { name, cluster, spec } = group;
+  const slots = spec.slots?.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
+    const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
+    const userData = groupUserData(group, site.disks.length > 0 ? volumeIds : undefined);
+    refuse(userData.problems);
+    return { ...site, userData };
+  });
+
+  const disks = sites.flatMap((site) => site.disks);
+  const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
+  const volumes = disks.map((disk) => disk.resource.arn);
+  const policy = sites.some((site) => site.userData.hasScript)
+    ? guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes, keys: [...keys.values()] })
+    : undefined;
+  const profile = declareProfile(declarer, { name, iam: spec.iam, policy, tags: ownershipTags(cluster, name) });
+  const image = lookUpImage(declarer, spec.image as string);
+  const declareLauncher = spec.launch === "LaunchConfiguration" ? declareLaunchConfiguration : declareLaunchTemplate;
+
+  const scaling = sites.map((site): [string | undefined, ScalingResources] => {
+    const tags = withCloudLabels(site.declarer, site.tags, spec.cloudLabels);
+    const userData = inBase64(site.declarer, site.userData.text);
+    const launcher = declareLauncher(site.declarer, {
+      spec,
+      label: site.label,
+      image,
+      profileName: profile.name,
+      userData,
+      tags,
+    });
+    const precondition = site.disks.flatMap((disk) => disk.checks);
+    const autoScalingGroup = declareScalingGroup(site.declarer, spec, launcher, {
+      slot: site.slot,
+      tags,
+      name: site.tags.Name,
+      ...site.size,
+      vpcZoneIdentifier: site.subnets,
+      dependsOn: profile.rights.length > 0 ? profile.rights : undefined,
+      lifecycle: precondition.length > 0 ? { precondition } : undefined,
+    });
+    return [
+      site.slot,
+      {
+        autoScalingGroup,
+        launchTemplate: launcher instanceof LaunchTemplate ? launcher : undefined,
+        launchConfiguration: launcher instanceof LaunchConfiguration ? launcher : undefined,
+        volumes: Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource])),
+      },
+    ];
+  });
+  return { profile, policy, scaling: new Map(scaling) };
+}
+
+function wholeSite(declarer: Declarer, { name, cluster, spec }: Required<Group>): Site {
+  const { subnets = [] } = spec;
+  return {
+    declarer,
+    label: name,
+    tags: { Name: `${name}.${cluster}`, ...ownershipTags(cluster, name) },
+    subnets: isToken(subnets) ? subnets : subnets.map((subnet) => subnetId(declarer, subnet)),
+    size: groupSize(spec),
+    disks: [],
+  };
+}
+
+function slotSite(groupDeclarer: Declarer, { name, cluster, spec }: Required<Group>, slot: Slot): Site {
+  const declarer = groupDeclarer.within(slot.name);
+  const label = `${name}_${slot.name}`;
+  const tags = { Name: `${label}.${cluster}`, ...ownershipTags(cluster, name) };
+  const { subnetId: subnet, disks } = declareSlotVolumes(declarer, spec, slot, tags);
+  return { slot: slot.name, declarer, label, tags, subnets: [subnet], size: groupSize({ slots: [slot] }), disks };
+}

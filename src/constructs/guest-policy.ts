@@ -1,0 +1,59 @@
+import type { TaggingRight } from "../bootstrap/tagging";
+import { ownershipTags, TAG } from "../spec/tags";
+
+/** What the guest bootstrap of a group has to do in AWS. */
+export interface GuestNeeds {
+  readonly cluster: string;
+  readonly group: string;
+  readonly tagging?: TaggingRight;
+  /** The ARNs of the volumes to attach, and of their keys. */
+  readonly volumes: readonly string[];
+  readonly keys: readonly string[];
+}
+
+interface Statement {
+  readonly Sid: string;
+  readonly Action: string;
+  readonly Resource: string | readonly string[];
+  readonly Condition?: object;
+}
+
+/** An IAM policy document. It never allows detaching, deleting or removing a tag. */
+export function guestPolicy({ cluster, group, tagging, volumes, keys }: GuestNeeds): string {
+  const tagged = (prefix: string): object => ({
+    [`${prefix}/${TAG.cluster}`]: cluster,
+    [`${prefix}/${TAG.group}`]: group,
+  });
+  const owned = tagged("aws:ResourceTag");
+  const claims = tagging === "unowned";
+  const statements: (Statement | false)[] = [
+    { Sid: "FindVolumes", Action: "ec2:DescribeVolumes", Resource: "*" },
+    tagging !== undefined && {
+      Sid: "TagVolumes",
+      Action: "ec2:CreateTags",
+      Resource: "arn:*:ec2:*:*:volume/*",
+      Condition: {
+        ...(claims ? { StringEqualsIfExists: { ...owned, ...tagged("aws:RequestTag") } } : { StringEquals: owned }),
+        "ForAllValues:StringEquals": {
+          "aws:TagKeys": [TAG.device, TAG.retain, ...(claims ? Object.keys(ownershipTags(cluster, group)) : [])],
+        },
+      },
+    },
+    // By ARN, since a role that may tag could make any volume look like its own.
+    volumes.length > 0 && { Sid: "AttachSlotVolumes", Action: "ec2:AttachVolume", Resource: volumes },
+    volumes.length > 0 && {
+      Sid: "AttachToOwnInstances",
+      Action: "ec2:AttachVolume",
+      Resource: "arn:*:ec2:*:*:instance/*",
+      Condition: { StringEquals: owned },
+    },
+    keys.length > 0 && {
+      Sid: "LetEbsUseTheKeys",
+      Action: "kms:CreateGrant",
+      Resource: keys,
+      Condition: { Bool: { "kms:GrantIsForAWSResource": "true" } },
+    },
+  ];
+  const allowed = statements.flatMap((statement) => (statement ? [{ Effect: "Allow", ...statement }] : []));
+  return JSON.stringify({ Version: "2012-10-17", Statement: allowed });
+}

@@ -1,0 +1,155 @@
+import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
+import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { type TerraformProvider, TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { readManifestsSync } from "../manifest/files";
+import type { ManifestGroup } from "../manifest/groups";
+import type { Problem } from "../spec/problem";
+import type { InstanceGroupSpec } from "../spec/types";
+import { UserError } from "../spec/user-error";
+import { listed } from "../spec/wording";
+import { Declarer } from "./declarer";
+import { checkProps } from "./group-check";
+import { declareGroup, type ScalingResources } from "./group-resources";
+import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
+
+export interface InstanceGroupProps extends InstanceGroupSpec {
+  /** The cluster's name. It goes into the tags by which `ivol audit` finds the group's volumes. */
+  readonly cluster: string;
+  /**
+   * The group's name. Terraform addresses are made from it, so changing it replaces the group.
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * The AWS provider, in a stack that has several.
+   * @default - the one without an alias
+   */
+  readonly provider?: TerraformProvider;
+}
+
+/** Values that replace a manifest's, field by field. Unlike the manifest's, they may be Terraform tokens. */
+export interface ManifestOverrides extends InstanceGroupSpec {
+  /**
+   * The cluster's name.
+   * @default - the manifest's
+   */
+  readonly cluster?: string;
+  /**
+   * The AWS provider, in a stack that has several.
+   * @default - the one without an alias
+   */
+  readonly provider?: TerraformProvider;
+}
+
+/** For props that were read from a manifest, the way back to its lines. */
+const origins = new WeakMap<InstanceGroupProps, Locate>();
+
+const groupsByStack = new WeakMap<TerraformStack, Map<string, InstanceGroup>>();
+
+/** An Auto Scaling group with its EBS volumes, and the user data that prepares them. */
+export class InstanceGroup extends Construct {
+  /** The group called `id` in a manifest file or folder, or its only group. */
+  static fromManifest(scope: Construct, id: string, path: string, overrides: ManifestOverrides = {}): InstanceGroup {
+    const groups = readGroups(scope, path);
+    const chosen = groups.length === 1 ? groups : groups.filter((group) => group.name === id);
+    if (chosen.length === 1 && chosen[0] !== undefined) return fromManifestGroup(scope, id, chosen[0], overrides);
+    const names = listed(
+      groups.map((group) => group.name),
+      "and",
+    );
+    throw new UserError(`${path} has the groups ${names}. Use the name of one as the id, or allFromManifest.`);
+  }
+
+  /** Every group in a manifest file or folder, each with its name as its id. */
+  static allFromManifest(scope: Construct, path: string, overrides: ManifestOverrides = {}): InstanceGroup[] {
+    return readGroups(scope, path).map((group) => fromManifestGroup(scope, group.name, group, overrides));
+  }
+
+  readonly name: string;
+  readonly cluster: string;
+  /** Absent under `launch: "LaunchConfiguration"`, and with slots, where each has its own. */
+  readonly launchTemplate?: LaunchTemplate;
+  /** Present only under `launch: "LaunchConfiguration"`, without slots. */
+  readonly launchConfiguration?: LaunchConfiguration;
+  /** Absent with `iam.profile`. */
+  readonly role?: IamRole;
+  /** Absent with `iam.profile`. */
+  readonly instanceProfile?: IamInstanceProfile;
+  /** The IAM policy that the guest bootstrap needs, in JSON, to attach to a role of your own. Absent if it needs none. */
+  readonly guestPolicy?: string;
+
+  private readonly scaling: ReadonlyMap<string | undefined, ScalingResources>;
+
+  constructor(scope: Construct, id: string, props: InstanceGroupProps) {
+    super(scope, id);
+    const { name = id, cluster, provider, ...spec } = props;
+    const group = { name, cluster, spec };
+    const locate = origins.get(props) ?? inConstruct(this);
+    const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
+    report([...checkProps(group), ...this.claimName(name)]);
+
+    const { profile, policy, scaling } = declareGroup(Declarer.forGroup(this, name, provider), group, report);
+    this.name = name;
+    this.cluster = cluster;
+    this.launchTemplate = scaling.get(undefined)?.launchTemplate;
+    this.launchConfiguration = scaling.get(undefined)?.launchConfiguration;
+    this.role = profile.role;
+    this.instanceProfile = profile.instanceProfile;
+    this.guestPolicy = policy;
+    this.scaling = scaling;
+  }
+
+  /** The Auto Scaling group. With slots there is one for each: use {@link slot}. */
+  get autoScalingGroup(): AutoscalingGroup {
+    const whole = this.scaling.get(undefined);
+    if (whole === undefined)
+      throw new UserError(`${this.name} has an Auto Scaling group for each slot. Use slot(name).`);
+    return whole.autoScalingGroup;
+  }
+
+  /** The resources of one slot. */
+  slot(name: string): ScalingResources {
+    const found = this.scaling.get(name);
+    if (found !== undefined) return found;
+    const names = [...this.scaling.keys()].filter((each) => each !== undefined);
+    throw new UserError(`${this.name} has no slot ${name}. Its slots are: ${names.join(", ") || "none"}.`);
+  }
+
+  /** cdktf would merge two resources with one address without a word. */
+  private claimName(name: string): Problem[] {
+    const stack = TerraformStack.of(this);
+    const groups = groupsByStack.get(stack) ?? new Map<string, InstanceGroup>();
+    const other = groups.get(name);
+    groupsByStack.set(stack, groups.set(name, other ?? this));
+    if (other === undefined) return [];
+    const message = `${other.node.path} is also a group called ${name}, and Terraform addresses are made from the name.`;
+    const fix = "Rename one of them, or give each cluster a stack of its own.";
+    return [{ severity: "error", rule: "group-duplicate", path: ["name"], message, fix }];
+  }
+}
+
+export function fromManifestGroup(
+  scope: Construct,
+  id: string,
+  group: ManifestGroup,
+  overrides: ManifestOverrides,
+): InstanceGroup {
+  const given = Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
+  const props: InstanceGroupProps = { name: group.name, cluster: group.cluster as string, ...group.spec, ...given };
+  origins.set(props, (problem) =>
+    Object.hasOwn(given, problem.path[0] ?? "") ? inConstruct(scope)(problem) : group.locate(problem),
+  );
+  return new InstanceGroup(scope, id, props);
+}
+
+function readGroups(scope: Construct, path: string): readonly ManifestGroup[] {
+  const { groups, problems, notes } = readManifestsSync([path]);
+  throwErrors(problems);
+  // The other warnings come from the rules, which each group applies again with its overrides.
+  reportProblems(scope, notes);
+  return groups;
+}

@@ -1,0 +1,50 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { App, TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { ManifestGroup } from "../manifest/groups";
+import type { LocatedProblem } from "../manifest/located-problem";
+import type { UnknownRecord } from "../spec/records";
+import { fromManifestGroup } from "./instance-group";
+import { InvalidGroupError } from "./problems";
+import { literal } from "./tokens";
+
+export interface RootModuleSettings {
+  readonly cluster?: string;
+  readonly region?: string;
+  /** By type, as Terraform JSON has it: `{ s3: { bucket: "…" } }`. Without one, the state is kept beside the file. */
+  readonly backend?: UnknownRecord;
+}
+
+/** The groups as one Terraform root module, or the errors that stand in its way. */
+export function terraformJson(
+  groups: readonly ManifestGroup[],
+  { cluster, region, backend }: RootModuleSettings,
+): { readonly module?: UnknownRecord; readonly errors: LocatedProblem[] } {
+  // An App makes its output folder at once, though nothing is written there.
+  const outdir = mkdtempSync(join(tmpdir(), "ivol-synth-"));
+  try {
+    const stack = new TerraformStack(new App({ outdir, stackTraces: false }), "ivol");
+    new AwsProvider(stack, "aws", { region: literal(region) });
+    const errors = groups.flatMap((group) => {
+      try {
+        // Groups of two clusters may share a name. The group reports that better than a clash of ids would.
+        const id = `cluster ${group.cluster ?? ""}`;
+        const scope = stack.node.tryFindChild(id) ?? new Construct(stack, id);
+        fromManifestGroup(scope, group.name, group, { cluster: group.cluster ?? cluster });
+        return [];
+      } catch (error) {
+        if (error instanceof InvalidGroupError) return error.problems;
+        throw error;
+      }
+    });
+    if (errors.length > 0) return { errors };
+    const { terraform, ...module } = stack.toTerraform() as UnknownRecord;
+    const note = "Written by `ivol synth`, which replaces this file. Put your own resources in files beside it.";
+    return { module: { ...module, "//": note, terraform: { ...(terraform as UnknownRecord), backend } }, errors };
+  } finally {
+    rmSync(outdir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,22 @@
+import { Fn, Token } from "cdktf";
+import { guestScript } from "../bootstrap/script";
+import { taggingContext } from "../bootstrap/tagging";
+import { composeUserData, type UserData } from "../bootstrap/user-data";
+import type { Group } from "../spec/types";
+import type { Declarer } from "./declarer";
+import { isToken, literal, placeholder } from "./tokens";
+
+export function groupUserData(
+  group: Group,
+  slotVolumeIds?: Record<string, string>,
+): UserData & { readonly hasScript: boolean } {
+  const script = guestScript(group.spec, { ...taggingContext(group), slotVolumeIds, deferred: placeholder });
+  return { ...composeUserData(script, group.spec.additionalUserData, isToken), hasScript: script !== undefined };
+}
+
+export function inBase64(declarer: Declarer, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  if (!isToken(text)) return Buffer.from(text).toString("base64");
+  // In a local the text is a template of its own, and needs no quoting as a function's argument.
+  return Fn.base64encode(Token.asString(declarer.within("user_data").local(literal(text)).expression));
+}

@@ -1,0 +1,58 @@
+import { readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { fileError, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
+import { hasErrors } from "../spec/problem";
+import { UserError } from "../spec/user-error";
+import { error } from "./draft";
+import { type Manifests, parseManifests } from "./groups";
+
+const MANIFEST: InputKind = { noun: "a manifest", maxMegabytes: 16 };
+
+/** Reads files, folders and `-`. */
+export async function readSources(paths: readonly string[], stdin: Readable): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const file of manifestFiles(paths)) sources.push(await readSource(file, MANIFEST, stdin));
+  return sources;
+}
+
+/** For constructs, which can't wait. Input with no group is a problem. */
+export function readManifestsSync(paths: readonly string[]): Manifests {
+  const sources = manifestFiles(paths).map((file) => readSourceSync(file, MANIFEST));
+  return expectGroups(parseManifests(sources), sources);
+}
+
+/** Adds an error if the input holds no group and nothing says why: deploying it would destroy every group. */
+export function expectGroups(manifests: Manifests, sources: readonly Source[]): Manifests {
+  if (manifests.groups.length > 0 || hasErrors(manifests.problems)) return manifests;
+  const message = `There is no InstanceGroup in ${sources.length === 1 ? "this file" : `any of these ${sources.length} files`}.`;
+  const fix = "A group has `apiVersion: ivol.dev/v1alpha1`, or kops's, and `kind: InstanceGroup`.";
+  const problem = { ...error("no-groups", [], message, fix), file: sources[0]?.name ?? "", line: 1, column: 1 };
+  return { ...manifests, problems: [...manifests.problems, problem] };
+}
+
+/** Each file once, however often it is named. */
+function manifestFiles(paths: readonly string[]): string[] {
+  const files = paths.flatMap((path) => {
+    try {
+      if (path === "-" || !statSync(path).isDirectory()) return [path];
+      const found = filesBelow(path);
+      if (found.length > 0) return found;
+      throw new UserError(`The folder ${path} has no .yaml, .yml or .json file. Check the path.`);
+    } catch (fault) {
+      throw fileError(fault, "read", path);
+    }
+  });
+  return [...new Map(files.map((file) => [resolve(file), file])).values()];
+}
+
+/** Hidden entries and the output of tools are passed over. Links to folders are not followed, so there is no loop. */
+function filesBelow(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !/^\.|^node_modules$|^cdktf\.out$|\.tf\.json$/.test(name))
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      return entry.isDirectory() ? filesBelow(path) : /\.(ya?ml|json)$/i.test(entry.name) ? [path] : [];
+    });
+}

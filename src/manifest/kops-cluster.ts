@@ -1,0 +1,36 @@
+import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
+
+/** What a kops Cluster document gives to its groups. */
+export interface KopsCluster {
+  readonly name: unknown;
+  readonly region?: string;
+  /** Each subnet's id, if it has one, by its name. */
+  readonly subnets: ReadonlyMap<string, string | undefined>;
+  readonly cloudLabels: UnknownRecord;
+  readonly sshKeyName?: string;
+  readonly permissionsBoundary?: string;
+}
+
+export function kopsCluster(document: UnknownRecord): KopsCluster {
+  const listed = valueAt(document, "spec", "subnets") ?? valueAt(document, "spec", "networking", "subnets");
+  const subnets: unknown[] = Array.isArray(listed) ? listed : [];
+  const cloudLabels = valueAt(document, "spec", "cloudLabels");
+  return {
+    name: valueAt(document, "metadata", "name"),
+    region: subnets.map((subnet) => regionOfZone(textAt(subnet, "zone"))).find((region) => region !== undefined),
+    subnets: new Map(subnets.map((subnet) => [textAt(subnet, "name") ?? "", textAt(subnet, "id")])),
+    cloudLabels: isRecord(cloudLabels) ? cloudLabels : {},
+    sshKeyName: textAt(document, "spec", "sshKeyName"),
+    permissionsBoundary: textAt(document, "spec", "iam", "permissionsBoundary"),
+  };
+}
+
+/** `us-east-1` from `us-east-1a`, and from a local zone such as `us-east-1-bos-1a`. */
+function regionOfZone(zone = ""): string | undefined {
+  return /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
+}
+
+function textAt(value: unknown, ...path: string[]): string | undefined {
+  const found = valueAt(value, ...path);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}

@@ -1,0 +1,149 @@
+import type { ObjectField } from "../spec/field";
+import { GROUP_SPEC } from "../spec/fields";
+import { type Path, type Problem, quoted } from "../spec/problem";
+import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
+import { isSubnetId } from "../spec/subnets";
+import { nearest } from "../spec/suggest";
+import { suggestField } from "../spec/unknown-field";
+import { listed } from "../spec/wording";
+import type { ManifestDocument } from "./documents";
+import { type Draft, error, isAboutVolumes, withoutNulls } from "./draft";
+import type { KopsCluster } from "./kops-cluster";
+import { mendAsKops } from "./kops-mend";
+import { clusterLabel, envelopeProblems } from "./own";
+
+export const KOPS_API_VERSIONS = [
+  "kops.k8s.io/v1alpha2",
+  "kops.k8s.io/v1alpha3",
+  "kops/v1alpha2",
+  "v1alpha2",
+  "v1alpha3",
+];
+
+/** The fields of v1alpha3's `rootVolume`. */
+const NESTED_ROOT = [
+  "size",
+  "type",
+  "iops",
+  "throughput",
+  "encryption",
+  "encryptionKey",
+  "optimization",
+  "deleteOnTermination",
+];
+const flatName = (nested: string): string => `rootVolume${nested.charAt(0).toUpperCase()}${nested.slice(1)}`;
+
+/** Where kops has more fields than we do. Within a volume or a mount it has none, so there any other is an error. */
+const OPEN_OBJECTS = ["iam", "instanceMetadata", "mixedInstancesPolicy"];
+
+/** A kops InstanceGroup, with what its Cluster document adds if that is among the input. */
+export function kopsDraft({ value }: ManifestDocument, clusters: readonly KopsCluster[]): Draft {
+  const label = clusterLabel(value);
+  const cluster =
+    label === undefined && clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === label);
+  const identity = {
+    name: valueAt(value, "metadata", "name"),
+    cluster: label ?? cluster?.name,
+    region: cluster?.region,
+  };
+  const { flat, nested, problems: rootProblems } = flattenRoot(value.spec ?? {});
+  const spec = withoutNulls(GROUP_SPEC, flat);
+  const translate = (problem: Problem): Problem => inKopsTerms(problem, nested);
+  const problems = envelopeProblems(value, isAboutVolumes);
+  if (!isRecord(spec)) return { ...identity, spec, problems, translate };
+
+  const ignored = [
+    ...dropForeignFields(spec, GROUP_SPEC, ["spec"]),
+    ...OPEN_OBJECTS.flatMap((name) =>
+      dropForeignFields(spec[name], GROUP_SPEC.fields[name] as ObjectField, ["spec", name]),
+    ),
+  ];
+  const found = [...rootProblems, ...mendAsKops(spec), ...resolveSubnets(spec, identity.cluster, cluster)];
+  fillInKopsDefaults(spec, cluster);
+  return { ...identity, spec, ignored, problems: [...problems, ...found.map(translate)], translate };
+}
+
+function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>): Problem {
+  const [first, ...rest] = problem.path;
+  const inRoot = nested.get(first);
+  const path = inRoot === undefined ? ["spec", ...problem.path] : ["spec", "rootVolume", inRoot, ...rest];
+  if (problem.rule !== "mount-without-volume") return { ...problem, path };
+  return {
+    ...problem,
+    path,
+    severity: "warning",
+    fix: "That is fine for an instance-store disk. Otherwise add it to volumes.",
+  };
+}
+
+/** `nested` leads from each flat name back to the one that was written. */
+function flattenRoot(spec: unknown): { flat: unknown; nested: Map<string, string>; problems: Problem[] } {
+  const nested = new Map<string, string>();
+  const problems: Problem[] = [];
+  if (!isRecord(spec) || !(isRecord(spec.rootVolume) || spec.rootVolume === null))
+    return { flat: spec, nested, problems };
+  const { rootVolume, ...flat } = spec;
+  for (const [name, value] of Object.entries(rootVolume ?? {})) {
+    const path = ["rootVolume", name];
+    if (!NESTED_ROOT.includes(name)) {
+      const known = Object.fromEntries(NESTED_ROOT.map((each) => [each, GROUP_SPEC]));
+      const fix =
+        suggestField(name, { ...GROUP_SPEC, fields: known }) ?? `The fields here are ${listed(NESTED_ROOT, "and")}.`;
+      problems.push(error("unknown-field", path, `There is no field ${quoted(name)} here.`, fix));
+    } else if (Object.hasOwn(flat, flatName(name))) {
+      problems.push(error("duplicate-key", path, `This is also set as ${flatName(name)}.`, "Remove one of the two."));
+    } else {
+      flat[flatName(name)] = value;
+      nested.set(flatName(name), name);
+    }
+  }
+  return { flat, nested, problems };
+}
+
+/** Removes the fields that are outside our job. A near miss of one of ours stays, for the checks to refuse. */
+function dropForeignFields(holder: unknown, field: ObjectField, path: Path): Path[] {
+  if (!isRecord(holder)) return [];
+  const isForeign = (name: string): boolean =>
+    !Object.hasOwn(field.fields, name) && !isAboutVolumes(name) && suggestField(name, field) === undefined;
+  return Object.keys(holder)
+    .filter(isForeign)
+    .map((name) => {
+      delete holder[name];
+      return [...path, name];
+    });
+}
+
+/** kops lists subnets by their names in the Cluster document. One with no id there has the Name tag `SUBNET.CLUSTER`. */
+function resolveSubnets(spec: UnknownRecord, clusterName: unknown, cluster: KopsCluster | undefined): Problem[] {
+  if (!Array.isArray(spec.subnets)) return [];
+  const problems: Problem[] = [];
+  spec.subnets = spec.subnets.map((name: unknown, index) => {
+    if (typeof name !== "string" || (!cluster?.subnets.has(name) && isSubnetId(name))) return name;
+    if (cluster !== undefined && cluster.subnets.size > 0 && !cluster.subnets.has(name)) {
+      const names = [...cluster.subnets.keys()];
+      const fix = `Use ${nearest(name, names) ?? listed(names, "or")}, or add it to the Cluster.`;
+      problems.push(
+        error("kops-subnet", ["subnets", index], `The Cluster document has no subnet ${quoted(name)}.`, fix),
+      );
+    }
+    return cluster?.subnets.get(name) ?? (typeof clusterName === "string" ? `${name}.${clusterName}` : name);
+  });
+  return problems;
+}
+
+function fillInKopsDefaults(spec: UnknownRecord, cluster: KopsCluster | undefined): void {
+  if (spec.slots === undefined) {
+    const size = (spec.role ?? "Node") === "Node" ? 2 : 1;
+    spec.minSize ??= typeof spec.maxSize === "number" ? Math.max(0, Math.min(size, spec.maxSize)) : size;
+    spec.maxSize ??= typeof spec.minSize === "number" ? Math.max(size, spec.minSize) : size;
+  }
+  // Old manifests list several types here, of which kops launches the first.
+  if (typeof spec.machineType === "string") spec.machineType = spec.machineType.split(",")[0]?.trim();
+  if (cluster === undefined) return;
+  const { cloudLabels = {}, iam = {} } = spec;
+  if (isRecord(cloudLabels)) spec.cloudLabels = { ...cluster.cloudLabels, ...cloudLabels };
+  spec.sshKeyName ??= cluster.sshKeyName;
+  if (isRecord(iam) && iam.profile === undefined && cluster.permissionsBoundary !== undefined) {
+    spec.iam = { permissionsBoundary: cluster.permissionsBoundary, ...iam };
+  }
+}
