@@ -1,0 +1,67 @@
+import { jsonText } from "../report/json";
+import { judge, parseFailOn } from "../review/gate";
+import { reviewJson } from "../review/json";
+import type { InstanceReader } from "../review/live";
+import { reviewMarkdown } from "../review/markdown";
+import type { Plan } from "../review/plan";
+import { readPlans } from "../review/read";
+import { review } from "../review/review";
+import { reviewText } from "../review/text";
+import { UserError } from "../spec/user-error";
+import { EXIT, formatOption, type Io, repeated, type Subcommand } from "./command";
+
+interface Options {
+  readonly format: "text" | "json" | "markdown";
+  readonly failOn?: string[];
+  readonly allow?: string[];
+  readonly live?: boolean;
+  readonly region?: string;
+  readonly profile?: string;
+}
+
+export const command: Subcommand<Options> = {
+  summary: "tell which volumes a Terraform plan destroys",
+  description:
+    "Tell what applying Terraform or OpenTofu plans does to EBS volumes. Exit 1 if they destroy a volume, " +
+    "stop retaining one, or terminate instances whose volumes' fate is unknown.",
+  examples: [
+    "terraform show -json tfplan | ivol review -",
+    "ivol review cdktf.out/stacks/*/plan --live --format markdown",
+    "ivol review plan.json --allow aws_autoscaling_group.db:/dev/xvdd",
+  ],
+  configure: (declared) =>
+    declared
+      .argument("<plan...>", "a saved plan or its `terraform show -json`; - is standard input")
+      .addOption(formatOption("json", "markdown"))
+      .option(
+        "--fail-on <kinds>",
+        "comma-separated: data-loss, retention-removed, unknown, orphan, change, default or none",
+        repeated,
+      )
+      .option("--allow <address[:device]>", "accept these findings; may be repeated", repeated)
+      .option("--live", "ask AWS for the running instances' real flags and volume ids")
+      .option("--region <region>", "with --live, the region of resources for which the plan names none")
+      .option("--profile <name>", "with --live, the AWS profile"),
+
+  async run(paths, options, io) {
+    const failOn = parseFailOn(options.failOn);
+    if (!options.live && (options.region ?? options.profile) !== undefined) {
+      throw new UserError("--region and --profile say where --live looks. Add --live, or leave them out.");
+    }
+    const plans: Plan[] = [];
+    for (const path of new Set(paths)) plans.push(...(await readPlans(path, io.stdin)));
+    const reviewed = await review(plans, options.live ? instanceReader(options, io) : undefined);
+    const judgement = judge(reviewed, failOn, options.allow ?? []);
+    if (options.format === "json") io.print(jsonText(reviewJson(judgement)));
+    else io.print(options.format === "markdown" ? reviewMarkdown(judgement) : reviewText(judgement, io));
+    return judgement.passed ? EXIT.nothingFound : EXIT.found;
+  },
+};
+
+function instanceReader({ region: fallback, profile }: Options, io: Io): InstanceReader {
+  return async (region = fallback, wanted) => {
+    const { readLiveInstances } = await import("../cloud/live-instances");
+    const regions = region === undefined ? [] : [region];
+    return readLiveInstances({ regions, profile, progress: (text) => io.progress(text) }, wanted);
+  };
+}

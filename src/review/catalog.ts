@@ -1,0 +1,87 @@
+import { continues, type Plan, type Resource, type ResourceType } from "./plan";
+import { referencesAt, withoutIndexes } from "./references";
+
+type Key = "id" | "name" | "nextName" | "address" | "block" | "volume" | "nextVolume";
+
+const KEYS: Readonly<Record<Key, (resource: Resource) => string | undefined>> = {
+  id: ({ before }) => before.at("id").text,
+  name: ({ before }) => before.at("name").text,
+  nextName: ({ after }) => after.at("name").text,
+  address: ({ address }) => address,
+  block: ({ address }) => withoutIndexes(address),
+  volume: ({ before }) => before.at("volume_id").text,
+  nextVolume: ({ after }) => after.at("volume_id").text,
+};
+
+/** The resources of all the plans under review, so that one stack's group finds another stack's template. */
+export class Catalog {
+  readonly resources: readonly Resource[];
+  private readonly indexes = new Map<string, Map<string, Resource[]>>();
+
+  constructor(plans: readonly Plan[]) {
+    this.resources = plans.flatMap((plan) => plan.resources);
+  }
+
+  ofType(...types: readonly ResourceType[]): Resource[] {
+    return this.resources.filter(({ type }) => types.includes(type));
+  }
+
+  all(type: ResourceType, key: Key, value: string | undefined): readonly Resource[] {
+    return (value === undefined ? undefined : this.index(type, key).get(value)) ?? [];
+  }
+
+  /** The one that `user` means. A name is unique only within an account and a region. */
+  find(type: ResourceType, key: Key, value: string | undefined, user: Resource): Resource | undefined {
+    const named = this.all(type, key, value).filter((each) => mayShareRegion(each, user));
+    const own = named.find(({ plan }) => plan === user.plan);
+    return own ?? (named.length === 1 ? named[0] : undefined);
+  }
+
+  /** The one that an expression of `user` refers to, if the configuration leaves no doubt. */
+  referredTo(type: ResourceType, user: Resource, path: readonly (string | number)[]): Resource | undefined {
+    const meant = referencesAt(user, path).flatMap((address) => {
+      const among = (key: Key, value: string): Resource[] =>
+        this.all(type, key, value).filter((each) => each.plan === user.plan && willExist(each));
+      const exact = among("address", address);
+      if (exact.length > 0) return exact;
+      // `template[each.key]` and `template[count.index]` are listed without their index.
+      const twin = among("address", `${address}[${JSON.stringify(user.index)}]`);
+      if (twin.length > 0) return twin;
+      const first = among("address", `${address}[0]`);
+      if (first.length > 0 && among("address", `${address}[1]`).length === 0) return first;
+      return among("block", withoutIndexes(address));
+    });
+    return new Set(meant).size === 1 ? meant[0] : undefined;
+  }
+
+  private index(type: ResourceType, key: Key): Map<string, Resource[]> {
+    let index = this.indexes.get(`${type} ${key}`);
+    if (index !== undefined) return index;
+    this.indexes.set(`${type} ${key}`, (index = new Map<string, Resource[]>()));
+    for (const resource of this.ofType(type)) {
+      const value = KEYS[key](resource);
+      if (value !== undefined) append(index, value, resource);
+    }
+    return index;
+  }
+}
+
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (lists.get(key)?.push(item) === undefined) lists.set(key, [item]);
+}
+
+function willExist(resource: Resource): boolean {
+  return resource.action === "create" || continues(resource);
+}
+
+/** Where a resource that exists is, from its ARN. */
+export function placeOf({ before }: Resource): { readonly region?: string; readonly account?: string } {
+  const [, , , region, account] = before.at("arn").text?.split(":") ?? [];
+  return { region: region || before.at("region").text, account: account || undefined };
+}
+
+function mayShareRegion(left: Resource, right: Resource): boolean {
+  const [a, b] = [placeOf(left), placeOf(right)];
+  const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
+  return agree(a.region, b.region) && agree(a.account, b.account);
+}

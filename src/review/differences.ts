@@ -1,0 +1,74 @@
+import { counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
+import type { Difference, Kind } from "./finding";
+import type { Value } from "./value";
+
+/** How one device differs between two sets of disks. */
+export interface DiskChange {
+  readonly kind: Kind;
+  readonly what: "added" | "dropped" | "altered";
+  /** As it will be, or if it is dropped, as it was. */
+  readonly disk: Disk;
+  readonly before: Disk | undefined;
+  readonly differences: readonly Difference[];
+}
+
+export interface Comparison {
+  /** The provider fills in what is left out, so an unknown value is no sign of a change. */
+  readonly computes: boolean;
+}
+
+/** Compares by device, never by position. */
+export function diskChanges(olds: readonly Disk[], news: readonly Disk[], comparison: Comparison): DiskChange[] {
+  const pairs = olds.map((before) => [before, counterpart(before, news)] as const);
+  const added = news.filter((disk) => disk !== IMAGE_ROOT && !pairs.some(([, after]) => after === disk));
+  return [
+    ...pairs.flatMap(([before, after]): DiskChange | [] => {
+      if (after !== undefined && after !== IMAGE_ROOT) return altered(before, after, comparison) ?? [];
+      if (before === IMAGE_ROOT) return [];
+      const kind = before.deleteOnTermination.flag === false ? "retention-removed" : "change";
+      return { kind, what: "dropped", disk: before, before, differences: [] };
+    }),
+    ...added.map((disk): DiskChange => ({ kind: "change", what: "added", disk, before: undefined, differences: [] })),
+  ];
+}
+
+export function altered(before: Disk, after: Disk, { computes }: Comparison): DiskChange | undefined {
+  const changed = SETTINGS.filter((setting) =>
+    after[setting].unknown
+      ? !computes || setting === "deleteOnTermination"
+      : effective(before, setting) !== effective(after, setting),
+  );
+  if (changed.length === 0) return undefined;
+  const differences = changed.map((setting) => difference(setting, before[setting], after[setting]));
+  const known = (setting: "size" | "type"): Value => (after[setting].unknown && computes ? before : after)[setting];
+  const disk = { ...after, id: before.id, size: known("size"), type: known("type") };
+  const device = after.device.unknown ? before.device : after.device;
+  return { kind: kindOf(before, after, changed), what: "altered", disk: { ...disk, device }, before, differences };
+}
+
+function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {
+  if (changed.includes("deleteOnTermination")) {
+    const [old, next] = [before.deleteOnTermination.flag, after.deleteOnTermination.flag];
+    if (next === undefined) return "unknown";
+    if (next && old === false) return "retention-removed";
+  }
+  return changed.every((setting) => after[setting].unknown) ? "unknown" : "change";
+}
+
+const GP3_DEFAULTS: Partial<Record<Setting, number>> = { iops: 3000, throughput: 125 };
+
+/** Writing out a default changes no volume. */
+function effective(disk: Disk, setting: Setting): unknown {
+  const value = disk[setting].setting;
+  if (setting === "encrypted") return value ?? false;
+  return disk.type.text === "gp3" && value === GP3_DEFAULTS[setting] ? undefined : value;
+}
+
+export function difference(field: string, before: Value, after: Value): Difference {
+  const isSecret = before.sensitive || after.sensitive;
+  const text = (value: Value): string => {
+    if (value.unknown) return "(known after apply)";
+    return isSecret ? "(sensitive)" : String(value.setting ?? "(not set)");
+  };
+  return { field, before: text(before), after: text(after) };
+}

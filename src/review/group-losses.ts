@@ -1,0 +1,138 @@
+import type { LiveInstance } from "../cloud/records";
+import { append } from "./catalog";
+import type { Context } from "./context";
+import { difference } from "./differences";
+import { counterpart, type Disk, liveDisk, pointOf, UNSEEN } from "./disk";
+import { type Consequence, type Finding, finding } from "./finding";
+import { type Group, isDisposable, isPersistent } from "./group";
+import { protectGroup } from "./remedy";
+import type { Termination } from "./termination";
+import { hasAnotherOwner } from "./volumes";
+
+/** Like volumes on the instances that terminate. */
+interface Cohort {
+  readonly disk: Disk;
+  readonly extent: Pick<Consequence, "count" | "atMost" | "volumeIds">;
+  /** Where its flag comes from: AWS, the only version that a template has had, or the latest of several. */
+  readonly evidence: "live" | "only-version" | "latest-version";
+}
+
+const BLANK_REPLACEMENT = "AWS never attaches them again: a replacement instance starts with blank ones.";
+const PROTECT_FIRST = "To keep them, run this first, then review with --live";
+const ASK_AWS = "Review with --live to read the running instances' own flags.";
+
+/** What becomes of the volumes of the instances that the plan terminates. */
+export function groupLosses(group: Group, context: Context): Finding[] {
+  const { resource, termination, launches } = group;
+  if (termination === undefined) return [];
+  const instances = context.running.get(resource);
+  if (instances !== undefined) {
+    return liveCohorts(group, termination, instances, context).flatMap((cohort) =>
+      fateOf(cohort, group, termination, context),
+    );
+  }
+  const count = group.capacity === null ? null : group.capacity - (termination.survivors ?? 0);
+  if (count !== null && count <= 0) return [];
+  const extent = { count, atMost: termination.survivors === null };
+  const gaps = new Set(launches.flatMap(({ before }) => before.gap ?? []));
+  return [
+    ...declaredCohorts(group, extent).flatMap((cohort) => fateOf(cohort, group, termination, context)),
+    ...[...gaps].map((gap) =>
+      finding(resource, UNSEEN, {
+        kind: "unknown",
+        count: null,
+        terminates: true,
+        explanation: `${termination.cause}. ${gap} So it can't tell which volumes are deleted. ${ASK_AWS}`,
+      }),
+    ),
+  ];
+}
+
+function likeness(disk: Disk): string {
+  const { deleteOnTermination, size, type, iops, throughput } = disk;
+  const place = disk.root ? pointOf(disk) : disk.device.text;
+  return JSON.stringify([place, ...[deleteOnTermination, size, type, iops, throughput].map(({ setting }) => setting)]);
+}
+
+/** With a template for each instance type, the plan does not show how many instances came from which. */
+function declaredCohorts({ launches }: Group, extent: Cohort["extent"]): Cohort[] {
+  const alike = new Map<string, { disk: Disk; firstVersion: boolean }[]>();
+  for (const { disks = [], firstVersion = false } of launches.map(({ before }) => before)) {
+    for (const disk of disks) append(alike, likeness(disk), { disk, firstVersion });
+  }
+  return [...alike.values()].map((members) => ({
+    disk: members[0]!.disk,
+    extent: { ...extent, atMost: extent.atMost || members.length < launches.length },
+    evidence: members.every(({ firstVersion }) => firstVersion) ? "only-version" : "latest-version",
+  }));
+}
+
+function liveCohorts(
+  group: Group,
+  { survivors }: Termination,
+  instances: readonly LiveInstance[],
+  context: Context,
+): Cohort[] {
+  const ending = instances.length - (survivors ?? 0);
+  if (ending <= 0) return [];
+  const declared = group.launches.flatMap(({ before, after }) => [...(before.disks ?? []), ...(after?.disks ?? [])]);
+  const alike = new Map<string, Disk[]>();
+  for (const volume of instances.flatMap(({ volumes }) => volumes)) {
+    const disk = liveDisk(volume, declared);
+    const movesOn = isPersistent(group, disk) || hasAnotherOwner(volume.id, volume.tags, context.catalog);
+    if (volume.deleteOnTermination || !movesOn) append(alike, likeness(disk), disk);
+  }
+  return [...alike.values()].map((disks) => ({
+    disk: disks[0]!,
+    extent: {
+      count: Math.min(ending, disks.length),
+      atMost: survivors === null || (survivors > 0 && disks.length < instances.length),
+      volumeIds: disks.flatMap(({ id }) => id.text ?? []).sort(),
+    },
+    evidence: "live",
+  }));
+}
+
+function fateOf(
+  { disk, extent, evidence }: Cohort,
+  group: Group,
+  { cause, certain }: Termination,
+  context: Context,
+): Finding[] {
+  const disposable = isDisposable(group, disk);
+  const report = (consequence: Omit<Consequence, "count">): Finding =>
+    finding(group.resource, disk, { ...extent, disposable, terminates: true, ...consequence });
+  const remedy = disposable ? undefined : protectGroup(group, disk, context.namesRegion, PROTECT_FIRST);
+  const flag = disk.deleteOnTermination;
+
+  if (flag.flag === undefined) {
+    const explanation = `${cause}. Whether these volumes are deleted is left to the image. ${ASK_AWS}`;
+    return [report({ kind: "unknown", explanation })];
+  }
+  if (flag.flag) {
+    const next = group.launches
+      .map(({ after }) => counterpart(disk, after?.disks ?? [])?.deleteOnTermination)
+      .find((value) => value?.flag === false);
+    const tooLate = next === undefined || flag.sensitive || next.sensitive ? "" : TOO_LATE;
+    const isSwitched =
+      next !== undefined &&
+      group.launches.some(({ before }) => counterpart(disk, before.disks ?? [])?.deleteOnTermination.flag);
+    return [
+      report({
+        kind: certain ? "data-loss" : "unknown",
+        differences: isSwitched ? [difference("deleteOnTermination", flag, next)] : [],
+        explanation: `${cause}, and these volumes are deleted with their instances.${tooLate}`,
+        remedy,
+      }),
+    ];
+  }
+  const explanation = `${cause}, and these volumes stay behind and keep costing. ${BLANK_REPLACEMENT}`;
+  const orphan = report({ kind: "orphan", explanation });
+  if (evidence !== "latest-version") return [orphan];
+  const doubt =
+    `${cause}. New instances retain these volumes, but one that was launched before that was set ` +
+    `still deletes its own. ${ASK_AWS}`;
+  return [orphan, report({ kind: "unknown", explanation: doubt, remedy })];
+}
+
+const TOO_LATE = " The running instances were launched with deleteOnTermination true, and false reaches only new ones.";

@@ -1,0 +1,66 @@
+import { attachmentPoint, isRootDevice } from "../spec/devices";
+import { parseDevices, ROOT, TAG } from "../spec/tags";
+import type { Catalog } from "./catalog";
+import type { Disk } from "./disk";
+import { type LaunchChange, launchesOf } from "./launch";
+import type { Resource } from "./plan";
+import { capacityOf, type Termination, terminationOf } from "./termination";
+import { Value } from "./value";
+
+/** An Auto Scaling group or an EKS node group that exists before the plan is applied. */
+export interface Group {
+  readonly resource: Resource;
+  /** Its Auto Scaling group's. */
+  readonly name: Value;
+  /** How many instances it has; `null` if the plan does not show it. */
+  readonly capacity: number | null;
+  readonly launches: readonly LaunchChange[];
+  readonly termination: Termination | undefined;
+}
+
+export function groupsIn(catalog: Catalog): Group[] {
+  return catalog
+    .ofType("aws_autoscaling_group", "aws_eks_node_group")
+    .filter(({ action }) => action !== "create")
+    .map((resource) => {
+      const launches = launchesOf(resource, catalog);
+      const { before } = resource;
+      const managed = before.at("resources", 0, "autoscaling_groups", 0, "name");
+      return {
+        resource,
+        name: resource.type === "aws_eks_node_group" ? managed : before.at("name"),
+        capacity: capacityOf(resource),
+        launches,
+        termination: terminationOf(resource, launches),
+      };
+    });
+}
+
+/** A tag as it was before the change. Groups have had three ways to hold tags. */
+export function tagOf({ before }: Resource, key: string): Value | undefined {
+  const block = [...before.at("tag").items, ...before.at("tags").items].find((tag) => tag.at("key").text === key);
+  if (block !== undefined) return block.at("value");
+  return ["tags", "tags_all"].map((map) => before.at(map, key)).find((value) => value.present);
+}
+
+/** By the tag from before the change, so that a pull request can't excuse its own loss. */
+export function isDisposable({ resource }: Group, disk: Disk): boolean {
+  const tag = tagOf(resource, TAG.disposable);
+  return tag === undefined ? disk.root : lists(tag, disk);
+}
+
+/** Whether the disk is a slot's, which the next instance attaches again. */
+export function isPersistent({ resource }: Group, disk: Disk): boolean {
+  return lists(tagOf(resource, TAG.persistent) ?? Value.NONE, disk);
+}
+
+function lists(tag: Value, disk: Disk): boolean {
+  return parseDevices(tag.text ?? "").some((device) => namesDisk(device, disk.device.text, disk.root));
+}
+
+/** Whether what a person wrote, `root` or a device in any spelling, means this disk. */
+export function namesDisk(written: string, device: string | null | undefined, root: boolean): boolean {
+  if (written === ROOT) return root;
+  if (device == null) return root && isRootDevice(written);
+  return attachmentPoint(written) === attachmentPoint(device);
+}

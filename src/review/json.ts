@@ -1,0 +1,26 @@
+import { toCents } from "../report/units";
+import type { Judged, Judgement } from "./gate";
+import { differenceText, verdict } from "./wording";
+
+/** Each field here is a promise to scripts. */
+export function reviewJson(judgement: Judgement): object {
+  const { passed, findings, notes } = judgement;
+  return { passed, verdict: verdict(judgement).join(" "), findings: findings.map(findingJson), notes };
+}
+
+function findingJson(finding: Judged): object {
+  const { kind, plan, address, device, root, sizeGiB, type, count, fails, accepted, remedy } = finding;
+  const { atMost = false, volumeIds = [], differences = [] } = finding;
+  const sentences = [
+    ...differences.map((difference) => `${differenceText(difference)}.`),
+    finding.explanation,
+    ...(remedy ? [`${remedy.advice}: \`${remedy.command}\``] : []),
+  ];
+  return {
+    ...{ kind, plan, address, device, root, sizeGiB, type, count, atMost },
+    monthlyUsd: toCents(finding.monthlyUsd),
+    ...{ volumeIds, differences, fails, accepted },
+    message: sentences.join(" "),
+    command: remedy?.command ?? null,
+  };
+}

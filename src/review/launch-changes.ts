@@ -1,0 +1,112 @@
+import { append } from "./catalog";
+import type { Context } from "./context";
+import { type DiskChange, diskChanges } from "./differences";
+import { type Disk, disksOf, UNSEEN } from "./disk";
+import { type Finding, finding } from "./finding";
+import { type Group, isDisposable } from "./group";
+import type { Resource } from "./plan";
+import { protectGroup } from "./remedy";
+
+const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";
+
+/** How the volumes of instances launched after the apply differ from those launched before it. */
+export function launchChanges(groups: readonly Group[], context: Context): Finding[] {
+  const users = new Map<Resource, Group[]>();
+  for (const group of groups) {
+    const staying = group.launches.filter(({ before, after }) => before.source === after?.source);
+    for (const source of new Set(staying.flatMap(({ before }) => before.source ?? []))) append(users, source, group);
+  }
+  return [
+    ...context.catalog
+      .ofType("aws_launch_template", "aws_launch_configuration")
+      .filter(({ action }) => action === "update" || action === "replace")
+      .flatMap((source) => sourceChanges(source, users.get(source) ?? [], context)),
+    ...groups.flatMap((group) => redirections(group, context)),
+  ];
+}
+
+/** A template or launch configuration that is edited: reported once, however many groups use it. */
+function sourceChanges(source: Resource, users: readonly Group[], context: Context): Finding[] {
+  const [olds = [], news] = [disksOf(source, source.before), disksOf(source, source.after)];
+  if (news !== undefined) {
+    const changes = diskChanges(olds, news, { computes: source.type === "aws_launch_configuration" });
+    return changes.map((change) => describe(change, source, users, context));
+  }
+  const explanation = `Its devices are not known until apply. ${KEEP_WHAT_THEY_HAVE}`;
+  return [finding(source, UNSEEN, { kind: "unknown", count: null, terminates: anyTerminates(users), explanation })];
+}
+
+/** A group that is pointed at another template, version or launch configuration. */
+function redirections(group: Group, context: Context): Finding[] {
+  const { resource, termination } = group;
+  const findings = group.launches.flatMap(({ before, after, redirected }): Finding[] => {
+    if (after === undefined || (!redirected && resource.type !== "aws_eks_node_group")) return [];
+    // The source's own findings cover an edit of it.
+    if (
+      before.disks &&
+      before.source &&
+      before.source === after.source &&
+      (after.disks || after.source.action !== "keep")
+    )
+      return [];
+    if (before.disks && after.disks) {
+      const computes = after.source?.type !== "aws_launch_template";
+      return diskChanges(before.disks, after.disks, { computes }).map((change) =>
+        describe(change, resource, [group], context),
+      );
+    }
+    // The findings about the instances that terminate name the same gap.
+    if (!redirected || (before.gap && termination && !context.running.has(resource))) return [];
+    const explanation = `${after.gap ?? before.gap} So it can't tell how new instances' volumes differ. ${KEEP_WHAT_THEY_HAVE}`;
+    const terminates = termination !== undefined && before.disks !== undefined;
+    return [finding(resource, UNSEEN, { kind: "unknown", count: null, terminates, explanation })];
+  });
+  // Several instance types may make the same move.
+  return [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()];
+}
+
+function describe(change: DiskChange, cause: Resource, users: readonly Group[], context: Context): Finding {
+  const { kind, disk, before, differences } = change;
+  const capacities = users.map(({ capacity }) => capacity);
+  const isCounted = users.length > 0 && capacities.every((capacity) => capacity !== null);
+  const [only] = users;
+  const isStillAtRisk =
+    users.length === 1 &&
+    only !== undefined &&
+    !only.termination &&
+    startsRetaining(before, disk) &&
+    only.capacity !== 0;
+  return finding(cause, disk, {
+    kind,
+    count: isCounted ? capacities.reduce((sum, capacity) => sum + capacity, 0) : null,
+    differences,
+    explanation: `${sentence(change)} ${KEEP_WHAT_THEY_HAVE}`,
+    remedy: isStillAtRisk
+      ? protectGroup(only, disk, context.namesRegion, "To make them retain it too, run")
+      : undefined,
+    terminates: anyTerminates(users),
+    disposable: users.length > 0 && users.every((group) => isDisposable(group, before ?? disk)),
+  });
+}
+
+function startsRetaining(before: Disk | undefined, after: Disk): boolean {
+  const flag = after.deleteOnTermination.shown.flag;
+  return before !== undefined && before.deleteOnTermination.flag !== false && flag === false;
+}
+
+function anyTerminates(groups: readonly Group[]): boolean {
+  return groups.some(({ termination }) => termination !== undefined);
+}
+
+function sentence({ kind, what, disk }: DiskChange): string {
+  if (what === "added") return "New instances get this device.";
+  if (what === "dropped") {
+    if (disk.root) return "The root's mapping is dropped, so new instances take their root as the image has it.";
+    return `New instances no longer get this ${kind === "retention-removed" ? "retained " : ""}device.`;
+  }
+  if (kind === "retention-removed") return "New instances will delete this volume when they terminate.";
+  if (kind === "change") return "This reaches new instances only.";
+  const flag = disk.deleteOnTermination;
+  if (flag.flag !== undefined) return "What new instances get is not known until apply.";
+  return `Whether new instances retain this volume is ${flag.unknown ? "not known until apply" : "left to the image"}.`;
+}

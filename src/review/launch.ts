@@ -1,0 +1,183 @@
+import type { Catalog } from "./catalog";
+import { type Disk, disksOf, nodeGroupRoot } from "./disk";
+import type { Resource } from "./plan";
+import type { Value } from "./value";
+
+type Path = readonly (string | number)[];
+
+/** What a group launches instances from. */
+export interface Launch {
+  /** The template or launch configuration, if it is in a plan. */
+  readonly source?: Resource;
+  /** Left out if the plan does not show them, and then `gap` says why. */
+  readonly disks?: readonly Disk[];
+  readonly gap?: string;
+  /** No instance can have come from an earlier version with other flags. */
+  readonly firstVersion?: boolean;
+}
+
+/** One way in which a group launches: a mixed instances policy can have one for each instance type. */
+export interface LaunchChange {
+  readonly before: Launch;
+  /** Left out if the group or the instance type goes away. */
+  readonly after?: Launch;
+  /** The group names another source or version than it did. */
+  readonly redirected: boolean;
+  readonly pointer: Pointer | undefined;
+}
+
+/** The attributes with which a group names its source. */
+export interface Pointer {
+  readonly type: "aws_launch_template" | "aws_launch_configuration";
+  readonly id: Value;
+  readonly name: Value;
+  readonly version: Value;
+  readonly paths: { readonly id: Path; readonly name: Path; readonly version: Path };
+}
+
+const BASE = "";
+const MIXED = ["mixed_instances_policy", 0, "launch_template", 0] as const;
+
+export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
+  const [olds, news] = [pointersOf(group.before), pointersOf(group.after)];
+  const goesOn = group.action !== "delete" && group.action !== "forget";
+  const types = new Set([BASE, ...olds.keys(), ...news.keys()]);
+  if (!usesBase(group.before) && (!goesOn || !usesBase(group.after))) types.delete(BASE);
+  return [...types].map((type) => {
+    const [old, next] = [olds.get(type) ?? olds.get(BASE), news.get(type) ?? news.get(BASE)];
+    const before = old ? launchBefore(group, old, catalog) : withoutPointer(group, group.before);
+    if (!goesOn) return { before, redirected: false, pointer: old };
+    const after = next ? launchAfter(group, next, old, before, catalog) : withoutPointer(group, group.after);
+    return { before, after, redirected: isRedirected(group, old, next), pointer: old };
+  });
+}
+
+/** By instance type, with the group's own under {@link BASE}. */
+function pointersOf(values: Value): Map<string, Pointer> {
+  const pointers = new Map<string, Pointer>();
+  const add = (key: string, type: Pointer["type"], paths: Pointer["paths"]): void => {
+    const [id, name, version] = [values.at(...paths.id), values.at(...paths.name), values.at(...paths.version)];
+    if ([id, name].some((value) => value.unknown || value.text)) pointers.set(key, { type, id, name, version, paths });
+  };
+  const addTemplate = (key: string, block: Path, prefix: string): void =>
+    add(key, "aws_launch_template", {
+      id: [...block, `${prefix}id`],
+      name: [...block, `${prefix}name`],
+      version: [...block, "version"],
+    });
+  // The provider computes the ways that are not configured, so a later way wins only if it is written out.
+  const configuration = ["launch_configuration"];
+  add(BASE, "aws_launch_configuration", { id: configuration, name: configuration, version: ["version of none"] });
+  if (values.at("launch_template").items.length > 0) addTemplate(BASE, ["launch_template", 0], "");
+  if (values.at(MIXED[0]).items.length > 0) {
+    addTemplate(BASE, [...MIXED, "launch_template_specification", 0], "launch_template_");
+  }
+  values.at(...MIXED, "override").items.forEach((override, index) => {
+    const block = [...MIXED, "override", index, "launch_template_specification", 0];
+    if (override.at("launch_template_specification").items.length === 0) return;
+    addTemplate(override.at("instance_type").text ?? String(index), block, "launch_template_");
+  });
+  return pointers;
+}
+
+function usesBase(values: Value): boolean {
+  const overrides = values.at(...MIXED, "override").items;
+  return (
+    overrides.length === 0 || overrides.some((each) => each.at("launch_template_specification").items.length === 0)
+  );
+}
+
+function withoutPointer(group: Resource, values: Value): Launch {
+  return group.type === "aws_eks_node_group"
+    ? { disks: [nodeGroupRoot(values)] }
+    : { gap: "The plan does not say what the group launches from." };
+}
+
+function isRedirected(group: Resource, old: Pointer | undefined, next: Pointer | undefined): boolean {
+  if (old === undefined || next === undefined) return old !== next;
+  // A new group computes whichever of id and name is not configured.
+  const computed = (value: Value): boolean =>
+    group.action === "replace" && value.unknown && !(next.id.unknown && next.name.unknown);
+  return (["id", "name", "version"] as const).some(
+    (part) => (part === "version" || !computed(next[part])) && next[part].differsFrom(old[part]) !== false,
+  );
+}
+
+function launchBefore(group: Resource, pointer: Pointer, catalog: Catalog): Launch {
+  const source = pointer.id.text
+    ? catalog.find(pointer.type, "id", pointer.id.text, group)
+    : catalog.find(pointer.type, "name", pointer.name.text, group);
+  return source ? atVersion(source, versionNumber(pointer.version, source.before), pointer) : outside(pointer);
+}
+
+function launchAfter(
+  group: Resource,
+  next: Pointer,
+  old: Pointer | undefined,
+  before: Launch,
+  catalog: Catalog,
+): Launch {
+  const source = sourceAfter(group, next, old, before, catalog);
+  if (source === undefined) {
+    return next.id.unknown ? { gap: `Which ${noun(next)} it will use is not known until apply.` } : outside(next);
+  }
+  const version = versionNumber(next.version, source.after);
+  const latest = source.before.at("latest_version").number ?? 0;
+  const getsNewVersion = source.action === "update" && source.after.at("latest_version").number !== latest;
+  const isNew = source.action === "create" || source.action === "replace";
+  if (!isNew && version !== undefined && !(getsNewVersion && version > latest)) return atVersion(source, version, next);
+  const disks = disksOf(
+    source,
+    source.action === "delete" || source.action === "forget" ? source.before : source.after,
+  );
+  return disks ? { source, disks } : { source, gap: `The devices of its ${noun(next)} are not known until apply.` };
+}
+
+/** An updated group keeps the stale value of whichever of id and name is not configured, so the changed one decides. */
+function sourceAfter(
+  group: Resource,
+  next: Pointer,
+  old: Pointer | undefined,
+  before: Launch,
+  catalog: Catalog,
+): Resource | undefined {
+  const isFresh = (part: "id" | "name"): boolean =>
+    next[part].text !== undefined && (group.action === "replace" || next[part].text !== old?.[part].text);
+  const byName = (): Resource | undefined => catalog.find(next.type, "nextName", next.name.text, group);
+  if (isFresh("id")) {
+    const isName = next.type === "aws_launch_configuration";
+    return isName ? byName() : catalog.find(next.type, "id", next.id.text, group);
+  }
+  if (isFresh("name")) return byName();
+  if (!next.id.unknown && !next.name.unknown) return before.source;
+  return (
+    catalog.referredTo(next.type, group, next.paths.id) ??
+    catalog.referredTo(next.type, group, next.paths.name) ??
+    // Where a local or a dynamic block hides the reference, the replacement of its old source explains the new id.
+    (before.source?.action === "replace" ? before.source : undefined)
+  );
+}
+
+/** `undefined` stands for the latest. A group that names no version uses the default one. */
+function versionNumber(version: Value, template: Value): number | undefined {
+  if (version.unknown || version.text === "$Latest") return undefined;
+  return version.number ?? template.at("default_version").number;
+}
+
+/** Terraform holds only a template's latest version. */
+function atVersion(source: Resource, version: number | undefined, pointer: Pointer): Launch {
+  const latest = source.before.at("latest_version").number;
+  if (version === undefined || latest === undefined || version === latest) {
+    return { source, disks: disksOf(source, source.before), firstVersion: latest === 1 };
+  }
+  const used = pointer.version.sensitive ? "another version" : `version ${version}`;
+  return { source, gap: `The group uses ${used} of ${source.address}, and the plan shows only version ${latest}.` };
+}
+
+function outside(pointer: Pointer): Launch {
+  return { gap: `Its ${noun(pointer)} is outside the plan.` };
+}
+
+function noun({ type }: Pointer): string {
+  return type === "aws_launch_template" ? "launch template" : "launch configuration";
+}

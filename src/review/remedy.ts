@@ -1,0 +1,41 @@
+import { ROOT, TAG } from "../spec/tags";
+import { placeOf } from "./catalog";
+import type { Disk } from "./disk";
+import type { Remedy } from "./finding";
+import { type Group, tagOf } from "./group";
+import type { Resource } from "./plan";
+
+/** The command that makes a group's running instances keep a disk. None if it would print a sensitive name. */
+export function protectGroup(group: Group, disk: Disk, namesRegion: boolean, advice: string): Remedy | undefined {
+  const [cluster, name] = [TAG.cluster, TAG.group].map((key) => tagOf(group.resource, key)?.shown.text);
+  const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
+  const device = disk.root ? ROOT : disk.device.shown.text;
+  return remedy(
+    ["ivol", "protect", ...owner, "--device", device, ...region(group.resource, namesRegion), "--yes"],
+    advice,
+  );
+}
+
+/** The same for one instance, which is in no group. */
+export function protectInstance(instance: Resource, disk: Disk, namesRegion: boolean): Remedy | undefined {
+  const device = disk.device.shown.text;
+  const mapping = device && `DeviceName=${device},Ebs={DeleteOnTermination=false}`;
+  const target = ["--instance-id", instance.before.at("id").shown.text, ...region(instance, namesRegion)];
+  return remedy(
+    ["aws", "ec2", "modify-instance-attribute", ...target, "--block-device-mappings", mapping],
+    "To keep it, run this first, then plan again",
+  );
+}
+
+function region(resource: Resource, isNamed: boolean): string[] {
+  const { region: name } = placeOf(resource);
+  return isNamed && name !== undefined ? ["--region", name] : [];
+}
+
+function remedy(words: readonly (string | undefined)[], advice: string): Remedy | undefined {
+  return words.every((word) => word !== undefined) ? { advice, command: words.map(shellWord).join(" ") } : undefined;
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
