@@ -17,10 +17,10 @@ const PAGE = readFileSync(join(ROOT, "docs/kubernetes.md"), "utf8");
 
 /** The page's one code block that holds this text. */
 function block(text: string) {
-  const blocks = [...PAGE.matchAll(/^```\w+\n(.*?)^```$/gms)].map((match) => match[1]);
+  const blocks = [...PAGE.matchAll(/^```\w+\n(.*?)^```$/gms)].map((match) => match[1]!);
   const found = blocks.filter((each) => each.includes(text));
   expect(found).toHaveLength(1);
-  return found[0];
+  return found[0]!;
 }
 
 let kubernetes: Kubernetes;
@@ -308,14 +308,14 @@ describe("following docs/kubernetes.md, step by step", () => {
     await reaches(path, "Available");
     const [template] = parse(block("storageClassDeviceSets")).storage.storageClassDeviceSets[0].volumeClaimTemplates;
     await kubernetes.apply({ apiVersion: "v1", kind: "PersistentVolumeClaim", ...template, metadata: { name: "osd" } });
-    await kubernetes.apply(block("kind: Pod").split("---\n")[1].replace("claimName: data", "claimName: osd"));
+    await kubernetes.apply(block("kind: Pod").split("---\n")[1]!.replace("claimName: data", "claimName: osd"));
     expect(await placement()).toBe("second");
   });
 
   test("the volume and the claim of a disk that is gone are removed", async () => {
     await runBlock("delete node", { NODE: "second" });
     await removePod();
-    await kubernetes.apply(block("kind: Pod").split("---\n")[1].replace("claimName: data", "claimName: osd"));
+    await kubernetes.apply(block("kind: Pod").split("---\n")[1]!.replace("claimName: data", "claimName: osd"));
     await runBlock("delete pvc", { PV, CLAIM: "osd", POD: "db", NAMESPACE: "default" });
     for (const gone of [path, `${CLAIMS}/osd`]) expect((await kubernetes.request("GET", gone)).status).toBe(404);
   });
