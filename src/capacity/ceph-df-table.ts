@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Source } from "../input/read";
 import { quantityBytes } from "../spec/quantity";
 import { UserError } from "../spec/user-error";
@@ -17,7 +18,7 @@ interface Line {
 
 /** Reads the text that `ceph df` prints. Undefined if it has no table of pools. */
 export function readDfTable({ name, text }: Source): CephDf | undefined {
-  const lines = text
+  const lines = stripVTControlCharacters(text)
     .split(/\r\n?|\n/)
     .map((line, index) => ({ place: `${name}:${index + 1}`, text: line.slice(0, MAX_LINE).trim() }))
     .filter((line) => line.text !== "");

@@ -4,10 +4,9 @@ import { isRecord, valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import type { Redundancy } from "./arithmetic";
 import { readDfTable } from "./ceph-df-table";
-import { cephBytes, refuseWrongReport } from "./ceph-json";
+import { cephBytes, refuseWrongReport, REPORTS } from "./ceph-reports";
 
 export const CEPH_REPORT: InputKind = { noun: "a report from Ceph", maxMegabytes: 16 };
-const COMMAND = "ceph df detail -f json";
 
 /** What `ceph df` says, in the same terms for every release. What a release or a format leaves out is undefined. */
 export interface CephDf {
@@ -31,7 +30,7 @@ export function readCephDf(source: Source): CephDf {
   const [json, ...more] = printedJson(source);
   if (more.length > 0) throw new UserError(`${source.name} holds several JSON values. Keep only that of \`ceph df\`.`);
   const report = json === undefined ? readDfTable(source) : readDfJson(json, source.name);
-  if (report === undefined) return refuseWrongReport(source, json, COMMAND);
+  if (report === undefined) return refuseWrongReport(source, "df");
   const names = new Set<string>();
   for (const { name } of report.pools) {
     if (names.has(name)) throw new UserError(`${source.name} lists the pool ${name} twice. Keep only one report.`);
@@ -56,7 +55,7 @@ function readDfJson(json: unknown, file: string): CephDf | undefined {
 function readPool(pool: unknown, file: string, path: string): DfPool {
   const [name, stats] = [valueAt(pool, "name"), valueAt(pool, "stats")];
   const missing = (field: string): UserError =>
-    new UserError(`${file}: ${path} has no ${field}. Expected the output of \`${COMMAND}\`.`);
+    new UserError(`${file}: ${path} has no ${field}. Expected the output of \`${REPORTS.df.command}\`.`);
   if (typeof name !== "string") throw missing("name");
   if (!isRecord(stats)) throw missing("stats");
   const bytes = (field: string): bigint | undefined => cephBytes(stats[field], file, `${field} of the pool ${name}`);

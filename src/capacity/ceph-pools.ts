@@ -3,9 +3,8 @@ import type { Source } from "../input/read";
 import { valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import type { Redundancy } from "./arithmetic";
-import { cephBytes, refuseWrongReport } from "./ceph-json";
+import { cephBytes, refuseWrongReport, REPORTS } from "./ceph-reports";
 
-const COMMAND = "ceph osd pool ls detail -f json";
 const ERASURE_CODED = 3;
 const DEFAULT_STRIPE_UNIT = 4096;
 
@@ -24,7 +23,7 @@ export function readCephPools(source: Source): PoolLayout[] {
   const [json] = printedJson(source);
   const pools = Array.isArray(json) ? (json as unknown[]) : valueAt(json, "pools");
   if (!Array.isArray(pools) || pools.some((pool) => typeof valueAt(pool, "pool_name") !== "string")) {
-    return refuseWrongReport(source, json, COMMAND);
+    return refuseWrongReport(source, "pools");
   }
   return pools.map((pool) => readLayout(pool, source.name));
 }
@@ -37,7 +36,8 @@ function readLayout(pool: unknown, file: string): PoolLayout {
     throw new UserError(`${file}: ${field} of the pool ${name} is ${JSON.stringify(value)}; expected a whole number.`);
   };
   const size = whole("size");
-  if (!size) throw new UserError(`${file}: the pool ${name} has no size. Expected the output of \`${COMMAND}\`.`);
+  if (!size)
+    throw new UserError(`${file}: the pool ${name} has no size. Expected the output of \`${REPORTS.pools.command}\`.`);
   const type = valueAt(pool, "type");
   const erasureCoded = type === ERASURE_CODED || type === "erasure";
   return {

@@ -52,6 +52,7 @@ export interface Inventory {
   readonly nodes: ReadonlyMap<string, Node>;
 }
 
+const MISSPELT_KIND = /^\W*(?:Persistent\W?Volume(?:\W?Claim)?|Storage\W?Class|PVC?)\W*$/i;
 const NOTHING: UnknownRecord = {};
 const record = (value: unknown): UnknownRecord => (isRecord(value) ? value : NOTHING);
 const text = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
@@ -62,6 +63,7 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   const claims = new Map<string, Claim>();
   const classes = new Map<string, StorageClass>();
   const nodes = new Map<string, Node>();
+  const size = sizeReader(file);
   const add = <Entry extends { name: string }>(entries: Map<string, Entry>, kind: string, entry: Entry): void => {
     const earlier = entries.get(entry.name);
     if (earlier === undefined) entries.set(entry.name, entry);
@@ -71,12 +73,11 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   };
   for (const object of objects) {
     const { kind } = object;
-    if (kind === "PersistentVolume") add(volumes, kind, readVolume(object, file));
-    else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file));
+    if (kind === "PersistentVolume") add(volumes, kind, readVolume(object, file, size));
+    else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file, size));
     else if (kind === "StorageClass") add(classes, kind, readClass(object, file));
-    else if (kind === "Node")
-      add(nodes, kind, { name: nameOf(object, file), labels: record(record(object.metadata).labels) });
-    else if (/^(?:PersistentVolume(?:Claim)?|StorageClass)$/i.test(String(kind).trim())) {
+    else if (kind === "Node") add(nodes, kind, readNode(object, file));
+    else if (MISSPELT_KIND.test(String(kind).normalize("NFKC"))) {
       throw new UserError(`${file}: "${String(kind)}" is not how Kubernetes spells that kind, so it can't be counted.`);
     }
   }
@@ -89,7 +90,7 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   return { volumes, claims, classes, nodes };
 }
 
-function readVolume(object: UnknownRecord, file: string): Volume {
+function readVolume(object: UnknownRecord, file: string, size: SizeReader): Volume {
   const name = nameOf(object, file);
   const spec = record(object.spec);
   const claimRef = record(spec.claimRef);
@@ -99,7 +100,7 @@ function readVolume(object: UnknownRecord, file: string): Volume {
   const isLocal = spec.local !== undefined || spec.hostPath !== undefined;
   return {
     name,
-    bytes: storage(spec.capacity, "spec.capacity", object, name, file),
+    bytes: size(spec.capacity, "spec.capacity", "PersistentVolume", name),
     storageClass: classOf(object) || undefined,
     // A volume that names its claim is spoken for, even before the controller has bound it.
     state: isReleased ? "released" : phase === "Bound" || claim ? "bound" : "unclaimed",
@@ -113,14 +114,15 @@ function readVolume(object: UnknownRecord, file: string): Volume {
   };
 }
 
-function readClaim(object: UnknownRecord, file: string): Claim {
+function readClaim(object: UnknownRecord, file: string, size: SizeReader): Claim {
   const [metadata, spec, status] = [record(object.metadata), record(object.spec), record(object.status)];
   const name = claimName(metadata.namespace, nameOf(object, file));
-  let bytes = storage(record(spec.resources).requests, "spec.resources.requests", object, name, file);
-  // A request can be lowered after an expansion has begun, which `allocatedResources` then still shows.
-  for (const field of ["capacity", "allocatedResources"]) {
-    if (record(status[field]).storage === undefined) continue;
-    bytes = larger(bytes, storage(status[field], `status.${field}`, object, name, file));
+  const kind = "PersistentVolumeClaim";
+  let bytes = size(record(spec.resources).requests, "spec.resources.requests", kind, name);
+  if (record(status.capacity).storage) bytes = larger(bytes, size(status.capacity, "status.capacity", kind, name));
+  // A request can be lowered after an expansion has begun, and only this still shows the expansion.
+  if (record(status.allocatedResources).storage) {
+    bytes = larger(bytes, size(status.allocatedResources, "status.allocatedResources", kind, name));
   }
   return {
     name,
@@ -143,6 +145,10 @@ function readClass(object: UnknownRecord, file: string): StorageClass {
     isLocal: object.provisioner === "kubernetes.io/no-provisioner",
     defaultSince: isDefault ? (text(metadata.creationTimestamp) ?? "") : undefined,
   };
+}
+
+function readNode(object: UnknownRecord, file: string): Node {
+  return { name: nameOf(object, file), labels: record(record(object.metadata).labels) };
 }
 
 /** With a data pool, as erasure coding needs, `pool` holds only the image's header. The others are Rook's old names. */
@@ -168,15 +174,26 @@ function nameOf(object: UnknownRecord, file: string): string {
   throw new UserError(`${file} has a ${String(object.kind)} with no metadata.name. Is the file cut off, or edited?`);
 }
 
-function storage(resources: unknown, path: string, object: UnknownRecord, name: string, file: string): bigint {
-  const value = record(resources).storage;
-  // kubectl quotes a bare number, and people don't. Beyond 2^53 parsing has already changed it.
-  const isExact = typeof value === "number" && value <= Number.MAX_SAFE_INTEGER;
-  const bytes = typeof value === "string" || isExact ? quantityBytes(String(value)) : undefined;
-  if (bytes !== undefined) return bytes;
-  const found = value === undefined ? "missing" : JSON.stringify(value).slice(0, 60);
-  throw new UserError(
-    `${file}: ${path}.storage of ${String(object.kind)} ${name} is ${found}; ` +
-      "expected a quantity such as 10Gi, 500M or 1e9.",
-  );
+/** Reads the `storage` of a map of resources. `path`, `kind` and `name` are for the message. */
+type SizeReader = (resources: unknown, path: string, kind: string, name: string) => bigint;
+
+/** Many volumes have few different sizes, so each is worked out once. */
+function sizeReader(file: string): SizeReader {
+  const known = new Map<unknown, bigint>();
+  return (resources, path, kind, name) => {
+    const value = record(resources).storage;
+    let bytes = known.get(value);
+    if (bytes !== undefined) return bytes;
+    // kubectl quotes a bare number, and people don't. Beyond 2^53 parsing has already changed it.
+    const isExact = typeof value === "number" && value <= Number.MAX_SAFE_INTEGER;
+    bytes = typeof value === "string" || isExact ? quantityBytes(String(value)) : undefined;
+    if (bytes === undefined) {
+      const found = value === undefined ? "missing" : JSON.stringify(value).slice(0, 60);
+      throw new UserError(
+        `${file}: ${path}.storage of ${kind} ${name} is ${found}; expected a quantity such as 10Gi, 500M or 1e9.`,
+      );
+    }
+    known.set(value, bytes);
+    return bytes;
+  };
 }

@@ -61,8 +61,13 @@ function nodeFinder(nodes: Iterable<Node>): (affinity: unknown) => string | null
   return (affinity) => {
     const [term, ...alternatives] = list(valueAt(affinity, "required", "nodeSelectorTerms"));
     if (alternatives.length > 0) return null;
-    const requirements = [...list(valueAt(term, "matchFields")), ...list(valueAt(term, "matchExpressions"))];
-    return requirements.map(nodeOf).find((node) => node !== undefined) ?? null;
+    for (const field of ["matchFields", "matchExpressions"]) {
+      for (const requirement of list(valueAt(term, field))) {
+        const node = nodeOf(requirement);
+        if (node !== undefined) return node;
+      }
+    }
+    return null;
   };
 }
 

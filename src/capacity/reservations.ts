@@ -20,10 +20,13 @@ export function reservations(inventory: Inventory, poolsByClass: ReadonlyMap<str
     poolsByClass.get(storageClass) ?? own ?? classes.get(storageClass)?.pool;
   const found: Reservation[] = [];
   const served = new Set<Claim>();
-  const claimsByVolume = claimsOfUnmarkedVolumes(inventory);
+  let claimsByVolume: Map<string, Claim> | undefined;
 
   for (const volume of volumes.values()) {
-    const claim = volume.claim === undefined ? claimsByVolume.get(volume.name) : claims.get(volume.claim);
+    const claim =
+      volume.claim === undefined
+        ? (claimsByVolume ??= claimsOfUnmarkedVolumes(inventory)).get(volume.name)
+        : claims.get(volume.claim);
     const isServed = claim !== undefined && serves(volume, claim);
     if (isServed) served.add(claim);
     if (volume.isLocal && !poolsByClass.has(volume.storageClass ?? "")) continue;

@@ -9,8 +9,8 @@ export const KUBERNETES_LIST: InputKind = { noun: "a list of Kubernetes objects"
 /** Parsing YAML takes about a hundred times its size in memory. */
 const MAX_YAML_MEGABYTES = 16;
 const YAML_START = /^(?:---|(?:- )?(?:apiVersion|kind|items|metadata|spec):)/m;
-/** What kubectl writes to standard error, and the prompt that people copy along. */
-const REMARKS = /^(?:(?:Warning:|[IWE]\d{4} |No resources found|\$ ).*\r?\n|\s*\n)*/;
+/** What kubectl writes to standard error, and the prompt or Markdown fence that people copy along. */
+const REMARK = /^(?:Warning:|[IWE]\d{4} |No resources found|\$ |```).*/gm;
 
 /**
  * The objects in the output of `kubectl get -o json` or `-o yaml`: lists or single objects, in one document or
@@ -44,7 +44,7 @@ async function yamlDocuments(source: Source, refuse: (fault: string) => never): 
     refuse(`is larger than ${MAX_YAML_MEGABYTES} MB, the limit for YAML; JSON may be far larger`);
   }
   const { parseAllDocuments } = await import("yaml");
-  const withoutRemarks = text.replace(REMARKS, (remarks) => remarks.replace(/[^\n]/g, ""));
+  const withoutRemarks = text.replace(/\r\n?/g, "\n").replace(REMARK, "");
   return parseAllDocuments(withoutRemarks, { merge: true, logLevel: "silent" }).flatMap((document) => {
     const [error] = document.errors;
     if (error !== undefined) {

@@ -21,13 +21,13 @@ const clusters = fc.record({
 
 /** What Ceph reports of a cluster at one of two moments, between which only the written share differs. */
 function reported({ raw, pools }, moment = 0) {
-  const stored = pools.map((pool) => ((pool.claimed * pool.percentWritten[moment]) / 100n) * 12n);
+  const stored = pools.map((pool) => ((BigInt(pool.claimed) * pool.percentWritten[moment]) / 100n) * 12n);
   const used = pools.map(({ redundancy }, at) => (stored[at] * BigInt(redundancy.raw)) / BigInt(redundancy.data));
   const free = raw - used.reduce((sum, bytes) => sum + bytes);
   return pools.map(({ redundancy, claimed, quotaBytes }, at) => ({
     name: `pool-${at}`,
     storedBytes: stored[at],
-    maxAvailBytes: (free * BigInt(redundancy.data)) / BigInt(redundancy.raw),
+    maxAvailBytes: (BigInt(free) * BigInt(redundancy.data)) / BigInt(redundancy.raw),
     reservedBytes: claimed * 12n,
     quotaBytes,
     redundancy,

@@ -47,6 +47,7 @@ POOLS:
   "with no-break spaces": TODAY.replaceAll(" ", "\u00a0"),
   "with tabs": TODAY.replace(/ {2,}/g, "\t"),
   "with CRLF and doubled lines": TODAY.replaceAll("\n", "\r\n\r\n"),
+  "with colour codes": TODAY.replace(/POOL |rbd/g, "\u001b[1m$&\u001b[0m"),
   "in lower case": TODAY.toLowerCase(),
 };
 

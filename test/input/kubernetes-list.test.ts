@@ -17,6 +17,7 @@ test.each([
   ["a list in YAML", yaml],
   ["JSON below warnings, with CRLF", (WARNINGS + json).replaceAll("\n", "\r\n")],
   ["YAML below warnings, with CRLF", (WARNINGS + yaml).replaceAll("\n", "\r\n")],
+  ["YAML in a Markdown fence, with bare CRs", `\`\`\`yaml\n${yaml}\`\`\`\n`.replaceAll("\n", "\r")],
   ["indented JSON", json.replace(/^/gm, "  ")],
   ["one JSON object after another", items.map((item) => JSON.stringify(item)).join("")],
   ["a bare array", JSON.stringify(items)],

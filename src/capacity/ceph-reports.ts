@@ -1,0 +1,34 @@
+import { refuseFailure } from "../input/printed-json";
+import type { Source } from "../input/read";
+import { UserError } from "../spec/user-error";
+
+/** A count of bytes in one of Ceph's JSON reports. Undefined if the field is not there. */
+export function cephBytes(value: unknown, file: string, field: string): bigint | undefined {
+  if (value === undefined) return undefined;
+  if (typeof value === "number" && value >= 0 && Number.isFinite(value)) return BigInt(Math.round(value));
+  if (typeof value === "string" && /^\d{1,20}$/.test(value)) return BigInt(value);
+  throw new UserError(`${file}: ${field} is ${JSON.stringify(value).slice(0, 60)}; expected a number of bytes.`);
+}
+
+/** Each of Ceph's reports: the option that takes it, the command that writes it, and what gives it away. */
+export const REPORTS = {
+  df: { option: "--ceph-df", command: "ceph df detail -f json", sign: /"max_avail"|MAX AVAIL/ },
+  pools: { option: "--ceph-pools", command: "ceph osd pool ls detail -f json", sign: /"pool_name"/ },
+} as const;
+
+/** Refuses a file that is not the expected report, and names the option that it is meant for. */
+export function refuseWrongReport(source: Source, expected: keyof typeof REPORTS): never {
+  refuseFailure(source);
+  const { command } = REPORTS[expected];
+  throw new UserError(`${source.name} ${whatItIs(source.text, expected)}. Expected the output of \`${command}\`.`);
+}
+
+function whatItIs(text: string, expected: keyof typeof REPORTS): string {
+  if (!/\S/.test(text)) return "is empty";
+  if (/"apiVersion"|"kind"|^(?:apiVersion|kind):/m.test(text)) {
+    return "holds Kubernetes objects, which go to --volumes; the files may be swapped";
+  }
+  const other = REPORTS[expected === "df" ? "pools" : "df"];
+  if (other.sign.test(text)) return `is another of Ceph's reports, which goes to ${other.option}`;
+  return expected === "df" ? "has no table of pools" : "is not JSON with a pool_name for each pool";
+}
