@@ -26,7 +26,7 @@ export const command: Subcommand<Options> = {
   examples: [
     "ivol bootstrap groups.yaml --group db > prepare-disks.sh",
     "ivol bootstrap volumes.yaml classes.yaml --node node-1",
-    "ivol bootstrap groups.yaml --kubernetes | kubectl apply -f -",
+    "ivol bootstrap groups.yaml --kubernetes > cluster.yaml",
   ],
   configure: (declared) =>
     declared

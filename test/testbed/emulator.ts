@@ -1,7 +1,7 @@
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeSubnetsCommand, EC2Client } from "@aws-sdk/client-ec2";
-import { writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
 import { scratch } from "./files";
 import { eventually, freePort, startServer } from "./servers";
 import { tool, TOOLS } from "./tools";
@@ -10,10 +10,29 @@ import { tool, TOOLS } from "./tools";
 export const IMAGE = "ami-1e749f67";
 export const REGION = "us-east-1";
 
+/**
+ * A mirror of the installed provider, under the registry names of both Terraform and OpenTofu. It holds a script that
+ * starts the provider, because each command hashes what the mirror holds, and the provider has 1.2 GB.
+ */
+function providerMirror(mirror: string) {
+  const installed = join(process.env.IVOL_PROVIDER_MIRROR ?? join(TOOLS, "aws/plugins"), "registry.terraform.io");
+  const files = readdirSync(installed, { recursive: true, encoding: "utf8" });
+  for (const file of files.filter((path) => basename(path).startsWith("terraform-provider-"))) {
+    for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
+      const script = join(mirror, registry, file);
+      mkdirSync(dirname(script), { recursive: true });
+      writeFileSync(script, `#!/bin/sh\nexec '${join(installed, file).replaceAll("'", "'\\''")}' "$@"\n`, {
+        mode: 0o755,
+      });
+    }
+  }
+  return mirror;
+}
+
 /** The environment in which Terraform finds its provider with no network, and nothing finds real AWS credentials. */
 export function offlineEnvironment(): NodeJS.ProcessEnv {
   const folder = scratch();
-  const mirror = process.env.IVOL_PROVIDER_MIRROR ?? join(TOOLS, "aws/plugins");
+  const mirror = providerMirror(join(folder, "mirror"));
   const configuration = join(folder, "terraformrc");
   writeFileSync(
     configuration,

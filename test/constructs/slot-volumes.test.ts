@@ -1,0 +1,53 @@
+import { TerraformVariable } from "cdktf";
+import { addGroup, newStack, synthesize } from "../testbed/synth";
+
+const DISK = { device: "/dev/xvdd", size: 10, persistent: true };
+const [A, B] = [
+  { name: "a", subnet: "subnet-1" },
+  { name: "b", subnet: "private-b" },
+];
+const resources = (props) => synthesize({ db: { slots: [A], volumes: [DISK], ...props } }).resource;
+
+test("a slot's volume leaves a snapshot, unless that is switched off", () => {
+  expect(resources({}).aws_ebs_volume.ivol_db__a__d.final_snapshot).toBe(true);
+  expect(resources({ volumes: [{ ...DISK, finalSnapshot: false }] }).aws_ebs_volume.ivol_db__a__d.final_snapshot).toBe(
+    false,
+  );
+});
+
+test("respelling a device keeps its volume's address", () => {
+  expect(Object.keys(resources({ volumes: [{ ...DISK, device: "/dev/sdd" }] }).aws_ebs_volume)).toEqual([
+    "ivol_db__a__d",
+  ]);
+});
+
+test("reordering slots changes nothing", () => {
+  expect(JSON.stringify(resources({ slots: [B, A] }))).toBe(JSON.stringify(resources({ slots: [A, B] })));
+});
+
+test("a paused slot has no instance and keeps its volume", () => {
+  const paused = resources({ slots: [{ ...A, paused: true }] });
+  expect(paused.aws_autoscaling_group.ivol_db__a).toMatchObject({ min_size: 0, max_size: 0 });
+  expect(paused.aws_ebs_volume).toEqual(resources({}).aws_ebs_volume);
+});
+
+test("a launch configuration maps only the volumes that are not persistent", () => {
+  const { aws_launch_configuration } = resources({
+    launch: "LaunchConfiguration",
+    volumes: [DISK, { device: "/dev/xvde", size: 1 }],
+  });
+  expect(aws_launch_configuration.ivol_db__a.ebs_block_device).toMatchObject([{ device_name: "/dev/xvde" }]);
+});
+
+test("each slot's resources can be reached by its name", () => {
+  const group = addGroup(newStack(), "db", { slots: [A, B], volumes: [DISK] });
+  expect(group.slot("b").volumes["/dev/xvdd"]!.friendlyUniqueId).toBe("ivol_db__b__d");
+  expect(() => group.slot("c")).toThrow("Its slots are: a, b.");
+  expect(() => group.autoScalingGroup).toThrow("Use slot(name).");
+});
+
+test("a persistent volume's device can't be a token, since its address is made from it", () => {
+  const stack = newStack();
+  const device = new TerraformVariable(stack, "device", {}).stringValue;
+  expect(() => addGroup(stack, "db", { slots: [A], volumes: [{ ...DISK, device }] })).toThrow("volumes[0].device");
+});

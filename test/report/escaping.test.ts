@@ -1,0 +1,45 @@
+import { csvTable } from "../../src/report/csv";
+import { jsonText } from "../../src/report/json";
+import { markdownText } from "../../src/report/markdown";
+import { textTable } from "../../src/report/table";
+import { wrapped } from "../../src/report/terminal";
+
+const oneCell = (text: string) => ({ columns: [{ title: "A" }], rows: [[text]] });
+
+test.each([
+  ["=1+1", "'=1+1"],
+  [" @SUM(A1)", "' @SUM(A1)"],
+  ["-5", "-5"],
+  ['a,"b"', '"a,""b"""'],
+  ["a\nb", "a\\u000ab"],
+])("%j is the CSV cell %j", (text, cell) => {
+  expect(csvTable(oneCell(text))).toBe(`A\n${cell}`);
+});
+
+test.each([
+  ["a|b", "a\\|b"],
+  ["<!-- x", "&lt;!-- x"],
+  ["[a](b)", "\\[a\\](b)"],
+  ["@team", "@&#8203;team"],
+])("%j is the Markdown %j", (text, markdown) => {
+  expect(markdownText(text)).toBe(markdown);
+});
+
+test("control characters reach no terminal, through a table or through JSON", () => {
+  const text = "\u001b[2J\u009b\u202e";
+  expect(textTable(oneCell(text), 80)).toBe("A\n\\u001b[2J\\u009b\\u202e");
+  expect(jsonText({ text })).toMatch(/^[\n -~]+$/);
+  expect(JSON.parse(jsonText({ text }))).toEqual({ text });
+});
+
+test("a table too wide for the terminal goes on below, and loses nothing", () => {
+  const table = {
+    columns: [{ title: "A" }, { title: "B", align: "right" as const }, { title: "C" }],
+    rows: [["aaaa", "bb", "cccccc"]],
+  };
+  expect(textTable(table, 10)).toBe("A      B\n  C\naaaa  bb\n  cccccc");
+});
+
+test("a command in a paragraph is not broken, so that it can be copied", () => {
+  expect(wrapped("Run `ivol protect --yes` first.", 12)).toBe("Run\n`ivol protect --yes`\nfirst.");
+});
