@@ -29,7 +29,8 @@ const quantity = text("Size, as a Kubernetes quantity.", 24, { form: FORMS.quant
 const className = text("The name of a StorageClass.", 253, { form: FORMS.storageClass, structural: true });
 const filesystem = choice("The filesystem.", ["ext4", "xfs"], { default: DEFAULTS.filesystem, structural: true });
 const mkfsOptions = list("Arguments for mkfs.", 32, text("One argument.", 255, { form: FORMS.option }));
-const mountOptions = list("Mount options.", 32, text("One option.", 255, { form: FORMS.option }));
+// The API server estimates a rule's cost from lengths such as these, and refuses a CRD whose rules cost too much.
+const mountOptions = list("Mount options.", 16, text("One option.", 96, { form: FORMS.option }));
 const machineType = text("The instance type.", 64, { form: FORMS.machineType });
 const subnet = text("A subnet id, or the value of its Name tag.", 256);
 
@@ -122,6 +123,9 @@ const slotVolume = object<Spec.SlotVolume>(
 /** Their names must fit the 256 characters of one tag. */
 const MAX_VOLUMES = 40;
 
+/** With more, the API server could not afford to check that no existing volume is taken twice. */
+const [MAX_SLOTS, MAX_SLOT_VOLUMES] = [32, 28];
+
 const slot = object<Spec.Slot>(
   "A place for one instance, with persistent volumes that outlive it.",
   {
@@ -130,7 +134,7 @@ const slot = object<Spec.Slot>(
     paused: flag("Run no instance, and keep the volumes.", { structural: true }),
     volumes: list(
       "Where this slot's volumes come from. By default they start blank.",
-      MAX_VOLUMES,
+      MAX_SLOT_VOLUMES,
       slotVolume,
       "device",
     ),
@@ -223,7 +227,7 @@ export const GROUP_SPEC = object<Omit<Spec.InstanceGroupSpec, keyof Spec.VolumeS
   minSize: count("The fewest instances: 1 by default."),
   maxSize: count("The most instances: minSize by default."),
   subnets: list("Where instances run.", 64, subnet),
-  slots: list("Places for one instance each, instead of subnets, minSize and maxSize.", 64, slot, "name"),
+  slots: list("Places for one instance each, instead of subnets, minSize and maxSize.", MAX_SLOTS, slot, "name"),
   ...VOLUME_SET.fields,
   rootVolumeOptimization: flag("Whether instances are EBS-optimised. By default, as the instance type has it."),
   volumeMounts: list("Filesystems for the node itself.", MAX_VOLUMES, volumeMount, "device"),

@@ -4,6 +4,17 @@ import { quoted } from "../problem";
 import { TAG } from "../tags";
 import type { InstanceGroupSpec } from "../types";
 import { ifKnown, isSet } from "../unknown-value";
+import {
+  COMPARES_VALUES,
+  having,
+  implies,
+  literal,
+  matches,
+  PRESENT,
+  shown,
+  without,
+  type Wording,
+} from "./enforcement";
 import { eachEbsVolume, rulesFor, theGroup } from "./rule";
 
 /** Whether replacing an instance leaves data behind or takes a PersistentVolume away. */
@@ -20,41 +31,75 @@ export function holdsData(spec: InstanceGroupSpec): boolean {
   );
 }
 
+const RESERVED_TAG = "^(aws|ivol):";
+const FOR_OWN_ROLE = ["managedPolicyArns", "permissionsBoundary"] as const;
+
+const minAboveMax = (min: number | string, max: number | string): Wording => ({
+  message: `minSize is ${min}, above the maxSize of ${max}.`,
+  fix: `Set maxSize to ${min} or more, or minSize to ${max} or less.`,
+});
+
+const reservedTag = (key: string): Wording => ({
+  message: `Tags that start with aws: or ivol: are reserved; got ${key}.`,
+  fix: "Choose another key.",
+});
+
+const needsOwnRole = (field: string): Wording => ({
+  message: `${field} is for the role that the group makes, and with iam.profile it makes none.`,
+  fix: `Remove iam.profile, or move ${field} to your own role.`,
+});
+
 export const GROUP_RULES = rulesFor(theGroup, [
   {
     name: "min-above-max",
     summary: "minSize is at most maxSize.",
     check(spec) {
       const { minSize, maxSize } = groupSize(spec);
-      if (minSize <= maxSize) return undefined;
-      return {
-        at: "minSize",
-        message: `minSize is ${minSize}, above the maxSize of ${maxSize}.`,
-        fix: `Set maxSize to ${minSize} or more, or minSize to ${maxSize} or less.`,
-      };
+      return minSize <= maxSize ? undefined : { at: "minSize", ...minAboveMax(minSize, maxSize) };
     },
+    cel: () => ({
+      when: "has(self.minSize) && has(self.maxSize) && !has(self.slots) && self.minSize > self.maxSize",
+      at: "minSize",
+      message: minAboveMax(shown("self.minSize"), shown("self.maxSize")),
+    }),
+    json: COMPARES_VALUES,
   },
   {
     name: "reserved-tag",
     summary: `No tag key starts with aws: or ivol:, apart from ${TAG.keep}.`,
     check(spec) {
-      const key = Object.keys(spec.cloudLabels ?? {}).find((each) => /^(aws|ivol):/.test(each) && each !== TAG.keep);
-      if (key === undefined) return undefined;
-      const message = `Tags that start with aws: or ivol: are reserved; got ${quoted(key)}.`;
-      return { at: ["cloudLabels", key], message, fix: "Choose another key." };
+      return Object.keys(spec.cloudLabels ?? {})
+        .filter((key) => new RegExp(RESERVED_TAG).test(key) && key !== TAG.keep)
+        .map((key) => ({ at: ["cloudLabels", key], ...reservedTag(quoted(key)) }));
+    },
+    cel() {
+      const isReserved = `${matches("key", RESERVED_TAG)} && key != ${literal(TAG.keep)}`;
+      const message = reservedTag(shown(`self.filter(key, ${isReserved})[0]`));
+      return { on: "cloudLabels", when: `self.exists(key, ${isReserved})`, message };
+    },
+    json() {
+      const propertyNames = { anyOf: [{ not: { pattern: RESERVED_TAG } }, { const: TAG.keep }] };
+      return { schema: { properties: { cloudLabels: { type: ["object", "null"], propertyNames } } } };
     },
   },
   {
     name: "own-profile",
     summary: "Policies and a boundary are given only for a role that the group makes.",
     check({ iam = {} }) {
-      const field = (["managedPolicyArns", "permissionsBoundary"] as const).find((each) => isSet(iam, each));
+      const field = FOR_OWN_ROLE.find((each) => isSet(iam, each));
       if (field === undefined || !isSet(iam, "profile")) return undefined;
-      return {
-        at: ["iam", field],
-        message: `${field} is for the role that the group makes, and with iam.profile it makes none.`,
-        fix: `Remove iam.profile, or move ${field} to your own role.`,
-      };
+      return { at: ["iam", field], ...needsOwnRole(field) };
+    },
+    cel: () =>
+      FOR_OWN_ROLE.map((at) => ({
+        on: "iam",
+        when: `has(self.profile) && has(self.${at})`,
+        at,
+        message: needsOwnRole(at),
+      })),
+    json() {
+      const { schema } = implies(having({ profile: PRESENT }), without(...FOR_OWN_ROLE));
+      return { schema: { properties: { iam: { type: ["object", "null"], ...schema } } } };
     },
   },
   {

@@ -4,7 +4,22 @@ import { quantityBytes } from "../quantity";
 import type { InstanceGroupSpec, Volume } from "../types";
 import { isSet } from "../unknown-value";
 import { listed } from "../wording";
-import { each, earlierTwin, type Finding, type RuleDefinition, rulesFor, type RuleSet, type Scope } from "./rule";
+import { ROOT_DEVICES } from "./ebs";
+import {
+  BY_LIST_KEY,
+  COMPARES_VALUES,
+  eachItem,
+  exactlyOneOf,
+  literal,
+  matches,
+  type Refusal,
+  samePoint,
+  shown,
+  some,
+  type Wording,
+} from "./enforcement";
+import { each, earlierTwin, type RuleDefinition, rulesFor, type RuleSet } from "./rule";
+import { aliasIn, unique } from "./unique";
 
 export const BACKINGS = ["sparseLoopDevice", "rawBlockDevice", "lvmLogicalVolume"] as const;
 
@@ -21,32 +36,86 @@ export function volumeAt(spec: InstanceGroupSpec, device: string): Volume | unde
   return spec.volumes?.find((volume) => attachmentPoint(volume.device) === attachmentPoint(device));
 }
 
-/** A rule that no two items of a list have the same `field`, or the same `identity` of it. */
-export function unique<Field extends string, Item extends Record<Field, string>>(
+function setsNoUuid<Field extends string>(
   name: string,
-  scope: Scope<Item>,
-  noun: string,
+  summary: string,
   field: Field,
-  identity: (value: string) => string = (value) => value,
-): RuleDefinition<Item> {
+): RuleDefinition<{ readonly [Name in Field]?: string[] }> {
+  const wording = (option: string): Wording => ({
+    message: `${option} sets the filesystem's UUID, by which the guest knows its own disks.`,
+    fix: "Remove the option.",
+  });
   return {
     name,
-    summary: `No two ${noun} have the same ${field}.`,
-    check(item, site) {
-      const list = (path: readonly unknown[]): string => path.slice(0, -1).join();
-      const twin = earlierTwin(scope, site, (other, { path }) => list(path) + identity(other[field]));
-      if (twin === undefined) return undefined;
-      const message = `${quoted(item[field])} is already the ${field} of ${formatPath(twin.path)}.`;
-      return { at: field, message, fix: `Give each its own ${field}, or remove one.` };
+    summary,
+    check(subject) {
+      const options = subject[field] ?? [];
+      const index = options.findIndex((option) => new RegExp(SETS_UUID).test(option));
+      return index < 0 ? undefined : { at: [field, index], ...wording(quoted(options[index])) };
     },
+    cel({ path }) {
+      const setsUuid = matches("option", SETS_UUID);
+      const message = wording(shown(`self.filter(option, ${setsUuid})[0]`));
+      return { on: `${path}.${field}`, when: `self.exists(option, ${setsUuid})`, message };
+    },
+    json: () => ({ schema: eachItem(field, { type: "string", not: { pattern: SETS_UUID } }) }),
   };
 }
 
-function setsUuid(at: string, options: readonly string[] = []): Finding | undefined {
-  const index = options.findIndex((option) => new RegExp(SETS_UUID).test(option));
-  if (index < 0) return undefined;
-  const message = `${quoted(options[index])} sets the filesystem's UUID, by which the guest knows its own disks.`;
-  return { at: [at, index], message, fix: "Remove the option." };
+const noVolumeAt = (device: string, devices: readonly string[] = []): Wording => ({
+  message: `No volume is attached at ${device}.`,
+  fix: `Add one to volumes${devices.length > 0 ? `, or mount ${listed(devices, "or")}` : ""}.`,
+});
+
+const twoWriters = (device: string): Wording => ({
+  message: `${device} is also a PersistentVolume, so a pod and the node would both write to it.`,
+  fix: "Remove the mount, or the volume's persistentVolume.",
+});
+
+const hidesSystem = (path: string): Wording => ({
+  message: `A new filesystem on ${path} would hide the running system.`,
+  fix: "Mount it elsewhere, such as under /var/lib or /mnt.",
+});
+
+const notOneBacking = (got: string): Wording => ({
+  message: `A local volume has one backing; got ${got}.`,
+  fix: `Set one of ${listed(BACKINGS, "and")}.`,
+});
+
+const tooSmall = (size: string): Wording => ({
+  message: `A local volume needs ${MIN_LOCAL_MIB}Mi or more; got ${size}.`,
+  fix: "Raise it. Without a unit such as Gi, it counts bytes.",
+});
+
+const inUse = (device: string, by: string): Wording => ({
+  message: `${device} is already used by ${by}.`,
+  fix: "Use each device once.",
+});
+
+const isPersistentVolumeAt = (device: string): string =>
+  some("spec.volumes", "v", `has(v.persistentVolume) && ${samePoint("v.device", device)}`);
+
+const samePathInCel = (): Refusal => ({
+  when: "!spec.volumeMounts.exists_one(other, other.path == self.path || other.path == self.path + '/')",
+  message: {
+    message: `${shown("self.path")} is also another mount's path.`,
+    fix: "Give each its own path, or remove one.",
+  },
+});
+
+function inUseInCel(): Refusal[] {
+  const [own, others] = ["self.rawBlockDevice.devicePath", "other.rawBlockDevice.devicePath"];
+  const roots = literal(ROOT_DEVICES);
+  const isSame = `(${own} in ${roots} ? ${others} in ${roots} : ${samePoint(own, others)})`;
+  const users = {
+    "another local volume": `spec.localVolumes.exists(other, other.name < self.name && has(other.rawBlockDevice) && ${isSame})`,
+    "a mount": some("spec.volumeMounts", "mount", samePoint("mount.device", own)),
+    "a PersistentVolume": isPersistentVolumeAt(own),
+  };
+  return Object.entries(users).map(([user, uses]) => ({
+    when: `has(self.rawBlockDevice) && ${uses}`,
+    message: inUse(shown(own), user),
+  }));
 }
 
 /** What the guest can prepare. */
@@ -59,12 +128,13 @@ export const GUEST_RULES: readonly RuleSet[] = [
       check({ device }, { spec }) {
         if (volumeAt(spec, device) !== undefined) return undefined;
         const devices = spec.volumes?.map((volume) => volume.device) ?? [];
-        return {
-          at: "device",
-          message: `No volume is attached at ${device}.`,
-          fix: `Add one to volumes${devices.length > 0 ? `, or mount ${listed(devices, "or")}` : ""}.`,
-        };
+        return { at: "device", ...noVolumeAt(device, devices) };
       },
+      cel: () => ({
+        when: `!${some("spec.volumes", "v", samePoint("v.device", "self.device"))}`,
+        message: noVolumeAt(shown("self.device")),
+      }),
+      json: COMPARES_VALUES,
     },
     {
       name: "mount-of-persistent-volume",
@@ -72,40 +142,47 @@ export const GUEST_RULES: readonly RuleSet[] = [
       check({ device }, { spec }) {
         const volume = volumeAt(spec, device);
         if (volume === undefined || !isSet(volume, "persistentVolume")) return undefined;
-        const message = `${device} is also a PersistentVolume, so a pod and the node would both write to it.`;
-        return { at: "device", message, fix: "Remove the mount, or the volume's persistentVolume." };
+        return { at: "device", ...twoWriters(device) };
       },
+      cel: () => ({ when: isPersistentVolumeAt("self.device"), message: twoWriters(shown("self.device")) }),
+      json: COMPARES_VALUES,
     },
-    unique("mount-device-duplicate", each("volumeMounts"), "mounts", "device", attachmentPoint),
-    unique("mount-path-duplicate", each("volumeMounts"), "mounts", "path", (path) => path.replace(/\/$/, "")),
+    unique(
+      "mount-device-duplicate",
+      each("volumeMounts"),
+      "mounts",
+      "device",
+      () => aliasIn("volumeMounts"),
+      attachmentPoint,
+    ),
+    unique("mount-path-duplicate", each("volumeMounts"), "mounts", "path", samePathInCel, (path) =>
+      path.replace(/\/$/, ""),
+    ),
     {
       name: "mount-over-system",
       summary: "No mount hides a folder of the running system, such as /etc or /usr.",
       check({ path }) {
-        if (!new RegExp(SYSTEM_PATHS).test(path)) return undefined;
-        const message = `A new filesystem on ${path} would hide the running system.`;
-        return { at: "path", message, fix: "Mount it elsewhere, such as under /var/lib or /mnt." };
+        return new RegExp(SYSTEM_PATHS).test(path) ? { at: "path", ...hidesSystem(path) } : undefined;
       },
+      cel: () => ({ when: matches("self.path", SYSTEM_PATHS), at: "path", message: hidesSystem(shown("self.path")) }),
+      json: () => ({ schema: { properties: { path: { type: "string", not: { pattern: SYSTEM_PATHS } } } } }),
     },
-    {
-      name: "format-option-uuid",
-      summary: "A mount's formatOptions set no UUID.",
-      check: (mount) => setsUuid("formatOptions", mount.formatOptions),
-    },
+    setsNoUuid("format-option-uuid", "A mount's formatOptions set no UUID.", "formatOptions"),
   ]),
   rulesFor(each("localVolumes"), [
-    unique("local-volume-duplicate", each("localVolumes"), "local volumes", "name"),
+    unique("local-volume-duplicate", each("localVolumes"), "local volumes", "name", BY_LIST_KEY),
     {
       name: "local-volume-backing",
       summary: "A local volume has exactly one backing.",
       check(volume) {
         const given = BACKINGS.filter((backing) => isSet(volume, backing));
-        if (given.length === 1) return undefined;
-        return {
-          message: `A local volume has one backing; got ${given.length === 0 ? "none" : listed(given, "and")}.`,
-          fix: `Set one of ${listed(BACKINGS, "and")}.`,
-        };
+        return given.length === 1 ? undefined : notOneBacking(listed(given, "and") || "none");
       },
+      cel() {
+        const count = BACKINGS.map((backing) => `(has(self.${backing}) ? 1 : 0)`).join(" + ");
+        return { when: `${count} != 1`, message: notOneBacking(shown(count)) };
+      },
+      json: () => ({ schema: exactlyOneOf(BACKINGS) }),
     },
     {
       name: "local-volume-size",
@@ -114,12 +191,17 @@ export const GUEST_RULES: readonly RuleSet[] = [
         const backing = isSet(volume, "sparseLoopDevice") ? "sparseLoopDevice" : "lvmLogicalVolume";
         const size = volume[backing]?.size;
         if (size === undefined || (quantityBytes(size) ?? 0n) >= BigInt(MIN_LOCAL_MIB) << 20n) return undefined;
-        return {
-          at: [backing, "size"],
-          message: `A local volume needs ${MIN_LOCAL_MIB}Mi or more; got ${quoted(size)}.`,
-          fix: "Raise it. Without a unit such as Gi, it counts bytes.",
-        };
+        return { at: [backing, "size"], ...tooSmall(quoted(size)) };
       },
+      // A part of a byte is rounded up.
+      cel: ({ path }) =>
+        ["sparseLoopDevice", "lvmLogicalVolume"].map((backing) => ({
+          on: `${path}.${backing}`,
+          when: `isQuantity(self.size) && !quantity(self.size).isGreaterThan(quantity('${MIN_LOCAL_MIB * 2 ** 20 - 1}'))`,
+          at: "size",
+          message: tooSmall(shown("self.size")),
+        })),
+      json: "it does arithmetic on a quantity",
     },
     {
       name: "local-device-in-use",
@@ -138,18 +220,14 @@ export const GUEST_RULES: readonly RuleSet[] = [
           each("volumes")(site.spec).find(
             ({ subject }) => isSet(subject, "persistentVolume") && attachmentPoint(subject.device) === point,
           );
-        if (user === undefined) return undefined;
-        const message = `${devicePath} is already used by ${formatPath(user.path)}.`;
-        return { at: ["rawBlockDevice", "devicePath"], message, fix: "Use each device once." };
+        return user && { at: ["rawBlockDevice", "devicePath"], ...inUse(devicePath, formatPath(user.path)) };
       },
+      cel: inUseInCel,
+      json: COMPARES_VALUES,
     },
   ]),
   rulesFor(each("storageClasses"), [
-    unique("storage-class-duplicate", each("storageClasses"), "storage classes", "name"),
-    {
-      name: "mkfs-option-uuid",
-      summary: "A class's mkfsOptions set no UUID.",
-      check: (storageClass) => setsUuid("mkfsOptions", storageClass.mkfsOptions),
-    },
+    unique("storage-class-duplicate", each("storageClasses"), "storage classes", "name", BY_LIST_KEY),
+    setsNoUuid("mkfs-option-uuid", "A class's mkfsOptions set no UUID.", "mkfsOptions"),
   ]),
 ];

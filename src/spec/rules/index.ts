@@ -2,6 +2,7 @@ import { DEVICE_RULES, EBS_RULES } from "./ebs";
 import { GROUP_RULES } from "./group";
 import { GUEST_RULES } from "./guest";
 import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
+import { MOUNT_OPTIONS_RULES } from "./mount-options";
 import type { RuleSet } from "./rule";
 import { SLOT_RULES } from "./slots";
 
@@ -12,5 +13,6 @@ export const RULE_SETS: readonly RuleSet[] = [
   ...LAUNCH_CONFIGURATION_RULES,
   GROUP_RULES,
   ...GUEST_RULES,
+  ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
 ];

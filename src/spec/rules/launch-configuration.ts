@@ -1,7 +1,31 @@
 import type { InstanceGroupSpec } from "../types";
 import { isSet } from "../unknown-value";
-import { thousands } from "../wording";
-import { type Figure, limitsOf, typeOf, UNITS } from "./ebs";
+import type { VolumeTypeLimits } from "../volume-types";
+import {
+  bounded,
+  byType,
+  type Figure,
+  limitsOf,
+  ofType,
+  TYPE,
+  typeIs,
+  typeNames,
+  typeOf,
+  typesWith,
+  UNITS,
+} from "./ebs";
+import {
+  type Constraint,
+  having,
+  implies,
+  isTrue,
+  type JsonSchema,
+  type Place,
+  type Refusal,
+  shown,
+  without,
+  type Wording,
+} from "./enforcement";
 import { eachEbsVolume, type EbsVolume, type RuleDefinition, rulesFor, type RuleSet, theGroup } from "./rule";
 
 const USE_A_TEMPLATE = "Remove `launch: LaunchConfiguration` to use a launch template";
@@ -11,21 +35,63 @@ const applies = (spec: InstanceGroupSpec): boolean => spec.launch === "LaunchCon
 /** Terraform makes a persistent volume itself, so these limits don't reach it. */
 const isLaunched = (volume: EbsVolume, spec: InstanceGroupSpec): boolean => applies(spec) && !volume.persistent;
 
+const APPLIES_IN_CEL = "spec.launch == 'LaunchConfiguration'";
+const APPLIES_IN_JSON = having({ launch: { const: "LaunchConfiguration" } });
+
+const ifLaunched = ({ root }: Place, refusal: Refusal): Refusal => ({
+  ...refusal,
+  given: APPLIES_IN_CEL,
+  when: root ? refusal.when : `${refusal.when} && !${isTrue("self.persistent")}`,
+});
+
+const launchedAre = ({ root }: Place, schema: JsonSchema): Constraint => ({
+  given: APPLIES_IN_JSON,
+  schema: root ? schema : { if: { properties: { persistent: { const: false } } }, then: schema },
+});
+
+const cannotMake = (type: string): Wording => ({
+  message: `A launch configuration can't make ${type} volumes.`,
+  fix: `${USE_A_TEMPLATE}, or change the type.`,
+});
+
+const noKey = (field: string): Wording => ({
+  message: "A launch configuration can't name a KMS key.",
+  fix: `${USE_A_TEMPLATE}, or remove ${field} to use the account's EBS key.`,
+});
+
+const NO_MIX: Wording = {
+  message: "A launch configuration can't mix instance types.",
+  fix: `${USE_A_TEMPLATE}, or remove the policy.`,
+};
+
 function ceiling(figure: Figure): RuleDefinition<EbsVolume> {
+  const ceilingOf = (limits: VolumeTypeLimits): number | undefined => limits.launchConfiguration?.[figure];
+  const wording = (field: string, type: string, most: string, value: string): Wording => ({
+    message: `A launch configuration allows ${type} at most ${most} ${UNITS[figure]}; got ${value}.`,
+    fix: `${USE_A_TEMPLATE}, or set ${field} to ${most} or less.`,
+  });
   return {
     name: `launch-configuration-${figure}`,
     summary: `Under a launch configuration, ${figure} is within the lower ceiling that it has there.`,
     check(volume, { spec, named }) {
-      const [value, most] = [volume[figure], limitsOf(volume).launchConfiguration?.[figure]];
+      const [value, most] = [volume[figure], ceilingOf(limitsOf(volume))];
       if (!isLaunched(volume, spec) || value === undefined || most === undefined || value <= most) return undefined;
       // Where a launch template would not help, the type's own range says so.
       if (value > (limitsOf(volume)[figure]?.max ?? 0)) return undefined;
-      return {
-        at: figure,
-        message: `A launch configuration allows ${typeOf(volume)} at most ${thousands(most)} ${UNITS[figure]}; got ${value}.`,
-        fix: `${USE_A_TEMPLATE}, or set ${named(figure)} to ${most} or less.`,
-      };
+      return { at: figure, ...wording(named(figure), typeOf(volume), String(most), String(value)) };
     },
+    cel(place) {
+      const [value, most] = [`self.${figure}`, byType(ceilingOf)];
+      return ifLaunched(place, {
+        when: `has(${value}) && ${typeIs(ceilingOf)} && ${value} > ${most}`,
+        at: figure,
+        message: wording(place.named(figure), TYPE, shown(most), shown(value)),
+      });
+    },
+    json: (place) =>
+      typesWith(ceilingOf).map(([type, maximum]) =>
+        launchedAre(place, implies(ofType(place.named, [type]), bounded(place.named(figure), { maximum })).schema),
+      ),
   };
 }
 
@@ -37,18 +103,32 @@ export const LAUNCH_CONFIGURATION_RULES: readonly RuleSet[] = [
       summary: "A launch configuration makes no io2 volume.",
       check(volume, { spec }) {
         if (!isLaunched(volume, spec) || limitsOf(volume).launchConfiguration !== undefined) return undefined;
-        const message = `A launch configuration can't make ${typeOf(volume)} volumes.`;
-        return { at: "type", message, fix: `${USE_A_TEMPLATE}, or change the type.` };
+        return { at: "type", ...cannotMake(typeOf(volume)) };
       },
+      cel: (place) =>
+        ifLaunched(place, {
+          when: typeIs((limits) => !limits.launchConfiguration),
+          at: "type",
+          message: cannotMake(TYPE),
+        }),
+      json: (place) =>
+        launchedAre(
+          place,
+          ofType(
+            place.named,
+            typeNames((limits) => limits.launchConfiguration),
+          ),
+        ),
     },
     {
       name: "launch-configuration-key",
       summary: "A launch configuration takes no KMS key.",
       check(volume, { spec, named }) {
         if (!isLaunched(volume, spec) || !isSet(volume, "key")) return undefined;
-        const fix = `${USE_A_TEMPLATE}, or remove ${named("key")} to use the account's EBS key.`;
-        return { at: "key", message: "A launch configuration can't name a KMS key.", fix };
+        return { at: "key", ...noKey(named("key")) };
       },
+      cel: (place) => ifLaunched(place, { when: "has(self.key)", at: "key", message: noKey(place.named("key")) }),
+      json: (place) => launchedAre(place, without(place.named("key"))),
     },
     ceiling("size"),
     ceiling("iops"),
@@ -74,9 +154,15 @@ export const LAUNCH_CONFIGURATION_RULES: readonly RuleSet[] = [
       summary: "A launch configuration takes no mixedInstancesPolicy.",
       check(spec) {
         if (!applies(spec) || !isSet(spec, "mixedInstancesPolicy")) return undefined;
-        const message = "A launch configuration can't mix instance types.";
-        return { at: "mixedInstancesPolicy", message, fix: `${USE_A_TEMPLATE}, or remove the policy.` };
+        return { at: "mixedInstancesPolicy", ...NO_MIX };
       },
+      cel: () => ({
+        given: APPLIES_IN_CEL,
+        when: "has(self.mixedInstancesPolicy)",
+        at: "mixedInstancesPolicy",
+        message: NO_MIX,
+      }),
+      json: () => implies(APPLIES_IN_JSON, without("mixedInstancesPolicy")),
     },
     {
       name: "launch-configuration-machine-type",

@@ -1,18 +1,28 @@
 import type { Path, Problem, Severity } from "../problem";
 import type { InstanceGroupSpec, Volume } from "../types";
 import { ifKnown, knownEntries } from "../unknown-value";
+import type { Enforcement, Place } from "./enforcement";
 
 /** One thing that a rule looks at, within its group. */
 export interface Site<Subject> {
   readonly subject: Subject;
   readonly spec: InstanceGroupSpec;
   readonly path: Path;
-  /** What the user calls a field of the subject: the root's `iops` is `rootVolumeIops`. */
-  readonly named: (field: string) => string;
+  readonly named: Place["named"];
 }
 
 /** Finds the subjects of a rule in a group. */
-export type Scope<Subject> = (spec: InstanceGroupSpec) => Site<Subject>[];
+export interface Scope<Subject> {
+  (spec: InstanceGroupSpec): Site<Subject>[];
+  readonly places: readonly Place[];
+}
+
+function scopeAt<Subject>(
+  places: readonly Place[],
+  find: (spec: InstanceGroupSpec) => Site<Subject>[],
+): Scope<Subject> {
+  return Object.assign(find, { places });
+}
 
 export interface Finding {
   /** The subject's field that is at fault, or a path from the subject; by default the subject itself. */
@@ -21,17 +31,19 @@ export interface Finding {
   readonly fix: string;
 }
 
-export interface RuleDefinition<Subject> {
+interface Checked<Subject> {
   /** Stable: scripts and the reference use it. */
   readonly name: string;
-  /** @default "error" */
-  readonly severity?: Severity;
   /** What must hold, for the reference. */
   readonly summary: string;
-  check(subject: Subject, site: Site<Subject>): Finding | undefined;
+  check(subject: Subject, site: Site<Subject>): Finding | readonly Finding[] | undefined;
 }
 
-export interface Rule {
+/** An error says how each enforcer refuses it. A schema can't warn, so a warning does not. */
+export type RuleDefinition<Subject> = Checked<Subject> &
+  (({ readonly severity?: "error" } & Enforcement) | { readonly severity: "warning" });
+
+export interface Rule extends Partial<Enforcement> {
   readonly name: string;
   readonly severity: Severity;
   readonly summary: string;
@@ -40,29 +52,32 @@ export interface Rule {
 /** Rules with one kind of subject. */
 export interface RuleSet {
   readonly rules: readonly Rule[];
+  readonly places: readonly Place[];
   apply(spec: InstanceGroupSpec): Problem[];
 }
 
 export function rulesFor<Subject>(scope: Scope<Subject>, definitions: readonly RuleDefinition<Subject>[]): RuleSet {
-  const rules = definitions.map((definition) => ({ severity: "error" as const, ...definition }));
+  const rules = definitions.map((definition) => ({ ...definition, severity: definition.severity ?? "error" }));
   return {
     rules,
+    places: scope.places,
     apply: (spec) =>
       scope(spec).flatMap((site) =>
-        rules.flatMap((rule) => {
-          const finding = ifKnown(() => rule.check(site.subject, site));
-          if (finding === undefined) return [];
-          const { at = [], message, fix } = finding;
-          const path = [...site.path, ...(typeof at === "string" ? [site.named(at)] : at)];
-          return [{ severity: rule.severity, rule: rule.name, path, message, fix }];
-        }),
+        rules.flatMap((rule) =>
+          [ifKnown(() => rule.check(site.subject, site)) ?? []].flat().map(({ at = [], message, fix }) => {
+            const path = [...site.path, ...(typeof at === "string" ? [site.named(at)] : at)];
+            return { severity: rule.severity, rule: rule.name, path, message, fix };
+          }),
+        ),
       ),
   };
 }
 
 const asWritten = (field: string): string => field;
 
-export const theGroup: Scope<InstanceGroupSpec> = (spec) => [{ subject: spec, spec, path: [], named: asWritten }];
+export const theGroup: Scope<InstanceGroupSpec> = scopeAt([{ path: "", named: asWritten }], (spec) => [
+  { subject: spec, spec, path: [], named: asWritten },
+]);
 
 type ItemOf<Holder, Key extends keyof Holder> = NonNullable<Holder[Key]> extends (infer Item)[] ? Item : never;
 
@@ -71,7 +86,8 @@ export function eachWithin<Holder, Key extends keyof Holder & string>(
   outer: Scope<Holder>,
   key: Key,
 ): Scope<ItemOf<Holder, Key>> {
-  return (spec) =>
+  const places = outer.places.map(({ path }) => ({ path: `${path}${path && "."}${key}[]`, named: asWritten }));
+  return scopeAt(places, (spec) =>
     outer(spec).flatMap((site) =>
       knownEntries(() => site.subject[key] as ItemOf<Holder, Key>[] | undefined).map(([index, subject]) => ({
         subject,
@@ -79,7 +95,8 @@ export function eachWithin<Holder, Key extends keyof Holder & string>(
         path: [...site.path, key, index],
         named: asWritten,
       })),
-    );
+    ),
+  );
 }
 
 /** Each item of one of the group's lists. */
@@ -113,12 +130,13 @@ export const ROOT_FIELDS = {
 /** The root or another volume, as it was written: with no defaults. */
 export type EbsVolume = Omit<Volume, "device"> & { readonly root?: true };
 
+const ROOT: Place = { path: "", named: (field) => ROOT_FIELDS[field as keyof typeof ROOT_FIELDS], root: true };
+
 /** The root, seen as a volume, and then the others. */
-export const eachEbsVolume: Scope<EbsVolume> = (spec) => {
+export const eachEbsVolume = scopeAt<EbsVolume>([ROOT, ...each("volumes").places], (spec) => {
   const root: EbsVolume = { root: true };
   for (const [field, rootField] of Object.entries(ROOT_FIELDS)) {
     Object.defineProperty(root, field, { get: () => spec[rootField] });
   }
-  const named = (field: string): string => ROOT_FIELDS[field as keyof typeof ROOT_FIELDS];
-  return [{ subject: root, spec, path: [], named }, ...each("volumes")(spec)];
-};
+  return [{ subject: root, spec, path: [], named: ROOT.named }, ...each("volumes")(spec)];
+});

@@ -2,11 +2,99 @@ import { attachmentPoint } from "../devices";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
 import { listed } from "../wording";
-import { unique, volumeAt } from "./guest";
+import {
+  BY_LIST_KEY,
+  COMPARES_VALUES,
+  exactlyOneOf,
+  having,
+  implies,
+  isTrue,
+  pointOf,
+  PRESENT,
+  type Refusal,
+  shown,
+  without,
+  type Wording,
+} from "./enforcement";
+import { volumeAt } from "./guest";
 import { each, eachWithin, earlierTwin, rulesFor, type RuleSet, theGroup } from "./rule";
+import { aliasIn, unique } from "./unique";
 
 const eachSlot = each("slots");
 const eachSlotVolume = eachWithin(eachSlot, "volumes");
+
+const SIZES = ["subnets", "minSize", "maxSize"] as const;
+const LOSES_DATA = ["deleteOnTermination", "disposable"] as const;
+const PERSISTENT = having({ persistent: { const: true } });
+
+const sizesBesideSlots = (fields: readonly string[]): Wording => ({
+  message: "Each slot is one instance in its own subnet, so the group has no subnets or size of its own.",
+  fix: `Remove ${listed(fields, "and")}.`,
+});
+
+const REFRESH_OF_SLOTS: Wording = {
+  message: "An instance refresh would take every slot down at once.",
+  fix: "Remove it. `ivol drift` names the outdated slots, to replace one at a time.",
+};
+
+const NO_SLOTS: Wording = {
+  message: "A persistent volume belongs to a slot, and this group has no slots.",
+  fix: "List slots in place of subnets, minSize and maxSize.",
+};
+
+const notKept = (flag: string): Wording => ({
+  message: `A persistent volume outlives its instance; got ${flag}: true.`,
+  fix: `Remove ${flag}, or persistent.`,
+});
+
+const NO_FINAL_SNAPSHOT: Wording = {
+  message: "AWS takes no snapshot of a volume that it deletes with an instance.",
+  fix: "Remove finalSnapshot, and keep the data with `persistent: true` or `deleteOnTermination: false`.",
+};
+
+const notPersistent = (device: string): Wording => ({
+  message: `The group has no persistent volume at ${device}.`,
+  fix: "Name the device of a volume that has `persistent: true`.",
+});
+
+const notOneSource = (got: string): Wording => ({
+  message: `A slot's volume comes from a snapshot or a volume; got ${got}.`,
+  fix: "Set one of snapshotId and volumeId.",
+});
+
+const alreadyTaken = (volumeId: string, by: string): Wording => ({
+  message: `${volumeId} is already taken by ${by}.`,
+  fix: "Start this one from a snapshot of it instead.",
+});
+
+// The next two compare whole lists as sets. Item by item, the largest group would pass the API server's cost limit.
+
+function notPersistentInCel(): Refusal {
+  const persistent = `(has(spec.volumes) ? spec.volumes.map(v, ${isTrue("v.persistent")}, ${pointOf("v.device")}) : [])`;
+  return {
+    on: "slots[]",
+    when: `has(self.volumes) && !sets.contains(${persistent}, self.volumes.map(v, ${pointOf("v.device")}))`,
+    message: notPersistent(shown(`self.volumes.filter(own, !(${pointOf("own.device")} in ${persistent}))[0].device`)),
+  };
+}
+
+function takenInCel(): Refusal[] {
+  const idsOf = (slot: string): string => `${slot}.volumes.map(v, has(v.volumeId), v.volumeId)`;
+  const shares = `other.name < self.name && has(other.volumes) && sets.intersects(${idsOf("self")}, ${idsOf("other")})`;
+  const isTwice = "has(v.volumeId) && !self.volumes.exists_one(w, has(w.volumeId) && w.volumeId == v.volumeId)";
+  return [
+    {
+      on: "slots[]",
+      when: `has(self.volumes) && spec.slots.exists(other, ${shares})`,
+      message: alreadyTaken("One of its volumes", `the slot ${shown(`spec.slots.filter(other, ${shares})[0].name`)}`),
+    },
+    {
+      on: "slots[]",
+      when: `has(self.volumes) && self.volumes.exists(v, ${isTwice})`,
+      message: alreadyTaken(shown(`self.volumes.filter(v, ${isTwice})[0].volumeId`), "another device of this slot"),
+    },
+  ];
+}
 
 /** Slots, and the persistent volumes that they hold. */
 export const SLOT_RULES: readonly RuleSet[] = [
@@ -15,23 +103,30 @@ export const SLOT_RULES: readonly RuleSet[] = [
       name: "slots-replace-sizes",
       summary: "A group with slots has no subnets, minSize or maxSize.",
       check(spec) {
-        const extra = (["subnets", "minSize", "maxSize"] as const).filter((field) => isSet(spec, field));
+        const extra = SIZES.filter((field) => isSet(spec, field));
         if (!isSet(spec, "slots") || extra.length === 0) return undefined;
-        const message = "Each slot is one instance in its own subnet, so the group has no subnets or size of its own.";
-        return { at: extra[0], message, fix: `Remove ${listed(extra, "and")}.` };
+        return { at: extra[0], ...sizesBesideSlots(extra) };
       },
+      cel: () => ({
+        when: `has(self.slots) && (${SIZES.map((field) => `has(self.${field})`).join(" || ")})`,
+        at: "slots",
+        message: sizesBesideSlots(SIZES),
+      }),
+      json: () => implies(having({ slots: PRESENT }), without(...SIZES)),
     },
     {
       name: "slots-with-refresh",
       summary: "A group with slots has no instanceRefresh.",
       check(spec) {
         if (!isSet(spec, "slots") || !isSet(spec, "instanceRefresh")) return undefined;
-        return {
-          at: "instanceRefresh",
-          message: "An instance refresh would take every slot down at once.",
-          fix: "Remove it. `ivol drift` names the outdated slots, to replace one at a time.",
-        };
+        return { at: "instanceRefresh", ...REFRESH_OF_SLOTS };
       },
+      cel: () => ({
+        when: "has(self.slots) && has(self.instanceRefresh)",
+        at: "instanceRefresh",
+        message: REFRESH_OF_SLOTS,
+      }),
+      json: () => implies(having({ slots: PRESENT }), without("instanceRefresh")),
     },
   ]),
   rulesFor(each("volumes"), [
@@ -40,66 +135,81 @@ export const SLOT_RULES: readonly RuleSet[] = [
       summary: "A persistent volume is in a group with slots.",
       check(volume, { spec }) {
         if (!volume.persistent || isSet(spec, "slots")) return undefined;
-        const message = "A persistent volume belongs to a slot, and this group has no slots.";
-        return { at: "persistent", message, fix: "List slots in place of subnets, minSize and maxSize." };
+        return { at: "persistent", ...NO_SLOTS };
       },
+      cel: () => ({ given: "!has(spec.slots)", when: isTrue("self.persistent"), message: NO_SLOTS }),
+      json: () => ({ given: without("slots"), schema: { properties: { persistent: { const: false } } } }),
     },
     {
       name: "persistent-is-kept",
       summary: "A persistent volume is neither deleted on termination nor disposable.",
       check(volume) {
-        const at = (["deleteOnTermination", "disposable"] as const).find((flag) => volume.persistent && volume[flag]);
-        if (at === undefined) return undefined;
-        return {
-          at,
-          message: `A persistent volume outlives its instance; got ${at}: true.`,
-          fix: `Remove ${at}, or persistent.`,
-        };
+        const at = LOSES_DATA.find((flag) => volume.persistent && volume[flag]);
+        return at === undefined ? undefined : { at, ...notKept(at) };
       },
+      cel() {
+        const message = LOSES_DATA.map((flag) => ({ when: isTrue(`self.${flag}`), ...notKept(flag) }));
+        return { when: `${isTrue("self.persistent")} && (${message.map(({ when }) => when).join(" || ")})`, message };
+      },
+      json: () =>
+        implies(PERSISTENT, { properties: Object.fromEntries(LOSES_DATA.map((flag) => [flag, { const: false }])) }),
     },
     {
       name: "final-snapshot-needs-persistent",
       summary: "Only a persistent volume asks for a final snapshot.",
       check(volume) {
         if (volume.persistent || volume.finalSnapshot !== true) return undefined;
-        return {
-          at: "finalSnapshot",
-          message: "AWS takes no snapshot of a volume that it deletes with an instance.",
-          fix: "Remove finalSnapshot, and keep the data with `persistent: true` or `deleteOnTermination: false`.",
-        };
+        return { at: "finalSnapshot", ...NO_FINAL_SNAPSHOT };
       },
+      cel: () => ({
+        when: `${isTrue("self.finalSnapshot")} && !${isTrue("self.persistent")}`,
+        at: "finalSnapshot",
+        message: NO_FINAL_SNAPSHOT,
+      }),
+      json: () => implies(having({ finalSnapshot: { const: true } }), PERSISTENT),
     },
   ]),
-  rulesFor(eachSlot, [unique("slot-duplicate", eachSlot, "slots", "name")]),
+  rulesFor(eachSlot, [unique("slot-duplicate", eachSlot, "slots", "name", BY_LIST_KEY)]),
   rulesFor(eachSlotVolume, [
     {
       name: "slot-volume-not-persistent",
       summary: "A slot's volume names one of the group's persistent volumes.",
       check({ device }, { spec }) {
-        if (volumeAt(spec, device)?.persistent) return undefined;
-        const message = `The group has no persistent volume at ${device}.`;
-        return { at: "device", message, fix: "Name the device of a volume that has `persistent: true`." };
+        return volumeAt(spec, device)?.persistent ? undefined : { at: "device", ...notPersistent(device) };
       },
+      cel: notPersistentInCel,
+      json: COMPARES_VALUES,
     },
-    unique("slot-volume-duplicate", eachSlotVolume, "volumes of a slot", "device", attachmentPoint),
+    unique(
+      "slot-volume-duplicate",
+      eachSlotVolume,
+      "volumes of a slot",
+      "device",
+      () => aliasIn("slots[].volumes"),
+      attachmentPoint,
+    ),
     {
       name: "slot-volume-source",
       summary: "A slot's volume has exactly one of snapshotId and volumeId.",
       check(volume) {
         if (isSet(volume, "snapshotId") !== isSet(volume, "volumeId")) return undefined;
-        const message = `A slot's volume comes from a snapshot or a volume; got ${isSet(volume, "volumeId") ? "both" : "neither"}.`;
-        return { message, fix: "Set one of snapshotId and volumeId." };
+        return notOneSource(isSet(volume, "volumeId") ? "both" : "neither");
       },
+      cel: () => ({
+        when: "has(self.snapshotId) == has(self.volumeId)",
+        message: notOneSource(shown("has(self.volumeId) ? 'both' : 'neither'")),
+      }),
+      json: () => ({ schema: exactlyOneOf(["snapshotId", "volumeId"]) }),
     },
     {
       name: "slot-volume-taken",
       summary: "An existing volume goes to one slot and device only.",
       check({ volumeId }, site) {
         const twin = earlierTwin(eachSlotVolume, site, (other) => other.volumeId);
-        if (twin === undefined) return undefined;
-        const message = `${volumeId} is already taken by ${formatPath(twin.path)}.`;
-        return { at: "volumeId", message, fix: "Start this one from a snapshot of it instead." };
+        return twin && { at: "volumeId", ...alreadyTaken(`${volumeId}`, formatPath(twin.path)) };
       },
+      cel: takenInCel,
+      json: COMPARES_VALUES,
     },
   ]),
 ];

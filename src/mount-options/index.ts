@@ -1,0 +1,1 @@
+export { checkMountOptions, type MountOptionProblem, type MountTarget } from "./check";

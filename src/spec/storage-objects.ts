@@ -1,0 +1,60 @@
+import { checkMountOptions, type MountTarget } from "../mount-options/check";
+import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
+import { choice, type Field, list, text } from "./field";
+import type { Path, Problem } from "./problem";
+import { isRecord, type UnknownRecord, valueAt } from "./records";
+import { checkShape } from "./shape";
+
+/** Kubernetes sets no limit but the size of a request. These are far beyond the one page that mount(2) takes. */
+const MOUNT_OPTIONS = list("Mount options.", 1024, text("One option.", 65_536, { mayBeEmpty: true }));
+const FILESYSTEM = text("The filesystem.", 65_536, { mayBeEmpty: true });
+const MODE = choice("The volume's mode.", ["Filesystem", "Block"]);
+
+/** The sources of the volumes that Kubernetes's own provisioners make. */
+const PROVISIONED: ReadonlyMap<unknown, string> = new Map([
+  ["kubernetes.io/aws-ebs", "awsElasticBlockStore"],
+  ["kubernetes.io/host-path", "hostPath"],
+]);
+
+/** A source whose options pass through. */
+const OTHER = "other";
+
+/** Reads a field that may be absent, and records a malformed one. */
+type Read = <Value>(field: Field, ...path: Path) => Value | undefined;
+
+/** What is wrong with the mount options of a PersistentVolume or StorageClass, with paths from the document's root. */
+export function checkStorageObject(document: UnknownRecord): Problem[] {
+  const isClass = document.kind === "StorageClass";
+  if (!isClass && document.kind !== "PersistentVolume") return [];
+
+  const malformed: Problem[] = [];
+  const read: Read = <Value>(field: Field, ...path: Path) => {
+    const value = valueAt(document, ...path) ?? undefined;
+    if (value !== undefined) malformed.push(...checkShape(field, value, path).problems);
+    return value as Value | undefined;
+  };
+  const path = isClass ? ["mountOptions"] : ["spec", "mountOptions"];
+  const options = read<string[]>(MOUNT_OPTIONS, ...path) ?? [];
+  const target = isClass ? classTarget(document, read) : volumeTarget(document, read);
+  if (malformed.length > 0) return malformed;
+  return checkMountOptions(target, options).map(({ index, ...found }) => ({
+    severity: "error",
+    path: [...path, index],
+    ...found,
+  }));
+}
+
+function volumeTarget(volume: UnknownRecord, read: Read): MountTarget {
+  const known = [...SOURCES_WITHOUT_OPTIONS, ...DEVICE_SOURCES];
+  const source = known.find((name) => isRecord(valueAt(volume, "spec", name))) ?? OTHER;
+  return { source, mode: read(MODE, "spec", "volumeMode"), filesystem: read(FILESYSTEM, "spec", source, "fsType") };
+}
+
+/** A class has no mode: that is each volume's choice. */
+function classTarget({ provisioner, parameters }: UnknownRecord, read: Read): MountTarget {
+  const key = Object.keys(isRecord(parameters) ? parameters : {}).find((each) => each.toLowerCase() === "fstype");
+  const filesystem = key === undefined ? undefined : read<string>(FILESYSTEM, "parameters", key);
+  // Volumes that are made by hand can be of any source, unless their class says how to format them.
+  const isLocal = provisioner === "kubernetes.io/no-provisioner" && Boolean(filesystem);
+  return { source: isLocal ? "local" : (PROVISIONED.get(provisioner) ?? OTHER), filesystem };
+}
