@@ -5,6 +5,7 @@ import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
+import { refuseUnknownProfile } from "./profiles";
 import type { Region } from "./records";
 
 /** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
@@ -29,6 +30,8 @@ export async function withRegions<Result>(
 ): Promise<Result> {
   // The SDK's notice about its own future releases is nothing that a user of this one can act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+  const profile = access.profile ?? process.env.AWS_PROFILE;
+  if (profile) refuseUnknownProfile(profile);
   const shared = {
     profile: access.profile,
     maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
@@ -68,7 +71,7 @@ async function defaultRegion({ profile, allRegions }: Access): Promise<string> {
   } catch (error) {
     if (region !== undefined) throw new UserError(`${firstSentences(error)}. Set AWS_REGION to one like us-east-1.`);
     if (allRegions) return REGION_TO_ASK;
-    const source = profile === undefined ? "set AWS_REGION" : `check that the profile ${profile} exists and has one`;
+    const source = profile === undefined ? "set AWS_REGION" : `give the profile ${profile} one`;
     throw new UserError(`No region is set. Pass --region, or ${source}.`);
   }
 }
@@ -81,18 +84,18 @@ async function findCredentials(settings: EC2ClientConfig): Promise<EC2Client["co
     settings.profile === undefined && accessKeyId && secretAccessKey
       ? { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined }
       : undefined;
-  const { credentials } = new EC2Client({ ...settings, ...(keys && { credentials: keys }) }).config;
+  // With --profile beside such keys, the SDK would warn of a choice that the user has just made.
+  const logger = { debug() {}, info() {}, warn() {}, error() {} };
+  const { credentials } = new EC2Client({ ...settings, logger, ...(keys && { credentials: keys }) }).config;
   try {
     await credentials();
     return credentials;
   } catch (error) {
-    const profile = settings.profile ?? process.env.AWS_PROFILE;
     const cause = firstSentences(error);
-    if (!cause.includes("from any providers")) throw new UserError(`Can't get AWS credentials: ${cause}.`);
     throw new UserError(
-      profile
-        ? `The profile ${profile} gives no AWS credentials. Check its name with \`aws configure list-profiles\`.`
-        : "No AWS credentials were found. Pass --profile, or run `aws configure`.",
+      cause.includes("from any providers")
+        ? "No AWS credentials were found. Pass --profile, or run `aws configure`."
+        : `Can't get AWS credentials: ${cause}.`,
     );
   }
 }

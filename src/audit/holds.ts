@@ -1,0 +1,82 @@
+/** What keeps `cleanup` from deleting a volume. The plan asks, and each step that acts on the plan asks again. */
+import type { Volume } from "../cloud/records";
+import { TAG } from "../spec/tags";
+import { belongsToSlot, type Evidence, isDetached } from "./fates";
+import { type Fleet, kopsOwner } from "./fleet";
+import { clustersOf, isKept, isShared } from "./ownership";
+
+interface Candidate {
+  readonly volume: Volume;
+  readonly fleet: Fleet;
+  readonly evidence: Evidence;
+  /** By its tags, or by the saved audit. */
+  readonly clusters: readonly string[];
+}
+
+interface HoldRule {
+  readonly name: string;
+  readonly because: string;
+  /** Someone chose this, so it is nothing to act on. */
+  readonly intended?: boolean;
+  /** Naming the volume by its id lifts it. */
+  readonly unlessNamed?: boolean;
+  applies(candidate: Candidate): boolean;
+}
+
+const RULES = [
+  { name: "attached", because: "attached to an instance", applies: ({ volume }) => !isDetached(volume) },
+  { name: "keep", because: `tagged ${TAG.keep}`, intended: true, applies: ({ volume }) => isKept(volume.tags) },
+  { name: "shared", because: "tagged as shared", intended: true, applies: ({ volume }) => isShared(volume.tags) },
+  {
+    name: "slot",
+    because: "the volume of a waiting or paused slot",
+    intended: true,
+    applies: ({ volume, fleet }) => belongsToSlot(volume, fleet),
+  },
+  {
+    name: "persistent-volume",
+    because: "named by a PersistentVolume",
+    applies: ({ volume, evidence }) => evidence.persistentVolumes.has(volume.id),
+  },
+  {
+    name: "unavailable",
+    because: "being created, or in error",
+    applies: ({ volume }) => volume.state !== "available",
+  },
+  {
+    // Between two applies a slot can be without its group, and Terraform still counts on the volume.
+    name: "slot-without-group",
+    because: "tagged for a slot, so Terraform may still hold it",
+    unlessNamed: true,
+    applies: ({ volume }) => TAG.slot in volume.tags,
+  },
+  {
+    name: "other-cluster",
+    because: "tagged for another cluster too",
+    unlessNamed: true,
+    applies: ({ clusters, evidence }) => clusters.some((cluster) => cluster !== evidence.cluster),
+  },
+  {
+    name: "live-cluster",
+    because: "its cluster still has instances",
+    unlessNamed: true,
+    applies: ({ clusters, fleet }) => clusters.some((cluster) => fleet.clustersWithInstances.has(cluster)),
+  },
+  {
+    name: "kops-cluster",
+    because: "its kops cluster still has groups",
+    unlessNamed: true,
+    applies: ({ volume, fleet }) => kopsOwner(fleet, volume.tags) !== undefined,
+  },
+] as const satisfies readonly HoldRule[];
+
+export type Hold = (typeof RULES)[number]["name"];
+
+export function holdOn(volume: Volume, fleet: Fleet, evidence: Evidence, namedById: boolean): Hold | null {
+  const clusters = [...clustersOf(volume.tags), ...(evidence.cluster === undefined ? [] : [evidence.cluster])];
+  const holds = (rule: HoldRule): boolean =>
+    !(namedById && rule.unlessNamed) && rule.applies({ volume, fleet, evidence, clusters });
+  return RULES.find(holds)?.name ?? null;
+}
+
+export const HOLDS: readonly (Omit<HoldRule, "applies"> & { readonly name: Hold })[] = RULES;

@@ -1,0 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../spec/user-error";
+
+/** Waits before the next look at something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
+export function backOff(looksSoFar: number): Promise<void> {
+  return sleep(250 * 2 ** Math.min(looksSoFar - 1, 6));
+}
+
+/** Adds a failed call's message to `failures` and gives `undefined`, so that the rest of the work can go on. */
+export async function noting<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    failures.push(error.message);
+    return undefined;
+  }
+}

@@ -1,0 +1,82 @@
+/** What the commands that read an AWS account share: their options, the connection, and the way they end. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Coverage } from "../audit/audit";
+import { REGION_NAME } from "../audit/saved-audit";
+import type { Region } from "../cloud/records";
+import { printable, wrapped } from "../report/terminal";
+import { UserError } from "../spec/user-error";
+import type { Selection } from "../audit/survey";
+import { EXIT, type ExitCode, type Io } from "./command";
+
+export interface AccountOptions {
+  readonly cluster?: string;
+  readonly region?: readonly string[];
+  readonly allRegions?: boolean;
+  readonly profile?: string;
+  readonly format: string;
+}
+
+export interface GroupOptions extends AccountOptions {
+  readonly group?: readonly string[];
+}
+
+/** An unset shell variable gives an empty name, which must not widen a command to everything. */
+export function name(value: string): string {
+  if (value.trim() === "") throw new InvalidArgumentError("It is empty.");
+  return value;
+}
+
+function onlyName(value: string, earlier?: string): string {
+  if (earlier !== undefined && earlier !== value) throw new InvalidArgumentError(`It is already ${earlier}: name one.`);
+  return name(value);
+}
+
+function regions(value: string, earlier: readonly string[] = []): string[] {
+  const names = value.split(",").map((each) => each.trim().toLowerCase());
+  if (names.every((each) => REGION_NAME.test(each))) return [...earlier, ...names];
+  throw new InvalidArgumentError("Expected a region such as us-east-1.");
+}
+
+export function clusterOption(description: string): Option {
+  return new Option("--cluster <name>", description).argParser(onlyName);
+}
+
+export function groupOption(description: string): Option {
+  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, name(value)];
+  return new Option("--group <name>", `${description}; may be repeated`).argParser(collect);
+}
+
+export function withAccountOptions(command: Command): Command {
+  return command
+    .option("--region <region>", "AWS region; may be repeated", regions)
+    .addOption(new Option("--all-regions", "every region that the account has enabled").conflicts("region"))
+    .option("--profile <name>", "AWS profile", onlyName);
+}
+
+/** For `drift` and `protect`. */
+export function withSelectionOptions(command: Command): Command {
+  return command
+    .addOption(clusterOption("the cluster; not needed with an Auto Scaling group's name"))
+    .addOption(groupOption("only this group, or Auto Scaling group"));
+}
+
+export function selectionOf({ cluster, group: groups = [] }: GroupOptions): Selection {
+  if (cluster !== undefined || groups.length > 0) return { cluster, groups };
+  throw new UserError("Name a cluster with --cluster, or an Auto Scaling group with --group.");
+}
+
+export async function inRegions<Result>(
+  { region, allRegions, profile }: AccountOptions,
+  io: Io,
+  work: (regions: readonly Region[]) => Promise<Result>,
+): Promise<Result> {
+  const { withRegions } = await import("../cloud/connect");
+  return withRegions({ regions: region, allRegions, profile, progress: (text) => io.progress(text) }, work);
+}
+
+/** Prints what the report on standard output does not, and gives the exit code. */
+export function conclude(report: Coverage, found: boolean, { format }: AccountOptions, io: Io): ExitCode {
+  if (format === "csv") for (const note of report.notes) io.remark(wrapped(note, io.columns));
+  for (const failure of report.failures) io.remark(`error: ${printable(failure)}`);
+  return report.partial ? EXIT.failed : found ? EXIT.found : EXIT.nothingFound;
+}

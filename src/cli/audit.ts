@@ -1,0 +1,53 @@
+import { type Audit, audit, hasFindings } from "../audit/audit";
+import { auditAsCsv, auditAsJson, auditSections } from "../audit/audit-report";
+import { sectionsAsMarkdown, sectionsAsText } from "../audit/sections";
+import { replaceFile } from "../input/write";
+import { printable } from "../report/terminal";
+import { UserError } from "../spec/user-error";
+import { clusterOption, conclude, inRegions, name, withAccountOptions } from "./account-options";
+import { formatOption, type Io, type Subcommand } from "./command";
+import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
+
+interface Options extends EvidenceOptions {
+  readonly save?: string;
+}
+
+export const command: Subcommand<Options> = {
+  summary: "list what a teardown will keep, or has left behind, and its cost",
+  description:
+    "Lists a cluster's volumes and snapshots: before a teardown with the fate of each, after it with what they cost. " +
+    "With no cluster, lists every detached volume by owner. Changes nothing in the account. " +
+    "Exits 1 when a volume is retained, or one that should exist is gone.",
+  examples: [
+    "ivol audit --cluster prod --save before.json",
+    "ivol audit --cluster prod --since before.json",
+    "ivol audit --all-regions --format csv",
+  ],
+  configure(declared) {
+    declared.addOption(clusterOption("the cluster")).option("--save <file>", "record this audit, for --since", name);
+    return withAccountOptions(withEvidenceOptions(declared)).addOption(formatOption("markdown", "csv", "json"));
+  },
+  async run(_, options, io) {
+    const { evidence, account } = await readEvidence(options, io);
+    if (options.save === "-") throw new UserError("--save needs a file. For standard output, use --format json.");
+    if (options.save !== undefined && evidence.cluster === undefined) throw new UserError("--save needs --cluster.");
+    const inventories = await inRegions(account, io, (regions) =>
+      Promise.all(regions.map((region) => region.inventory(["volumes", "instances", "groups", "snapshots"]))),
+    );
+    const report = audit(inventories, evidence, new Date());
+    io.print(render(report, options.format, io));
+    if (options.save !== undefined) save(report, options.save, io);
+    return conclude(report, hasFindings(report), options, io);
+  },
+};
+
+function render(report: Audit, format: string, io: Io): string {
+  if (format === "json") return auditAsJson(report);
+  if (format === "csv") return auditAsCsv(report);
+  return format === "markdown" ? sectionsAsMarkdown(auditSections(report)) : sectionsAsText(auditSections(report), io);
+}
+
+function save(report: Audit, path: string, io: Io): void {
+  if (report.partial) io.remark(`${printable(path)} was not written, because the audit is partial.`);
+  else replaceFile(path, `${auditAsJson(report)}\n`);
+}

@@ -1,0 +1,100 @@
+import { InvalidArgumentError, Option } from "commander";
+import { applyCleanup } from "../audit/cleanup";
+import { type CleanupRequest, leavesWork, planCleanup } from "../audit/cleanup-plan";
+import { cleanupSections } from "../audit/cleanup-report";
+import type { Evidence } from "../audit/fates";
+import { VOLUME_ID } from "../audit/saved-audit";
+import { reportAsJson, sectionsAsText } from "../audit/sections";
+import type { Listing } from "../cloud/records";
+import { UserError } from "../spec/user-error";
+import {
+  clusterOption,
+  conclude,
+  groupOption,
+  type GroupOptions,
+  inRegions,
+  withAccountOptions,
+} from "./account-options";
+import { formatOption, type Subcommand } from "./command";
+import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
+
+interface Options extends EvidenceOptions, GroupOptions {
+  readonly olderThan?: number;
+  /** False with `--no-snapshot`. */
+  readonly snapshot: boolean;
+  readonly snapshots?: boolean;
+  readonly yes?: boolean;
+}
+
+const HOURS: Readonly<Record<string, number>> = { h: 1, d: 24, w: 7 * 24 };
+
+export const command: Subcommand<Options> = {
+  summary: "delete retained volumes, after a snapshot of each",
+  description:
+    "Deletes the volumes that an audit calls retained, each after a completed snapshot. " +
+    "Without --yes it only prints its plan. It is safe to interrupt and run again. " +
+    "Exits 1 when there is a plan to confirm, or a volume was skipped for a reason that nobody chose.",
+  examples: [
+    "ivol cleanup --cluster prod",
+    "ivol cleanup --cluster prod --group db --older-than 30d --yes",
+    "ivol cleanup vol-0123456789abcdef0 --yes",
+    "ivol cleanup --cluster prod --snapshots --older-than 90d --yes",
+  ],
+  configure(declared) {
+    declared
+      .argument("[volume-id...]", "only these volumes, even if their cluster still runs")
+      .addOption(clusterOption("the cluster"))
+      .addOption(groupOption("only this group"))
+      .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", milliseconds)
+      .option("--no-snapshot", "delete without taking a snapshot first")
+      .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
+      .option("--yes", "carry out the plan");
+    return withAccountOptions(withEvidenceOptions(declared)).addOption(formatOption("json"));
+  },
+  async run(volumeIds, options, io) {
+    const { evidence, account } = await readEvidence(options, io);
+    const request = requestOf(volumeIds, options, evidence);
+    const listings: Listing[] = options.snapshots ? ["snapshots"] : ["volumes", "instances", "groups", "snapshots"];
+    const report = await inRegions(account, io, async (regions) => {
+      const places = await Promise.all(
+        regions.map(async (region) => ({ region, inventory: await region.inventory(listings) })),
+      );
+      const plan = planCleanup(
+        places.map(({ inventory }) => inventory),
+        request,
+        new Date(),
+      );
+      return options.yes && !plan.partial ? applyCleanup(plan, request, places, (text) => io.progress(text)) : plan;
+    });
+    io.print(options.format === "json" ? reportAsJson(report) : sectionsAsText(cleanupSections(report, request), io));
+    return conclude(report, leavesWork(report), options, io);
+  },
+};
+
+function milliseconds(age: string): number {
+  const [, count, unit = ""] = /^(\d+)([hdw])$/.exec(age.toLowerCase()) ?? [];
+  const hours = HOURS[unit];
+  if (hours === undefined) throw new InvalidArgumentError("Expected hours, days or weeks, such as 12h, 30d or 8w.");
+  return Number(count) * hours * 3_600_000;
+}
+
+function requestOf(volumeIds: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
+  const stray = volumeIds.find((id) => !VOLUME_ID.test(id));
+  if (stray !== undefined) {
+    throw new UserError(`"${stray}" is not a volume id like vol-0123456789abcdef0. For a cluster, use --cluster.`);
+  }
+  if (evidence.cluster === undefined && volumeIds.length === 0) {
+    throw new UserError("Name a cluster with --cluster, or volumes by id. `ivol audit` lists both.");
+  }
+  if (options.snapshots && options.olderThan === undefined) {
+    throw new UserError("--snapshots needs an age, such as --older-than 90d.");
+  }
+  return {
+    evidence,
+    volumeIds: [...new Set(volumeIds)],
+    groups: options.group ?? [],
+    olderThanMs: options.olderThan,
+    target: options.snapshots ? "snapshots" : "volumes",
+    takeSnapshots: options.snapshot,
+  };
+}

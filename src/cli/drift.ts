@@ -1,0 +1,29 @@
+import { findDrift } from "../audit/drift";
+import { driftSections } from "../audit/drift-report";
+import { reportAsJson, sectionsAsText } from "../audit/sections";
+import { survey } from "../audit/survey";
+import {
+  conclude,
+  type GroupOptions,
+  inRegions,
+  selectionOf,
+  withAccountOptions,
+  withSelectionOptions,
+} from "./account-options";
+import { formatOption, type Subcommand } from "./command";
+
+export const command: Subcommand<GroupOptions> = {
+  summary: "compare running instances with what their group would launch now",
+  description:
+    "An instance keeps the volumes and flags that it was launched with, and Terraform does not see them. " +
+    "This compares each with its group's template or launch configuration, and names outdated slots. " +
+    "Changes nothing. Exits 1 on a difference.",
+  examples: ["ivol drift --cluster prod", "ivol drift --cluster prod --group db --format json"],
+  configure: (declared) => withAccountOptions(withSelectionOptions(declared)).addOption(formatOption("json")),
+  async run(_, options, io) {
+    const selection = selectionOf(options);
+    const drift = findDrift(await inRegions(options, io, (regions) => survey(regions, selection, true)));
+    io.print(options.format === "json" ? reportAsJson(drift) : sectionsAsText(driftSections(drift), io));
+    return conclude(drift, drift.differences.length > 0, options, io);
+  },
+};

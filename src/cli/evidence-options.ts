@@ -1,0 +1,56 @@
+/** The files that tell `audit` and `cleanup` what the account can't. */
+import type { Command } from "commander";
+import type { Evidence } from "../audit/fates";
+import { parsePersistentVolumes } from "../audit/persistent-volumes";
+import { parsePrices, PRICE_FILE } from "../audit/price-file";
+import { parseSavedAudit, SAVED_AUDIT } from "../audit/saved-audit";
+import { KUBERNETES_LIST } from "../input/kubernetes-list";
+import { readSource } from "../input/read";
+import { LIST_PRICES } from "../spec/prices";
+import { UserError } from "../spec/user-error";
+import { type AccountOptions, name } from "./account-options";
+import type { Io } from "./command";
+
+export interface EvidenceOptions extends AccountOptions {
+  readonly since?: string;
+  readonly volumes?: readonly string[];
+  readonly prices?: string;
+}
+
+export function withEvidenceOptions(command: Command): Command {
+  const files = (path: string, earlier: readonly string[] = []): string[] => [...earlier, name(path)];
+  return command
+    .option("--since <file>", "a saved audit, which knows the untagged volumes", name)
+    .option("--volumes <file>", "the output of `kubectl get pv -o json`; may be repeated", files)
+    .option("--prices <file>", "a price table to use instead of the list prices", name);
+}
+
+/** Reads the files. A saved audit also gives the cluster and the regions, where the options do not. */
+export async function readEvidence(
+  options: EvidenceOptions,
+  io: Io,
+): Promise<{ evidence: Evidence; account: AccountOptions }> {
+  const { since, volumes = [], prices } = options;
+  if ([since, ...volumes, prices].filter((path) => path === "-").length > 1) {
+    throw new UserError("Only one file can come from standard input.");
+  }
+  const saved = since === undefined ? undefined : parseSavedAudit(await readSource(since, SAVED_AUDIT, io.stdin));
+  const cluster = options.cluster ?? saved?.cluster;
+  if (saved && saved.cluster !== cluster) {
+    throw new UserError(`${since} is an audit of the cluster ${saved.cluster}, not of ${cluster}.`);
+  }
+  const persistentVolumes = new Map<string, string>();
+  for (const path of volumes) {
+    const found = await parsePersistentVolumes(await readSource(path, KUBERNETES_LIST, io.stdin));
+    for (const [id, persistentVolume] of found) persistentVolumes.set(id, persistentVolume);
+  }
+  return {
+    evidence: {
+      cluster,
+      saved: new Map(saved?.volumes.map((volume) => [volume.id, volume])),
+      persistentVolumes,
+      prices: prices === undefined ? LIST_PRICES : parsePrices(await readSource(prices, PRICE_FILE, io.stdin)),
+    },
+    account: { ...options, region: options.region ?? saved?.regions },
+  };
+}

@@ -1,0 +1,220 @@
+/** The calls that the paging server answers, as the trees of AWS's XML. */
+import type { Disks, StoredGroup, StoredRegion, StoredSnapshot, StoredVolume, Tags, TemplateChoice } from "./region";
+
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message = code,
+    readonly status = 400,
+  ) {
+    super(message);
+  }
+}
+
+export interface Call {
+  action: string;
+  region: StoredRegion;
+  /** The access key that signed it. */
+  key: string;
+  params: URLSearchParams;
+  /** Every page of a listing comes after an empty one. */
+  emptyPages: boolean;
+}
+
+/** The numbered prefixes under `list` that have `field`: `Filter.1`, `Filter.2`… */
+function entries(params: URLSearchParams, list: string, field = "") {
+  const found: string[] = [];
+  while (params.has(`${list}.${found.length + 1}${field}`)) found.push(`${list}.${found.length + 1}`);
+  return found;
+}
+
+const values = (params: URLSearchParams, list: string) => entries(params, list).map((key) => params.get(key)!);
+
+const tagsIn = (params: URLSearchParams, list: string): Tags =>
+  Object.fromEntries(entries(params, list, ".Key").map((at) => [params.get(`${at}.Key`), params.get(`${at}.Value`)]));
+
+function filtered<Item extends { id: string; tags: Tags; attachment?: { instanceId: string } }>(
+  { params }: Call,
+  items: Item[],
+) {
+  const filters = entries(params, "Filter", ".Name").map((at) => ({
+    name: params.get(`${at}.Name`)!,
+    accepted: values(params, `${at}.Value`),
+  }));
+  if (filters.flatMap(({ accepted }) => accepted).length > 200) throw new Refusal("FilterLimitExceeded");
+  const field = (item: Item, name: string) => {
+    if (name.startsWith("tag:")) return item.tags[name.slice(4)];
+    if (name === "attachment.instance-id") return item.attachment?.instanceId;
+    if (/^(volume|instance|snapshot|image)-id$/.test(name)) return item.id;
+    throw new Refusal("InvalidParameterValue", `The filter '${name}' is invalid`);
+  };
+  return items.filter((item) => filters.every(({ name, accepted }) => accepted.includes(field(item, name)!)));
+}
+
+/** One page of at most `limit`, and the token of the next. */
+function page<Item>({ params, emptyPages }: Call, items: Item[], limit: number): [Item[], string | undefined] {
+  const [from = "0", filled] = params.get("NextToken")?.split(":") ?? [];
+  if (emptyPages && !filled) return [[], `${from}:filled`];
+  const end = Number(from) + Math.min(limit, Number(params.get("MaxResults") ?? params.get("MaxRecords") ?? 50));
+  return [items.slice(Number(from), end), end < items.length ? String(end) : undefined];
+}
+
+function find<Item extends { id: string }>(items: Item[], id: string | null, kind: string) {
+  const item = items.find((each) => each.id === id);
+  if (!item) throw new Refusal(`Invalid${kind}.NotFound`, `'${id}' does not exist.`);
+  return item;
+}
+
+const tagSet = (tags: Tags) => Object.entries(tags).map(([key, value]) => ({ key, value }));
+
+const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, region: string) => ({
+  volumeId,
+  size: volume.size,
+  volumeType: volume.type,
+  iops: volume.iops,
+  throughput: volume.throughput,
+  availabilityZone: `${region}a`,
+  status: volume.state ?? (attachment ? "in-use" : "available"),
+  createTime: volume.created.toISOString(),
+  attachmentSet: [attachment ?? []].flat().map(({ instanceId, device, deleted: deleteOnTermination }) => ({
+    ...{ volumeId, instanceId, device, deleteOnTermination },
+    status: "attached",
+  })),
+  tagSet: tagSet(volume.tags),
+});
+
+const snapshotTree = ({ id, volumeId, size, state, started, tags }: StoredSnapshot) => ({
+  snapshotId: id,
+  volumeId,
+  volumeSize: size,
+  status: state,
+  startTime: started.toISOString(),
+  tagSet: tagSet(tags),
+});
+
+const mappingTrees = (disks: Disks) =>
+  Object.entries(disks).map(([deviceName, { size, type, deleted, suppressed }]) =>
+    suppressed
+      ? { deviceName, noDevice: "" }
+      : { deviceName, ebs: { volumeSize: size, volumeType: type, deleteOnTermination: deleted } },
+  );
+
+function groupTree(group: StoredGroup, region: StoredRegion) {
+  const template = (choice?: TemplateChoice) => choice && { launchTemplateId: choice.id, version: choice.version };
+  const overrides = Object.entries(group.overrides ?? {}).map(([instanceType, own]) => ({
+    instanceType,
+    launchTemplateSpecification: template(own),
+  }));
+  return {
+    autoScalingGroupName: group.name,
+    desiredCapacity: group.desired,
+    launchConfigurationName: group.configuration,
+    ...(group.overrides
+      ? {
+          mixedInstancesPolicy: {
+            launchTemplate: { launchTemplateSpecification: template(group.template), overrides },
+          },
+        }
+      : { launchTemplate: template(group.template) }),
+    instances: region.instances
+      .filter(({ tags }) => tags["aws:autoscaling:groupName"] === group.name)
+      .map(({ id, configuration }) => ({ instanceId: id, launchConfigurationName: configuration })),
+    tags: tagSet(group.tags),
+  };
+}
+
+export const AUTO_SCALING_ACTIONS: Record<string, (call: Call) => object> = {
+  DescribeAutoScalingGroups(call) {
+    const [groups, nextToken] = page(call, call.region.groups, 100);
+    return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
+  },
+  DescribeLaunchConfigurations: ({ region, params }) => ({
+    launchConfigurations: values(params, "LaunchConfigurationNames.member")
+      .flatMap((name) => region.configurations[name] ?? [])
+      .map(({ image, disks }) => ({ imageId: image, blockDeviceMappings: mappingTrees(disks) })),
+  }),
+};
+
+export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
+  DescribeVolumes(call) {
+    const [volumes, nextToken] = page(call, filtered(call, call.region.volumes), 500);
+    return { volumeSet: volumes.map((volume) => volumeTree(volume, call.region.name)), nextToken };
+  },
+  DescribeSnapshots(call) {
+    if (call.params.get("Owner.1") !== "self") throw new Refusal("Unsupported", "That lists all public snapshots.");
+    const [snapshots, nextToken] = page(call, filtered(call, call.region.snapshots), 1000);
+    return { snapshotSet: snapshots.map(snapshotTree), nextToken };
+  },
+  DescribeInstances(call) {
+    const [instances, nextToken] = page(call, filtered(call, call.region.instances), 1000);
+    const mappings = new Map(instances.map(({ id }) => [id, [] as object[]]));
+    for (const { id: volumeId, attachment } of call.region.volumes) {
+      const ebs = { volumeId, deleteOnTermination: attachment?.deleted };
+      mappings.get(attachment?.instanceId ?? "")?.push({ deviceName: attachment!.device, ebs });
+    }
+    const trees = instances.map(({ id, type, state, root, tags }) => ({
+      instanceId: id,
+      instanceType: type,
+      instanceState: { name: state },
+      rootDeviceName: root,
+      blockDeviceMapping: mappings.get(id),
+      tagSet: tagSet(tags),
+    }));
+    return { reservationSet: trees.map((tree) => ({ instancesSet: [tree] })), nextToken };
+  },
+  DescribeLaunchTemplateVersions({ region, params }) {
+    const [launchTemplateId, asked] = [params.get("LaunchTemplateId")!, params.get("LaunchTemplateVersion.1")!];
+    const versions = region.templates[launchTemplateId];
+    if (!versions) throw new Refusal("InvalidLaunchTemplateId.NotFound", `${launchTemplateId} does not exist.`);
+    const versionNumber = { $Latest: versions.length, $Default: 1 }[asked] ?? Number(asked);
+    const { image, disks } = versions[versionNumber - 1]!;
+    const launchTemplateData = { imageId: image, blockDeviceMappingSet: mappingTrees(disks) };
+    return { launchTemplateVersionSet: [{ launchTemplateId, versionNumber, launchTemplateData }] };
+  },
+  DescribeImages(call) {
+    const images = Object.entries(call.region.images).map(([id, disks]) => ({ id, disks, tags: {} }));
+    return {
+      imagesSet: filtered(call, images).map(({ disks }) => ({
+        rootDeviceName: Object.keys(disks)[0],
+        blockDeviceMapping: mappingTrees(disks),
+      })),
+    };
+  },
+  ModifyInstanceAttribute({ region, params }) {
+    const instance = find(region.instances, params.get("InstanceId"), "InstanceID");
+    if (instance.state === "terminated") throw new Refusal("IncorrectInstanceState");
+    for (const at of entries(params, "BlockDeviceMapping", ".DeviceName")) {
+      const volume = region.volumes.find(
+        ({ attachment }) =>
+          attachment?.instanceId === instance.id && attachment.device === params.get(`${at}.DeviceName`),
+      );
+      if (!volume) throw new Refusal("InvalidInstanceAttributeValue");
+      volume.attachment!.deleted = params.get(`${at}.Ebs.DeleteOnTermination`) !== "false";
+    }
+    return {};
+  },
+  CreateTags({ region, params }) {
+    const resources = values(params, "ResourceId").map((id) =>
+      id.startsWith("vol-") ? find(region.volumes, id, "Volume") : find(region.snapshots, id, "Snapshot"),
+    );
+    for (const { tags } of resources) Object.assign(tags, tagsIn(params, "Tag"));
+    return {};
+  },
+  CreateSnapshot({ region, params }) {
+    const { id, size } = find(region.volumes, params.get("VolumeId"), "Volume");
+    const tags = tagsIn(params, "TagSpecification.1.Tag");
+    if (Object.keys(tags).length > 50) throw new Refusal("TagLimitExceeded");
+    if (Object.keys(tags).some((key) => key.startsWith("aws:"))) throw new Refusal("InvalidParameterValue");
+    return snapshotTree(region.snapshot(id, tags, { size }));
+  },
+  DeleteVolume({ region, params }) {
+    const volume = find(region.volumes, params.get("VolumeId"), "Volume");
+    if (volume.attachment) throw new Refusal("VolumeInUse");
+    region.remove(volume);
+    return {};
+  },
+  DeleteSnapshot({ region, params }) {
+    region.remove(find(region.snapshots, params.get("SnapshotId"), "Snapshot"));
+    return {};
+  },
+};

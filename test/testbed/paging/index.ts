@@ -1,0 +1,139 @@
+/**
+ * A small EC2 and Auto Scaling on loopback, for what the emulator can't do behind the real SDK: pages of AWS's sizes,
+ * its limits, throttling, refusals, and changes between two calls.
+ */
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { scratch } from "../files";
+import { AUTO_SCALING_ACTIONS, type Call, EC2_ACTIONS, Refusal } from "./actions";
+import { StoredRegion } from "./region";
+
+export { Refusal } from "./actions";
+export * from "./region";
+
+/** Runs before a call is answered: it may change the account, or throw a {@link Refusal}. `count` starts at 1. */
+type Hook = (call: Call, count: number) => unknown;
+
+/** EC2 starts its element names in lower case and lists `item`s; Auto Scaling in upper case, and lists `member`s. */
+function xml(tree: unknown, scaling: boolean): string {
+  const element = (name: string, value: unknown) =>
+    value === undefined ? "" : `<${name}>${xml(value, scaling)}</${name}>`;
+  if (Array.isArray(tree)) return tree.map((each) => element(scaling ? "member" : "item", each)).join("");
+  if (typeof tree !== "object") return String(tree).replace(/[<>&\r\n]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return Object.entries(tree!)
+    .map(([name, value]) => element(scaling ? name[0]!.toUpperCase() + name.slice(1) : name, value))
+    .join("");
+}
+
+export class PagingServer {
+  calls: Call[] = [];
+  emptyPages = false;
+  private regions = new Map<string, StoredRegion>();
+  private hooks: { action: string; hook: Hook }[] = [];
+  private readonly nowhere = join(scratch(), "none");
+  private readonly server = createServer(async (request, response) => {
+    const [status, body] = await this.answer(request);
+    response.writeHead(status, { "content-type": "text/xml" }).end(body);
+  });
+
+  async start() {
+    await once(this.server.listen(0, "127.0.0.1"), "listening");
+    return this;
+  }
+
+  stop() {
+    this.server.close();
+    this.server.closeAllConnections();
+  }
+
+  /** All the AWS settings of a process that talks to this server, and to nothing else. */
+  get env() {
+    return {
+      AWS_ENDPOINT_URL: `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`,
+      AWS_EC2_METADATA_DISABLED: "true",
+      AWS_CONFIG_FILE: this.nowhere,
+      AWS_SHARED_CREDENTIALS_FILE: this.nowhere,
+      AWS_ACCESS_KEY_ID: "testing",
+      AWS_SECRET_ACCESS_KEY: "testing",
+      AWS_REGION: "us-east-1",
+    };
+  }
+
+  region(name = "us-east-1") {
+    if (!this.regions.has(name)) this.regions.set(name, new StoredRegion(name));
+    return this.regions.get(name)!;
+  }
+
+  before(action: string, hook: Hook) {
+    this.hooks.push({ action, hook });
+  }
+
+  /** Refuses every call of the action, or those that `when` picks. */
+  refuse(action: string, code: string, when: Hook = () => true) {
+    this.before(action, (call, count) => {
+      if (when(call, count)) throw new Refusal(code, "Refused. Encoded authorization failure message: c2VjcmV0");
+    });
+  }
+
+  count(action: string) {
+    return this.calls.filter((call) => call.action === action).length;
+  }
+
+  /** The calls that could change the account. */
+  get changes() {
+    return this.calls.map(({ action }) => action).filter((action) => !action.startsWith("Describe"));
+  }
+
+  forgetFaults() {
+    [this.hooks, this.emptyPages] = [[], false];
+  }
+
+  reset() {
+    this.forgetFaults();
+    [this.calls, this.regions] = [[], new Map()];
+  }
+
+  private async answer(request: IncomingMessage): Promise<[number, string]> {
+    const params = new URLSearchParams(await text(request));
+    const [, key = "", region] = /Credential=([^/]*)\/\d+\/([^/]+)/.exec(request.headers.authorization ?? "") ?? [];
+    const action = params.get("Action")!;
+    const call = { action, key, params, region: this.region(region), emptyPages: this.emptyPages };
+    const scaling = action in AUTO_SCALING_ACTIONS;
+    this.calls.push(call);
+    const count = this.count(action);
+    try {
+      for (const { hook } of this.hooks.filter((each) => each.action === action)) await hook(call, count);
+      const tree = this.perform(call);
+      return [200, xml({ [`${action}Response`]: scaling ? { [`${action}Result`]: tree } : tree }, scaling)];
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const fault = { Error: { Code: error.code, Message: error.message } };
+      return [error.status, xml(scaling ? { ErrorResponse: fault } : { Response: { Errors: fault } }, scaling)];
+    }
+  }
+
+  private perform(call: Call) {
+    if (call.action === "DescribeRegions") {
+      return { regionInfo: [...this.regions.keys()].map((regionName) => ({ regionName })) };
+    }
+    const perform = AUTO_SCALING_ACTIONS[call.action] ?? EC2_ACTIONS[call.action];
+    if (!perform) throw new Refusal("InvalidAction");
+    return perform(call);
+  }
+}
+
+/** A server for this suite, empty before each test, at which this process's own AWS settings point. */
+export function usePagingServer() {
+  const server = new PagingServer();
+  beforeAll(() => server.start());
+  beforeEach(() => {
+    server.reset();
+    for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
+    Object.assign(process.env, server.env);
+  });
+  afterAll(() => server.stop());
+  return server;
+}
