@@ -14,6 +14,7 @@ const borders = {
     folders: ["spec", "manifest", "bootstrap"],
     packages: ["node:", "cdktf", "constructs", "@cdktf/provider-aws/lib/"],
   },
+  init: { folders: ["spec", "input"], packages: ["node:"] },
   cloud: { folders: ["spec"], packages: ["node:", "@aws-sdk/"] },
   review: { folders: ["spec", "input", "report"], packages: ["node:"] },
   audit: { folders: ["spec", "input", "report"], packages: ["node:"] },

@@ -5,6 +5,7 @@
 #   kubernetes  etcd and the control plane
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
+#   cdktn       CDKTF's successor, under CDKTF's package names
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -33,10 +34,20 @@ install_set() {
 }
 
 install_packages() {
-  [[ -f node_modules/.package-lock.json ]] && cmp -s package-lock.json node_modules/.installed-lock && return
+  [[ -f node_modules/.package-lock.json && ! package-lock.json -nt node_modules/.package-lock.json ]] && return
   echo "Installing npm packages" >&2
   npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
-  cp package-lock.json node_modules/.installed-lock
+}
+
+install_cdktn() {
+  local wanted=test/testbed/cdktn/package.json prefix=.tools/cdktn
+  cmp -s "$wanted" "$prefix/.installed" && return
+  echo "Installing cdktn into $PWD/$prefix" >&2
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  cp "$wanted" "$prefix"
+  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+  cp "$wanted" "$prefix/.installed"
 }
 
 for set in "$@"; do
@@ -52,8 +63,9 @@ for set in "$@"; do
       ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
+    cdktn) install_cdktn ;;
     *)
-      echo "Unknown set '$set'. Use packages, aws, kubernetes, lint or node-lts." >&2
+      echo "Unknown set '$set'. Use packages, aws, kubernetes, lint, node-lts or cdktn." >&2
       exit 2
       ;;
   esac

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-declare -A needs=([unit]="lint" [cluster]="kubernetes" [e2e]="aws node-lts" [guest]="aws kubernetes")
+declare -A needs=([unit]="lint" [cluster]="kubernetes" [e2e]="aws node-lts cdktn" [guest]="aws kubernetes")
 projects=(unit cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then
   projects=("$1")

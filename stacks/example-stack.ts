@@ -3,13 +3,11 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Fn, TerraformStack, TerraformVariable, Token } from "cdktf";
 import type { Construct } from "constructs";
 
-const AMAZON_LINUX = "ssm:/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64";
-
 /** What every example starts from: the region in `AWS_REGION`, its default VPC, and a cluster name. */
 export class ExampleStack extends TerraformStack {
   /** Set it with `TF_VAR_cluster`. */
   protected readonly cluster: string;
-  protected readonly image = process.env.IVOL_EXAMPLE_IMAGE ?? AMAZON_LINUX;
+  protected readonly image = "ssm:/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64";
 
   constructor(scope: Construct, id: string) {
     super(scope, id);

@@ -3,15 +3,29 @@ import { type Manifests, parseManifests } from "../manifest/groups";
 import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
 import { formatPath, hasErrors } from "../spec/problem";
-import { counted } from "../spec/wording";
+import { UserError } from "../spec/user-error";
+import { counted, listed } from "../spec/wording";
 import type { Io } from "./command";
 
 export const FILES_ARGUMENT = ["<file...>", "manifests or folders of them; - reads standard input"] as const;
+
+export const KOPS_NOTE =
+  "A kops manifest brings no step to join a cluster: kops adds its own at deploy time. These instances boot with " +
+  "their disks and join nothing, unless additionalUserData does it.";
 
 /** Reads the manifests of a command that works on their groups. */
 export async function readGroups(paths: readonly string[], io: Io): Promise<Manifests> {
   const sources = await readSources(paths, io.stdin);
   return expectGroups(parseManifests(sources), sources);
+}
+
+/** The one region that the input and the options name, if any does. */
+export function regionOf(named: readonly (string | undefined)[]): string | undefined {
+  const regions = [...new Set(named.filter((region) => region !== undefined))];
+  if (regions.length < 2) return regions[0];
+  throw new UserError(
+    `The input is for ${listed(regions, "and")}, and one folder holds one region. Give each its own.`,
+  );
 }
 
 export function problemsText(problems: readonly LocatedProblem[], terminal: Terminal): string {

@@ -1,18 +1,21 @@
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
-import { packageManifest } from "./package-manifest";
+import { testedVersions } from "./package-manifest";
 
 /** A file to look for in each optional peer. */
-const PEERS = { cdktf: "cdktf", constructs: "constructs", "@cdktf/provider-aws": "@cdktf/provider-aws/lib/provider" };
+export const PEERS = {
+  cdktf: "cdktf",
+  constructs: "constructs",
+  "@cdktf/provider-aws": "@cdktf/provider-aws/lib/provider",
+};
 
 /** The peers are large, and only what synthesises needs them, so they are not installed with the package. */
 export function requirePeers(commandName: string): void {
   const missing = Object.entries(PEERS).flatMap(([name, file]) => (canResolve(file) ? [] : [name]));
   if (missing.length === 0) return;
-  const { peerDependencies } = packageManifest();
   throw new UserError(
     `\`ivol ${commandName}\` needs ${listed(missing, "and")}. Install what is missing beside this package:\n` +
-      `  npm install ${missing.map((name) => `"${name}@${peerDependencies[name]}"`).join(" ")}`,
+      `  npm install ${testedVersions(missing).join(" ")}`,
   );
 }
 

@@ -7,9 +7,9 @@ import { quoted } from "../spec/problem";
 import type { UnknownRecord } from "../spec/records";
 import { checkShape } from "../spec/shape";
 import { UserError } from "../spec/user-error";
-import { counted, listed } from "../spec/wording";
+import { counted } from "../spec/wording";
 import { EXIT, type ExitCode, formatOption, repeated, type Subcommand } from "./command";
-import { FILES_ARGUMENT, problemsJson, readGroups, remarkOn } from "./manifest-input";
+import { FILES_ARGUMENT, KOPS_NOTE, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./peers";
 
 interface Options {
@@ -22,10 +22,6 @@ interface Options {
 }
 
 const OUTPUT_FILE = "ivol.tf.json";
-
-const KOPS_NOTE =
-  "A kops manifest brings no step to join a cluster: kops adds its own at deploy time. These instances boot with " +
-  "their disks and join nothing, unless additionalUserData does it.";
 
 export const command: Subcommand<Options> = {
   summary: "write Terraform JSON for the groups",
@@ -73,14 +69,6 @@ function clusterOf({ cluster }: Options): string | undefined {
   const [problem] = cluster === undefined ? [] : checkShape(CLUSTER_NAME, cluster, []).problems;
   if (problem !== undefined) throw new UserError(`--cluster: ${problem.message} ${problem.fix}`);
   return cluster;
-}
-
-function regionOf(named: readonly (string | undefined)[]): string | undefined {
-  const regions = [...new Set(named.filter((region) => region !== undefined))];
-  if (regions.length < 2) return regions[0];
-  throw new UserError(
-    `The input is for ${listed(regions, "and")}, and one folder holds one region. Give each its own.`,
-  );
 }
 
 function backendOf({ backend, backendConfig = [] }: Options): UnknownRecord | undefined {

@@ -14,20 +14,12 @@ export function checkProps({ name, cluster, spec }: Group): Problem[] {
   );
   return [
     ...checkShape(GROUP_NAME, name, ["name"], isToken).problems,
-    ...(cluster === undefined ? [NO_CLUSTER] : checkShape(CLUSTER_NAME, cluster, ["cluster"], isToken).problems),
+    ...(cluster === undefined ? [] : checkShape(CLUSTER_NAME, cluster, ["cluster"], isToken).problems),
     ...specProblems,
-    ...checkDeployable(spec, isToken),
+    ...checkDeployable({ name, cluster, spec }, isToken),
     ...(isWellFormed ? persistentDeviceTokens(spec) : []),
   ];
 }
-
-const NO_CLUSTER: Problem = {
-  severity: "error",
-  rule: "needed-to-deploy",
-  path: ["cluster"],
-  message: "A group needs a cluster to be deployed: it is how its volumes are found again.",
-  fix: "Set the prop cluster, or in a manifest the label ivol.dev/cluster.",
-};
 
 function persistentDeviceTokens(spec: InstanceGroupSpec): Problem[] {
   return (spec.volumes ?? []).flatMap((volume, index): Problem[] => {

@@ -17,3 +17,13 @@ export function replaceFile(path: string, text: string): void {
     throw fileError(error, "write", path);
   }
 }
+
+/** Writes a file that is not there yet, and fails if it is. */
+export function createFile(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: "wx" });
+  } catch (error) {
+    throw fileError(error, "write", path);
+  }
+}

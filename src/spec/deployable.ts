@@ -2,7 +2,7 @@ import { OWNER_ALIASES, parseImage } from "./image";
 import { type Problem, quoted } from "./problem";
 import type { IsToken } from "./shape";
 import { nearest } from "./suggest";
-import type { InstanceGroupSpec } from "./types";
+import type { Group } from "./types";
 
 /** Rules that only `synth` and the constructs apply: a fragment can be checked and shown without meeting them. */
 export const DEPLOY_RULES = {
@@ -12,14 +12,15 @@ export const DEPLOY_RULES = {
   "group-duplicate": "No two groups in a stack have the same name.",
 } as const;
 
-/** What a valid spec still lacks to be deployed. */
-export function checkDeployable(spec: InstanceGroupSpec, isToken: IsToken = () => false): Problem[] {
+/** What a valid group still lacks to be deployed. */
+export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () => false): Problem[] {
   const problems: Problem[] = [];
   const need = (field: string, given: unknown, fix: string): void => {
     if (given !== undefined) return;
     const message = `A group needs ${field} to be deployed.`;
     problems.push({ severity: "error", rule: "needed-to-deploy", path: [field], message, fix });
   };
+  need("cluster", cluster, "Set the label ivol.dev/cluster, or the prop. Its volumes are found again by that name.");
   need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
   need(
     "machineType",

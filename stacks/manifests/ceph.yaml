@@ -9,19 +9,15 @@ spec:
   maxSize: 3
   rootVolumeSize: 64
   volumes:
-    # Two raw disks for OSDs, which Rook claims by their class.
+    # A raw disk for an OSD, which Rook claims by its class.
     - device: /dev/xvdd
       size: 1000
       throughput: 250
       deleteOnTermination: false
       persistentVolume: { mode: Block, storageClassName: osd }
+    # A monitor's store. One is rebuilt from the others, but losing all three loses the cluster: not disposable.
     - device: /dev/xvde
-      size: 1000
-      throughput: 250
-      deleteOnTermination: false
-      persistentVolume: { mode: Block, storageClassName: osd }
-    - device: /dev/xvdf
-      size: 100
-      disposable: true
+      size: 50
+      deleteOnTermination: true
   volumeMounts:
-    - { device: /dev/xvdf, filesystem: xfs, path: /var/lib/containerd, mountOptions: [noatime] }
+    - { device: /dev/xvde, filesystem: xfs, path: /var/lib/rook, mountOptions: [noatime] }

@@ -45,3 +45,16 @@ export function startServer(program: string, args: string[], env = process.env) 
     },
   };
 }
+
+// As above, but the shell ends with the program and passes on its exit code. Its own input is read on descriptor 3.
+const SHORT_LEASH = 'exec 3<&0; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & "$@" </dev/null';
+
+/** Runs a program to its end. Neither it nor its children can outlive this process. */
+export async function runLeashed(program: string, args: string[], options: { cwd?: string; env?: NodeJS.ProcessEnv }) {
+  const child = spawn("sh", ["-c", SHORT_LEASH, "sh", program, ...args], { ...options, detached: true });
+  let [stdout, stderr] = ["", ""];
+  child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
+  const [code] = await once(child, "close");
+  return { code: code as number | null, stdout, stderr };
+}

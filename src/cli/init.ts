@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { projectFiles } from "../init/project";
+import { createFile } from "../input/write";
+import { expectGroups, readSources } from "../manifest/files";
+import { parseManifests } from "../manifest/groups";
+import { shellCommand } from "../report/shell";
+import { printable, wrapped } from "../report/terminal";
+import { checkDeployable } from "../spec/deployable";
+import { UserError } from "../spec/user-error";
+import { listed } from "../spec/wording";
+import { EXIT, type Subcommand } from "./command";
+import { KOPS_NOTE, regionOf, remarkOn } from "./manifest-input";
+import { PACKAGE_ROOT, packageManifest, testedVersions } from "./package-manifest";
+import { PEERS } from "./peers";
+
+export const command: Subcommand<{ readonly from?: readonly string[] }> = {
+  summary: "write a small cdktf project",
+  description:
+    "Writes a cdktf project with one example manifest, or with copies of yours, and prints the next commands. " +
+    "It overwrites nothing. Exits 1, and writes nothing, if your manifests can't be deployed.",
+  examples: ["ivol init my-disks", "kops get -o yaml | ivol init my-disks --from -"],
+  configure: (declared) =>
+    declared
+      .argument("[folder]", "where to write; by default here")
+      .option("--from <file...>", "kops's or ivol's manifests, or folders of them; - reads standard input"),
+
+  async run([folder = "."], { from }, io) {
+    const sources = await readSources(from ?? [], io.stdin);
+    const { groups, problems } = from ? expectGroups(parseManifests(sources), sources) : { groups: [], problems: [] };
+    const missing = groups.flatMap((group) => checkDeployable(group).map(group.locate));
+    if (!remarkOn([...problems, ...missing], io)) return EXIT.found;
+    const clusters = [...new Set(groups.map((group) => String(group.cluster)))];
+    if (clusters.length > 1)
+      throw new UserError(`The input is for ${listed(clusters, "and")}. Give each cluster a project.`);
+
+    const files = projectFiles(sources, regionOf(groups.map((group) => group.region)));
+    const inTheWay = files.filter(({ path, optional }) => !optional && existsSync(join(folder, path)));
+    if (inTheWay.length > 0) {
+      const paths = listed(
+        inTheWay.map(({ path }) => join(folder, path)),
+        "and",
+      );
+      throw new UserError(`Nothing was written, so as not to overwrite ${paths}. Name another folder.`);
+    }
+    const written = files.filter(({ path }) => !existsSync(join(folder, path)));
+    for (const { path, text } of written) createFile(join(folder, path), text);
+
+    if (groups.some((group) => group.isKops)) io.remark(`${wrapped(KOPS_NOTE, io.columns)}\n`);
+    const commands = (lines: readonly string[][]): string[] =>
+      lines.map((words) => `  ${printable(shellCommand(words))}`);
+    io.print(
+      [
+        wrapped(
+          `Wrote ${listed(
+            written.map(({ path }) => path),
+            "and",
+          )}. Next:`,
+          io.columns,
+        ),
+        ...commands([...installSteps(folder), ["npx", "ivol", "show", "manifests"]]),
+        "Then, with Terraform installed, and AWS credentials and AWS_REGION set:",
+        ...commands([["npx", "cdktf", "deploy"]]),
+      ].join("\n"),
+    );
+    return EXIT.nothingFound;
+  },
+};
+
+/** A project that lacks this package gets a tarball of the very copy that is running, wherever that came from. */
+function installSteps(folder: string): string[][] {
+  const { name, version } = packageManifest();
+  const hasPackage = existsSync(join(folder, "node_modules", name));
+  const packages = testedVersions([...Object.keys(PEERS), "cdktf-cli", "tsx"]);
+  return [
+    ...(resolve(folder) === process.cwd() ? [] : [["cd", folder.replace(/^-/, "./-")]]),
+    ...(hasPackage ? [] : [["npm", "pack", "--silent", PACKAGE_ROOT]]),
+    ["npm", "install", ...(hasPackage ? [] : [`./${name}-${version}.tgz`]), ...packages],
+  ];
+}

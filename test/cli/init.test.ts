@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DEPLOYABLE, manifest } from "../manifest/manifests";
+import { ivol } from "../testbed/cli";
+import { scratch } from "../testbed/files";
+
+const SHOP = join(__dirname, "../manifest/fixtures/kops.yaml");
+const text = (...path: string[]) => readFileSync(join(...path), "utf8");
+
+test("the example that it writes is valid", async () => {
+  const folder = join(scratch(), "my disks");
+  expect((await ivol(["init", folder])).stdout).toContain(`  cd '${folder}'\n`);
+  expect((await ivol(["validate", join(folder, "manifests")])).stdout).toBe("Checked 1 group: 0 errors, 0 warnings.\n");
+});
+
+test("kops manifests are copied whole, also two of one name, and their region is used", async () => {
+  const [folder, other] = [scratch(), scratch({ "kops.yaml": "kind: Other\n" })];
+  const { code, stderr } = await ivol(["init", folder, "--from", SHOP, other]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining("no step to join a cluster")]);
+  expect([text(folder, "manifests/kops.yaml"), text(folder, "manifests/kops-2.yaml")]).toEqual([
+    text(SHOP),
+    "kind: Other\n",
+  ]);
+  expect(text(folder, "main.ts")).toContain('new AwsProvider(stack, "aws", { region: "eu-west-1" });');
+});
+
+test("it keeps a package.json that is there, and writes nothing at all if one of its own files is", async () => {
+  const kept = scratch({ "package.json": "mine" });
+  expect((await ivol(["init", kept])).code).toBe(0);
+  expect(text(kept, "package.json")).toBe("mine");
+
+  const taken = scratch({ "main.ts": "mine" });
+  expect(await ivol(["init", taken])).toMatchObject({ code: 2, stderr: expect.stringContaining("main.ts") });
+  expect([readdirSync(taken), text(taken, "main.ts")]).toEqual([["main.ts"], "mine"]);
+});
+
+test.each([
+  ["can't be deployed", manifest("minSize: 1"), 1],
+  ["are for two clusters", `${manifest(DEPLOYABLE)}---\n${manifest(DEPLOYABLE).replace("prod", "test")}`, 2],
+])("it writes nothing for manifests that %s", async (_, stdin, code) => {
+  const folder = join(scratch(), "new");
+  expect((await ivol(["init", folder, "--from", "-"], { stdin })).code).toBe(code);
+  expect(existsSync(folder)).toBe(false);
+});

@@ -1,0 +1,11 @@
+import { run } from "../testbed/cli";
+import { ROOT } from "../testbed/files";
+
+test("the demo tells its story to the end", async () => {
+  const { code, stdout, stderr } = await run(process.execPath, ["--import", "tsx", "test/demo/main.ts"], { cwd: ROOT });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  expect(stdout).toMatch(
+    /Apply complete![^]*This plan destroys 3 volumes \(150 GiB\)[^]*Destroy complete![^]*6 volumes/,
+  );
+  expect(stdout.match(/^\$ .*/gm)!.at(-1)).toBe("$ ivol audit --cluster example");
+}, 600_000);
