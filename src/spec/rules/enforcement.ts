@@ -53,6 +53,7 @@ export const COMPARES_VALUES = "it compares one value with another";
 
 /** In a refusal's wording, stands for the value of a CEL expression. */
 export const shown = (expression: string): string => `⟦${expression}⟧`;
+export const SHOWN = /⟦(.*?)⟧/;
 
 /** A string, list or map as a CEL literal, which JSON is but for the quotes that read better in YAML. */
 export function literal(value: string | readonly string[] | Readonly<Record<string, number>>): string {

@@ -35,7 +35,7 @@ export function aliasIn(list: string): Refusal {
     on: list,
     when: `sets.intersects(${short}, self.map(v, ${isLong}, ${pointOf("v.device")}))`,
     message: {
-      message: `${shown(alias)} is the same attachment point as ${shown(pointOf(alias))}.`,
+      message: `${shown(alias)} is the same attachment point as the /dev/sd name with the same letter.`,
       fix: "Give each its own letter.",
     },
   };

@@ -1,0 +1,106 @@
+import type { ListField } from "../spec/field";
+import { GROUP_SPEC } from "../spec/fields";
+import { RULE_SETS } from "../spec/rules";
+import {
+  BY_LIST_KEY,
+  type Cause,
+  literal,
+  type Place,
+  type Refusal,
+  shown,
+  SHOWN,
+  type Wording,
+} from "../spec/rules/enforcement";
+import type { Rule } from "../spec/rules/rule";
+
+/** An item of `x-kubernetes-validations`. */
+export interface Validation {
+  readonly rule: string;
+  readonly message: string;
+  readonly messageExpression?: string;
+  readonly fieldPath?: string;
+}
+
+/** Every rule in CEL, by the path of the field that it is written on. */
+export function validationsByPath(): Map<string, Validation[]> {
+  const byPath = new Map<string, Validation[]>();
+  for (const { rules, places } of RULE_SETS) {
+    for (const place of places) {
+      for (const rule of rules) {
+        if (rule.cel === undefined || rule.cel === BY_LIST_KEY) continue;
+        for (const refusal of [rule.cel(place)].flat()) {
+          const [path, validation] = placed(rule, refusal, place);
+          byPath.set(path, [...(byPath.get(path) ?? []), validation]);
+        }
+      }
+    }
+  }
+  return byPath;
+}
+
+function placed(rule: Rule, refusal: Refusal, place: Place): [string, Validation] {
+  const path = refusal.on ?? place.path;
+  const { message, messageExpression } = messages(rule, refusal.message);
+  const condition = [refusal.given, refusal.when].filter(Boolean).join(" && ");
+  if (path === "" || !/\bspec\./.test(condition)) {
+    const renamed = (cel: string): string =>
+      cel.replace(
+        /\b(self|spec)\.(\w+)/g,
+        (_, holder, field: string) => `self.${holder === "self" ? place.named(field) : field}`,
+      );
+    const fieldPath = refusal.at && `.${place.named(refusal.at)}`;
+    return [
+      path,
+      {
+        rule: renamed(`!(${condition})`),
+        message,
+        messageExpression: messageExpression && renamed(messageExpression),
+        fieldPath,
+      },
+    ];
+  }
+  return ["", fromTheGroup(rule, refusal, path.replace(/\[\]$/, ""))];
+}
+
+/** CEL sees nothing above `self`, so a rule that reads the group is written there, and walks the list itself. */
+function fromTheGroup(rule: Rule, { given, when, message: wording }: Refusal, list: string): Validation {
+  const moved = (cel: string): string => cel.replace(/\bself\b/g, "item").replace(/\bspec\./g, "self.");
+  const key = shown(`self.${(GROUP_SPEC.fields[list] as ListField).key}`);
+  const named = causesOf(wording).map((cause) =>
+    cause.message.includes(key) ? cause : { ...cause, message: `${key}: ${cause.message}` },
+  );
+  const { message, messageExpression } = messages(rule, named);
+  const condition = [given, `has(spec.${list})`, `spec.${list}.exists(item, ${when})`].filter(Boolean).join(" && ");
+  return {
+    rule: moved(`!(${condition})`),
+    message,
+    messageExpression: moved(`spec.${list}.map(item, ${when}, ${messageExpression})[0]`),
+    fieldPath: `.${list}`,
+  };
+}
+
+const causesOf = (wording: Refusal["message"]): readonly Cause[] =>
+  "fix" in wording ? [{ ...wording, when: "true" }] : wording;
+
+/** A refusal's wording as the API server takes it. Beside an expression, `message` is shown only if that fails. */
+export function messages(
+  { name, summary }: Pick<Rule, "name" | "summary">,
+  wording: Refusal["message"],
+): Pick<Validation, "message" | "messageExpression"> {
+  const sentence = ({ message, fix }: Wording): string => `${message} ${fix} (${name})`;
+  const causes = causesOf(wording);
+  const [only] = causes.map(sentence);
+  if (causes.length === 1 && only !== undefined && !SHOWN.test(only)) return { message: only };
+  const branches = causes.map((cause, index) =>
+    index < causes.length - 1 ? `${cause.when} ? ${formatted(sentence(cause))} : ` : formatted(sentence(cause)),
+  );
+  return { message: summary, messageExpression: branches.join("") };
+}
+
+/** With `format`, because the API server takes the cost of `+` on a number's text to be unbounded. */
+function formatted(text: string): string {
+  const parts = text.split(SHOWN);
+  if (parts.length === 1) return literal(text);
+  const words = parts.filter((_, index) => index % 2 === 0).map((part) => part.replaceAll("%", "%%"));
+  return `${literal(words.join("%s"))}.format([${parts.filter((_, index) => index % 2 === 1).join(", ")}])`;
+}
