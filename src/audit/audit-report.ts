@@ -59,22 +59,28 @@ export function priceLabel({ region, date }: Audit["prices"]): string {
   return `Costs are estimates from the list prices for ${region}, ${date}.`;
 }
 
-function verdict({ cluster, volumes, missing, partial }: Audit): Section[] {
-  const of = (fate: Fate): AuditedVolume[] => volumes.filter((volume) => volume.fate === fate);
-  const [retained, kept] = [of("retained"), of("will-be-retained")];
-  const deleted = volumes.length - retained.length - kept.length;
+function verdict({ cluster, volumes, missing, partial, notes }: Audit): Section[] {
   if (partial) {
     const found = `Found so far: ${counted(volumes.length, "volume")}. There may be more, and a fate may be wrong.`;
     return [{ text: `This audit is partial. ${found}`, alarming: true }];
   }
-  const lost = `${counted(missing.length, "volume")} that should have survived ${missing.length === 1 ? "is" : "are"} gone.`;
+  // Where the name matched nothing, or the saved regions were not searched, the note is the only honest verdict.
+  if (volumes.length + missing.length === 0 && notes.length > 0) return [];
+  const retained = volumes.filter(({ fate }) => fate === "retained");
   const where = cluster === null ? "" : ` in ${cluster}`;
   const now = retained.length > 0 ? `Retained${where}: ${volumesAndCost(retained)}.` : `No volume is retained${where}.`;
-  const teardown = ` A teardown would delete ${counted(deleted, "volume")} and leave ${kept.length > 0 ? volumesAndCost(kept) : "none"}${retained.length > 0 ? " besides" : ""}.`;
+  const isPreview = cluster !== null && volumes.length > retained.length;
+  const lost = `${counted(missing.length, "volume")} that should have survived ${missing.length > 1 ? "are" : "is"} gone.`;
   return [
     ...(missing.length > 0 ? [{ text: lost, alarming: true }] : []),
-    { text: now + (cluster !== null && volumes.length > retained.length ? teardown : "") },
+    { text: isPreview ? `${now} ${teardown(volumes)}` : now },
   ];
+}
+
+function teardown(volumes: readonly AuditedVolume[]): string {
+  const left = volumes.filter(({ fate }) => fate === "retained" || fate === "will-be-retained");
+  const deleted = counted(volumes.length - left.length, "volume");
+  return `A teardown would delete ${deleted} and leave ${left.length > 0 ? volumesAndCost(left) : "none"}.`;
 }
 
 /** One table, or with no cluster one for each owner. */
@@ -86,7 +92,9 @@ function fateSections({ cluster, volumes, at }: Audit, fate: Fate): Section[] {
   }
   return sortedBy([...byOwner], ([owner]) => [owner]).flatMap(([owner, owned]) => {
     const whose = cluster !== null ? "" : owner === null ? ", with no owner" : `, of ${owner}`;
-    return tableSection(`${FATE_TITLES[fate]}${whose}: ${volumesAndCost(owned)}`, owned, volumeFields(fate, at));
+    // The verdict has given the sum of a cluster's retained volumes.
+    const sum = fate === "retained" && cluster !== null ? "" : ` ${volumesAndCost(owned)}`;
+    return tableSection(`${FATE_TITLES[fate]}${whose}:${sum}`, owned, volumeFields(fate, at));
   });
 }
 

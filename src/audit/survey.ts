@@ -87,9 +87,10 @@ function refuseUnknownNames(selection: Selection, inventories: readonly Inventor
   const unknown = selection.groups.find((name) => !isMatched(name));
   if (unknown === undefined) return;
   const hint = didYouMean(unknown, known);
-  throw new UserError(
-    cluster === undefined
-      ? `No Auto Scaling group in ${where} is called ${unknown}.${hint} For a group's name in its cluster, add --cluster.`
-      : `The cluster ${cluster} has no group ${unknown}.${hint || (known.size > 0 ? ` It has ${listed([...known].slice(0, 10), "and")}.` : "")}`,
-  );
+  if (cluster === undefined) {
+    const fix = "For a group's name in its cluster, add --cluster.";
+    throw new UserError(`No Auto Scaling group in ${where} is called ${unknown}.${hint} ${fix}`);
+  }
+  const others = known.size > 0 ? ` It has ${listed([...known].slice(0, 10), "and")}.` : "";
+  throw new UserError(`The cluster ${cluster} has no group ${unknown}.${hint || others}`);
 }

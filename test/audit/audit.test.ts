@@ -39,7 +39,9 @@ describe("whose a volume is", () => {
     region.volume({ KubernetesCluster: "prdo" });
     region.volume({ KubernetesCluster: "staging" });
     const { code, stdout } = await audit();
-    expect(flowed(stdout)).toContain("matches the cluster prod. Did you mean prdo or prod.example.com?");
+    expect(flowed(stdout)).toBe(
+      "Nothing in us-east-1 matches the cluster prod. Did you mean prdo or prod.example.com? ",
+    );
     expect(code).toBe(0);
   });
 

@@ -6,6 +6,9 @@ import { scratch } from "../testbed/files";
 import { daysAgo, type StoredRegion, usePagingServer } from "../testbed/paging";
 import { byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "./clusters";
 
+// Each look is a real call, but the waits between them take no time.
+jest.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
+
 const aws = usePagingServer();
 let region: StoredRegion;
 beforeEach(() => void (region = aws.region()));
@@ -154,6 +157,13 @@ describe("its snapshots", () => {
       region.snapshots = snapshot.state === "absent" ? [] : [snapshot];
     });
     expect([(await prod()).code, states, region.volumes]).toEqual([0, [], []]);
+  });
+
+  test("one that someone deletes keeps its volume", async () => {
+    const volume = leftover();
+    aws.before("DescribeSnapshots", () => (region.snapshots = []));
+    const { code, stderr } = await prod();
+    expect([code, region.volumes, stderr]).toEqual([2, [volume], expect.stringContaining("did not complete (gone)")]);
   });
 
   test("one that fails keeps its volume, and only its own", async () => {

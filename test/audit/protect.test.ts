@@ -2,6 +2,9 @@ import { ivol } from "../testbed/cli";
 import { type Disks, type StoredRegion, type Tags, usePagingServer } from "../testbed/paging";
 import { flowed, KOPS, PROD } from "./clusters";
 
+// Each look is a real call, but the waits between them take no time.
+jest.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
+
 const aws = usePagingServer();
 let region: StoredRegion;
 beforeEach(() => {
@@ -126,6 +129,12 @@ test("it reads the flag back until AWS shows it", async () => {
   const { attachment } = outdated().volumes[1]!;
   aws.before("DescribeInstances", (_, count) => (attachment!.deleted = count < 3));
   expect([(await prod()).code, aws.count("DescribeInstances")]).toEqual([0, 3]);
+});
+
+test("a flag that AWS accepts and never shows is a failure", async () => {
+  const { attachment, id } = outdated().volumes[1]!;
+  aws.before("DescribeInstances", () => (attachment!.deleted = true));
+  expect(await prod()).toMatchObject({ code: 2, stderr: expect.stringContaining(`${id}, but does not show it`) });
 });
 
 test("a refusal is named, its volume is not tagged as retained, and other instances are protected", async () => {
