@@ -65,6 +65,22 @@ test.each([
   expect(flags(await volumesOf(instance))).toEqual([deleted, true]);
 });
 
+test("a template's own tags stay out of its data, and a group reports its capacity reservation", async () => {
+  const LaunchTemplateName = "tagged";
+  await aws.ec2.send(
+    new ec2.CreateLaunchTemplateCommand({
+      LaunchTemplateName,
+      LaunchTemplateData: { ImageId: IMAGE },
+      TagSpecifications: [{ ResourceType: "launch-template", Tags: [{ Key: "own", Value: "tag" }] }],
+    }),
+  );
+  const found = await aws.ec2.send(new ec2.DescribeLaunchTemplateVersionsCommand({ LaunchTemplateName }));
+  expect(found.LaunchTemplateVersions![0]!.LaunchTemplateData!.TagSpecifications).toEqual([]);
+  await launch("tagged", { LaunchTemplate: { LaunchTemplateName } });
+  const { CapacityReservationSpecification } = await describeGroup("tagged");
+  expect(CapacityReservationSpecification).toEqual({ CapacityReservationPreference: "default" });
+});
+
 test("a mixed instances policy chooses the type and version, and outlasts an update", async () => {
   const LaunchTemplateSpecification = { LaunchTemplateName: await template("mixed"), Version: "$Latest" };
   const LaunchTemplate = { LaunchTemplateSpecification, Overrides: [{ InstanceType: "c5.large" }] };

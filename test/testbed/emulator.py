@@ -112,7 +112,9 @@ def launch_volume(backend, instance, device, ebs):
 
 @patch(LaunchTemplate)
 def create_version(original, template, data, description):
-    """A later version's user data is read as the first one's is."""
+    """A later version's user data is read as the first one's is, and no version holds the template's own tags."""
+    if "TagSpecifications" in data:
+        data["TagSpecifications"] = [s for s in data["TagSpecifications"] if s["ResourceType"] != "launch-template"]
     if isinstance(data.get("UserData"), str) and template.versions:
         data["UserData"] = parse_user_data(data["UserData"])
     return original(template, data, description)
@@ -195,6 +197,10 @@ def update(original, group, **changes):
 def launch_template(original, group):
     """A group with mixed instances names its template only inside that policy."""
     return None if group.mixed_instances_policy else original(group)
+
+
+# Every group reports this default, and the Terraform provider counts on it.
+autoscaling.FakeAutoScalingGroup.capacity_reservation_specification = {"CapacityReservationPreference": "default"}
 
 
 @patch(autoscaling.FakeLaunchConfiguration)
