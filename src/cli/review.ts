@@ -22,7 +22,7 @@ interface Options {
 export const command: Subcommand<Options> = {
   summary: "tell which volumes a Terraform plan destroys",
   description:
-    "Tell what applying Terraform or OpenTofu plans does to EBS volumes. Exit 1 if they destroy a volume, " +
+    "Tells what applying Terraform or OpenTofu plans does to EBS volumes. Exits 1 if they destroy a volume, " +
     "stop retaining one, or terminate instances whose volumes' fate is unknown.",
   examples: [
     "terraform show -json tfplan | ivol review -",

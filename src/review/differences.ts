@@ -32,10 +32,13 @@ export function diskChanges(olds: readonly Disk[], news: readonly Disk[], compar
   ];
 }
 
+/** A new launch template has these as unknown when they are left out. */
+const COMPUTED: readonly Setting[] = ["size", "type", "iops", "throughput"];
+
 export function altered(before: Disk, after: Disk, { computes }: Comparison): DiskChange | undefined {
   const changed = SETTINGS.filter((setting) =>
     after[setting].unknown
-      ? !computes || setting === "deleteOnTermination"
+      ? setting === "deleteOnTermination" || !(computes || (COMPUTED.includes(setting) && !before[setting].setting))
       : effective(before, setting) !== effective(after, setting),
   );
   if (changed.length === 0) return undefined;

@@ -31,8 +31,8 @@ export interface Consequence {
   readonly differences?: readonly Difference[];
   readonly explanation: string;
   readonly remedy?: Remedy | undefined;
-  /** The plan terminates these volumes' instances, or may. */
-  readonly terminates?: boolean;
+  /** Where the plan terminates instances, or may: whether this is about their volumes, or their successors'. */
+  readonly terminates?: "these" | "predecessors" | undefined;
   /** Their loss is expected. */
   readonly disposable?: boolean;
 }

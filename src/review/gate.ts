@@ -22,7 +22,7 @@ export type FailOn = (finding: Finding) => boolean;
 
 const RULES = new Map<string, FailOn>([
   ...KINDS.map((kind): [string, FailOn] => [kind, (finding) => finding.kind === kind]),
-  ["default", ({ kind, terminates = false }) => (kind === "unknown" ? terminates : LOSSES.includes(kind))],
+  ["default", ({ kind, terminates }) => (kind === "unknown" ? terminates !== undefined : LOSSES.includes(kind))],
   ["none", () => false],
 ]);
 

@@ -19,18 +19,38 @@ interface Cohort {
 
 const BLANK_REPLACEMENT = "AWS never attaches them again: a replacement instance starts with blank ones.";
 const PROTECT_FIRST = "To keep them, run this first, then review with --live";
+const TOO_LATE = " The running instances were launched with deleteOnTermination true, and false reaches only new ones.";
+const STRANGERS =
+  "The instances that AWS shows all came from another launch template, so they may be those of a group of the " +
+  "same name in another account. Check that the credentials are for the plan's account.";
 const ASK_AWS = "Review with --live to read the running instances' own flags.";
 
 /** What becomes of the volumes of the instances that the plan terminates. */
 export function groupLosses(group: Group, context: Context): Finding[] {
-  const { resource, termination, launches } = group;
+  const { resource, termination } = group;
   if (termination === undefined) return [];
   const instances = context.running.get(resource);
-  if (instances !== undefined) {
-    return liveCohorts(group, termination, instances, context).flatMap((cohort) =>
-      fateOf(cohort, group, termination, context),
-    );
-  }
+  if (instances === undefined) return declaredLosses(group, termination, context);
+  const cohorts = liveCohorts(group, termination, instances, context);
+  const live = cohorts.flatMap((cohort) => fateOf(cohort, group, termination, context));
+  if (!areStrangers(instances, group)) return live;
+  const isFound = ({ root, device }: Finding): boolean =>
+    live.some((each) => each.kind === "data-loss" && (root ? each.root : each.device === device));
+  const unrefuted = declaredLosses(group, termination, context).filter(
+    (each) => each.kind !== "orphan" && !isFound(each),
+  );
+  const explanation = `${termination.cause}. ${STRANGERS}`;
+  return [...live, ...unrefuted.map((each): Finding => ({ ...each, kind: "unknown", explanation, remedy: undefined }))];
+}
+
+/** With another account's credentials, a group of the same name answers. Only template ids tell the two apart. */
+function areStrangers(instances: readonly LiveInstance[], { launches }: Group): boolean {
+  const own = launches.flatMap(({ pointer }) => (pointer?.type === "aws_launch_template" && pointer.id.text) || []);
+  return own.length > 0 && instances.every(({ template }) => template != null && !own.includes(template.id));
+}
+
+function declaredLosses(group: Group, termination: Termination, context: Context): Finding[] {
+  const { resource, launches } = group;
   const count = group.capacity === null ? null : group.capacity - (termination.survivors ?? 0);
   if (count !== null && count <= 0) return [];
   const extent = { count, atMost: termination.survivors === null };
@@ -41,7 +61,7 @@ export function groupLosses(group: Group, context: Context): Finding[] {
       finding(resource, UNSEEN, {
         kind: "unknown",
         count: null,
-        terminates: true,
+        terminates: "these",
         explanation: `${termination.cause}. ${gap} So it can't tell which volumes are deleted. ${ASK_AWS}`,
       }),
     ),
@@ -101,7 +121,7 @@ function fateOf(
 ): Finding[] {
   const disposable = isDisposable(group, disk);
   const report = (consequence: Omit<Consequence, "count">): Finding =>
-    finding(group.resource, disk, { ...extent, disposable, terminates: true, ...consequence });
+    finding(group.resource, disk, { ...extent, disposable, terminates: "these", ...consequence });
   const remedy = disposable ? undefined : protectGroup(group, disk, context.namesRegion, PROTECT_FIRST);
   const flag = disk.deleteOnTermination;
 
@@ -121,7 +141,7 @@ function fateOf(
       report({
         kind: certain ? "data-loss" : "unknown",
         differences: isSwitched ? [difference("deleteOnTermination", flag, next)] : [],
-        explanation: `${cause}, and these volumes are deleted with their instances.${tooLate}`,
+        explanation: `${cause}, and these volumes are deleted on termination.${tooLate}`,
         remedy,
       }),
     ];
@@ -134,5 +154,3 @@ function fateOf(
     `still deletes its own. ${ASK_AWS}`;
   return [orphan, report({ kind: "unknown", explanation: doubt, remedy })];
 }
-
-const TOO_LATE = " The running instances were launched with deleteOnTermination true, and false reaches only new ones.";

@@ -32,7 +32,7 @@ function isDetachedFirst(volumeId: string, { catalog }: Context): boolean {
 function fateOf(instance: Resource, disk: Disk, news: readonly Disk[], context: Context): Finding {
   const cause = destructionOf(instance, "instance");
   const flag = disk.deleteOnTermination;
-  const about = { count: 1, terminates: true };
+  const about = { count: 1, terminates: "these" } as const;
   if (flag.flag === undefined) {
     const explanation = `${cause}, and does not show whether this volume is deleted with it. Review with --live.`;
     return finding(instance, disk, { ...about, kind: "unknown", explanation });
@@ -74,7 +74,7 @@ function changes(instance: Resource, olds: readonly Disk[], news: readonly Disk[
       ...(isReplaced && { volumeIds: [] }),
       differences: change.differences,
       explanation: where + warning,
-      terminates: isReplaced,
+      terminates: isReplaced ? "predecessors" : undefined,
     });
   });
 }

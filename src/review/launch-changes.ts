@@ -4,6 +4,7 @@ import { type DiskChange, diskChanges } from "./differences";
 import { type Disk, disksOf, UNSEEN } from "./disk";
 import { type Finding, finding } from "./finding";
 import { type Group, isDisposable } from "./group";
+import type { Launch } from "./launch";
 import type { Resource } from "./plan";
 import { protectGroup } from "./remedy";
 
@@ -33,7 +34,7 @@ function sourceChanges(source: Resource, users: readonly Group[], context: Conte
     return changes.map((change) => describe(change, source, users, context));
   }
   const explanation = `Its devices are not known until apply. ${KEEP_WHAT_THEY_HAVE}`;
-  return [finding(source, UNSEEN, { kind: "unknown", count: null, terminates: anyTerminates(users), explanation })];
+  return [finding(source, UNSEEN, { kind: "unknown", count: null, terminates: terminationAmong(users), explanation })];
 }
 
 /** A group that is pointed at another template, version or launch configuration. */
@@ -41,14 +42,7 @@ function redirections(group: Group, context: Context): Finding[] {
   const { resource, termination } = group;
   const findings = group.launches.flatMap(({ before, after, redirected }): Finding[] => {
     if (after === undefined || (!redirected && resource.type !== "aws_eks_node_group")) return [];
-    // The source's own findings cover an edit of it.
-    if (
-      before.disks &&
-      before.source &&
-      before.source === after.source &&
-      (after.disks || after.source.action !== "keep")
-    )
-      return [];
+    if (isEditOfSource(before, after)) return [];
     if (before.disks && after.disks) {
       const computes = after.source?.type !== "aws_launch_template";
       return diskChanges(before.disks, after.disks, { computes }).map((change) =>
@@ -58,11 +52,17 @@ function redirections(group: Group, context: Context): Finding[] {
     // The findings about the instances that terminate name the same gap.
     if (!redirected || (before.gap && termination && !context.running.has(resource))) return [];
     const explanation = `${after.gap ?? before.gap} So it can't tell how new instances' volumes differ. ${KEEP_WHAT_THEY_HAVE}`;
-    const terminates = termination !== undefined && before.disks !== undefined;
+    const terminates = before.disks && terminationAmong([group]);
     return [finding(resource, UNSEEN, { kind: "unknown", count: null, terminates, explanation })];
   });
   // Several instance types may make the same move.
   return [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()];
+}
+
+/** Then the source's own findings cover it. A move to or from a version that the plan does not show is no edit. */
+function isEditOfSource({ source, disks }: Launch, after: Launch): boolean {
+  if (source === undefined || source !== after.source || disks === undefined) return false;
+  return after.disks !== undefined || disksOf(source, source.after) === undefined;
 }
 
 function describe(change: DiskChange, cause: Resource, users: readonly Group[], context: Context): Finding {
@@ -84,7 +84,7 @@ function describe(change: DiskChange, cause: Resource, users: readonly Group[], 
     remedy: isStillAtRisk
       ? protectGroup(only, disk, context.namesRegion, "To make them retain it too, run")
       : undefined,
-    terminates: anyTerminates(users),
+    terminates: terminationAmong(users),
     disposable: users.length > 0 && users.every((group) => isDisposable(group, before ?? disk)),
   });
 }
@@ -94,8 +94,8 @@ function startsRetaining(before: Disk | undefined, after: Disk): boolean {
   return before !== undefined && before.deleteOnTermination.flag !== false && flag === false;
 }
 
-function anyTerminates(groups: readonly Group[]): boolean {
-  return groups.some(({ termination }) => termination !== undefined);
+function terminationAmong(groups: readonly Group[]): Finding["terminates"] {
+  return groups.some(({ termination }) => termination !== undefined) ? "predecessors" : undefined;
 }
 
 function sentence({ kind, what, disk }: DiskChange): string {

@@ -23,7 +23,9 @@ export interface LaunchChange {
   readonly after?: Launch;
   /** The group names another source or version than it did. */
   readonly redirected: boolean;
+  /** As it was. */
   readonly pointer: Pointer | undefined;
+  readonly nextVersion?: Value | undefined;
 }
 
 /** The attributes with which a group names its source. */
@@ -36,6 +38,8 @@ export interface Pointer {
 }
 
 const BASE = "";
+/** A launch configuration has no versions: nothing is at this path. */
+const NO_VERSION = ["launch_configuration", "version"];
 const MIXED = ["mixed_instances_policy", 0, "launch_template", 0] as const;
 
 export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
@@ -48,7 +52,7 @@ export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
     const before = old ? launchBefore(group, old, catalog) : withoutPointer(group, group.before);
     if (!goesOn) return { before, redirected: false, pointer: old };
     const after = next ? launchAfter(group, next, old, before, catalog) : withoutPointer(group, group.after);
-    return { before, after, redirected: isRedirected(group, old, next), pointer: old };
+    return { before, after, redirected: isRedirected(group, old, next), pointer: old, nextVersion: next?.version };
   });
 }
 
@@ -67,7 +71,7 @@ function pointersOf(values: Value): Map<string, Pointer> {
     });
   // The provider computes the ways that are not configured, so a later way wins only if it is written out.
   const configuration = ["launch_configuration"];
-  add(BASE, "aws_launch_configuration", { id: configuration, name: configuration, version: ["version of none"] });
+  add(BASE, "aws_launch_configuration", { id: configuration, name: configuration, version: NO_VERSION });
   if (values.at("launch_template").items.length > 0) addTemplate(BASE, ["launch_template", 0], "");
   if (values.at(MIXED[0]).items.length > 0) {
     addTemplate(BASE, [...MIXED, "launch_template_specification", 0], "launch_template_");
@@ -144,7 +148,8 @@ function sourceAfter(
   const isFresh = (part: "id" | "name"): boolean =>
     next[part].text !== undefined && (group.action === "replace" || next[part].text !== old?.[part].text);
   const byName = (): Resource | undefined => catalog.find(next.type, "nextName", next.name.text, group);
-  if (isFresh("id")) {
+  // When the name changes, the provider plans the id as this word.
+  if (isFresh("id") && next.id.text !== "unknown") {
     const isName = next.type === "aws_launch_configuration";
     return isName ? byName() : catalog.find(next.type, "id", next.id.text, group);
   }

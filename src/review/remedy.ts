@@ -1,3 +1,4 @@
+import { shellCommand } from "../report/shell";
 import { ROOT, TAG } from "../spec/tags";
 import { placeOf } from "./catalog";
 import type { Disk } from "./disk";
@@ -33,9 +34,5 @@ function region(resource: Resource, isNamed: boolean): string[] {
 }
 
 function remedy(words: readonly (string | undefined)[], advice: string): Remedy | undefined {
-  return words.every((word) => word !== undefined) ? { advice, command: words.map(shellWord).join(" ") } : undefined;
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return words.every((word) => word !== undefined) ? { advice, command: shellCommand(words) } : undefined;
 }

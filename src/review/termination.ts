@@ -91,13 +91,29 @@ function changes(
   attributes: readonly string[],
   launches: readonly LaunchChange[],
 ): boolean | undefined {
-  const answers = attributes.map((attribute) => after.at(attribute).differsFrom(before.at(attribute)));
+  const ignored = launches.length > 0 && launches.every(staysAtVersion) ? ["version"] : [];
+  const answers = attributes.map((attribute) => after.at(attribute).differsFrom(before.at(attribute), ignored));
   if (answers.includes(true)) return true;
   if (!answers.includes(undefined)) return false;
   // An unknown id or version is sure to be a new one if the plan makes that template or version.
   const isNew = ({ redirected, after: next }: LaunchChange): boolean =>
     redirected && next?.source !== undefined && next.source.action !== "keep";
   return launches.some(isNew) || undefined;
+}
+
+/** A template whose own tags change gets no new version, though the plan marks its latest one as unknown. */
+function staysAtVersion({ before: { source }, after, pointer, nextVersion }: LaunchChange): boolean {
+  if (source?.action !== "update" || after?.source !== source || !nextVersion?.unknown) return false;
+  const isAt = (version: string): boolean => source.before.at(version).number === pointer?.version.number;
+  const isAtLatest = isAt("latest_version") && (isAt("default_version") || !source.after.at("default_version").unknown);
+  return isAtLatest && onlyRetagged(source);
+}
+
+function onlyRetagged({ before, after }: Resource): boolean {
+  // `tags` also occurs within tag_specifications, where it does make a version.
+  const specifications = after.at("tag_specifications").differsFrom(before.at("tag_specifications"));
+  const others = after.differsFrom(before, ["tags", "tags_all", "latest_version", "default_version"]);
+  return specifications === false && others === false;
 }
 
 function refresh(group: Resource, launches: readonly LaunchChange[]): Termination | undefined {

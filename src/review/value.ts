@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { isRecord, valueAt } from "../spec/records";
 
 type Step = string | number;
@@ -70,13 +69,15 @@ export class Value {
   }
 
   /** Whether this differs from `before`. `undefined` if that depends on a part that is not known yet. */
-  differsFrom(before: Value): boolean | undefined {
+  differsFrom(before: Value, ignoredKeys: readonly string[] = []): boolean | undefined {
     if (this.unknown) return undefined;
     if (!isRecord(this.raw) && !Array.isArray(this.raw)) {
-      return !isDeepStrictEqual(blankAsNull(this.raw), blankAsNull(before.raw));
+      return blankAsNull(this.raw) !== blankAsNull(before.raw);
     }
     const keys = new Set([this.raw, before.raw, this.unknownMarks].flatMap(keysOf));
-    const parts = [...keys].map((key) => this.at(key).differsFrom(before.at(key)));
+    const parts = [...keys].map(
+      (key) => !ignoredKeys.includes(key) && this.at(key).differsFrom(before.at(key), ignoredKeys),
+    );
     return parts.includes(true) || (parts.includes(undefined) ? undefined : false);
   }
 }

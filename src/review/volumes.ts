@@ -33,7 +33,7 @@ export function volumeFindings(volume: Resource, catalog: Catalog): Finding[] {
   const slot = volume.before.at("tags", TAG.slot).shown.text;
   const cause = destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
   const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
-  return [finding(volume, disk, { kind: "data-loss", count: 1, terminates: true, explanation })];
+  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation })];
 }
 
 /** The provider deletes a volume with the settings in its state. */

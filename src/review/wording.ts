@@ -9,18 +9,18 @@ export const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.
 /** The review in a few sentences, the gravest first. */
 export function verdict({ findings, plans }: Judgement): string[] {
   const [subject, verbEnding] = plans.length > 1 ? ["These plans", ""] : ["This plan", "s"];
-  if (findings.length === 0) return [`${subject} touch${verbEnding && "es"} no volume.`];
+  if (findings.length === 0) return [`${subject} touch${verbEnding && "es"} no existing volume.`];
   const of = (kind: Kind, isDisposable = false): Judged[] =>
     findings.filter((each) => each.kind === kind && (each.accepted === "disposable") === isDisposable);
   const doubts = of("unknown");
-  const atRisk = doubts.filter(({ terminates }) => terminates);
+  const atRisk = doubts.filter(({ terminates }) => terminates === "these");
   const clauses: readonly (readonly [readonly Judged[], (some: readonly Judged[]) => string])[] = [
     [of("data-loss"), (some) => `destroy${verbEnding} ${volumes(some)}`],
     [atRisk, (some) => `may destroy ${volumes(some)}`],
     [of("retention-removed"), (some) => `stop${verbEnding} retaining ${counted(some.length, "device")}`],
     [of("orphan"), (some) => `leave${verbEnding} ${volumes(some)} behind${cost(some)}`],
     [
-      doubts.filter(({ terminates }) => !terminates),
+      doubts.filter(({ terminates }) => terminates !== "these"),
       (some) => `leave${verbEnding} ${counted(some.length, "change")} unknown`,
     ],
     [of("change"), (some) => `change${verbEnding} ${counted(some.length, "device")}`],

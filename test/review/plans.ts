@@ -1,0 +1,56 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { ivol } from "../testbed/cli";
+
+const read = new Map();
+
+/** What make-plans.ts stored under this name. */
+export function fixture(name: string) {
+  const path = join(__dirname, "fixtures", `${name}.json.gz`);
+  if (!read.has(name)) read.set(name, JSON.parse(gunzipSync(readFileSync(path)).toString()));
+  return read.get(name);
+}
+
+/** A copy of a stored plan with only the resources whose address matches. */
+export function slice(plan, pattern: RegExp) {
+  const changes = plan.resource_changes.filter(({ address }) => pattern.test(address));
+  if (changes.length === 0) throw new Error(`No address matches ${pattern}. Run make-plans.ts.`);
+  const calls = Object.entries(plan.configuration.root_module.module_calls ?? {});
+  const root = plan.configuration.root_module;
+  return structuredClone({
+    ...plan,
+    planned_values: {},
+    prior_state: undefined,
+    resource_drift: undefined,
+    relevant_attributes: undefined,
+    checks: undefined,
+    resource_changes: changes,
+    configuration: {
+      root_module: {
+        resources: root.resources?.filter(({ address }) => pattern.test(address)),
+        module_calls: Object.fromEntries(calls.filter(([name]) => pattern.test(`module.${name}.`))),
+      },
+    },
+  });
+}
+
+/** The plan of these cases of hcl-cases.ts. */
+export const hclPlan = (...names: string[]) =>
+  slice(fixture(names[0]!.startsWith("eks_") ? "eks" : "hcl"), new RegExp(`^module\\.(${names.join("|")})\\.`));
+
+/** The plan of one case of construct-cases.ts. */
+export const constructPlan = (name: string) => slice(fixture("constructs"), new RegExp(`\\.ivol_${name}(__|$)`));
+
+/** The change of the first resource of this type, to edit in a copy. */
+export const changeOf = (plan, type: string) => plan.resource_changes.find((each) => each.type === type).change;
+
+export const reviewOf = (plan, ...args: string[]) => ivol(["review", "-", ...args], { stdin: JSON.stringify(plan) });
+export const jsonOf = (plan, ...args: string[]) => reviewOf(plan, "--format", "json", ...args);
+
+/** A finding on one line: `FAIL data-loss autoscaling_group.db /dev/xvdd 3×500`. */
+export function brief({ fails, kind, address, device, root, count, atMost, sizeGiB }) {
+  const resource = address.replace(/^(module\.\w+\.)*aws_/, "");
+  const amount = `${atMost ? "≤" : ""}${count ?? "?"}×${sizeGiB ?? "?"}`;
+  return `${fails ? "FAIL" : "pass"} ${kind} ${resource} ${root ? "root" : (device ?? "-")} ${amount}`;
+}
