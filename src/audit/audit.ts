@@ -1,6 +1,7 @@
 import type { Inventory, Snapshot } from "../cloud/records";
 import { TAG } from "../spec/tags";
 import { counted } from "../spec/wording";
+import { type Coverage, coverage, unknownCluster } from "./coverage";
 import {
   type AuditedVolume,
   auditVolumes,
@@ -8,10 +9,10 @@ import {
   type Evidence,
   isDetached,
   type SavedVolume,
-  sortedBy,
 } from "./fates";
 import { isFinalSnapshot } from "./final-snapshots";
-import { didYouMean, type Fleet, fleetOf, knownClusters, regionNames } from "./fleet";
+import { type Fleet, fleetOf } from "./fleet";
+import { sortedBy } from "./order";
 import { clustersOf } from "./ownership";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "./totals";
 
@@ -25,15 +26,6 @@ export interface AuditedSlot {
   readonly volumeIds: readonly string[];
 }
 
-/** What every report of an account says about itself. */
-export interface Coverage {
-  readonly regions: readonly string[];
-  /** Some call failed, so the absence of a finding means nothing. */
-  readonly partial: boolean;
-  readonly failures: readonly string[];
-  readonly notes: readonly string[];
-}
-
 export interface Audit extends Coverage {
   readonly cluster: string | null;
   readonly at: Date;
@@ -45,15 +37,6 @@ export interface Audit extends Coverage {
   readonly danglingPersistentVolumes: readonly { readonly name: string; readonly volumeId: string }[];
   readonly totals: Totals;
   readonly prices: { readonly region: string; readonly date: string };
-}
-
-export function coverage(
-  inventories: readonly Inventory[],
-  notes: readonly string[],
-  laterFailures: readonly string[] = [],
-): Coverage {
-  const failures = [...new Set([...inventories.flatMap((inventory) => inventory.failures), ...laterFailures])];
-  return { regions: inventories.map(({ region }) => region), partial: failures.length > 0, failures, notes };
 }
 
 /** A cluster's volumes and snapshots; with no cluster, every detached volume. */
@@ -138,15 +121,6 @@ function missingFrom(inventory: Inventory, { saved }: Evidence, existing: Readon
   return [...saved.values()]
     .filter(({ region, fate }) => region === inventory.region && (fate === "will-be-retained" || fate === "retained"))
     .filter(({ id }) => !existing.has(id) && !cleanedUp.has(id));
-}
-
-/** A note, if nothing at all names the cluster. That is a slip, or the end of a clean teardown. */
-export function unknownCluster(inventories: readonly Inventory[], cluster: string | undefined): string[] {
-  if (cluster === undefined || inventories.some(({ failures }) => failures.length > 0)) return [];
-  const known = knownClusters(inventories);
-  if (known.has(cluster)) return [];
-  const hint = didYouMean(cluster, known) || " Check the name, --region and --profile.";
-  return [`Nothing in ${regionNames(inventories)} matches the cluster ${cluster}.${hint}`];
 }
 
 function unsearched(inventories: readonly Inventory[], { saved }: Evidence): string[] {

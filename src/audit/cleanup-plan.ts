@@ -1,10 +1,11 @@
 import type { Inventory, Snapshot } from "../cloud/records";
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
-import { type Audit, type Coverage, coverage, unknownCluster } from "./audit";
+import type { Audit } from "./audit";
+import { type Coverage, coverage, regionNames, unknownCluster } from "./coverage";
 import { type AuditedVolume, auditVolumes, belongsToCluster, type Evidence, isDetached } from "./fates";
 import { isFinalSnapshot } from "./final-snapshots";
-import { fleetOf, regionNames } from "./fleet";
+import { fleetOf } from "./fleet";
 import { type Hold, holdOn, HOLDS } from "./holds";
 import { clustersOf, isKept } from "./ownership";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "./totals";

@@ -1,7 +1,7 @@
 import type { InstanceVolume, Launch, Mapping } from "../cloud/records";
 import { attachmentPoint, isRootDevice } from "../spec/devices";
 import { counted } from "../spec/wording";
-import { type Coverage, coverage } from "./audit";
+import { type Coverage, coverage } from "./coverage";
 import { persistentDevices } from "./fleet";
 import { isKubernetesVolume } from "./ownership";
 import type { Survey, Surveyed } from "./survey";

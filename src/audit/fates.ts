@@ -2,6 +2,7 @@ import type { Inventory, Snapshot, Volume } from "../cloud/records";
 import { monthlyUsd, type PriceTable } from "../spec/prices";
 import { TAG } from "../spec/tags";
 import { type Fleet, isPersistent, kopsOwner, type Member, slotKey } from "./fleet";
+import { sortedBy } from "./order";
 import { clustersOf, groupOf, isEtcdVolume, isKept, isKubernetesVolume } from "./ownership";
 
 export const FATES = ["retained", "will-be-retained", "deleted-with-cluster", "deleted-with-instance"] as const;
@@ -131,12 +132,4 @@ function latestCompleted(snapshots: readonly Snapshot[]): Map<string, Snapshot> 
   const completed = snapshots.filter(({ state }) => state === "completed");
   completed.sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
   return new Map(completed.map((snapshot) => [snapshot.volumeId, snapshot]));
-}
-
-/** By code unit, so that the order is the same in every locale. `null` goes last. */
-export function sortedBy<Item>(items: readonly Item[], keys: (item: Item) => readonly (string | null)[]): Item[] {
-  return items
-    .map((item) => ({ item, key: keys(item).reduce<string>((text, key) => `${text}${key ?? "\uffff"}\0`, "") }))
-    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
-    .map(({ item }) => item);
 }

@@ -1,8 +1,6 @@
 import type { Group, Instance, Inventory, Tags } from "../cloud/records";
 import { attachmentPoint } from "../spec/devices";
-import { nearest } from "../spec/suggest";
 import { parseDevices, TAG } from "../spec/tags";
-import { listed } from "../spec/wording";
 import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "./ownership";
 
 /** An instance, with what its own tags and its Auto Scaling group's say together. */
@@ -59,26 +57,4 @@ export function isPersistent(group: Group | undefined, device: string): boolean 
 /** The live kops cluster whose deletion would delete a volume with these tags. */
 export function kopsOwner(fleet: Fleet, tags: Tags): string | undefined {
   return clustersOf(tags).find((cluster) => fleet.kopsClusters.has(cluster) && kopsWouldDelete(tags, cluster));
-}
-
-/** Every cluster that anything in these regions names. */
-export function knownClusters(inventories: readonly Inventory[]): Set<string> {
-  return new Set(
-    inventories
-      .flatMap(({ groups, instances, volumes, snapshots }) => [...groups, ...instances, ...volumes, ...snapshots])
-      .flatMap(({ tags }) => clustersOf(tags)),
-  );
-}
-
-/** A sentence that offers the names that `name` may be a slip for, or a part of; empty if there are none. */
-export function didYouMean(name: string, known: ReadonlySet<string>): string {
-  const overlaps = (a: string, b: string): boolean => a.toLowerCase().includes(b.toLowerCase());
-  const similar = [...known].filter((other) => overlaps(other, name) || overlaps(name, other)).sort();
-  const near = [...new Set([nearest(name, known) ?? [], similar].flat())].slice(0, 5);
-  return near.length > 0 ? ` Did you mean ${listed(near, "or")}?` : "";
-}
-
-export function regionNames(inventories: readonly Inventory[]): string {
-  const names = inventories.map(({ region }) => region);
-  return names.length > 3 ? `${names.length} regions` : listed(names, "or");
 }

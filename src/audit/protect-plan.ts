@@ -2,7 +2,7 @@ import type { InstanceVolume, Tags } from "../cloud/records";
 import { attachmentPoint, isRootDevice } from "../spec/devices";
 import { KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../spec/tags";
 import { counted, listed } from "../spec/wording";
-import { type Coverage, coverage } from "./audit";
+import { type Coverage, coverage } from "./coverage";
 import { type Difference, difference, pairDevices, type Pairing, unknownFlags } from "./drift";
 import { kopsOwner } from "./fleet";
 import { clustersOf, isKubernetesVolume, isShared } from "./ownership";

@@ -1,4 +1,4 @@
-import { counted, listed } from "../spec/wording";
+import { counted } from "../spec/wording";
 import { DEVICE, GROUP, INSTANCE, SLOT, VOLUME_ID } from "./fields";
 import type { Outcome, Protection } from "./protect-plan";
 import { noteSections, type Section, tableSection } from "./sections";
@@ -22,23 +22,22 @@ export function protectionSections(protection: Protection): Section[] {
   ];
 }
 
-function verdict({ applied, partial, instances, differences, tagged }: Protection): Section {
-  const done = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
-  const [flags, tags] = [differences.filter(done).length, tagged.filter(done).length];
-  const work = listed(
-    [
-      ...(flags > 0 ? [`${applied ? "protected" : "protect"} ${counted(flags, "volume")}`] : []),
-      ...(tags > 0 ? [`${applied ? "tagged" : "tag"} ${counted(tags, "volume")}`] : []),
-    ],
-    "and",
-  );
-  const needless =
-    instances === 0 ? "there is no instance to protect" : `no flag or tag to set on ${counted(instances, "instance")}`;
-  const idle =
-    partial || differences.length + tagged.length > 0 ? "Nothing was changed." : `Nothing was changed: ${needless}.`;
-  const busy = applied
-    ? `${work.charAt(0).toUpperCase()}${work.slice(1)}.`
-    : `This would ${work}. Nothing was changed: add --yes to do it.`;
-  const warning = partial ? "This run is partial: a volume may still be unprotected. " : "";
-  return { text: warning + (work === "" ? idle : busy), alarming: partial };
+function verdict(protection: Protection): Section {
+  const warning = protection.partial ? "This run is partial: a volume may still be unprotected. " : "";
+  return { text: warning + summary(protection), alarming: protection.partial };
+}
+
+function summary({ applied, partial, instances, differences, tagged }: Protection): string {
+  const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
+  const work = [
+    { verb: applied ? "protected" : "protect", volumes: differences.filter(counts).length },
+    { verb: applied ? "tagged" : "tag", volumes: tagged.filter(counts).length },
+  ]
+    .flatMap(({ verb, volumes }) => (volumes > 0 ? `${verb} ${counted(volumes, "volume")}` : []))
+    .join(" and ");
+  if (work !== "" && applied) return `${work.charAt(0).toUpperCase()}${work.slice(1)}.`;
+  if (work !== "") return `This would ${work}. Nothing was changed: add --yes to do it.`;
+  if (partial || differences.length + tagged.length > 0) return "No change is confirmed.";
+  if (instances === 0) return "Nothing was changed: there is no instance to protect.";
+  return `Nothing was changed: no flag or tag to set on ${counted(instances, "instance")}.`;
 }

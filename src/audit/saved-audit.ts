@@ -3,12 +3,11 @@ import type { InputKind, Source } from "../input/read";
 import { valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import { FATES, type SavedVolume } from "./fates";
+import { REGION_NAME, VOLUME_ID } from "./identifiers";
 import { jsonObject, wrongField } from "./json-file";
 
 export const SAVED_AUDIT: InputKind = { noun: "a saved audit", maxMegabytes: 256 };
 export const AUDIT_VERSION = 1;
-export const VOLUME_ID = /^vol-[0-9a-f]+$/;
-export const REGION_NAME = /^[a-z]+(-[a-z]+)+-\d+$/;
 
 const EXPECTED = "a file written by `ivol audit --cluster NAME --save FILE`";
 

@@ -5,7 +5,7 @@ import { type Column, type Table, textTable } from "../report/table";
 import { styled, type Terminal, wrapped } from "../report/terminal";
 import { gib, toCents, usd } from "../report/units";
 import { counted } from "../spec/wording";
-import type { Coverage } from "./audit";
+import type { Coverage } from "./coverage";
 import { sumOf } from "./totals";
 
 /** A sentence, or a table under one. The first section of a report is its verdict. */

@@ -2,8 +2,9 @@
 import type { Group, Inventory, Launch, LiveInstance, Region } from "../cloud/records";
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
-import { sortedBy } from "./fates";
-import { didYouMean, type Fleet, fleetOf, knownClusters, type Member, regionNames } from "./fleet";
+import { didYouMean, regionNames, unknownCluster } from "./coverage";
+import { type Fleet, fleetOf, type Member } from "./fleet";
+import { sortedBy } from "./order";
 import { clustersOf, groupOf } from "./ownership";
 import { noting } from "./patience";
 
@@ -72,12 +73,8 @@ function isSelected(
 /** A name that matches nothing must not pass for a group that is in order. */
 function refuseUnknownNames(selection: Selection, inventories: readonly Inventory[], chosen: readonly Member[]): void {
   const { cluster } = selection;
-  const where = regionNames(inventories);
-  const clusters = knownClusters(inventories);
-  if (cluster !== undefined && !clusters.has(cluster)) {
-    const hint = didYouMean(cluster, clusters) || " Check the name, --region and --profile.";
-    throw new UserError(`No group or instance in ${where} matches the cluster ${cluster}.${hint}`);
-  }
+  const [unmatched] = unknownCluster(inventories, cluster);
+  if (unmatched !== undefined) throw new UserError(unmatched);
   const namesOf = ({ name, tags }: Group): string[] =>
     cluster === undefined ? [name] : clustersOf(tags).includes(cluster) ? [groupOf(tags) ?? name, name] : [];
   const known = new Set(inventories.flatMap(({ groups }) => groups.flatMap(namesOf)));
@@ -89,7 +86,7 @@ function refuseUnknownNames(selection: Selection, inventories: readonly Inventor
   const hint = didYouMean(unknown, known);
   if (cluster === undefined) {
     const fix = "For a group's name in its cluster, add --cluster.";
-    throw new UserError(`No Auto Scaling group in ${where} is called ${unknown}.${hint} ${fix}`);
+    throw new UserError(`No Auto Scaling group in ${regionNames(inventories)} is called ${unknown}.${hint} ${fix}`);
   }
   const others = known.size > 0 ? ` It has ${listed([...known].slice(0, 10), "and")}.` : "";
   throw new UserError(`The cluster ${cluster} has no group ${unknown}.${hint || others}`);

@@ -3,7 +3,7 @@ import { applyCleanup } from "../audit/cleanup";
 import { type CleanupRequest, leavesWork, planCleanup } from "../audit/cleanup-plan";
 import { cleanupSections } from "../audit/cleanup-report";
 import type { Evidence } from "../audit/fates";
-import { VOLUME_ID } from "../audit/saved-audit";
+import { VOLUME_ID } from "../audit/identifiers";
 import { reportAsJson, sectionsAsText } from "../audit/sections";
 import type { Listing } from "../cloud/records";
 import { UserError } from "../spec/user-error";
