@@ -48,10 +48,11 @@ export function guestProgram(declarations: readonly string[]): string {
   return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
 }
 
+const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const QUOTED = /\\'|'[^']*'/g;
 
 /** A short name for each function and variable of ours with an underscore in it. No other word can be mistaken for one. */
 function shortNames(code: string): Map<string, string> {
   const names = new Set(code.match(/(?<=^|\s)[a-z]+_[a-z_]+(?=\(\) \{|=)|(?<=\$\{?)[a-z]+_[a-z_]+/g));
-  return new Map([...names].map((name, index) => [name, `_${index.toString(36)}`]));
+  return new Map([...names].map((name, index) => [name, LETTERS[index] ?? `_${index}`]));
 }

@@ -51,7 +51,9 @@ function volumeDeclarations(volumes: readonly GuestVolume[], words: Words): stri
   const named = volumes.map((volume, index) => ({ ...volume, name: `volume${index}` }));
   // A folder is mounted before those in it. A token's text differs from one synthesis to the next, so it has no say.
   const order = (path = ""): string => (words.isDeferred(path) ? "~" : path);
-  const mounted = named.filter(({ mount }) => mount).sort((a, b) => compareText(order(a.mount?.path), order(b.mount?.path)));
+  const mounted = named
+    .filter(({ mount }) => mount)
+    .sort((a, b) => compareText(order(a.mount?.path), order(b.mount?.path)));
   const registered = named.filter((volume) => volume.registered).map(({ name }) => name);
   return [
     ...named.map(({ name, settings }) => define(name, [settings.join(" ")])),
@@ -71,7 +73,9 @@ function tagDeclarations(spec: InstanceGroupSpec, ownership: Readonly<Record<str
   // Tags 1 and 2 are the device and the retention.
   const parameters = Object.entries(ownership)
     .sort(([a], [b]) => compareText(a, b))
-    .map(([key, value], index) => `Tag.${index + 3}.Key=${words.text(key)} Tag.${index + 3}.Value=${words.text(value)}`);
+    .map(
+      ([key, value], index) => `Tag.${index + 3}.Key=${words.text(key)} Tag.${index + 3}.Value=${words.text(value)}`,
+    );
   return [
     `OWNERSHIP=(${parameters.join(" ")})`,
     define("tag_volumes", [`tag_all ${words.list([ROOT_ATTACHMENT_POINT, ...points])}`]),

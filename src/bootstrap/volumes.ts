@@ -72,7 +72,9 @@ function localVolume(volume: LocalVolume, words: Words): GuestVolume {
   if (rawBlockDevice) return backed("locate_device", `device_path=${words.text(rawBlockDevice.devicePath)}`);
   const bytes = quantityBytes((lvmLogicalVolume ?? sparseLoopDevice)?.size ?? "");
   if (bytes === undefined) {
-    throw new UserError(`The size of local volume ${name} must be a quantity, such as 10Gi, that is known at synthesis.`);
+    throw new UserError(
+      `The size of local volume ${name} must be a quantity, such as 10Gi, that is known at synthesis.`,
+    );
   }
   // Loop devices and LVM take only whole sectors.
   const size = `size=${((bytes + MIB - 1n) / MIB) * MIB}`;

@@ -5,18 +5,21 @@ metadata() {
     <<<"header=X-aws-ec2-metadata-token${token-}"
 }
 
-# Sets instance, region, endpoint and credentials, once.
+# Sets instance, region, endpoint and credentials. They are kept for the other volumes of this run.
 sign_in() {
-  [[ -z ${credentials-} ]] || return 0
   local token=-ttl-seconds:60
-  metadata api/token -X PUT && token=:$reply &&
-    metadata meta-data/instance-id && instance=$reply &&
-    metadata meta-data/placement/region && region=$reply &&
-    metadata meta-data/services/domain && endpoint=${IVOL_EC2_ENDPOINT:-https://ec2.$region.$reply} &&
-    metadata meta-data/iam/security-credentials/ &&
-    metadata "meta-data/iam/security-credentials/$reply" &&
-    credentials="user=$(reply_field AccessKeyId):$(reply_field SecretAccessKey)"$'\n' &&
-    credentials+="header=X-Amz-Security-Token:$(reply_field Token)"
+  # shellcheck source=/dev/null
+  . "$work/session" 2>/dev/null || {
+    metadata api/token -X PUT && token=:$reply &&
+      metadata meta-data/instance-id && instance=$reply &&
+      metadata meta-data/placement/region && region=$reply &&
+      metadata meta-data/services/domain && endpoint=${IVOL_EC2_ENDPOINT:-https://ec2.$region.$reply} &&
+      metadata meta-data/iam/security-credentials/ &&
+      metadata "meta-data/iam/security-credentials/$reply" &&
+      credentials="user=$(reply_field AccessKeyId):$(reply_field SecretAccessKey)"$'\n' &&
+      credentials+="header=X-Amz-Security-Token:$(reply_field Token)" &&
+      echo "${instance@A} ${region@A} ${endpoint@A} ${credentials@A}" >"$work/session"
+  }
 }
 
 # ec2 ACTION NAME=VALUE...
@@ -25,8 +28,8 @@ ec2() {
   local pair form=()
   for pair in "Action=$1" Version=2016-11-15 "${@:2}"; do form+=(--data-urlencode "$pair"); done
   http "$endpoint/" --aws-sigv4 "aws:amz:$region:ec2" "${form[@]}" <<<"$credentials" && return
-  # They may have expired during a long wait.
-  credentials=
+  # The credentials may have expired during a long wait.
+  [[ $code != 4* ]] || rm -f "$work/session"
   because "$1: $(xml_field "$reply" Code && xml_field "$reply" Message || echo "$reason")"
 }
 

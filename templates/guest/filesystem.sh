@@ -38,11 +38,11 @@ make_filesystem() {
 measure_filesystem() {
   local header
   [[ $found_type == "$fs" ]] || fail "$device holds $found_type, not $fs"
+  ! is_unfinished || fail "mkfs never finished on $device"
   if [[ $fs == ext4 ]]; then
     header=$(dumpe2fs -h "$device" 2>&1)
   else
-    header=$(xfs_db -r -c sb -c 'p dblocks blocksize inprogress' "$device")
-    [[ $header == *'inprogress = 0' ]] || fail "mkfs never finished on $device; clear it with wipefs"
+    header=$(xfs_db -r -c sb -c 'p dblocks blocksize' "$device")
   fi
   fs_bytes=$(($(extract "$header" '[Bb]lock[s count]*[:=] *([0-9]+)') * \
     $(extract "$header" '[Bb]lock ?size[ :=]*([0-9]+)')))

@@ -5,7 +5,7 @@ derive_uuid() {
   local hash
   hash=$(printf 'ivol:%s' "$1" | sha256sum)
   uuid=${hash:0:8}-${hash:8:4}-8${hash:13:3}-8${hash:17:3}-${hash:20:4}69766f6c
-  pin=$STATE/$uuid.path
+  pin=$STATE/$uuid.path write_mark=$RUN/$uuid.writing
 }
 
 # On EBS, another UUID of ours means a copy from a snapshot. On a local volume it may be a neighbour's disk.

@@ -3,7 +3,8 @@
 #
 # The packer reads lines, not shell: a function opens with "name() {" and closes with "}" in the first column, a
 # comment has its line to itself, and no string spans lines. It shortens every word with an underscore that these
-# files define as a function or assign to, wherever it stands, so no message or option may hold such a word.
+# files define as a function or assign to, wherever it stands, so no message or option may hold such a word. Names
+# of one letter are the packer's.
 
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
@@ -53,7 +54,7 @@ begin() {
 
 show_status() {
   lines=$(cat "$RUN/"{prepare,register,tag}/*.status 2>/dev/null) || :
-  echo "${lines:-Nothing has run since boot.}"
+  echo "${lines:-Nothing to report.}"
   [[ $lines != *": failed: "* ]] || failed=1
 }
 

@@ -15,7 +15,9 @@ write_manifest() {
     filesystem=',"fsType":"'$fs'"' options=',"mountOptions":['$(json_strings "${mount_options[@]}")']'
   fi
   text='{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":"ivol-'$id'","labels":{'
-  for label in "${labels[@]}"; do text+=$(json_strings "${label%%=*}"):$(json_strings "${label#*=}"),; done
+  for label in "${labels[@]}" ${volume_id:+"ivol.dev/volume-id=$volume_id"}; do
+    text+=$(json_strings "${label%%=*}"):$(json_strings "${label#*=}"),
+  done
   text+='"ivol.dev/volume":"'$uuid'"}},"spec":{"capacity":{"storage":"'$((capacity / 1024))'Ki"},'
   text+='"accessModes":["ReadWriteOnce"],"persistentVolumeReclaimPolicy":"Retain",'
   text+='"storageClassName":'$(json_strings "$class")',"volumeMode":"'$mode'",'

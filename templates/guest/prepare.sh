@@ -27,6 +27,7 @@ prepare_device() {
     *) fail "unknown mode or filesystem: $mode, $fs" ;;
   esac
   if [[ -z $dry_run ]]; then
+    [[ ! -L $write_mark ]] || rm "$write_mark"
     await $((SECONDS + 30)) find_path
     [[ -L $pin ]] || { mkdir -p "$STATE" && ln -s "$path" "$pin"; }
   fi

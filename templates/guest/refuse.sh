@@ -14,7 +14,7 @@ probed() {
 refuse_boot_disk() {
   local tree
   tree=$(lsblk -nro MAJ:MIN,MOUNTPOINT "$disk")
-  ! grep -qE "^$(mountpoint -d /) | /(boot.*)?$" <<<"$tree" || fail "$device is on the boot disk"
+  ! grep -qE "^$(mountpoint -d /) | /(boot)?$" <<<"$tree" || fail "$device is on the boot disk"
 }
 
 refuse_in_use() {
@@ -46,9 +46,14 @@ accept() {
   [[ $pin -ef $target ]] || refuse_in_use
 }
 
-# Whether a run of this boot was killed in its first write, and nobody has put anything else there since.
+# Whether a run of this boot was killed in its first write, and left nothing that anyone could have used since.
 was_interrupted() {
-  [[ $RUN/$uuid.writing -ef $device && ($found_uuid == "$uuid" || -z $found_type$found_table) ]]
+  [[ $write_mark -ef $device ]] && { [[ -z $found_type$found_table ]] || is_unfinished; }
+}
+
+# mkfs.ext4 writes its superblock last. mkfs.xfs writes it first, with a flag at byte 126 that it clears in the end.
+is_unfinished() {
+  [[ $found_type == xfs && $found_uuid == "$uuid" && $(od -An -j126 -N1 -tu1 "$device") == *1 ]]
 }
 
 refuse_content() {
@@ -65,15 +70,12 @@ refuse_content() {
 
 # first_write COMMAND...: the only way by which a device is formatted or first partitioned.
 first_write() {
-  local mark=$RUN/$uuid.writing status=0
   refuse_in_use
   if was_interrupted; then
     act wipefs -af "$device"
   else
     refuse_content
   fi
-  [[ $dry_run ]] || ln -sf "$device" "$mark"
-  "$@" || status=1
-  [[ $dry_run ]] || rm "$mark"
-  return "$status"
+  [[ $dry_run ]] || ln -sf "$device" "$write_mark"
+  "$@" || { rm "$write_mark" && exit 1; }
 }

@@ -17,8 +17,8 @@ register_volume() {
   kubernetes GET "$volumes/ivol-$id" || { [[ $code == 404 ]] && kubernetes POST "$volumes" "@$manifest"; } || exit
   reason=
   # Adopted copies of one snapshot share a UUID. If both nodes took the label, a pod could move between the copies.
-  [[ $(reply_field ivol.dev/volume) == "$uuid" ]] ||
-    fail "PersistentVolume ivol-$id belongs to another disk with the same UUID"
+  [[ $(reply_field ivol.dev/volume) == "$uuid" && $(reply_field path) == "$path" ]] ||
+    fail "PersistentVolume ivol-$id belongs to another disk or mode"
   registered=$(reply_field storage | numfmt --from=auto)
   ((registered >= capacity / 1024 * 1024)) ||
     kubernetes PATCH "$volumes/ivol-$id" '{"spec":{"capacity":{"storage":"'$((capacity / 1024))'Ki"}}}'

@@ -16,7 +16,9 @@ attempt() {
 
 # record STATE DETAIL: one line for the journal and for `status`.
 record() {
-  echo "$name: $1: ${2//$'\n'/ }" | tee "$work/${name//\//_}.status"
+  local line="$name: $1: ${2//$'\n'/ }"
+  echo "$line" >"$work/${name//\//_}.status"
+  echo "$line"
 }
 
 fail() {

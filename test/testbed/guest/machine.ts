@@ -42,7 +42,9 @@ const rawFile = (filename: string) => ({
 export async function startMachine({ root, disks, archive, ports, uuid, kernelArguments }: MachineOptions) {
   const image = await guestImage();
   const folder = scratch();
-  const [monitorPath, agentPath, consolePath] = ["monitor", "agent", "console"].map((name) => join(folder, name));
+  const monitorPath = join(folder, "monitor");
+  const agentPath = join(folder, "agent");
+  const consolePath = join(folder, "console");
   const [monitor, agent] = await Promise.all([openChannel(monitorPath), openChannel(agentPath)]);
   const blockdev = (disk: Disk) => ({
     "node-name": disk.volumeId,

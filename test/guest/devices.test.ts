@@ -1,0 +1,399 @@
+// One boot, in which the bootstrap is run by hand against many devices.
+import { randomBytes } from "node:crypto";
+import { copyFileSync } from "node:fs";
+import { guestScript } from "../../src/bootstrap/script";
+import type { InstanceGroupSpec, LocalVolume } from "../../src/spec/types";
+import {
+  createGuest,
+  describeGuest,
+  type Disk,
+  type Guest,
+  hashDisk,
+  MiB,
+  newDisk,
+  pathInGuest,
+} from "../testbed/guest";
+import { environment, GPT_TYPE, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
+
+jest.setTimeout(10 * MINUTES);
+
+const BLOCK = { mode: "Block" } as const;
+const XFS = { storageClassName: "xfs" };
+const storageClasses = [{ name: "xfs", fsType: "xfs" }];
+const raw = (name: string, devicePath: string, more: Partial<LocalVolume> = {}) => ({
+  name,
+  rawBlockDevice: { devicePath },
+  ...more,
+});
+
+/** Commands that leave someone else's data on the file `$f`, and what the refusal must say. */
+const FOREIGN = {
+  ext4: ["mkfs.ext4 -q $f", /holds ext4/],
+  xfs: ["TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -q $f", /holds xfs/],
+  mbr: ["echo , | sfdisk -q --no-tell-kernel $f", /holds dos/],
+  gpt: ["echo , | sfdisk -q --no-tell-kernel -X gpt $f", /holds .*gpt/i],
+  lvm: ["pvcreate -q $f", /holds LVM2_member/],
+  luks: [
+    "printf key | cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 $f -",
+    /holds crypto_LUKS/,
+  ],
+  raid: ["mdadm -C /dev/md9 -R -e 1.0 -l 1 -n 2 $f missing; udevadm settle; mdadm -S /dev/md9", /holds linux_raid/],
+  ceph: ["printf 'bluestore block device\\n' >$f", /holds ceph_bluestore/],
+  start: ["printf x | dd of=$f bs=1 seek=70000", /start or end is not zeros/],
+  end: ["printf x | dd of=$f bs=1 seek=$((32 * 2 ** 20 - 1))", /start or end is not zeros/],
+} as const;
+
+describeGuest("the bootstrap on a running host", () => {
+  let guest: Guest;
+  const localUuid = (name: string) => volumeUuid(`${guest.machineId}/${name}`);
+
+  async function prepare(spec: InstanceGroupSpec, command = "prepare") {
+    await load(guest, { storageClasses, ...spec });
+    return ivolGuest(guest, command);
+  }
+
+  /** A loop device of zeros, linked as /dev/test/NAME. */
+  const loop = (name: string, mib = 32) =>
+    `truncate -s ${mib}M /srv/${name}; f=$(losetup -fP --show /srv/${name}); ln -sf $f /dev/test/${name}`;
+
+  async function plugAs(device: string, disk: Disk) {
+    await guest.plug(disk);
+    await linkAs(guest, disk, device);
+    return disk;
+  }
+
+  function snapshotOf(source: Disk) {
+    const copy = newDisk(1);
+    copyFileSync(source.file, copy.file);
+    return copy;
+  }
+
+  beforeAll(async () => {
+    guest = await createGuest({ files: { "/etc/ivol/env": environment({ IVOL_DISK_SECONDS: 0 }) } });
+    await guest.boot();
+    // No array may assemble itself, which would write to its member.
+    await guest.sh("mkdir /dev/test; rm -f /lib/udev/rules.d/*md-raid*; udevadm control --reload");
+  });
+  afterAll(() => guest?.stop());
+
+  describe("with someone else's data", () => {
+    const kinds = Object.keys(FOREIGN);
+    const digest = () => guest.sh(`sync; cd /srv; cksum ${kinds.join(" ")}`);
+    let before: string;
+
+    beforeAll(async () => {
+      await guest.sh(kinds.map((kind) => `${loop(kind)}; ${FOREIGN[kind][0]}`).join("\n") + "\nudevadm settle");
+      before = await digest();
+    });
+
+    test.each(["Filesystem", "Block"] as const)("each kind is refused in %s mode, and stays the same", async (mode) => {
+      const localVolumes = kinds.map((kind) => raw(kind, `/dev/test/${kind}`, { persistentVolume: { mode } }));
+      const { code, states, output } = await prepare({ localVolumes });
+      for (const kind of kinds) expect(states[kind]).toMatch(new RegExp(`^failed: .*${FOREIGN[kind][1].source}`, "i"));
+      expect(code).toBe(1);
+      expect(output).not.toContain("run:");
+      expect(await digest()).toBe(before);
+    });
+
+    test("the boot disk, its partitions, an MBR partition, and a mounted or held device are refused", async () => {
+      await guest.sh(`
+        ${loop("mounted")}; mkfs.ext4 -q $f; mount $f /mnt
+        ${loop("held")}; dmsetup create holder --table "0 2048 linear $f 0"
+        partx -u /dev/test/mbr; ln -s "$(realpath /dev/test/mbr)p1" /dev/test/mbr1`);
+      const { states, output } = await prepare({
+        localVolumes: [
+          raw("boot", pathInGuest(guest.root), { adopt: true, persistentVolume: BLOCK }),
+          raw("root", `${pathInGuest(guest.root)}-part1`, { adopt: true }),
+          raw("mbr1", "/dev/test/mbr1", { persistentVolume: BLOCK }),
+          raw("mounted", "/dev/test/mounted", { adopt: true }),
+          raw("held", "/dev/test/held"),
+        ],
+      });
+      await guest.sh("umount /mnt");
+      expect(states).toEqual({
+        boot: expect.stringMatching(/^failed: .* boot disk/),
+        root: expect.stringMatching(/^failed: .* boot disk/),
+        mbr1: expect.stringMatching(/^failed: .* MBR partition/),
+        mounted: expect.stringMatching(/^failed: .* mounted at \/mnt/),
+        held: expect.stringMatching(/^failed: .* held by/),
+      });
+      expect(output).not.toContain("run:");
+    });
+
+    test("adopt takes a filesystem or a partition unchanged, and nothing else", async () => {
+      const { states } = await prepare({
+        localVolumes: [
+          raw("ext4", "/dev/test/ext4", { adopt: true }),
+          raw("gpt", "/dev/test/gpt", { adopt: true, persistentVolume: BLOCK }),
+          raw("luks", "/dev/test/luks", { adopt: true }),
+          raw("xfs", "/dev/test/xfs", { adopt: true }),
+        ],
+      });
+      const uuids = await guest.sh("blkid -po value -s UUID /srv/ext4; sfdisk --part-uuid /srv/gpt 1");
+      const [filesystem, partition] = uuids.toLowerCase().split("\n");
+      expect(states).toEqual({
+        ext4: expect.stringContaining(`ready: /dev/disk/by-uuid/${filesystem}`),
+        gpt: expect.stringContaining(`ready: /dev/disk/by-partuuid/${partition}`),
+        luks: expect.stringMatching(/^failed: .* holds crypto_LUKS, not ext4/),
+        xfs: expect.stringMatching(/^failed: .* holds xfs, not ext4/),
+      });
+      expect(await digest()).toBe(before);
+    });
+  });
+
+  describe("with EBS volumes", () => {
+    const random = () => newDisk(16, { content: randomBytes(16 * MiB) });
+    const disks: Record<string, Disk> = {};
+    const volume = (letter: string, persistentVolume = {}) => ({
+      device: `/dev/xvd${letter}`,
+      size: 1,
+      persistentVolume,
+    });
+    const originals = [volume("d", BLOCK), volume("e"), volume("f", XFS)];
+    const copies = [volume("g", BLOCK), volume("h"), volume("i", XFS)];
+    const pathOf = (letter: string) =>
+      `/dev/disk/by-${"dg".includes(letter) ? "part" : ""}uuid/${volumeUuid(disks[letter].volumeId)}`;
+    const hashes = async (letters: string) => {
+      await guest.sh("sync");
+      return Promise.all([...letters].map((letter) => hashDisk(disks[letter])));
+    };
+
+    beforeAll(async () => {
+      disks.d = await plugAs("/dev/xvdd", random());
+      disks.e = await plugAs("/dev/sde", random());
+      disks.f = await plugAs("/dev/xvdf", newDisk(300));
+    });
+
+    test("a dry run says what it would do, and neither writes nor installs", async () => {
+      const before = await hashes("def");
+      const localVolumes = [{ name: "dry", sparseLoopDevice: { size: "16Mi" } }];
+      const volumeMounts = [{ device: "/dev/xvde", path: "/dry" }];
+      const volumes = [volume("d", BLOCK), { device: "/dev/xvde", size: 1 }];
+      const script = guestScript({ volumes, volumeMounts, localVolumes }, { tagVolumes: false })!;
+      const listing = () => guest.sh("find /var/lib/ivol /etc/systemd/system /dry -printf '%p %T@\\n' 2>&1 || :");
+      const files = await listing();
+      const output = await guest.sh("bash -s dry-run", { stdin: script });
+      for (const tool of ["sfdisk", "mkfs.ext4", "losetup", "mount"])
+        expect(output).toMatch(new RegExp(`would run:.* ${tool} `));
+      expect(await listing()).toBe(files);
+      expect(await hashes("def")).toEqual(before);
+    });
+
+    test("new ones are prepared, even full of random bytes", async () => {
+      const { code, states } = await prepare({ volumes: originals });
+      for (const letter of "def") expect(states[`/dev/xvd${letter}`]).toContain(`ready: ${pathOf(letter)}`);
+      expect(code).toBe(0);
+      const { partitiontable } = JSON.parse(await guest.sh("sfdisk -J /dev/xvdd"));
+      expect(partitiontable.partitions).toMatchObject([{ start: 2048, size: 14 * 2048, type: GPT_TYPE.toUpperCase() }]);
+    });
+
+    test("a changed mode or filesystem is an error, also on a host that has not seen the disk", async () => {
+      const before = await hashes("def");
+      await guest.sh("rm /var/lib/ivol/*.path");
+      const { states } = await prepare({ volumes: [volume("d"), volume("e", BLOCK), volume("f")] });
+      expect(states).toEqual({
+        "/dev/xvdd": "failed: it was prepared in Block mode",
+        "/dev/xvde": "failed: it was prepared in Filesystem mode",
+        "/dev/xvdf": expect.stringMatching(/^failed: .* holds xfs, not ext4/),
+      });
+      expect(await hashes("def")).toEqual(before);
+    });
+
+    test("a copy from a snapshot keeps its data and gets its own UUID, beside its source", async () => {
+      // The snapshots are of mounted filesystems, so their journals are not clean.
+      await guest.sh(`
+        printf 'bluestore block device\\n' >${pathOf("d")}
+        mkdir /mnt/e /mnt/f; mount ${pathOf("e")} /mnt/e; mount ${pathOf("f")} /mnt/f
+        echo e >/mnt/e/data; echo f >/mnt/f/data; sync`);
+      for (const [copy, source] of ["gd", "he", "if"])
+        disks[copy] = await plugAs(`/dev/xvd${copy}`, snapshotOf(disks[source]));
+      const { code, output } = await prepare({ volumes: [...originals, ...copies] });
+      expect({ code, output }).toMatchObject({ code: 0 });
+      const data = await guest.sh(`
+        head -n 1 ${pathOf("g")}
+        mkdir /mnt/h /mnt/i; mount ${pathOf("h")} /mnt/h; mount ${pathOf("i")} /mnt/i
+        cat /mnt/{h,i}/data; umount /mnt/{e,f,h,i}
+        [[ ${pathOf("e")} -ef /dev/sde && ${pathOf("f")} -ef /dev/xvdf && ${pathOf("d")} -ef $(realpath /dev/xvdd)p1 ]]`);
+      expect(data).toBe("bluestore block device\ne\nf");
+    });
+
+    test("a grown disk keeps its data, and its partition or filesystem grows once", async () => {
+      for (const [letter, mib] of Object.entries({ g: 80, h: 80, i: 400 })) await guest.resize(disks[letter], mib);
+      await guest.sh(`udevadm wait --settle ${pathOf("g")} ${pathOf("h")} ${pathOf("i")}`);
+      await load(guest, { volumes: copies, storageClasses });
+      // A pod has the partition open, and another has a filesystem mounted.
+      const { code, output } = await ivolGuest(guest, "prepare", `exec 5<${pathOf("g")}; mount ${pathOf("i")} /mnt/i`);
+      expect({ code, output }).toMatchObject({ code: 0 });
+      const [block, data, ext4, xfs, ...files] = (
+        await guest.sh(`
+          blockdev --getsize64 ${pathOf("g")}; head -n 1 ${pathOf("g")}; mount ${pathOf("h")} /mnt/h
+          df -BM --output=size /mnt/{h,i} | tail -n 2; cat /mnt/{h,i}/data; umount /mnt/{h,i}`)
+      ).split("\n");
+      expect([Number(block), data, files]).toEqual([78 * MiB, "bluestore block device", ["e", "f"]]);
+      expect(parseInt(ext4)).toBeGreaterThan(64);
+      expect(parseInt(xfs)).toBeGreaterThan(300);
+      expect((await ivolGuest(guest)).output).not.toMatch(/run: (?!install)/);
+    });
+
+    test("a prepared disk that has lost its superblock is not taken for a new one", async () => {
+      await guest.sh("wipefs -qa /dev/xvdh");
+      const { states } = await prepare({ volumes: [volume("h")] });
+      expect(states["/dev/xvdh"]).toMatch(/^failed: .* not blank/);
+    });
+
+    test("a disk is found by its NVMe vendor data, with or without /dev/ in it", async () => {
+      // QEMU has no vendor data, so this stands in for nvme-cli. Another disk has a longer name that starts alike.
+      const nvme = `#!/bin/bash
+        [[ $3 -ef /dev/xvdd ]] && name=sdq; [[ $3 -ef /dev/sde ]] && name=/dev/xvdr; [[ $3 -ef /dev/xvdf ]] && name=xvdqa
+        head -c 3072 /dev/zero; printf %-32s "$name"; head -c 992 /dev/zero`;
+      await guest.write("/usr/local/sbin/nvme", nvme);
+      const { states } = await prepare({ volumes: [volume("q", BLOCK), volume("r")] });
+      await guest.sh("rm /usr/local/sbin/nvme");
+      expect(states["/dev/xvdq"]).toContain(`ready: ${pathOf("d")}`);
+      expect(states["/dev/xvdr"]).toContain(`ready: ${pathOf("e")}`);
+    });
+
+    test("a local volume is refused a disk that another volume has", async () => {
+      const { states } = await prepare({
+        volumes: [volume("d", BLOCK)],
+        localVolumes: [raw("twice", "/dev/xvdd"), raw("neighbour", "/dev/sde")],
+      });
+      expect(states.twice).toMatch(/^failed: .* already taken by \/dev\/xvdd/);
+      expect(states.neighbour).toMatch(/^failed: .* not this volume's/);
+    });
+  });
+
+  test("a missing disk fails alone, its mount point takes no writes, and the disk is mounted once it comes", async () => {
+    const spec = {
+      volumes: ["/dev/xvdm", "/dev/xvdn"].map((device) => ({ device, size: 1 })),
+      volumeMounts: [
+        { device: "/dev/xvdm", path: "/data/late" },
+        { device: "/dev/xvdn", path: "/data" },
+      ],
+    };
+    await plugAs("/dev/xvdn", newDisk(16));
+    const { code, states } = await prepare(spec);
+    expect([code, states]).toEqual([
+      1,
+      { "/dev/xvdm": expect.stringMatching(/^failed: .*waited 0 s/), "/dev/xvdn": expect.stringMatching(/^ready/) },
+    ]);
+    expect(await ivolGuest(guest, "status")).toMatchObject({ code, states });
+    expect((await guest.exec("touch /data/late/file")).stderr).toContain("Read-only file system");
+
+    await guest.write("/etc/ivol/env", environment());
+    const late = newDisk(16);
+    const run = ivolGuest(guest);
+    await guest.sh("until [[ ! -e /run/ivol/prepare/_dev_xvdm.status ]]; do sleep 0.2; done");
+    await plugAs("/dev/xvdm", late);
+    expect(await run).toMatchObject({ code: 0 });
+    await guest.write("/etc/ivol/env", environment({ IVOL_DISK_SECONDS: 0 }));
+    expect(await guest.sh("touch /data/late/file; findmnt -no UUID /data/late")).toBe(volumeUuid(late.volumeId));
+  });
+
+  test("paths, options and labels stay text, also those that Terraform fills in", async () => {
+    const nasty = `a b'"$(>/pwned)\`>/pwned\`\\ dry_run`;
+    const late = { label: `${nasty}\nexit\n!\n>/pwned`, options: ["-L", "$(>/pwned)"] };
+    const tokens = new Map<unknown, string>([["LABEL", late.label]]);
+    const mkfsOptions = ["OPTIONS"];
+    tokens.set(mkfsOptions, late.options.join("\n"));
+    await guest.sh(loop("text"));
+    const script = guestScript(
+      {
+        volumeMounts: [{ device: "/dev/test/text", path: `/srv/${nasty}`, formatOptions: ["-L", "' $(>/pwned)"] }],
+        storageClasses: [{ name: "text", mkfsOptions, mountOptions: [nasty] }],
+        localVolumes: [
+          {
+            name: "text",
+            sparseLoopDevice: { size: "8Mi" },
+            persistentVolume: { storageClassName: "text", labels: { now: nasty, late: "LABEL" } },
+          },
+        ],
+      },
+      { tagVolumes: false, deferred: (value) => tokens.get(value) },
+    )!;
+    await guest.write("/srv/script", script);
+    await guest.sh("/srv/script prepare; [[ ! -e /pwned ]]");
+    expect(await guest.sh("findmnt -no TARGET /dev/test/text; e2label /dev/test/text")).toBe(
+      `/srv/${nasty}\n' $(>/pwned)`,
+    );
+    expect(await guest.sh("e2label /var/lib/ivol/text.img")).toBe("$(>/pwned)");
+    expect(JSON.parse(await guest.sh(`cat /var/lib/ivol/manifests/ivol-${localUuid("text")}.json`))).toMatchObject({
+      metadata: { labels: { now: nasty, late: late.label.replaceAll("\n", " ") } },
+      spec: { mountOptions: [nasty] },
+    });
+  });
+
+  describe("killed after each step in turn", () => {
+    // Each command that changes something kills the whole run the first time that it is given. Before that, mkfs is
+    // killed half way: ext4 then has bytes but no signature, and xfs a superblock that says so.
+    const KILLER = `
+      once() { [[ $'\\n'$(</srv/killed)$'\\n' != *$'\\n'"$*"$'\\n'* ]] && echo "$*" >>/srv/killed; }
+      step() {
+        [[ $1 == mkfs.ext4 ]] && once half "$@" && { echo half a filesystem >"\${!#}"; kill -KILL 0; }
+        command "$@" || return
+        [[ $1 == mkfs.xfs ]] && once half "$@" && { xfs_db -x -c sb -c 'write inprogress 1' "\${!#}"; kill -KILL 0; }
+        case $* in "flock 9" | "install -d"* | "rm -f"* | "losetup -n"* | "wipefs -n"*) return 0 ;; esac
+        ! once "$@" || kill -KILL 0
+      }
+      for tool in blkdiscard chattr flock install ln losetup lvcreate lvremove lvrename mkdir mkfs.ext4 mkfs.xfs \\
+        mount partx rm truncate tune2fs unshare wipefs xfs_admin; do eval "$tool() { step $tool \\"\\$@\\"; }"; done`;
+
+    async function killUntilDone() {
+      await guest.sh(`cp /etc/ivol/env /srv/env; : >/srv/killed; cat >>/etc/ivol/env`, { stdin: KILLER });
+      let result = await ivolGuest(guest);
+      for (let runs = 0; ![0, 1].includes(result.code) && runs < 30; runs++) result = await ivolGuest(guest);
+      const killed = await guest.sh("cp /srv/env /etc/ivol/env; cat /srv/killed");
+      expect(result).toMatchObject({ code: 0 });
+      return killed.split("\n").map((line) => line.split(" ")[0]);
+    }
+
+    /** All that the bootstrap leaves behind for a volume, without the kernel's numbering. */
+    const stateOf = (name: string) =>
+      guest.sh(`
+        pin=/var/lib/ivol/${localUuid(name)}.path
+        readlink $pin; blockdev --getsize64 $pin; blkid -p -o export $pin | grep -vE '^(DEVNAME|PART_ENTRY_DISK)='
+        findmnt -no TARGET,OPTIONS $(realpath $pin) || cat /var/lib/ivol/manifests/ivol-${localUuid(name)}.json
+        losetup -nO BACK-FILE | sort; lvs --noheadings -o name,size; ls /run/ivol`);
+
+    test.each([
+      {
+        name: "sparse",
+        spec: { localVolumes: [{ name: "sparse", sparseLoopDevice: { size: "16Mi" }, persistentVolume: BLOCK }] },
+        undo: "losetup -d $(losetup -nO NAME -j /var/lib/ivol/sparse.img); rm /var/lib/ivol/sparse.img",
+        steps: ["truncate", "losetup", "flock"],
+      },
+      {
+        name: "logical",
+        setUp: `${loop("vg", 64)}; head -c 64M /dev/zero | tr '\\0' x >$f; vgcreate -q vg $f`,
+        spec: { localVolumes: [{ name: "logical", lvmLogicalVolume: { vgName: "vg", size: "16Mi" } }] },
+        undo: "lvremove -qy vg/logical",
+        steps: ["lvcreate", "blkdiscard", "lvrename", "half", "mkfs.ext4"],
+      },
+      {
+        name: "/dev/test/kill",
+        setUp: loop("kill", 300),
+        spec: { volumeMounts: [{ device: "/dev/test/kill", filesystem: "xfs", path: "/kill" }] },
+        undo: "umount /kill; chattr -i /kill; rmdir /kill; blkdiscard -f /dev/test/kill",
+        steps: ["half", "mkfs.xfs", "chattr", "mount"],
+      },
+    ])("$name ends as an unbroken run leaves it", async ({ name, setUp = "", spec, undo, steps }) => {
+      await guest.sh(setUp);
+      expect(await prepare(spec)).toMatchObject({ code: 0 });
+      const unbroken = await stateOf(name);
+      await guest.sh(`${undo}; rm -f /var/lib/ivol/{,manifests/ivol-}${localUuid(name)}.*; udevadm settle`);
+      expect(await killUntilDone()).toEqual(expect.arrayContaining(steps));
+      expect(await stateOf(name)).toBe(unbroken);
+    });
+
+    test("a copy that is also larger ends with its data, its own UUID and its size", async () => {
+      const disk = await plugAs("/dev/xvdk", newDisk(80));
+      await guest.sh(`mkdir /srv/seed; echo kept >/srv/seed/data
+        mkfs.ext4 -q -U ${volumeUuid("vol-source")} -d /srv/seed /dev/xvdk 16M`);
+      await load(guest, { volumes: [{ device: "/dev/xvdk", size: 1, persistentVolume: {} }] });
+      expect(await killUntilDone()).toEqual(expect.arrayContaining(["unshare", "tune2fs"]));
+      const path = `/dev/disk/by-uuid/${volumeUuid(disk.volumeId)}`;
+      const facts = await guest.sh(`e2fsck -fn ${path} >&2; debugfs -R 'cat data' ${path}; dumpe2fs -h ${path}`);
+      expect(facts).toMatch(/^kept\n.*Block count: +81920\n/s);
+    });
+  });
+});

@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { HOST_FROM_GUEST, ROLE_CREDENTIALS } from "../testbed/guest";
+
+export const THROTTLED = [503, "RequestLimitExceeded"] as const;
+export const DENIED = [403, "UnauthorizedOperation"] as const;
+
+/** What a guest calls as EC2: it passes signed requests on to the emulator, and lets a test refuse or follow them. */
+export async function startGateway(emulator: string) {
+  const hooks = {
+    refuse: (() => undefined) as (call: Record<string, string>) => readonly [number, string] | undefined,
+    /** Runs after a call has succeeded, before the guest has the answer. */
+    after: (async () => undefined) as (call: Record<string, string>) => Promise<unknown>,
+  };
+  const calls: Record<string, string>[] = [];
+
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    const call = Object.fromEntries(new URLSearchParams(body));
+    calls.push(call);
+    const { authorization = "", "content-type": type = "", "x-amz-security-token": token } = request.headers;
+    const isSigned = /^AWS4-HMAC-SHA256 Credential=testing\/\d{8}\/us-east-1\/ec2\//.test(authorization);
+    const refusal = isSigned && token === ROLE_CREDENTIALS.Token ? hooks.refuse(call) : ([401, "AuthFailure"] as const);
+    if (refusal) {
+      const error = `<Error><Code>${refusal[1]}</Code><Message>Refused by the test.</Message></Error>`;
+      response.writeHead(refusal[0]).end(`<Response><Errors>${error}</Errors></Response>`);
+      return;
+    }
+    const answer = await fetch(emulator, { method: "POST", body, headers: { authorization, "content-type": type } });
+    const xml = await answer.text();
+    if (answer.ok) await hooks.after(call);
+    response.writeHead(answer.status).end(xml);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  return {
+    hooks,
+    calls,
+    port,
+    guestUrl: `http://${HOST_FROM_GUEST}:${port}`,
+    async stop() {
+      server.closeAllConnections();
+      await new Promise((resolve) => server.close(resolve));
+    },
+  };
+}
+
+export type Gateway = Awaited<ReturnType<typeof startGateway>>;

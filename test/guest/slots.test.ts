@@ -1,0 +1,232 @@
+// A slot's instance is replaced. Terraform, the emulator, the control plane and two guests run together.
+import {
+  DescribeAutoScalingGroupsCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+} from "@aws-sdk/client-auto-scaling";
+import {
+  AttachVolumeCommand,
+  DescribeInstanceAttributeCommand,
+  DetachVolumeCommand,
+  RunInstancesCommand,
+} from "@aws-sdk/client-ec2";
+import { truncateSync } from "node:fs";
+import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
+import {
+  createGuest,
+  describeGuest,
+  type Disk,
+  type Guest,
+  type Metadata,
+  MiB,
+  newDisk,
+  pathInGuest,
+  startMetadata,
+} from "../testbed/guest";
+import type { Kubernetes } from "../testbed/kubernetes";
+import { eventually } from "../testbed/servers";
+import { synthesize } from "../testbed/synth";
+import { workspace } from "../testbed/terraform";
+import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
+import { type Gateway, startGateway, THROTTLED } from "./ec2-gateway";
+import { environment, ivolGuest, load, MINUTES, volumeUuid } from "./host";
+
+jest.setTimeout(10 * MINUTES);
+
+describeGuest("a slot", () => {
+  let [emulator, cluster, gateway, metadata, guest]: [Emulator, Kubernetes, Gateway, Metadata, Guest] = [] as never;
+  const disks = new Map<string, Disk>();
+  const attached: Record<string, Disk> = {};
+  let path: string;
+
+  /** Plugs in the disk that the emulator has attached. */
+  async function plugAttached({ Action, VolumeId, Device }: Record<string, string>) {
+    if (Action !== "AttachVolume") return;
+    if (!disks.has(VolumeId)) disks.set(VolumeId, newDisk(32, { volumeId: VolumeId }));
+    attached[Device] = disks.get(VolumeId)!;
+    await guest.plug(attached[Device], { wait: false });
+  }
+
+  async function currentInstance() {
+    const { AutoScalingGroups } = await emulator.autoScaling.send(new DescribeAutoScalingGroupsCommand({}));
+    return AutoScalingGroups![0].Instances![0].InstanceId!;
+  }
+
+  /** Boots the slot's instance with the user data that EC2 has for it, as kubeadm would have joined it. */
+  async function launch(node: string, settings = {}) {
+    const instanceId = (metadata.instance.instanceId = await currentInstance());
+    const { UserData } = await emulator.ec2.send(
+      new DescribeInstanceAttributeCommand({ InstanceId: instanceId, Attribute: "userData" }),
+    );
+    const { cert, key } = await cluster.nodeCertificate(node);
+    const pem = "/var/lib/kubelet/pki/kubelet-client-current.pem";
+    await cluster.addNode(node);
+    guest = await createGuest({
+      userData: Buffer.from(UserData!.Value!, "base64"),
+      instanceId,
+      ports: [metadata.port, gateway.port, cluster.port],
+      files: {
+        "/etc/ivol/env": environment({
+          IVOL_METADATA_ENDPOINT: metadata.guestUrl,
+          IVOL_EC2_ENDPOINT: gateway.guestUrl,
+          ...settings,
+        }),
+        "/etc/kubernetes/kubelet.conf": cluster.kubeconfigFor(
+          { "client-certificate": pem, "client-key": pem },
+          cluster.guestUrl,
+        ),
+        [pem]: cert + key,
+      },
+    });
+    await guest.boot();
+  }
+
+  const untilRegistered = () =>
+    eventually(
+      "registration",
+      async () => (await ivolGuest(guest, "status")).states["/dev/xvdd"].startsWith("registered"),
+      120,
+    );
+
+  beforeAll(async () => {
+    [emulator, cluster] = await Promise.all([startEmulator(), startCluster()]);
+    [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId: "" })]);
+    gateway.hooks.after = plugAttached;
+    const db = {
+      slots: [{ name: "a", subnet: emulator.subnets[0] }],
+      volumes: [
+        { device: "/dev/xvdd", size: 1, persistent: true, persistentVolume: { mode: "Block" as const } },
+        { device: "/dev/xvde", size: 1, persistent: true },
+      ],
+      volumeMounts: [{ device: "/dev/xvde", path: "/data" }],
+    };
+    const terraform = workspace(emulator.env);
+    terraform.write("main.tf.json", JSON.stringify(synthesize({ db })));
+    await terraform.apply();
+  });
+  afterAll(() => Promise.all([guest, gateway, metadata, cluster, emulator].map((part) => part?.stop())));
+
+  test("has its volumes attached and prepared by its first instance, in spite of throttling", async () => {
+    const throttled = new Set<string>();
+    const callOf = ({ Action, VolumeId }: Record<string, string>) => `${Action} ${VolumeId}`;
+    gateway.hooks.refuse = (call) =>
+      throttled.has(callOf(call)) ? undefined : (throttled.add(callOf(call)), THROTTLED);
+    await launch("old");
+    gateway.hooks.refuse = () => undefined;
+    await untilRegistered();
+    expect([...throttled].filter((call) => call.startsWith("AttachVolume"))).toHaveLength(2);
+
+    await claimBlockVolume(cluster, "data");
+    expect(await schedulePod(cluster, "db-0", "data")).toBe("old");
+    path = (await persistentVolumes(cluster))[0].spec.local.path;
+    expect(path).toBe(`/dev/disk/by-partuuid/${volumeUuid(attached["/dev/xvdd"].volumeId)}`);
+    await guest.sh(`echo rows >${path}; echo log >/data/file; sync`);
+  });
+
+  describe("whose instance is replaced, and whose volumes have grown", () => {
+    let holder: string;
+    let volume;
+
+    beforeAll(async () => {
+      await guest.stop();
+      [volume] = await persistentVolumes(cluster);
+      const InstanceId = await currentInstance();
+      await emulator.autoScaling.send(
+        new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false }),
+      );
+      await cluster.must("DELETE", "/api/v1/nodes/old");
+      await cluster.addNode("bystander");
+      for (const disk of disks.values()) truncateSync(disk.file, 96 * MiB);
+
+      // The emulator lets go of volumes at once, so another instance plays the one that is slow to die.
+      const { Instances } = await emulator.ec2.send(
+        new RunInstancesCommand({ ImageId: IMAGE, MinCount: 1, MaxCount: 1, SubnetId: emulator.subnets[0] }),
+      );
+      holder = Instances![0].InstanceId!;
+      for (const [Device, { volumeId }] of Object.entries(attached)) {
+        await emulator.ec2.send(new AttachVolumeCommand({ InstanceId: holder, VolumeId: volumeId, Device }));
+      }
+      gateway.calls.length = 0;
+      await launch("new", { IVOL_ATTACH_SECONDS: 0 });
+    });
+
+    test("fails with the reason while the old one holds them, and starts on nothing in their place", async () => {
+      const { code, states } = await ivolGuest(guest, "status");
+      expect(code).toBe(1);
+      for (const device of ["/dev/xvdd", "/dev/xvde"])
+        expect(states[device]).toMatch(new RegExp(`^failed: .* still attached to ${holder}`));
+      expect(await guest.sh("systemctl is-failed ivol")).toBe("failed");
+      expect((await guest.exec("touch /data/file")).stderr).toContain("Read-only file system");
+      expect(gateway.calls.map(({ Action }) => Action).filter((action) => /tach/.test(action))).toEqual([]);
+    });
+
+    test("waits for them, and ends with the whole slot though it is killed between two attaches", async () => {
+      const release = (device: string) =>
+        emulator.ec2.send(
+          new DetachVolumeCommand({ InstanceId: holder, VolumeId: attached[device].volumeId, Device: device }),
+        );
+      gateway.hooks.after = async (call) => {
+        await plugAttached(call);
+        if (call.Device === "/dev/xvdd") await guest.sh("systemctl kill -s KILL ivol");
+      };
+      await release("/dev/xvdd");
+      await guest.sh("sed -i /ATTACH/d /etc/ivol/env");
+      expect((await guest.exec("systemctl restart ivol")).code).toBe(1);
+
+      const restart = guest.exec("systemctl restart ivol");
+      await guest.sh("until journalctl -u ivol -n 1 | grep -q 'xvde: waiting: .* still attached'; do sleep 1; done");
+      await release("/dev/xvde");
+      expect((await restart).code).toBe(0);
+      expect(
+        gateway.calls.filter(({ Action }) => /tach/.test(Action)).map(({ Action, Device }) => `${Action} ${Device}`),
+      ).toEqual(["AttachVolume /dev/xvdd", "AttachVolume /dev/xvde"]);
+    });
+
+    test("has the same data at the same path, and the larger size", async () => {
+      expect(await guest.sh(`head -n 1 ${path}; cat /data/file; blockdev --getsize64 ${path}`)).toBe(
+        `rows\nlog\n${94 * MiB}`,
+      );
+      expect(parseInt(await guest.sh("df -BM --output=size /data | tail -n 1"))).toBeGreaterThan(80);
+    });
+
+    test("keeps its PersistentVolume, bound and larger, and the pod comes to the new node", async () => {
+      await untilRegistered();
+      expect(await persistentVolumes(cluster)).toMatchObject([
+        {
+          metadata: { uid: volume.metadata.uid },
+          spec: { capacity: { storage: "94Mi" }, claimRef: { name: "data" } },
+          status: { phase: "Bound" },
+        },
+      ]);
+      expect(await schedulePod(cluster, "db-1", "data")).toBe("new");
+    });
+
+    test("finds a disk that has no serial by its Xen node and DescribeVolumes", async () => {
+      // Declared as /dev/sdd, it appears as /dev/xvdd. A loop device stands in for the Xen disk.
+      await guest.sh("truncate -s 16M /srv/xen; ln -s $(losetup -fP --show /srv/xen) /dev/xvdd");
+      await load(guest, { volumes: [{ device: "/dev/sdd", size: 1, persistentVolume: {} }] });
+      await guest.sh("rm /var/lib/ivol/*.path");
+      const { states } = await ivolGuest(guest, "dry-run");
+      expect(states["/dev/sdd"]).toContain(
+        `/dev/disk/by-uuid/${volumeUuid(attached["/dev/xvdd"].volumeId)} (/dev/loop`,
+      );
+    });
+
+    test("does not take the label of an adopted copy that another node has registered", async () => {
+      const copy = newDisk(16);
+      await guest.plug(copy);
+      await guest.sh(`mkfs.ext4 -q ${pathInGuest(copy)}`);
+      await load(guest, {
+        localVolumes: [{ name: "copy", adopt: true, rawBlockDevice: { devicePath: pathInGuest(copy) } }],
+      });
+      expect(await ivolGuest(guest)).toMatchObject({ code: 0 });
+      const theirs = JSON.parse(
+        await guest.sh(`cat /var/lib/ivol/manifests/ivol-$(blkid -po value -s UUID ${pathInGuest(copy)}).json`),
+      );
+      theirs.metadata.labels["ivol.dev/volume"] = volumeUuid("another-host/copy");
+      await cluster.apply(theirs);
+      expect((await ivolGuest(guest, "register")).states.copy).toMatch(/^failed: .* belongs to another disk/);
+      const { labels } = (await cluster.get("/api/v1/nodes/new")).metadata;
+      expect(Object.keys(labels)).not.toContain(theirs.metadata.name.replace("ivol-", "volume.ivol.dev/"));
+    });
+  });
+});
