@@ -1,20 +1,9 @@
-import {
-  type Document,
-  isAlias,
-  isCollection,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  visit,
-  type YAMLError,
-} from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
 import type { Source } from "../input/read";
 import type { Path, Problem } from "../spec/problem";
 import { isRecord, type UnknownRecord } from "../spec/records";
 import type { LocatedProblem } from "./located-problem";
+import { aliasFault, type Explanation, MAX_ALIAS_EXPANSION, syntaxFault, TEMPLATE } from "./syntax";
 
 /** One Kubernetes-style object of a file: a YAML document, or an item of a list. */
 export interface ManifestDocument {
@@ -23,11 +12,6 @@ export interface ManifestDocument {
   /** Gives a problem, with a path from this object, its line. A missing field gets the line of what should hold it. */
   readonly locate: (problem: Problem) => LocatedProblem;
 }
-
-/** An alias counts once for each value that it stands for. Sharing defaults stays far below this; a bomb does not. */
-const MAX_ALIAS_EXPANSION = 10_000;
-
-type Explanation = Pick<Problem, "rule" | "message" | "fix">;
 
 /** Parses YAML or JSON. Empty documents are left out. */
 export function parseDocuments({ name: file, text }: Source): {
@@ -110,76 +94,3 @@ const NOT_AN_OBJECT: Explanation = {
   message: "Expected a mapping with apiVersion, kind and spec; got a bare value or list.",
   fix: "Check that this is the right file.",
 };
-
-const TEMPLATE: Explanation = {
-  rule: "unrendered-template",
-  message: "This is a template, not a manifest.",
-  fix: "Render it first (`helm template`, `kops toolbox template` or Terraform's templatefile), and pass the result.",
-};
-
-/** The first fault only: a parser that has lost its way reports many more that are not there. */
-function syntaxFault(document: Document.Parsed, text: string): (Explanation & { offset: number }) | undefined {
-  const [error] = document.errors;
-  const [start, , end] = document.range;
-  const action = /^(?![ \t]*#).*?(?=\{\{)|^[ \t]*(?=%\{|\{%)/m.exec(
-    text.slice(start, Math.max(end, error?.pos[1] ?? 0) + 2),
-  );
-  // `name: {{ .Name }}` is valid YAML, a mapping used as a key; `{{` inside a string is the user's own business.
-  const offset =
-    action === null ? undefined : error === undefined ? collectionKey(document) : templateNear(text, error);
-  if (offset !== undefined) return { ...TEMPLATE, offset };
-  return error && { ...explain(error, text), offset: error.pos[0] };
-}
-
-function templateNear(text: string, error: YAMLError): number | undefined {
-  if (error.code === "DUPLICATE_KEY" || error.code === "TAB_AS_INDENT") {
-    return /^[ \t]*(\{\{|\{%|%\{)/m.exec(text)?.index;
-  }
-  return /(?<=^[ \t]*|: +|- +)(\{\{|\{%|%\{)/m.exec(text)?.index;
-}
-
-function collectionKey(document: Document): number | undefined {
-  let offset: number | undefined;
-  visit(document, {
-    Pair(_, { key }) {
-      if (!isCollection(key)) return undefined;
-      offset = key.range?.[0];
-      return visit.BREAK;
-    },
-  });
-  return offset;
-}
-
-function explain(error: YAMLError, text: string): Explanation {
-  const [offset] = error.pos;
-  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
-  if (error.code === "DUPLICATE_KEY") {
-    const key = /^["']?([^"':\n]{0,60})/.exec(text.slice(offset, offset + 62))?.[1] ?? "";
-    const startsDocument = ["apiVersion", "kind", "metadata"].includes(key);
-    const fix = startsDocument
-      ? "If another document starts here, put a line with --- above it."
-      : "Remove one of the two.";
-    return { rule: "duplicate-key", message: `The key ${key} is there twice.`, fix };
-  }
-  if (error.code === "TAB_AS_INDENT" || /^ *\t/.test(line)) {
-    return { rule: "tab-indent", message: "YAML can't be indented with tabs.", fix: "Replace the tabs with spaces." };
-  }
-  const fix = "Check the indentation and quotes here and just above, and that the file is not cut off.";
-  return {
-    rule: "syntax",
-    message: `This is not valid YAML or JSON: ${error.message.split("\n", 1)[0]?.slice(0, 120)}.`,
-    fix,
-  };
-}
-
-function aliasFault(error: Error): Explanation {
-  if (/alias count/i.test(error.message)) {
-    const message = `The aliases here expand to more than ${MAX_ALIAS_EXPANSION} values.`;
-    return { rule: "alias-expansion", message, fix: "Write the values out, or nest fewer aliases." };
-  }
-  return {
-    rule: "syntax",
-    message: `This is not valid YAML: ${error.message}.`,
-    fix: "Check its anchors, aliases and nesting.",
-  };
-}

@@ -7,7 +7,7 @@ import { nearest } from "../spec/suggest";
 import { suggestField } from "../spec/unknown-field";
 import { listed } from "../spec/wording";
 import type { ManifestDocument } from "./documents";
-import { type Draft, error, isAboutVolumes, withoutNulls } from "./draft";
+import { type Draft, error, isAboutVolumes, warning, withoutNulls } from "./draft";
 import type { KopsCluster } from "./kops-cluster";
 import { mendAsKops } from "./kops-mend";
 import { clusterLabel, envelopeProblems } from "./own";
@@ -58,8 +58,13 @@ export function kopsDraft({ value }: ManifestDocument, clusters: readonly KopsCl
       dropForeignFields(spec[name], GROUP_SPEC.fields[name] as ObjectField, ["spec", name]),
     ),
   ];
-  const found = [...rootProblems, ...mendAsKops(spec), ...resolveSubnets(spec, identity.cluster, cluster)];
-  fillInKopsDefaults(spec, cluster);
+  const found = [
+    ...rootProblems,
+    ...mendAsKops(spec),
+    ...resolveSubnets(spec, identity.cluster, cluster),
+    ...(cluster === undefined ? [] : inheritFromCluster(spec, cluster)),
+  ];
+  fillInKopsDefaults(spec);
   return { ...identity, spec, ignored, problems: [...problems, ...found.map(translate)], translate };
 }
 
@@ -131,7 +136,7 @@ function resolveSubnets(spec: UnknownRecord, clusterName: unknown, cluster: Kops
   return problems;
 }
 
-function fillInKopsDefaults(spec: UnknownRecord, cluster: KopsCluster | undefined): void {
+function fillInKopsDefaults(spec: UnknownRecord): void {
   if (spec.slots === undefined) {
     const size = (spec.role ?? "Node") === "Node" ? 2 : 1;
     spec.minSize ??= typeof spec.maxSize === "number" ? Math.max(0, Math.min(size, spec.maxSize)) : size;
@@ -139,11 +144,19 @@ function fillInKopsDefaults(spec: UnknownRecord, cluster: KopsCluster | undefine
   }
   // Old manifests list several types here, of which kops launches the first.
   if (typeof spec.machineType === "string") spec.machineType = spec.machineType.split(",")[0]?.trim();
-  if (cluster === undefined) return;
+}
+
+function inheritFromCluster(spec: UnknownRecord, cluster: KopsCluster): Problem[] {
   const { cloudLabels = {}, iam = {} } = spec;
+  const { permissionsBoundary } = cluster;
   if (isRecord(cloudLabels)) spec.cloudLabels = { ...cluster.cloudLabels, ...cloudLabels };
   spec.sshKeyName ??= cluster.sshKeyName;
-  if (isRecord(iam) && iam.profile === undefined && cluster.permissionsBoundary !== undefined) {
-    spec.iam = { permissionsBoundary: cluster.permissionsBoundary, ...iam };
+  if (permissionsBoundary === undefined || !isRecord(iam) || (iam.profile ?? iam.permissionsBoundary) !== undefined)
+    return [];
+  if (/^arn:[-a-z]+:iam::\w+:policy\//.test(permissionsBoundary)) {
+    spec.iam = { ...iam, permissionsBoundary };
+    return [];
   }
+  const message = `The Cluster's permissionsBoundary is not a policy's ARN, so this group's role gets none; got ${quoted(permissionsBoundary)}.`;
+  return [warning("kops-ignored", ["iam"], message, "Write it like arn:aws:iam::111122223333:policy/name.")];
 }

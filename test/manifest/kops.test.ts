@@ -22,6 +22,16 @@ test("the Cluster document, in any file, supplies the region, subnets, tags and 
   expect(controlPlane!.spec).toMatchObject({ rootVolumeType: "io2", rootVolumeIops: 1000, minSize: 1, maxSize: 1 });
 });
 
+test("the Cluster's permissions boundary goes on the roles that we make, unless it is malformed", () => {
+  const withBoundary = (arn: string) =>
+    read(SHOP.replace("  sshKeyName", `  iam: { permissionsBoundary: "${arn}" }\n$&`));
+  const arn = "arn:aws:iam::111122223333:policy/limit";
+  expect(withBoundary(arn).groups.map(({ spec }) => spec.iam?.permissionsBoundary)).toEqual([undefined, arn]);
+  expect(withBoundary("limit").notes).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining("gets none") }),
+  );
+});
+
 test("the fields outside our job are listed once for all groups", () => {
   const ignored = read(SHOP).problems.filter(({ rule }) => rule === "kops-ignored");
   expect(ignored).toMatchObject([
