@@ -74,14 +74,7 @@ function willExist(resource: Resource): boolean {
   return resource.action === "create" || continues(resource);
 }
 
-/** Where a resource that exists is, from its ARN. */
-export function placeOf({ before }: Resource): { readonly region?: string; readonly account?: string } {
-  const [, , , region, account] = before.at("arn").text?.split(":") ?? [];
-  return { region: region || before.at("region").text, account: account || undefined };
-}
-
-function mayShareRegion(left: Resource, right: Resource): boolean {
-  const [a, b] = [placeOf(left), placeOf(right)];
+function mayShareRegion(a: Resource, b: Resource): boolean {
   const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
   return agree(a.region, b.region) && agree(a.account, b.account);
 }

@@ -44,9 +44,9 @@ export function altered(before: Disk, after: Disk, { computes }: Comparison): Di
   if (changed.length === 0) return undefined;
   const differences = changed.map((setting) => difference(setting, before[setting], after[setting]));
   const known = (setting: "size" | "type"): Value => (after[setting].unknown && computes ? before : after)[setting];
-  const disk = { ...after, id: before.id, size: known("size"), type: known("type") };
   const device = after.device.unknown ? before.device : after.device;
-  return { kind: kindOf(before, after, changed), what: "altered", disk: { ...disk, device }, before, differences };
+  const disk = { ...after, device, id: before.id, size: known("size"), type: known("type") };
+  return { kind: kindOf(before, after, changed), what: "altered", disk, before, differences };
 }
 
 function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {

@@ -46,7 +46,15 @@ export const IMAGE_ROOT = disk(Value.NONE, Value.NONE, true);
 export const UNSEEN = disk(Value.NONE, Value.NONE, false);
 
 /** The disks of a template, launch configuration or instance, the root first. `undefined` until the devices are known. */
-export function disksOf({ type }: Resource, values: Value): Disk[] | undefined {
+export function disksOf({ type }: Resource, values: Value): readonly Disk[] | undefined {
+  if (!read.has(values)) read.set(values, readDisks(type, values));
+  return read.get(values);
+}
+
+/** A template is read for itself, and again for each group that uses it. */
+const read = new WeakMap<Value, readonly Disk[] | undefined>();
+
+function readDisks(type: Resource["type"], values: Value): Disk[] | undefined {
   const disks = type === "aws_launch_template" ? templateDisks(values) : blockDisks(values);
   if (disks === undefined || disks.some(({ device, root }) => device.unknown && !root)) return undefined;
   return disks.some(({ root }) => root) ? disks : [IMAGE_ROOT, ...disks];
@@ -56,12 +64,12 @@ function templateDisks(values: Value): Disk[] | undefined {
   const mappings = values.at("block_device_mappings");
   if (mappings.unknown) return undefined;
   const mapsEbs = (mapping: Value): boolean =>
-    mapping.at("ebs").items.length > 0 || !(mapping.at("virtual_name").text ?? mapping.at("no_device").text);
+    mapping.at("ebs").hasItems || !(mapping.at("virtual_name").text ?? mapping.at("no_device").text);
   const onEbs = mappings.items.filter(mapsEbs);
   // An image has one root. Where two names could be it, neither may pass for a disposable one.
   const roots = onEbs.filter((mapping) => isRootDevice(mapping.at("device_name").text ?? ""));
   return onEbs.map((mapping) =>
-    disk(mapping.at("ebs", 0), mapping.at("device_name"), roots.length === 1 && roots[0] === mapping),
+    disk(mapping.block("ebs"), mapping.at("device_name"), roots.length === 1 && roots[0] === mapping),
   );
 }
 

@@ -39,6 +39,9 @@ export interface Consequence {
 
 /** It holds nothing that the plan marks as sensitive. */
 export interface Finding extends Consequence {
+  readonly atMost: boolean;
+  readonly volumeIds: readonly string[];
+  readonly differences: readonly Difference[];
   readonly plan: string;
   readonly address: string;
   readonly device: string | null;
@@ -52,6 +55,7 @@ export interface Finding extends Consequence {
 export function finding(cause: Resource, disk: Disk, consequence: Consequence): Finding {
   const [sizeGiB, type] = [disk.size.shown.number || null, disk.type.shown.text ?? null];
   const { iops, throughput, id } = disk;
+  const { kind, count } = consequence;
   const each =
     iops.sensitive || throughput.sensitive
       ? null
@@ -63,8 +67,15 @@ export function finding(cause: Resource, disk: Disk, consequence: Consequence): 
     root: disk.root,
     sizeGiB,
     type,
-    monthlyUsd: each === null || consequence.count === null ? null : each * consequence.count,
-    volumeIds: id.shown.text === undefined ? [] : [id.shown.text],
-    ...consequence,
+    monthlyUsd: each === null || count === null ? null : each * count,
+    kind,
+    count,
+    atMost: consequence.atMost ?? false,
+    volumeIds: consequence.volumeIds ?? (id.shown.text === undefined ? [] : [id.shown.text]),
+    differences: consequence.differences ?? [],
+    explanation: consequence.explanation,
+    remedy: consequence.remedy,
+    terminates: consequence.terminates,
+    disposable: consequence.disposable ?? false,
   };
 }

@@ -57,7 +57,8 @@ export function judge(review: Review, failOn: FailOn, allowances: readonly strin
   const findings = review.findings.map((finding): Judged => {
     const isExpected = finding.disposable === true && LOSSES.includes(finding.kind);
     const accepted = isExpected ? "disposable" : allowed.has(finding) ? "allowed" : null;
-    return { ...finding, accepted, fails: accepted === null && failOn(finding) };
+    // The spread comes last because V8 is several times slower to add fields to a copy.
+    return { accepted, fails: accepted === null && failOn(finding), ...finding };
   });
   return { ...review, notes, findings: findings.sort(byGravity), passed: !findings.some(({ fails }) => fails) };
 }

@@ -71,7 +71,7 @@ function declaredLosses(group: Group, termination: Termination, context: Context
 function likeness(disk: Disk): string {
   const { deleteOnTermination, size, type, iops, throughput } = disk;
   const place = disk.root ? pointOf(disk) : disk.device.text;
-  return JSON.stringify([place, ...[deleteOnTermination, size, type, iops, throughput].map(({ setting }) => setting)]);
+  return [place, deleteOnTermination.flag, size.number, type.text, iops.setting, throughput.setting].join();
 }
 
 /** With a template for each instance type, the plan does not show how many instances came from which. */
@@ -82,7 +82,7 @@ function declaredCohorts({ launches }: Group, extent: Cohort["extent"]): Cohort[
   }
   return [...alike.values()].map((members) => ({
     disk: members[0]!.disk,
-    extent: { ...extent, atMost: extent.atMost || members.length < launches.length },
+    extent: { count: extent.count, atMost: extent.atMost || members.length < launches.length },
     evidence: members.every(({ firstVersion }) => firstVersion) ? "only-version" : "latest-version",
   }));
 }
@@ -120,8 +120,19 @@ function fateOf(
   context: Context,
 ): Finding[] {
   const disposable = isDisposable(group, disk);
-  const report = (consequence: Omit<Consequence, "count">): Finding =>
-    finding(group.resource, disk, { ...extent, disposable, terminates: "these", ...consequence });
+  const { count, atMost, volumeIds } = extent;
+  const report = ({ kind, explanation, differences, remedy }: Omit<Consequence, "count">): Finding =>
+    finding(group.resource, disk, {
+      kind,
+      count,
+      atMost,
+      volumeIds,
+      differences,
+      explanation,
+      remedy,
+      disposable,
+      terminates: "these",
+    });
   const remedy = disposable ? undefined : protectGroup(group, disk, context.namesRegion, PROTECT_FIRST);
   const flag = disk.deleteOnTermination;
 

@@ -16,6 +16,8 @@ export interface Group {
   readonly capacity: number | null;
   readonly launches: readonly LaunchChange[];
   readonly termination: Termination | undefined;
+  /** As they were before the change, so that a pull request can't excuse its own loss. */
+  readonly tags: ReadonlyMap<string | undefined, Value>;
 }
 
 export function groupsIn(catalog: Catalog): Group[] {
@@ -25,33 +27,37 @@ export function groupsIn(catalog: Catalog): Group[] {
     .map((resource) => {
       const launches = launchesOf(resource, catalog);
       const { before } = resource;
-      const managed = before.at("resources", 0, "autoscaling_groups", 0, "name");
+      const managed = before.block("resources").block("autoscaling_groups").at("name");
       return {
         resource,
         name: resource.type === "aws_eks_node_group" ? managed : before.at("name"),
         capacity: capacityOf(resource),
         launches,
         termination: terminationOf(resource, launches),
+        tags: tagsOf(before),
       };
     });
 }
 
-/** A tag as it was before the change. Groups have had three ways to hold tags. */
-export function tagOf({ before }: Resource, key: string): Value | undefined {
-  const block = [...before.at("tag").items, ...before.at("tags").items].find((tag) => tag.at("key").text === key);
-  if (block !== undefined) return block.at("value");
-  return ["tags", "tags_all"].map((map) => before.at(map, key)).find((value) => value.present);
+/** Groups have had three ways to hold tags: blocks, a list and a map. */
+function tagsOf(values: Value): Group["tags"] {
+  const tags = new Map<string | undefined, Value>();
+  for (const attribute of ["tags_all", "tags", "tag"]) {
+    const held = values.at(attribute);
+    if (held.hasItems) for (const tag of held.items) tags.set(tag.at("key").text, tag.at("value"));
+    else for (const key of held.keys) tags.set(key, held.at(key));
+  }
+  return tags;
 }
 
-/** By the tag from before the change, so that a pull request can't excuse its own loss. */
-export function isDisposable({ resource }: Group, disk: Disk): boolean {
-  const tag = tagOf(resource, TAG.disposable);
+export function isDisposable({ tags }: Group, disk: Disk): boolean {
+  const tag = tags.get(TAG.disposable);
   return tag === undefined ? disk.root : lists(tag, disk);
 }
 
 /** Whether the disk is a slot's, which the next instance attaches again. */
-export function isPersistent({ resource }: Group, disk: Disk): boolean {
-  return lists(tagOf(resource, TAG.persistent) ?? Value.NONE, disk);
+export function isPersistent({ tags }: Group, disk: Disk): boolean {
+  return lists(tags.get(TAG.persistent) ?? Value.NONE, disk);
 }
 
 function lists(tag: Value, disk: Disk): boolean {

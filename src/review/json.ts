@@ -10,17 +10,30 @@ export function reviewJson(judgement: Judgement): object {
 
 function findingJson(finding: Judged): object {
   const { kind, plan, address, device, root, sizeGiB, type, count, fails, accepted, remedy } = finding;
-  const { atMost = false, volumeIds = [], differences = [] } = finding;
+  const { atMost, volumeIds, differences } = finding;
+  const [monthlyUsd, command] = [toCents(finding.monthlyUsd), remedy?.command ?? null];
   const sentences = [
     ...differences.map((difference) => `${differenceText(difference)}.`),
     finding.explanation,
     ...(remedy ? [`${remedy.advice}: \`${remedy.command}\``] : []),
   ];
+  const message = sentences.join(" ");
   return {
-    ...{ kind, plan, address, device, root, sizeGiB, type, count, atMost },
-    monthlyUsd: toCents(finding.monthlyUsd),
-    ...{ volumeIds, differences, fails, accepted },
-    message: sentences.join(" "),
-    command: remedy?.command ?? null,
+    kind,
+    plan,
+    address,
+    device,
+    root,
+    sizeGiB,
+    type,
+    count,
+    atMost,
+    monthlyUsd,
+    volumeIds,
+    differences,
+    fails,
+    accepted,
+    message,
+    command,
   };
 }

@@ -38,9 +38,23 @@ export interface Pointer {
 }
 
 const BASE = "";
-/** A launch configuration has no versions: nothing is at this path. */
-const NO_VERSION = ["launch_configuration", "version"];
 const MIXED = ["mixed_instances_policy", 0, "launch_template", 0] as const;
+
+const TEMPLATE = templatePaths(["launch_template", 0], "");
+/** Its name is its id. It has no versions, so nothing is at that path. */
+const CONFIGURATION = {
+  id: ["launch_configuration"],
+  name: ["launch_configuration"],
+  version: ["launch_configuration", "version"],
+};
+
+function templatePaths(block: Path, prefix: string): Pointer["paths"] {
+  return { id: [...block, `${prefix}id`], name: [...block, `${prefix}name`], version: [...block, "version"] };
+}
+
+function specification(owner: Path): Pointer["paths"] {
+  return templatePaths([...owner, "launch_template_specification", 0], "launch_template_");
+}
 
 export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
   const [olds, news] = [pointersOf(group.before), pointersOf(group.after)];
@@ -59,36 +73,29 @@ export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
 /** By instance type, with the group's own under {@link BASE}. */
 function pointersOf(values: Value): Map<string, Pointer> {
   const pointers = new Map<string, Pointer>();
-  const add = (key: string, type: Pointer["type"], paths: Pointer["paths"]): void => {
-    const [id, name, version] = [values.at(...paths.id), values.at(...paths.name), values.at(...paths.version)];
-    if ([id, name].some((value) => value.unknown || value.text)) pointers.set(key, { type, id, name, version, paths });
+  const add = (key: string, paths: Pointer["paths"]): void => {
+    const [id, name, version] = [values.along(paths.id), values.along(paths.name), values.along(paths.version)];
+    const type = paths === CONFIGURATION ? "aws_launch_configuration" : "aws_launch_template";
+    if (id.unknown || id.text || name.unknown || name.text) pointers.set(key, { type, id, name, version, paths });
   };
-  const addTemplate = (key: string, block: Path, prefix: string): void =>
-    add(key, "aws_launch_template", {
-      id: [...block, `${prefix}id`],
-      name: [...block, `${prefix}name`],
-      version: [...block, "version"],
-    });
-  // The provider computes the ways that are not configured, so a later way wins only if it is written out.
-  const configuration = ["launch_configuration"];
-  add(BASE, "aws_launch_configuration", { id: configuration, name: configuration, version: NO_VERSION });
-  if (values.at("launch_template").items.length > 0) addTemplate(BASE, ["launch_template", 0], "");
-  if (values.at(MIXED[0]).items.length > 0) {
-    addTemplate(BASE, [...MIXED, "launch_template_specification", 0], "launch_template_");
+  if (!values.at("mixed_instances_policy").hasItems) {
+    add(BASE, values.at("launch_template").hasItems ? TEMPLATE : CONFIGURATION);
+    return pointers;
   }
-  values.at(...MIXED, "override").items.forEach((override, index) => {
-    const block = [...MIXED, "override", index, "launch_template_specification", 0];
-    if (override.at("launch_template_specification").items.length === 0) return;
-    addTemplate(override.at("instance_type").text ?? String(index), block, "launch_template_");
+  add(BASE, specification(MIXED));
+  overridesOf(values).forEach((override, index) => {
+    add(override.at("instance_type").text ?? String(index), specification([...MIXED, "override", index]));
   });
   return pointers;
 }
 
+export function overridesOf(values: Value): readonly Value[] {
+  return values.along(MIXED).at("override").items;
+}
+
 function usesBase(values: Value): boolean {
-  const overrides = values.at(...MIXED, "override").items;
-  return (
-    overrides.length === 0 || overrides.some((each) => each.at("launch_template_specification").items.length === 0)
-  );
+  const overrides = overridesOf(values);
+  return overrides.length === 0 || overrides.some((each) => !each.at("launch_template_specification").hasItems);
 }
 
 function withoutPointer(group: Resource, values: Value): Launch {

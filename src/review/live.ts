@@ -1,7 +1,7 @@
 import type { LiveInstance } from "../cloud/records";
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
-import { append, type Catalog, placeOf } from "./catalog";
+import { append, type Catalog } from "./catalog";
 import type { Running } from "./context";
 import type { Group } from "./group";
 import { isDestroyed, type Resource } from "./plan";
@@ -39,7 +39,7 @@ export async function askRunning(
   ];
   refuseSeveralAccounts(questions);
   const byRegion = new Map<string | undefined, Question[]>();
-  for (const question of questions) append(byRegion, placeOf(question.resource).region, question);
+  for (const question of questions) append(byRegion, question.resource.region, question);
 
   const running = new Map<Resource, readonly LiveInstance[]>();
   const answers = [...byRegion].map(async ([region, asked]) => {
@@ -68,7 +68,7 @@ export async function askRunning(
 
 /** Two accounts may each have a group of the same name, and one's flags must not answer for the other's. */
 function refuseSeveralAccounts(questions: readonly Question[]): void {
-  const accounts = [...new Set(questions.flatMap(({ resource }) => placeOf(resource).account ?? []))];
+  const accounts = [...new Set(questions.flatMap(({ resource }) => resource.account ?? []))];
   if (accounts.length < 2) return;
   throw new UserError(
     `--live reads one account, and these plans terminate instances in ${listed(accounts, "and")}. ` +

@@ -75,7 +75,7 @@ function comment(judgement: Judgement, count: number): string {
 }
 
 function detail(finding: Judged, resource: string): string[] {
-  const { differences = [], explanation, remedy } = finding;
+  const { differences, explanation, remedy } = finding;
   const facts = [...differences.map(differenceText), volumeIdsText(finding)].filter(Boolean);
   const title = [`**${kindText(finding)}**`, markdownText(resource), escaped(deviceText(finding))].join(" ").trim();
   return [

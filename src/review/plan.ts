@@ -29,6 +29,8 @@ const ACTIONS = new Map<string, Action>([
   ["forget,create", "forget"],
 ]);
 
+const ARN = /^arn:[^:]*:[^:]*:([^:]*):([^:]*):/;
+
 export interface Resource {
   readonly plan: Plan;
   readonly address: string;
@@ -41,6 +43,9 @@ export interface Resource {
   readonly action: Action;
   /** An old object that an earlier `create_before_destroy` left behind. */
   readonly deposed: boolean;
+  /** Known only for one that exists. */
+  readonly region: string | undefined;
+  readonly account: string | undefined;
   readonly before: Value;
   readonly after: Value;
   /** The attributes that force its replacement. */
@@ -109,8 +114,9 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
   if (action !== "create" && action !== "keep" && action !== "forget" && !isRecord(change.before)) {
     throw malformed(plan.name, `${address} has no values from before its change`);
   }
-  const sensitive = [change.before_sensitive, change.after_sensitive];
   const paths: unknown[] = Array.isArray(change.replace_paths) ? change.replace_paths : [];
+  const before = new Value(change.before, false, change.before_sensitive, change.after_sensitive);
+  const [, region, account] = ARN.exec(before.at("arn").text ?? "") ?? [];
   return {
     plan,
     address,
@@ -120,8 +126,10 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
     index: entry.index,
     action,
     deposed: Boolean(entry.deposed ?? entry.deposed_key),
-    before: new Value(change.before, false, sensitive),
-    after: new Value(change.after, change.after_unknown, sensitive),
+    region: region || before.at("region").text,
+    account: account || undefined,
+    before,
+    after: new Value(change.after, change.after_unknown, change.before_sensitive, change.after_sensitive),
     // Later steps of a path can be a map's keys, which may be sensitive.
     forcedBy: [...new Set(paths.map((path) => String(valueAt(path, 0))))],
     reason: typeof entry.action_reason === "string" ? entry.action_reason : undefined,

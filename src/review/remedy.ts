@@ -1,14 +1,13 @@
 import { shellCommand } from "../report/shell";
 import { ROOT, TAG } from "../spec/tags";
-import { placeOf } from "./catalog";
 import type { Disk } from "./disk";
 import type { Remedy } from "./finding";
-import { type Group, tagOf } from "./group";
+import type { Group } from "./group";
 import type { Resource } from "./plan";
 
 /** The command that makes a group's running instances keep a disk. None if it would print a sensitive name. */
 export function protectGroup(group: Group, disk: Disk, namesRegion: boolean, advice: string): Remedy | undefined {
-  const [cluster, name] = [TAG.cluster, TAG.group].map((key) => tagOf(group.resource, key)?.shown.text);
+  const [cluster, name] = [TAG.cluster, TAG.group].map((key) => group.tags.get(key)?.shown.text);
   const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
   const device = disk.root ? ROOT : disk.device.shown.text;
   return remedy(
@@ -29,7 +28,7 @@ export function protectInstance(instance: Resource, disk: Disk, namesRegion: boo
 }
 
 function region(resource: Resource, isNamed: boolean): string[] {
-  const { region: name } = placeOf(resource);
+  const { region: name } = resource;
   return isNamed && name !== undefined ? ["--region", name] : [];
 }
 

@@ -1,4 +1,4 @@
-import { Catalog, placeOf } from "./catalog";
+import { Catalog } from "./catalog";
 import type { Context } from "./context";
 import type { Finding } from "./finding";
 import { forgotten } from "./forgotten";
@@ -22,7 +22,7 @@ export async function review(plans: readonly Plan[], readInstances?: InstanceRea
   const catalog = new Catalog(plans);
   const groups = groupsIn(catalog);
   const live = readInstances && (await askRunning(groups, catalog, readInstances));
-  const regions = new Set(catalog.resources.flatMap((resource) => placeOf(resource).region ?? []));
+  const regions = new Set(catalog.resources.flatMap((resource) => resource.region ?? []));
   const context: Context = { catalog, running: live?.running ?? new Map(), namesRegion: regions.size > 1 };
   return {
     plans: plans.map(({ name }) => name),

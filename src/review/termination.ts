@@ -1,5 +1,5 @@
 import { listed } from "../spec/wording";
-import type { LaunchChange } from "./launch";
+import { type LaunchChange, overridesOf } from "./launch";
 import { isDestroyed, type Resource } from "./plan";
 import { referencesAt } from "./references";
 import type { Value } from "./value";
@@ -37,24 +37,26 @@ export function terminationOf(group: Resource, launches: readonly LaunchChange[]
   if (group.action === "forget") return undefined;
   const updates =
     group.type === "aws_eks_node_group" ? [nodeUpdate, scaleIn] : [refresh, lifetime, scaleIn, warmPool, rebalance];
-  const found = [
-    ...(group.action === "update" ? updates.map((update) => update(group, launches)) : []),
-    laterRefresh(group, launches),
-  ].filter((termination) => termination !== undefined);
+  const found: Termination[] = [];
+  for (const way of group.action === "update" ? [...updates, laterRefresh] : [laterRefresh]) {
+    const termination = way(group, launches);
+    if (termination?.survivors === 0) return termination;
+    if (termination !== undefined) found.push(termination);
+  }
   const first = found.find(({ certain }) => certain) ?? found[0];
   // Beside a scale-in, a doubtful replacement may take the instances that would have been spared.
-  return first && first.survivors !== 0 && found.length > 1 ? { ...first, survivors: null } : first;
+  return first && found.length > 1 ? { ...first, survivors: null } : first;
 }
 
 function sizesOf({ type }: Resource, values: Value): { desired: Value; min: Value; max: Value } {
-  const scaling = type === "aws_eks_node_group" ? values.at("scaling_config", 0) : values;
+  const scaling = type === "aws_eks_node_group" ? values.block("scaling_config") : values;
   const desired = scaling.at(type === "aws_eks_node_group" ? "desired_size" : "desired_capacity");
   return { desired, min: scaling.at("min_size"), max: scaling.at("max_size") };
 }
 
 /** Whether the group's sizes are in vCPUs, memory or weights, and so say nothing of how many instances it has. */
 function isWeighted({ before }: Resource): boolean {
-  const overrides = before.at("mixed_instances_policy", 0, "launch_template", 0, "override").items;
+  const overrides = overridesOf(before);
   return (
     (before.at("desired_capacity_type").text ?? "units") !== "units" ||
     overrides.some((override) => (override.at("weighted_capacity").number ?? 1) !== 1)
@@ -110,6 +112,7 @@ function staysAtVersion({ before: { source }, after, pointer, nextVersion }: Lau
 }
 
 function onlyRetagged({ before, after }: Resource): boolean {
+  if (["tags", "tags_all"].every((tags) => after.at(tags).differsFrom(before.at(tags)) === false)) return false;
   // `tags` also occurs within tag_specifications, where it does make a version.
   const specifications = after.at("tag_specifications").differsFrom(before.at("tag_specifications"));
   const others = after.differsFrom(before, ["tags", "tags_all", "latest_version", "default_version"]);
@@ -118,12 +121,15 @@ function onlyRetagged({ before, after }: Resource): boolean {
 
 function refresh(group: Resource, launches: readonly LaunchChange[]): Termination | undefined {
   const settings = group.after.at("instance_refresh");
-  if (settings.items.length === 0 && !settings.unknown) return undefined;
-  const triggers = settings.at(0, "triggers").items.flatMap(({ text }) => text ?? []);
+  if (!settings.hasItems && !settings.unknown) return undefined;
+  const triggers = settings
+    .at(0)
+    .at("triggers")
+    .items.flatMap(({ text }) => text ?? []);
   const launch = changes(group, ["launch_template", "launch_configuration", "mixed_instances_policy"], launches);
-  const triggered = changes(group, triggers, []);
+  const triggered = launch === true || changes(group, triggers, []);
   if (launch === false && triggered === false) return undefined;
-  const skipsMatching = settings.at(0, "preferences", 0, "skip_matching").flag === true;
+  const skipsMatching = settings.at(0).block("preferences").at("skip_matching").flag === true;
   return !settings.unknown && (launch || (triggered && !skipsMatching))
     ? all("The instance refresh replaces the running instances")
     : maybe("An instance refresh may replace the running instances");
@@ -139,7 +145,7 @@ function nodeUpdate(group: Resource, launches: readonly LaunchChange[]): Termina
 
 /** A group that reads its version from another stack's outputs changes only once that stack is applied. */
 function laterRefresh(group: Resource, launches: readonly LaunchChange[]): Termination | undefined {
-  if (group.type === "aws_autoscaling_group" && group.after.at("instance_refresh").items.length === 0) return undefined;
+  if (group.type === "aws_autoscaling_group" && !group.after.at("instance_refresh").hasItems) return undefined;
   const follows = launches.find(
     ({ before: { source }, pointer }) =>
       source !== undefined &&
@@ -175,7 +181,7 @@ function warmPool(group: Resource): Termination | undefined {
 /** Auto Scaling empties a zone that is taken away, and evens the instances out over one that is added. */
 function rebalance(group: Resource): Termination | undefined {
   const { before, after } = group;
-  const attribute = before.at("vpc_zone_identifier").items.length > 0 ? "vpc_zone_identifier" : "availability_zones";
+  const attribute = before.at("vpc_zone_identifier").hasItems ? "vpc_zone_identifier" : "availability_zones";
   if (after.at(attribute).differsFrom(before.at(attribute)) === false) return undefined;
   const [olds, news] = [before.at(attribute).items, after.at(attribute).items];
   if (olds.some((old) => !news.some(({ text }) => text === old.text))) {

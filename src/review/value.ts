@@ -1,4 +1,4 @@
-import { isRecord, valueAt } from "../spec/records";
+import type { UnknownRecord } from "../spec/records";
 
 type Step = string | number;
 
@@ -9,21 +9,33 @@ export class Value {
   constructor(
     private readonly raw: unknown,
     private readonly unknownMarks: unknown = false,
-    /** From both sides of the change: what is a secret on one is a secret on the other. */
-    private readonly sensitiveMarks: readonly unknown[] = [],
+    // What is a secret on one side of the change is a secret on the other.
+    private readonly sensitiveBefore: unknown = false,
+    private readonly sensitiveAfter: unknown = false,
   ) {}
 
-  at(...path: readonly Step[]): Value {
+  at(step: Step): Value {
+    const { raw, unknownMarks, sensitiveBefore, sensitiveAfter } = this;
     return new Value(
-      valueAt(this.raw, ...path),
-      markAt(this.unknownMarks, path),
-      this.sensitiveMarks.map((marks) => markAt(marks, path)),
+      partOf(raw, step),
+      markOf(unknownMarks, step),
+      markOf(sensitiveBefore, step),
+      markOf(sensitiveAfter, step),
     );
+  }
+
+  along(path: readonly Step[]): Value {
+    return path.reduce<Value>((value, step) => value.at(step), this);
+  }
+
+  /** The one instance of a nested block. */
+  block(name: string): Value {
+    return this.at(name).at(0);
   }
 
   /** Another value that is as sensitive as this one. */
   holding(raw: unknown): Value {
-    return new Value(raw, false, this.sensitiveMarks);
+    return new Value(raw, false, this.sensitive);
   }
 
   /** Not known until apply. */
@@ -32,15 +44,19 @@ export class Value {
   }
 
   get sensitive(): boolean {
-    return this.sensitiveMarks.includes(true);
+    return this.sensitiveBefore === true || this.sensitiveAfter === true;
   }
 
-  get present(): boolean {
-    return this.raw != null;
+  get keys(): string[] {
+    return keysOf(this.raw);
   }
 
-  get items(): Value[] {
-    return Array.isArray(this.raw) ? this.raw.map((_, index) => this.at(index)) : [];
+  get items(): readonly Value[] {
+    return this.hasItems ? (this.raw as unknown[]).map((_, index) => this.at(index)) : NO_ITEMS;
+  }
+
+  get hasItems(): boolean {
+    return Array.isArray(this.raw) && this.raw.length > 0;
   }
 
   get text(): string | undefined {
@@ -70,32 +86,51 @@ export class Value {
 
   /** Whether this differs from `before`. `undefined` if that depends on a part that is not known yet. */
   differsFrom(before: Value, ignoredKeys: readonly string[] = []): boolean | undefined {
-    if (this.unknown) return undefined;
-    if (!isRecord(this.raw) && !Array.isArray(this.raw)) {
-      return blankAsNull(this.raw) !== blankAsNull(before.raw);
-    }
-    const keys = new Set([this.raw, before.raw, this.unknownMarks].flatMap(keysOf));
-    const parts = [...keys].map(
-      (key) => !ignoredKeys.includes(key) && this.at(key).differsFrom(before.at(key), ignoredKeys),
-    );
-    return parts.includes(true) || (parts.includes(undefined) ? undefined : false);
+    return differs(this.raw, before.raw, this.unknownMarks, ignoredKeys);
   }
 }
+
+const NO_ITEMS: readonly Value[] = [];
 
 const FLAGS = new Map([
   ["true", true],
   ["false", false],
 ]);
 
+function partOf(value: unknown, step: Step): unknown {
+  return typeof value === "object" && value !== null ? (value as UnknownRecord)[step] : undefined;
+}
+
 /** A mark on a whole covers its parts. */
-function markAt(marks: unknown, path: readonly Step[]): unknown {
-  return path.reduce((mark, step) => mark === true || valueAt(mark, step), marks);
+function markOf(marks: unknown, step: Step): unknown {
+  return marks === true || partOf(marks, step);
+}
+
+function differs(
+  after: unknown,
+  before: unknown,
+  unknown: unknown,
+  ignoredKeys: readonly string[],
+): boolean | undefined {
+  if (unknown === true) return undefined;
+  if (typeof after !== "object" || after === null) return after !== before && !(isBlank(after) && isBlank(before));
+  let answer: boolean | undefined = false;
+  const absent = keysOf(before)
+    .concat(keysOf(unknown))
+    .filter((key) => !(key in after));
+  for (const key of keysOf(after).concat(absent)) {
+    if (ignoredKeys.includes(key)) continue;
+    const part = differs(partOf(after, key), partOf(before, key), partOf(unknown, key), ignoredKeys);
+    if (part === true) return true;
+    if (part === undefined) answer = undefined;
+  }
+  return answer;
 }
 
 function keysOf(value: unknown): string[] {
   return typeof value === "object" && value !== null ? Object.keys(value) : [];
 }
 
-function blankAsNull(value: unknown): unknown {
-  return !value || (typeof value === "object" && keysOf(value).length === 0) ? null : value;
+function isBlank(value: unknown): boolean {
+  return !value || (typeof value === "object" && keysOf(value).length === 0);
 }

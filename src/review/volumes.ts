@@ -22,7 +22,7 @@ export function hasAnotherOwner(id: string, tags: Tags, catalog: Catalog): boole
 /** A volume's device is in its attachment, or for a slot's, in its tag. */
 export function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
   const [attachment] = catalog.all("aws_volume_attachment", "volume", volume.before.at("id").text);
-  return volumeDisk(values, attachment?.before.at("device_name") ?? volume.before.at("tags", TAG.device));
+  return volumeDisk(values, attachment?.before.at("device_name") ?? volume.before.at("tags").at(TAG.device));
 }
 
 /** An `aws_ebs_volume`. */
@@ -30,7 +30,7 @@ export function volumeFindings(volume: Resource, catalog: Catalog): Finding[] {
   if (volume.action !== "update" && !isDestroyed(volume)) return [];
   const disk = diskOfVolume(volume, volume.before, catalog);
   if (volume.action === "update") return modification(volume, disk, diskOfVolume(volume, volume.after, catalog));
-  const slot = volume.before.at("tags", TAG.slot).shown.text;
+  const slot = volume.before.at("tags").at(TAG.slot).shown.text;
   const cause = destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
   const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
   return [finding(volume, disk, { kind: "data-loss", count: 1, explanation })];

@@ -76,7 +76,7 @@ export function differenceText({ field, before, after }: Difference): string {
   return `${field} ${before} -> ${after}`;
 }
 
-export function volumeIdsText({ volumeIds = [], count }: Finding): string {
+export function volumeIdsText({ volumeIds, count }: Finding): string {
   const MOST = 12;
   const more = volumeIds.length > MOST ? ` and ${thousands(volumeIds.length - MOST)} more` : "";
   return `${volumeIds.length > (count ?? Infinity) ? "Among " : ""}${volumeIds.slice(0, MOST).join(", ")}${more}`;
