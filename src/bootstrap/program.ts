@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { memoize } from "./memoize";
 
 const TEMPLATES = join(__dirname, "../../templates/guest");
 
@@ -10,12 +11,12 @@ const SCRIPTS = [
 ];
 
 /** A template's lines without comments and blank lines. Continued lines are joined. */
-export function templateLines(file: string): string[] {
-  return readFileSync(join(TEMPLATES, file), "utf8")
+export const templateLines = memoize((file): readonly string[] =>
+  readFileSync(join(TEMPLATES, file), "utf8")
     .replace(/ *\\\r?\n */g, " ")
     .split(/\r?\n/)
-    .filter((line) => !/^\s*(#|$)/.test(line));
-}
+    .filter((line) => !/^\s*(#|$)/.test(line)),
+);
 
 /** The statements outside any function, and each function's text by its name. */
 function readScripts(): { statements: string; functions: Map<string, string> } {
@@ -35,9 +36,9 @@ function readScripts(): { statements: string; functions: Map<string, string> } {
  * The program that runs in the guest: these declarations, and the functions that they and `main` can reach. Users'
  * text in the declarations must be in single quotes if it has an underscore, so that it is not taken for a name.
  */
-export function guestProgram(declarations: readonly string[]): string {
+export const guestProgram = memoize((declarations) => {
   const { statements, functions } = readScripts();
-  const ending = [...declarations, 'main "$@"', ""].join("\n");
+  const ending = `${declarations}\nmain "$@"\n`;
   const code = ending.replace(QUOTED, "");
   const reached = new Set(code.match(/\w+/g));
   for (const word of reached) for (const next of functions.get(word)?.match(/\w+/g) ?? []) reached.add(next);
@@ -46,7 +47,7 @@ export function guestProgram(declarations: readonly string[]): string {
   const short = shortNames(library + code);
   const shorten = (word: string): string => short.get(word) ?? word;
   return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
-}
+});
 
 const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const QUOTED = /\\'|'[^']*'/g;

@@ -33,15 +33,15 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
     ...(registers ? ["ivol-register.service"] : []),
     ...(context.tagVolumes ? ["ivol-tag.service"] : []),
   ];
-  const program = guestProgram([
+  const declarations = [
     ...volumeDeclarations(volumes, words),
     ...(context.tagVolumes ? tagDeclarations(spec, context.ownership ?? {}, words) : [define("tag_volumes", [])]),
     define(
       "install_units",
       units.map((unit) => `install_unit ${unit} ${quote(templateLines(unit).join("\n"))}`),
     ),
-  ]);
-  return selfExtracting(program, words.placeholders);
+  ];
+  return selfExtracting(guestProgram(declarations.join("\n")), words.placeholders);
 }
 
 const define = (name: string, body: readonly string[]): string =>

@@ -1,4 +1,5 @@
 import { gzipSync } from "fflate";
+import { memoize } from "./memoize";
 
 /** Base 85 in the characters `&` to `z`: denser than base64, and without the `{` that starts a Terraform template. */
 const FIRST_DIGIT = 38;
@@ -17,12 +18,17 @@ function base85(bytes: Uint8Array): string {
   return text;
 }
 
+const pack = memoize((program) => {
+  const text = base85(gzipSync(Buffer.from(program), { level: 9, mem: 12, mtime: 0 }));
+  // MIME allows lines of 998 bytes.
+  return text.replace(/.{995}(?=.)/g, "$&\n");
+});
+
 /**
  * Wraps the program in a script that unpacks and runs it. Values that are known only at apply follow the `exit`, where
  * the shell never reads them as code, whatever they turn out to be.
  */
 export function selfExtracting(program: string, placeholders: readonly string[]): string {
-  const packed = base85(gzipSync(Buffer.from(program), { level: 9, mem: 12, mtime: 0 }));
   const readDeferred = [
     `for n in {0..${placeholders.length - 1}}; do`,
     `mapfile -t "deferred$n" < <(sed -n "/^#ivol $n$/,/^#ivol /{/^#ivol /d;/./p}" "$0")`,
@@ -38,8 +44,7 @@ export function selfExtracting(program: string, placeholders: readonly string[])
     "{ echo '#!/bin/bash'",
     ...(placeholders.length > 0 ? readDeferred : []),
     `${DECODE} | gzip -d`,
-    // MIME allows lines of 998 bytes.
-    ...(packed.match(/.{1,995}/g) ?? []),
+    pack(program),
     "!",
     `} >"$f"`,
     `bash "$f" "\${1:-install}"`,

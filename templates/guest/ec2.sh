@@ -29,7 +29,7 @@ ec2() {
   for pair in "Action=$1" Version=2016-11-15 "${@:2}"; do form+=(--data-urlencode "$pair"); done
   http "$endpoint/" --aws-sigv4 "aws:amz:$region:ec2" "${form[@]}" <<<"$credentials" && return
   # The credentials may have expired during a long wait.
-  [[ $code != 4* ]] || rm -f "$work/session"
+  [[ $code != 40[01] ]] || rm -f "$work/session"
   because "$1: $(xml_field "$reply" Code && xml_field "$reply" Message || echo "$reason")"
 }
 

@@ -38,7 +38,7 @@ read_kubeconfig() {
   # Its paths are relative to itself.
   cd "${kubeconfig%/*}" || return
   if [[ $plugin ]]; then
-    reply=$(env "${environment[@]}" timeout 60 "$plugin" "${arguments[@]}") || fail "$plugin gave no token"
+    reply=$(env "${environment[@]}" timeout 60 "$plugin" "${arguments[@]}") || because "$plugin failed" || return
     access+="oauth2-bearer=$(reply_field token)"
   fi
 }

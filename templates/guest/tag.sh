@@ -20,5 +20,5 @@ create_tags() {
   tags=("ResourceId.1=$volume_id" Tag.1.Key=ivol:device "Tag.1.Value=$(xml_field "$attachment" device)"
     Tag.2.Key=ivol:retain "Tag.2.Value=$retain")
   # The ownership tags may be set only on a volume that has no owner yet.
-  ec2 CreateTags "${tags[@]}" "${OWNERSHIP[@]}" || { [[ $code == 403 ]] && sign_in && ec2 CreateTags "${tags[@]}"; }
+  ec2 CreateTags "${tags[@]}" "${OWNERSHIP[@]}" || { [[ $code == 403 ]] && ec2 CreateTags "${tags[@]}"; }
 }

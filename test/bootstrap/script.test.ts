@@ -89,7 +89,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"8acde9e436308a17d3d1e87271cc3dbeb09e201a1cb06c28caae8ab635a1dbd2"`,
+      `"ef7a110d879bf5251df1e58b402a7aa93f197850a9237798afd71b519727f2fe"`,
     );
   });
 
@@ -176,7 +176,7 @@ describe("the program", () => {
 
   test("has no name of one letter in its source, which shortening could collide with", () => {
     const files = readdirSync(join(ROOT, "templates/guest")).filter((file) => file.endsWith(".sh"));
-    const lines = files.flatMap(templateLines);
+    const lines = files.flatMap((file) => templateLines(file));
     expect(lines.length).toBeGreaterThan(100);
     expect(lines.filter((line) => /\$\{?[a-z]\b|(^|\s)[a-z](=|\(\))/i.test(line))).toEqual([]);
   });

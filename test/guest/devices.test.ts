@@ -14,6 +14,7 @@ import {
   pathInGuest,
 } from "../testbed/guest";
 import { environment, GPT_TYPE, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
+import { expectMountOptionsToMount } from "./mount-options";
 
 jest.setTimeout(10 * MINUTES);
 
@@ -322,6 +323,9 @@ describeGuest("the bootstrap on a running host", () => {
       spec: { mountOptions: [nasty] },
     });
   });
+
+  test("the mount options that validation accepts are those that the kernel takes", () =>
+    expectMountOptionsToMount(guest));
 
   describe("killed after each step in turn", () => {
     // Each command that changes something kills the whole run the first time that it is given. Before that, mkfs is

@@ -21,7 +21,7 @@ import { userDataOf } from "../testbed/synth";
 import { tool } from "../testbed/tools";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
 import { DENIED, type Gateway, startGateway } from "./ec2-gateway";
-import { environment, ivolGuest, MINUTES, volumeUuid } from "./host";
+import { environment, ivolGuest, MINUTES, statesIn, volumeUuid } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 
@@ -51,11 +51,7 @@ describeGuest("a node", () => {
   const registered = async () =>
     Object.fromEntries((await persistentVolumes(cluster)).map((volume) => [volume.metadata.labels.name, volume]));
   const untilRegistered = () =>
-    eventually(
-      "registration",
-      async () => (await guest.exec("systemctl is-active ivol-register")).stdout.trim() === "inactive",
-      300,
-    );
+    guest.sh("until [[ $(systemctl is-active ivol-register) == inactive ]]; do sleep 2; done");
   async function describeVolumes() {
     const Filters = [{ Name: "attachment.instance-id", Values: [metadata.instance.instanceId] }];
     const { Volumes } = await emulator.ec2.send(new DescribeVolumesCommand({ Filters }));
@@ -184,11 +180,8 @@ describeGuest("a node", () => {
   test("registers all eight pairs of backing and mode once it has joined, though the API server was away", async () => {
     const certificate = await cluster.nodeCertificate("node-1");
     await guest.write("/var/lib/kubelet/kubeconfig", cluster.kubeconfigFor(certificate, "https://127.0.0.1:9"));
-    await eventually(
-      "the failure",
-      async () => /^failed: .*127.0.0.1:9/.test((await ivolGuest(guest, "status")).states["/dev/xvdd"]),
-      120,
-    );
+    const status = await guest.sh('while lines=$(ivol-guest status); do sleep 2; done; echo "$lines"');
+    expect(statesIn(status).cluster).toMatch(/^failed: .*127.0.0.1:9/);
     await cluster.addNode("another");
     await cluster.addNode("node-1");
     await guest.write("/var/lib/kubelet/kubeconfig", cluster.kubeconfigFor(certificate, cluster.guestUrl));

@@ -23,7 +23,6 @@ import {
   startMetadata,
 } from "../testbed/guest";
 import type { Kubernetes } from "../testbed/kubernetes";
-import { eventually } from "../testbed/servers";
 import { synthesize } from "../testbed/synth";
 import { workspace } from "../testbed/terraform";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
@@ -80,12 +79,7 @@ describeGuest("a slot", () => {
     await guest.boot();
   }
 
-  const untilRegistered = () =>
-    eventually(
-      "registration",
-      async () => (await ivolGuest(guest, "status")).states["/dev/xvdd"].startsWith("registered"),
-      120,
-    );
+  const untilRegistered = () => guest.sh("until ivol-guest status | grep xvdd:.registered; do sleep 2; done");
 
   beforeAll(async () => {
     [emulator, cluster] = await Promise.all([startEmulator(), startCluster()]);

@@ -35,7 +35,12 @@ let building: Promise<unknown> | undefined;
 /** The guest's kernel and disk, built on first use. */
 export async function guestImage() {
   const folder = imageFolder();
-  if (!existsSync(folder)) await (building ??= succeed("bash", [BUILDER, folder, ROOT_PARTUUID]));
+  if (!existsSync(folder)) {
+    await (building ??= succeed("bash", [BUILDER, folder, ROOT_PARTUUID])).catch((error) => {
+      // Another Jest worker may have finished the same image first.
+      if (!existsSync(folder)) throw error;
+    });
+  }
   return { kernel: join(folder, "vmlinuz"), disk: join(folder, "disk.img") };
 }
 
