@@ -6,6 +6,9 @@ const either = (patterns: readonly string[]): string =>
 
 const spellings = (setting: Setting): string => either(setting.map((each) => each.replace(/=$/, "=[^,]*")));
 
+/** Makes `.` match a line break too. It is RE2's alone. */
+const ACROSS_LINES = "(?s)";
+
 const anywhere = (patterns: readonly string[]): string => `(^|,)${either(patterns)}(,|$)`;
 
 /** Matches if every option is known. It is kept short, because the API server counts its length as cost. */
@@ -26,8 +29,8 @@ export const mentioning = (setting: Setting): string => anywhere([spellings(sett
 /** Matches if both settings of one of the pairs are there, in either order. */
 export function anyConflict(conflicts: OptionTable["conflicts"]): string {
   const inOrder = (first: Setting, second: Setting): string => `${spellings(first)},(.*,)?${spellings(second)}`;
-  return anywhere(conflicts.flatMap(([one, other]) => [inOrder(one, other), inOrder(other, one)]));
+  return ACROSS_LINES + anywhere(conflicts.flatMap(([one, other]) => [inOrder(one, other), inOrder(other, one)]));
 }
 
 export const anyRepeated = (names: readonly string[]): string =>
-  `(^|,)${either(names.map((name) => `${name}=.*,${name}=`))}`;
+  `${ACROSS_LINES}(^|,)${either(names.map((name) => `${name}=.*,${name}=`))}`;

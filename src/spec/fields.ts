@@ -30,7 +30,7 @@ const className = text("The name of a StorageClass.", 253, { form: FORMS.storage
 const filesystem = choice("The filesystem.", ["ext4", "xfs"], { default: DEFAULTS.filesystem, structural: true });
 const mkfsOptions = list("Arguments for mkfs.", 32, text("One argument.", 255, { form: FORMS.option }));
 // The API server estimates a rule's cost from lengths such as these, and refuses a CRD whose rules cost too much.
-const mountOptions = list("Mount options.", 16, text("One option.", 96, { form: FORMS.option }));
+const mountOptions = list("Mount options.", 16, text("One option.", 80, { form: FORMS.option }));
 const machineType = text("The instance type.", 64, { form: FORMS.machineType });
 const subnet = text("A subnet id, or the value of its Name tag.", 256);
 

@@ -14,6 +14,7 @@ import {
   type Place,
   PRESENT,
   shown,
+  shownInQuotes,
   without,
   type Wording,
 } from "./enforcement";
@@ -178,7 +179,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     cel({ root }) {
       if (!root) return { when: "!has(self.size) && !has(self.snapshotId)", at: "size", message: NO_SIZE };
       const when = `!has(self.size) && !(spec.role in ${literal(Object.keys(ROOT_SIZE_BY_ROLE))})`;
-      return { when, at: "size", message: noRootSize(shown("spec.role")) };
+      return { when, at: "size", message: noRootSize(shownInQuotes("spec.role")) };
     },
     json: ({ root, named }) =>
       implies(

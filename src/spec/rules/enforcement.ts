@@ -55,6 +55,9 @@ export const COMPARES_VALUES = "it compares one value with another";
 export const shown = (expression: string): string => `⟦${expression}⟧`;
 export const SHOWN = /⟦(.*?)⟧/;
 
+/** For free text: the API server drops a message that has a line break in it. */
+export const shownInQuotes = (expression: string): string => shown(`strings.quote(${expression})`);
+
 /** A string, list or map as a CEL literal, which JSON is but for the quotes that read better in YAML. */
 export function literal(value: string | readonly string[] | Readonly<Record<string, number>>): string {
   if (typeof value === "string") return `'${value.replace(/['\\]/g, "\\$&")}'`;

@@ -3,7 +3,16 @@ import { allKnown, anyConflict, anyRepeated, mentioning } from "../../mount-opti
 import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../mount-options/table";
 import { DEFAULTS } from "../defaults";
 import { knownEntries } from "../unknown-value";
-import { choosing, type Constraint, eachItem, implies, literal, matches, type Refusal, shown } from "./enforcement";
+import {
+  choosing,
+  type Constraint,
+  eachItem,
+  implies,
+  literal,
+  matches,
+  type Refusal,
+  shownInQuotes,
+} from "./enforcement";
 import { each, type RuleDefinition, rulesFor, type RuleSet } from "./rule";
 
 /** CEL expressions for one list of mount options. */
@@ -43,14 +52,17 @@ function conflictIn({ joined }: MountOptionsInCel, { conflicts }: OptionTable): 
 export const MOUNT_OPTION_REFUSALS = {
   "mount-option-unknown": perFilesystem(({ items }, table, filesystem) => {
     const isKnown = matches("option", allKnown(table));
-    const message = `${filesystem} does not take the mount option ${shown(`${items}.filter(option, !${isKnown})[0]`)}.`;
+    const message = `${filesystem} does not take the mount option ${shownInQuotes(`${items}.filter(option, !${isKnown})[0]`)}.`;
     const fix = `Check its spelling and value in ${filesystem}(5) or mount(8); \`ivol validate\` suggests a correction.`;
     return [{ when: `!${items}.all(option, ${isKnown})`, message: { message, fix } }];
   }),
-  "mount-option-conflict": (options) => [
-    conflictIn(options, ANY_FILESYSTEM),
-    ...perFilesystem((_, table) => [conflictIn(options, table)])(options),
-  ],
+  "mount-option-conflict": (options) => {
+    const { when, message } = conflictIn(options, ANY_FILESYSTEM);
+    return [
+      { when: `${options.filesystem} in ${literal(Object.keys(FILESYSTEMS))} && ${when}`, message },
+      ...perFilesystem((_, table) => [conflictIn(options, table)])(options),
+    ];
+  },
   "mount-option-repeated": perFilesystem(({ joined }, { values }) => {
     const names = Object.keys(values);
     const message = names.map((name) => ({ when: matches(joined, anyRepeated([name])), ...repetition(name) }));

@@ -1,0 +1,293 @@
+// Groups that are dense around every limit. The table says where the limits are; nothing here knows a verdict.
+import { ROOT_SIZE_BY_ROLE } from "../../src/spec/defaults";
+import type { Field, TextField } from "../../src/spec/field";
+import { GROUP_SPEC } from "../../src/spec/fields";
+import { ROOT_FIELDS } from "../../src/spec/rules/rule";
+import { VOLUME_TYPES } from "../../src/spec/volume-types";
+import { edgeLists, randomList } from "./mount-option-lists";
+import { type Random, seeded } from "./random";
+
+export const manifest = (spec: unknown, name = "db") => ({
+  apiVersion: "ivol.dev/v1alpha1",
+  kind: "InstanceGroup",
+  metadata: { name, labels: { "ivol.dev/cluster": "prod" } },
+  spec,
+});
+
+const around = (limit: number) => [limit - 1, limit, limit + 1];
+const times = <Item>(length: number, make: (index: number) => Item) =>
+  Array.from({ length }, (_, index) => make(index));
+
+/** /dev/xvdba, /dev/xvdbb and so on. */
+export const deviceAt = (index: number) =>
+  `/dev/xvd${String.fromCharCode(98 + Math.floor(index / 26), 97 + (index % 26))}`;
+
+const diskAt = (index: number, more = {}) => ({ device: deviceAt(index), size: 10, ...more });
+
+/** The least that makes an item of each list valid, and what its group needs for that. */
+const ITEMS: Record<string, { item: (index: number) => unknown; group?: object }> = {
+  volumes: { item: diskAt },
+  volumeMounts: {
+    item: (index) => ({ device: deviceAt(index), path: `/mnt/${index}` }),
+    group: { volumes: times(40, diskAt) },
+  },
+  localVolumes: { item: (index) => ({ name: `v${index}`, sparseLoopDevice: { size: "1Gi" } }) },
+  storageClasses: { item: (index) => ({ name: `c${index}` }) },
+  slots: { item: (index) => ({ name: `s${index}`, subnet: "a" }) },
+  "slots.volumes": {
+    item: (index) => ({ device: deviceAt(index), snapshotId: "snap-1" }),
+    group: { volumes: times(40, (index) => diskAt(index, { persistent: true })) },
+  },
+  "volumeMounts.mountOptions": { item: () => "noatime" },
+  "storageClasses.mountOptions": { item: () => "x-a" },
+};
+
+function plain(field: Field, path: string, index = 0): unknown {
+  if (field.kind === "text") return field.choices?.[0] ?? field.form?.example ?? "a";
+  if (field.kind !== "object") return field.kind === "integer" ? field.min : undefined;
+  return (
+    ITEMS[path]?.item(index) ?? Object.fromEntries(field.required.map((name) => [name, plain(field.fields[name]!, "")]))
+  );
+}
+
+function texts(field: TextField, usual = String(plain(field, ""))) {
+  const others = ["", " ", `${usual}\n`, `${usual}$`, usual.toUpperCase()];
+  if (field.choices) return [...field.choices, ...others];
+  const padded = (length: number) => usual.padEnd(length, /\d$/.test(usual) ? "1" : "a");
+  return [usual, ...around(field.maxLength).map(padded), "😀".repeat(Math.min(field.maxLength, 300)), ...others];
+}
+
+/** Values of a field, each with one thing in it at, within or past a limit of the table. */
+function edges(field: Field, path: string): unknown[] {
+  switch (field.kind) {
+    case "flag":
+      return [true, false, null, "false"];
+    case "integer":
+      return [field.min - 1, field.min, field.min + 1, ...around(field.max), 1.5, "8", null];
+    case "text":
+      return [...texts(field, ITEMS[path]?.item(0) as string | undefined), 1, null];
+    case "map": {
+      const filled = (count: number) => Object.fromEntries(times(count, (index) => [`k${index}`, "v"]));
+      const keys = [...texts(field.keys), "aws:a", "ivol:a", "ivol:keep", "AWS:a"].map((key) => ({ [key]: "v" }));
+      return [
+        ...around(field.maxEntries).map(filled),
+        ...keys,
+        ...edges(field.values, "").map((a) => ({ a })),
+        {},
+        [],
+        null,
+      ];
+    }
+    case "list": {
+      const item = (index: number) => ITEMS[path]?.item(index) ?? plain(field.items, path, index);
+      const lists = around(field.maxItems).map((count) => times(count, item));
+      return [...lists, [item(0), item(0)], ...edges(field.items, path).map((each) => [each]), [], "a", null];
+    }
+    case "object": {
+      const base = plain(field, path) as object;
+      const changed = Object.entries(field.fields).flatMap(([name, inner]) =>
+        [undefined, ...edges(inner, [path, name].filter(Boolean).join("."))].map((value) => ({
+          ...base,
+          ...(/^(rawBlockDevice|lvmLogicalVolume)$/.test(name) && { sparseLoopDevice: undefined }),
+          ...(name === "volumeId" && { snapshotId: undefined }),
+          ...(path === "" && (ITEMS[name] ?? {}).group),
+          ...(path === "" && name === "slots" && ITEMS["slots.volumes"]!.group),
+          [name]: value,
+        })),
+      );
+      return [...changed, { ...base, unknown: 1 }, [], null];
+    }
+  }
+}
+
+/** Keeps only the volumes that the rest of a group names, so that most groups stay small. */
+function trimmed(spec) {
+  if (!Array.isArray(spec?.volumes) || !("volumeMounts" in spec || "slots" in spec)) return spec;
+  const named = JSON.stringify([spec.volumeMounts, spec.slots]);
+  return { ...spec, volumes: spec.volumes.filter(({ device }) => named.includes(device)) };
+}
+
+/** Each figure of each type, around its range, its ratios, and its ceiling under a launch configuration. */
+function ebsEdges() {
+  return Object.entries(VOLUME_TYPES).flatMap(([type, { size, iops, throughput, launchConfiguration }]) => {
+    const roomy = { type, size: Math.min(size.max, 4000), iops: iops && Math.min(iops.max, 8000) };
+    const varied = (figure: string, limits: (number | undefined)[], rest = {}) =>
+      limits.flatMap((limit) => (limit ? around(limit) : [])).map((value) => ({ ...roomy, ...rest, [figure]: value }));
+    const volumes = [
+      ...varied("size", [size.min, size.max, launchConfiguration?.size], { iops: iops?.min }),
+      ...varied("iops", [iops?.min ?? 3000, iops?.max, launchConfiguration?.iops]),
+      ...varied("iops", [iops && 10 * iops.perGiB], { size: 10 }),
+      ...varied("iops", [iops?.baseline], { size: 1 }),
+      ...varied("iops", [iops && ROOT_SIZE_BY_ROLE.Node! * iops.perGiB], { size: undefined }),
+      ...varied("throughput", [throughput?.min ?? 125, throughput?.max, launchConfiguration?.throughput]),
+      ...varied("throughput", [throughput && 3000 / throughput.iopsPerMiB], { iops: undefined }),
+      ...varied("iops", [throughput && 900 * throughput.iopsPerMiB], { throughput: 900 }),
+      ...[{ iops: undefined }, { key: "k" }, { key: "k", encrypted: false }].map((more) => ({ ...roomy, ...more })),
+    ];
+    return volumes.flatMap((volume) => {
+      const root = Object.fromEntries(Object.entries(volume).map(([name, value]) => [ROOT_FIELDS[name], value]));
+      const data = { device: "/dev/xvdd", ...volume };
+      const launch = "LaunchConfiguration";
+      const slots = [{ name: "a", subnet: "a" }];
+      return [
+        root,
+        { volumes: [data] },
+        { launch, ...root },
+        { launch, volumes: [data] },
+        { launch, slots, volumes: [{ ...data, persistent: true }] },
+      ];
+    });
+  });
+}
+
+function mountOptionEdges() {
+  return ["ext4", "xfs"].flatMap((filesystem) =>
+    edgeLists(filesystem).map((mountOptions, index) =>
+      index % 2
+        ? { storageClasses: [{ name: "a", fsType: filesystem, mountOptions }] }
+        : { volumes: [diskAt(0)], volumeMounts: [{ device: deviceAt(0), path: "/a", filesystem, mountOptions }] },
+    ),
+  );
+}
+
+/** Two items of a list that may be one device, by each pair of spellings. */
+function aliases() {
+  const spellings = ["/dev/sdba", "/dev/xvdba", "/dev/sdbb", "/dev/sda1", "/dev/xvda", "/dev/sdba1"];
+  const volumes = [diskAt(0), diskAt(1)];
+  const persistent = volumes.map((volume) => ({ ...volume, persistent: true }));
+  return spellings
+    .flatMap((one) => spellings.map((other) => [one, other]))
+    .flatMap((devices) => [
+      { volumes: devices.map((device) => ({ device, size: 1 })) },
+      { volumes, volumeMounts: devices.map((device, index) => ({ device, path: `/${index}` })) },
+      { localVolumes: devices.map((devicePath, index) => ({ name: `v${index}`, rawBlockDevice: { devicePath } })) },
+      {
+        volumes: persistent,
+        slots: [{ name: "a", subnet: "a", volumes: devices.map((device) => ({ device, snapshotId: "snap-1" })) }],
+      },
+    ]);
+}
+
+/** A group whose parts refer to each other. Each choice is a risky one `risk` times in a hundred. */
+export function tangledGroup(random: Random, risk: number) {
+  const { pick, percent, upTo } = random;
+  const mostly = <Value>(usual: Value, ...risky: unknown[]) => (percent(risk) ? (pick(risky) as Value) : usual);
+  const sometimes = <Value>(value: Value) => (percent(50) ? value : undefined);
+  const spelled = (letter: string) => `/dev/${pick(["sd", "xvd"])}${letter}`;
+  const anyDevice = () => spelled(pick(["a", "a1", "b", "c", "d", "z"]));
+  const mkfsOptions = () =>
+    mostly(sometimes(["-K"]), ["-U", "a"], ["-m", "crc=1,uuid=a"], ["-muuid=a"], ["-L", "nouuid=a"]);
+  const filesystemAndOptions = () => {
+    const filesystem = pick(["ext4", "xfs", undefined]);
+    return [filesystem, sometimes(randomList(random, filesystem ?? "ext4", risk))] as const;
+  };
+
+  const hasSlots = percent(40);
+  const volumes = upTo(4, (index) => {
+    const persistent = mostly(hasSlots && percent(70), true, undefined);
+    return {
+      letter: "bcde"[index]!,
+      fields: {
+        device: mostly(spelled("bcde"[index]!), anyDevice()),
+        size: mostly(100, undefined),
+        snapshotId: sometimes("snap-1"),
+        persistent,
+        deleteOnTermination: mostly(sometimes(!persistent && percent(50)), true),
+        disposable: mostly(sometimes(!persistent), true),
+        finalSnapshot: mostly(sometimes(persistent), true),
+        persistentVolume: percent(40) ? { mode: sometimes("Block"), storageClassName: sometimes("c0") } : undefined,
+      },
+    };
+  });
+  const volumeMounts = volumes
+    .filter(({ fields }) => mostly(!fields.persistentVolume && percent(60), true))
+    .map(({ letter }) => {
+      const [filesystem, mountOptions] = filesystemAndOptions();
+      const path = mostly(`/mnt/${letter}`, "/mnt/b", "/mnt/b/", "/mnt/c/", "/etc", "/usr/", "/usr/local", "/boot/efi");
+      return {
+        device: mostly(spelled(letter), anyDevice()),
+        path,
+        filesystem,
+        mountOptions,
+        formatOptions: mkfsOptions(),
+      };
+    });
+  const localVolumes = upTo(3, (index) => {
+    const size = mostly(
+      "8Mi",
+      "8388607",
+      "8388607.5",
+      "8388608",
+      "8191Ki",
+      "8M",
+      "9M",
+      "0.008Gi",
+      "8e6",
+      "1E7",
+      "9e99",
+      "0",
+    );
+    const raw = { rawBlockDevice: { devicePath: percent(3 * risk) ? anyDevice() : `/dev/nvme${index}n1` } };
+    const backings = [{ sparseLoopDevice: { size } }, { lvmLogicalVolume: { vgName: "vg", size } }, raw, raw];
+    return { name: mostly(`v${index}`, "v0"), ...mostly(pick(backings), {}, { ...pick(backings), ...raw }) };
+  });
+  const slots = upTo(3, (index) => ({
+    name: mostly(`s${index}`, "s0"),
+    subnet: "subnet-1",
+    paused: sometimes(percent(50)),
+    volumes: sometimes(
+      volumes
+        .filter(({ fields }) => mostly(fields.persistent, true))
+        .map(({ letter }) => ({
+          device: mostly(spelled(letter), anyDevice(), spelled("b")),
+          ...mostly(
+            pick([{ snapshotId: "snap-1" }, { volumeId: percent(2 * risk) ? "vol-1" : `vol-${index}${letter}` }]),
+            {},
+            { snapshotId: "snap-1", volumeId: "vol-2" },
+          ),
+        })),
+    ),
+  }));
+  const unlessSlots = <Value>(value: Value) => mostly(hasSlots ? undefined : value, value);
+  const launch = sometimes(pick(["LaunchTemplate", "LaunchConfiguration"]));
+  const mix = { instances: ["m5.large"] };
+  return {
+    launch,
+    image: "ami-1e749f67",
+    machineType: "m5.large",
+    role: mostly(sometimes(pick(Object.keys(ROOT_SIZE_BY_ROLE))), "Etcd"),
+    rootVolumeSize: sometimes(20),
+    rootVolumeIops: mostly(undefined, 16_000, 16_001, 32_001),
+    subnets: unlessSlots(["subnet-1"]),
+    minSize: unlessSlots(sometimes(mostly(2, 3, 4))),
+    maxSize: unlessSlots(sometimes(mostly(3, 0, 1, 2))),
+    instanceRefresh: unlessSlots(sometimes({})),
+    mixedInstancesPolicy: mostly(launch === "LaunchConfiguration" ? undefined : sometimes(mix), mix),
+    instanceMetadata: sometimes({}),
+    iam: sometimes({
+      profile: sometimes("own"),
+      ...mostly({}, { permissionsBoundary: "arn" }, { managedPolicyArns: [] }),
+    }),
+    slots: hasSlots ? slots : undefined,
+    volumes: mostly(
+      volumes.map(({ fields }) => fields),
+      undefined,
+    ),
+    volumeMounts: sometimes(volumeMounts),
+    localVolumes: sometimes(localVolumes),
+    storageClasses: sometimes(
+      upTo(2, (index) => {
+        const [fsType, mountOptions] = filesystemAndOptions();
+        return { name: mostly(`c${index}`, "c0"), fsType, mountOptions, mkfsOptions: mkfsOptions() };
+      }),
+    ),
+  };
+}
+
+/** Specs as JSON carries them, each once. */
+export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
+  const random = seeded(seed);
+  const tangled = times(600, () => tangledGroup(random, random.pick([2, 6, 15])));
+  const specs = [...edges(GROUP_SPEC, "").map(trimmed), ...ebsEdges(), ...mountOptionEdges(), ...aliases(), ...tangled];
+  return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));
+}
