@@ -28,6 +28,9 @@ export interface PoolCapacity {
   readonly availableBytes: bigint;
 }
 
+/** Ceph allows a replicated pool no more. */
+const MOST_REPLICAS = 10n;
+
 /**
  * What each pool can still promise: total − max(reserved, stored) − shared, where total = stored + max avail.
  * All pools are on the same disks, unless `shareDisks` says otherwise of a pair.
@@ -72,7 +75,10 @@ function exchangeRate(pool: PoolUsage, other: PoolUsage): [times: bigint, over: 
   const [own, theirs] = [pool.redundancy, other.redundancy];
   if (own && theirs) return [BigInt(theirs.raw * own.data), BigInt(theirs.data * own.raw)];
   // On the same disks, max avail is the same raw space divided by each pool's redundancy. Full disks tell nothing.
-  return pool.maxAvailBytes > 0n && other.maxAvailBytes > 0n ? [pool.maxAvailBytes, other.maxAvailBytes] : [1n, 1n];
+  if (pool.maxAvailBytes <= 0n || other.maxAvailBytes <= 0n) return [1n, 1n];
+  // A wider gap than redundancy can explain comes from other disks, and would blow a small promise up without limit.
+  if (pool.maxAvailBytes > MOST_REPLICAS * other.maxAvailBytes) return [MOST_REPLICAS, 1n];
+  return [pool.maxAvailBytes, other.maxAvailBytes];
 }
 
 function withinQuota(bytes: bigint, quota: bigint | undefined): bigint {

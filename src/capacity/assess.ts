@@ -49,6 +49,9 @@ export function assess({ inventory, ceph, poolsByClass, minimum }: Question): As
   const promised = reservations(inventory, poolsByClass);
   const sums = new Map(ceph?.df.pools.map(({ name }) => [name, { reservedBytes: 0n, parts: noParts() }]));
   checkNames(poolsByClass, [...sums.keys()], inventory, promised);
+  if (ceph?.df.pools.length === 0 && (minimum || promised.some(({ pool }) => pool !== undefined))) {
+    throw new UserError("Ceph's report has no pools, so nothing can be checked. Is it cut off, or another cluster's?");
+  }
   const unmapped: Unmapped[] = [];
   for (const reservation of promised) {
     const { state, bytes, pool } = reservation;

@@ -1,10 +1,9 @@
-import { printedJson } from "../input/printed-json";
 import type { InputKind, Source } from "../input/read";
 import { isRecord, valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import type { Redundancy } from "./arithmetic";
 import { readDfTable } from "./ceph-df-table";
-import { cephBytes, refuseWrongReport, REPORTS } from "./ceph-reports";
+import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";
 
 export const CEPH_REPORT: InputKind = { noun: "a report from Ceph", maxMegabytes: 16 };
 
@@ -27,7 +26,7 @@ export interface DfPool {
 
 /** Reads `ceph df` or `ceph df detail`, as JSON or as the text table. */
 export function readCephDf(source: Source): CephDf {
-  const [json, ...more] = printedJson(source);
+  const [json, ...more] = cephJson(source);
   if (more.length > 0) throw new UserError(`${source.name} holds several JSON values. Keep only that of \`ceph df\`.`);
   const report = json === undefined ? readDfTable(source) : readDfJson(json, source.name);
   if (report === undefined) return refuseWrongReport(source, "df");

@@ -1,9 +1,8 @@
-import { printedJson } from "../input/printed-json";
 import type { Source } from "../input/read";
 import { valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import type { Redundancy } from "./arithmetic";
-import { cephBytes, refuseWrongReport, REPORTS } from "./ceph-reports";
+import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";
 
 const ERASURE_CODED = 3;
 const DEFAULT_STRIPE_UNIT = 4096;
@@ -20,7 +19,7 @@ export interface PoolLayout {
 
 /** Reads `ceph osd pool ls detail -f json`, or `ceph osd dump -f json`, which holds the same list. */
 export function readCephPools(source: Source): PoolLayout[] {
-  const [json] = printedJson(source);
+  const [json] = cephJson(source);
   const pools = Array.isArray(json) ? (json as unknown[]) : valueAt(json, "pools");
   if (!Array.isArray(pools) || pools.some((pool) => typeof valueAt(pool, "pool_name") !== "string")) {
     return refuseWrongReport(source, "pools");

@@ -1,6 +1,14 @@
-import { refuseFailure } from "../input/printed-json";
+import { printedJson, refuseFailure } from "../input/printed-json";
 import type { Source } from "../input/read";
 import { UserError } from "../spec/user-error";
+
+/** Ceph prints a ratio over zero as C does, which is not JSON: Reef's pools can have `"score_acting": inf`. */
+const NOT_A_NUMBER = /(?<!\\)(":\s*)-?(?:inf|nan)(?=\s*[,}])/g;
+
+/** The JSON values in one of Ceph's reports, with null for what is not a number. */
+export function cephJson(source: Source): unknown[] {
+  return printedJson({ ...source, text: source.text.replace(NOT_A_NUMBER, "$1null") });
+}
 
 /** A count of bytes in one of Ceph's JSON reports. Undefined if the field is not there. */
 export function cephBytes(value: unknown, file: string, field: string): bigint | undefined {

@@ -33,6 +33,15 @@ test.each([
   ).toEqual(await report({ df: ceph, pools, volumes }));
 });
 
+test.each(["inf", "-inf", "nan", "-nan"])("a ratio that Ceph prints as a bare %s is passed over", async (ratio) => {
+  const pools = [layout("rbd", 3, 0, { read_balance: { score_acting: "RATIO", score_stable: "RATIO" } })];
+  const usage = df({ rbd: [9, 21, { percent_used: "RATIO" }] });
+  const bare = (text: string) => text.replaceAll('"RATIO"', ratio);
+  expect(await report({ df: bare(pretty(usage)), pools: bare(JSON.stringify(pools)), volumes })).toEqual(
+    await report({ df: usage, pools, volumes }),
+  );
+});
+
 test("volumes may come as YAML, from several files and from standard input", async () => {
   const pending = scratchFile("more.yaml", stringify(claim("b", 2 * GiB, { storageClassName: "fast" })));
   const args = ["--ceph-df", scratchFile("df.json", pretty(ceph)), "--volumes", pending, "--volumes", "-"];
@@ -56,6 +65,9 @@ test.each([
   ["another cluster's list of pools", { df: ceph, pools: [layout("other", 3)] }, [], "same cluster"],
   ["a pool of size 0", { df: ceph, pools: [layout("rbd", 0)] }, [], "has no size"],
   ["a cut-off report", { df: pretty(ceph).slice(0, -30) }, [], "cut off"],
+  ["a table cut off below its header", { df: "POOL ID STORED OBJECTS MAX AVAIL\n", volumes }, [], "has no pools"],
+  ["a minimum with no pool to check", { df: df({}) }, ["--min-available=1Gi"], "has no pools"],
+  ["a size that is not a number", { df: pretty(ceph).replace(String(21 * GiB), "inf") }, [], "max_avail of the pool"],
   ["an empty report", { df: "" }, [], "is empty"],
   ["Ceph's failure", { df: "[errno 13] RADOS permission denied" }, [], "failed: [errno 13] RADOS"],
   ["a figure that is no number", rbd({ stored: "1 GiB" }), [], 'stored of the pool rbd is "1 GiB"'],

@@ -48,6 +48,10 @@ describe("shared disks", () => {
     expect(result.notes).toContainEqual(expect.stringContaining("assumed to share"));
   });
 
+  test("a nearly full pool's promises cost another no more than ten replicas would", async () => {
+    expect(await shared(df({ a: [10, 1], b: [0, 50_000] }))).toEqual({ a: 0, b: 600 });
+  });
+
   test("pools under one rule share, scaled by their replicas", async () => {
     expect(await shared(df({ a: [10, 200], b: [0, 300] }), [layout("a", 3), layout("b", 2)])).toEqual({ a: 0, b: 90 });
   });
