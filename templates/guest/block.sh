@@ -14,7 +14,8 @@ prepare_block() {
   elif ! read_partition; then
     [[ $device != /dev/dm-* ]] || fail "a $kind device can't be partitioned"
     choose_path "by-partuuid/$uuid"
-    sectors=0
+    partition=${device}1 sectors=0
+    [[ $device != *[0-9] ]] || partition=${device}p1
     first_write write_partition
     announce_partition
   elif [[ $part_type == "$GPT_TYPE" && $part_start == 2048 ]] && is_this_volume "$part_uuid"; then
@@ -27,7 +28,7 @@ prepare_block() {
     fi
     announce_partition
   elif [[ $adopt ]]; then
-    target=$partition capacity=$(blockdev --getsize64 "$partition")
+    announce_partition
     accept "by-partuuid/$part_uuid"
   else
     fail "$device is not blank: it holds a GPT that is not this volume's"
@@ -57,10 +58,9 @@ write_partition() {
     <<<"start=2048,size=$sectors,type=$GPT_TYPE,uuid=$uuid"
 }
 
+# Makes the partition the target, once the kernel's view of it agrees with the table.
 announce_partition() {
-  target=${device}1
-  [[ $device != *[0-9] ]] || target=${device}p1
-  capacity=$((sectors * $(blockdev --getss "$device")))
+  target=$partition capacity=$((sectors * $(blockdev --getss "$device")))
   [[ $dry_run ]] || await $((SECONDS + 30)) kernel_has_partition
 }
 

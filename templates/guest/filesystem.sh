@@ -4,8 +4,8 @@ prepare_filesystem() {
   if [[ $found_table == gpt ]] && read_partition; then
     [[ $part_type != "$GPT_TYPE" ]] || fail "it was prepared in Block mode"
     if [[ $adopt ]]; then
-      device=$partition target=$partition bytes=$(blockdev --getsize64 "$partition")
-      capacity=$bytes
+      announce_partition
+      device=$target bytes=$capacity
       probe
       [[ $found_type ]] || fail "$device has no filesystem to adopt"
     fi

@@ -89,7 +89,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"ef7a110d879bf5251df1e58b402a7aa93f197850a9237798afd71b519727f2fe"`,
+      `"cb81627ebe8c91c9d5e27fc0d19e576949f51dd0f3de772f9d28412570c902c6"`,
     );
   });
 

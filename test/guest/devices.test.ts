@@ -122,10 +122,15 @@ describeGuest("the bootstrap on a running host", () => {
     });
 
     test("adopt takes a filesystem or a partition unchanged, and nothing else", async () => {
+      const inner = "0a1b2c3d-0000-4000-8000-000000000002";
+      await guest.sh(`
+        truncate -s 32M /srv/inner; mkfs.ext4 -q -U ${inner} -E offset=1048576 /srv/inner 16M
+        echo , | sfdisk -q --no-tell-kernel -X gpt -W never /srv/inner; ${loop("inner")}; udevadm settle`);
       const { states } = await prepare({
         localVolumes: [
           raw("ext4", "/dev/test/ext4", { adopt: true }),
           raw("gpt", "/dev/test/gpt", { adopt: true, persistentVolume: BLOCK }),
+          raw("inner", "/dev/test/inner", { adopt: true }),
           raw("luks", "/dev/test/luks", { adopt: true }),
           raw("xfs", "/dev/test/xfs", { adopt: true }),
         ],
@@ -135,6 +140,7 @@ describeGuest("the bootstrap on a running host", () => {
       expect(states).toEqual({
         ext4: expect.stringContaining(`ready: /dev/disk/by-uuid/${filesystem}`),
         gpt: expect.stringContaining(`ready: /dev/disk/by-partuuid/${partition}`),
+        inner: expect.stringContaining(`ready: /dev/disk/by-uuid/${inner}`),
         luks: expect.stringMatching(/^failed: .* holds crypto_LUKS, not ext4/),
         xfs: expect.stringMatching(/^failed: .* holds xfs, not ext4/),
       });
