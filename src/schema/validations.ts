@@ -41,7 +41,8 @@ export function validationsByPath(): Map<string, Validation[]> {
 function placed(rule: Rule, refusal: Refusal, place: Place): [string, Validation] {
   const path = refusal.on ?? place.path;
   const { message, messageExpression } = messages(rule, refusal.message);
-  const condition = [refusal.given, refusal.when].filter(Boolean).join(" && ");
+  // Reading a field that is there costs the API server far more than finding one absent, as most of these are.
+  const condition = [refusal.when, refusal.given].filter(Boolean).join(" && ");
   if (path === "" || !/\bspec\./.test(condition)) {
     const renamed = (cel: string): string =>
       cel.replace(

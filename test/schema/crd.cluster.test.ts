@@ -68,12 +68,11 @@ describe("generated groups", () => {
     const inCel = new Set(RULES.filter(({ cel }) => typeof cel === "function").map(({ name }) => name));
     const misworded = trials
       .filter(({ broken }) => broken.length > 0 && broken.every((name) => inCel.has(name)))
+      // The API server refuses the root's other name, but does not also call it a duplicate.
+      .filter(({ spec, broken }) => broken.length === 1 || !JSON.stringify(spec).includes("/dev/sda1"))
       .map(({ broken, created }) => ({ broken, message: created.body.message ?? "" }))
-      // A list's key words a duplicate itself, and two names for the root are each refused as that.
-      .filter(
-        ({ broken, message }) =>
-          !message.includes("Duplicate value") && !(broken.includes("device-is-root") && broken.length > 1),
-      )
+      // A list's key has words of its own.
+      .filter(({ message }) => !message.includes("Duplicate value"))
       .filter(({ broken, message }) => !broken.every((name) => rulesNamedIn(message).includes(name)));
     expect(misworded.slice(0, 10)).toEqual([]);
   });

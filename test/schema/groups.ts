@@ -168,6 +168,26 @@ function aliases() {
     ]);
 }
 
+/** Mount paths and existing volumes that may be used twice. */
+function repeats() {
+  const volumes = [diskAt(0, { persistent: true }), diskAt(1, { persistent: true })];
+  const slot = (name: string, ...ids: string[]) => ({
+    name,
+    subnet: "a",
+    volumes: ids.map((volumeId, index) => ({ device: deviceAt(index), volumeId })),
+  });
+  const mounts = (...paths: string[]) => paths.map((path, index) => ({ device: deviceAt(index), path }));
+  const paths = ["/a", "/a/", "/a/b"];
+  return [
+    ...paths.flatMap((one) => paths.map((other) => ({ slots: [slot("a")], volumeMounts: mounts(one, other) }))),
+    ...["vol-1", "vol-11"].flatMap((other) => [
+      { slots: [slot("a", "vol-1", other)] },
+      { slots: [slot("a", "vol-1"), slot("b", other)] },
+      { slots: [slot("c", "vol-2", "vol-1"), slot("b"), slot("a", other)] },
+    ]),
+  ].map((spec) => ({ volumes, ...spec }));
+}
+
 /** A group whose parts refer to each other. Each choice is a risky one `risk` times in a hundred. */
 export function tangledGroup(random: Random, risk: number) {
   const { pick, percent, upTo } = random;
@@ -288,6 +308,13 @@ export function tangledGroup(random: Random, risk: number) {
 export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
   const random = seeded(seed);
   const tangled = times(600, () => tangledGroup(random, random.pick([2, 6, 15])));
-  const specs = [...edges(GROUP_SPEC, "").map(trimmed), ...ebsEdges(), ...mountOptionEdges(), ...aliases(), ...tangled];
+  const specs = [
+    ...edges(GROUP_SPEC, "").map(trimmed),
+    ...ebsEdges(),
+    ...mountOptionEdges(),
+    ...aliases(),
+    ...repeats(),
+    ...tangled,
+  ];
   return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));
 }

@@ -87,9 +87,11 @@ function inRange(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
     cel({ named }) {
       const value = `self.${figure}`;
       const [min, max] = [byType((limits) => limits[figure]?.min), byType((limits) => limits[figure]?.max)];
+      const isUniversal = Object.values(VOLUME_TYPES).every((limits) => limits[figure]);
+      const isSettable = `has(${value})${isUniversal ? "" : ` && ${typeIs((limits) => limits[figure])}`}`;
       const message = allows(TYPE, shown(min), shown(max), shown(value));
       return {
-        when: `has(${value}) && ${typeIs((limits) => limits[figure])} && (${value} < ${min} || ${value} > ${max})`,
+        when: `${isSettable} && (${value} < ${min} || ${value} > ${max})`,
         at: figure,
         message: [
           { when: `${value} < ${min}`, message, fix: fix(named(figure), `${shown(min)} or more`) },
