@@ -26,7 +26,7 @@ function copyOfExamples() {
 }
 
 async function tellStory(cwd: string, env: NodeJS.ProcessEnv) {
-  const programs = { ivol: BIN, cdktf: join(ROOT, "node_modules/cdktf-cli/bin/cdktf") };
+  const programs = { ivol: BIN, cdktf: join(ROOT, "node_modules/.bin/cdktf") };
   /** Runs a command, and stops the story unless it ends as the story says. Of cdktf's output, only the verdict shows. */
   async function step(line: string, expectedCode = 0) {
     console.log(styled(terminal, "dim", `\n$ ${line}`));
