@@ -5,7 +5,7 @@ import type { Construct } from "constructs";
 
 /** What every example starts from: the region in `AWS_REGION`, its default VPC, and a cluster name. */
 export class ExampleStack extends TerraformStack {
-  /** Set it with `TF_VAR_cluster`. */
+  /** Set it with `TF_VAR_cluster`, and keep it the same: under another name, the groups are replaced. */
   protected readonly cluster: string;
   protected readonly image = "ssm:/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64";
 

@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { guestScript } from "../bootstrap/script";
+import { taggingContext } from "../bootstrap/tagging";
+import { composeUserData } from "../bootstrap/user-data";
 import { projectFiles } from "../init/project";
 import { createFile } from "../input/write";
 import { expectGroups, readSources } from "../manifest/files";
@@ -7,6 +10,8 @@ import { parseManifests } from "../manifest/groups";
 import { shellCommand } from "../report/shell";
 import { printable, wrapped } from "../report/terminal";
 import { checkDeployable } from "../spec/deployable";
+import type { Problem } from "../spec/problem";
+import type { Group } from "../spec/types";
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
 import { EXIT, type Subcommand } from "./command";
@@ -28,7 +33,9 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
   async run([folder = "."], { from }, io) {
     const sources = await readSources(from ?? [], io.stdin);
     const { groups, problems } = from ? expectGroups(parseManifests(sources), sources) : { groups: [], problems: [] };
-    const missing = groups.flatMap((group) => checkDeployable(group).map(group.locate));
+    const missing = groups.flatMap((group) =>
+      [...checkDeployable(group), ...userDataProblems(group)].map(group.locate),
+    );
     if (!remarkOn([...problems, ...missing], io)) return EXIT.found;
     const clusters = [...new Set(groups.map((group) => String(group.cluster)))];
     if (clusters.length > 1)
@@ -66,6 +73,12 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
     return EXIT.nothingFound;
   },
 };
+
+/** A slot's script takes ids that only Terraform has, so its size shows at synthesis. */
+function userDataProblems(group: Group): Problem[] {
+  const script = group.spec.slots === undefined ? guestScript(group.spec, taggingContext(group)) : undefined;
+  return composeUserData(script, group.spec.additionalUserData).problems;
+}
 
 /** A project that lacks this package gets a tarball of the very copy that is running, wherever that came from. */
 function installSteps(folder: string): string[][] {

@@ -14,9 +14,9 @@ export const KOPS_NOTE =
   "their disks and join nothing, unless additionalUserData does it.";
 
 /** Reads the manifests of a command that works on their groups. */
-export async function readGroups(paths: readonly string[], io: Io): Promise<Manifests> {
+export async function readGroups(paths: readonly string[], io: Io, defaultCluster?: string): Promise<Manifests> {
   const sources = await readSources(paths, io.stdin);
-  return expectGroups(parseManifests(sources), sources);
+  return expectGroups(parseManifests(sources, defaultCluster), sources);
 }
 
 /** The one region that the input and the options name, if any does. */

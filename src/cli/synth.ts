@@ -44,7 +44,7 @@ export const command: Subcommand<Options> = {
 
   async run(paths, options, io) {
     const settings = { backend: backendOf(options), cluster: clusterOf(options) };
-    const { groups, problems } = await readGroups(paths, io);
+    const { groups, problems } = await readGroups(paths, io, settings.cluster);
     const result = (file: string | null, all = problems): ExitCode => {
       if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(all) }));
       else if (file !== null) io.print(printable(`Wrote ${counted(groups.length, "group")} to ${file}`));

@@ -43,7 +43,10 @@ export class Declarer {
   }
 
   local(value: unknown): TerraformLocal {
-    const local = new TerraformLocal(this.scope, `Local-${this.address}`, value);
+    const id = `Local-${this.address}`;
+    const earlier = this.scope.node.tryFindChild(id);
+    if (earlier !== undefined) return earlier as TerraformLocal;
+    const local = new TerraformLocal(this.scope, id, value);
     local.overrideLogicalId(this.address);
     return local;
   }

@@ -8,7 +8,7 @@ import type { Problem } from "../spec/problem";
 import { ownershipTags } from "../spec/tags";
 import type { Group, Slot } from "../spec/types";
 import type { Declarer } from "./declarer";
-import { guestPolicy } from "./guest-policy";
+import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
 import { declareLaunchConfiguration, declareLaunchTemplate } from "./launch";
 import { lookUpImage, subnetId } from "./lookups";
@@ -38,7 +38,7 @@ export interface GroupResources {
 
 /** Where one Auto Scaling group runs, and how large it is. */
 interface Site {
-  readonly slot?: string;
+  readonly slot?: Slot;
   readonly declarer: Declarer;
   readonly label: string;
   readonly tags: Tags & { readonly Name: string };
@@ -57,7 +57,7 @@ export function declareGroup(
   const slots = spec.slots?.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
     const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
-    const userData = groupUserData(group, site.disks.length > 0 ? volumeIds : undefined);
+    const userData = groupUserData(group, site.slot, site.disks.length > 0 ? volumeIds : undefined);
     refuse(userData.problems);
     return { ...site, userData };
   });
@@ -65,6 +65,7 @@ export function declareGroup(
   const disks = sites.flatMap((site) => site.disks);
   const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
   const volumes = disks.map((disk) => disk.resource.arn);
+  if (spec.iam?.profile === undefined) refuse(policySizeProblems(volumes.length, keys.size));
   const policy = sites.some((site) => site.userData.hasScript)
     ? guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes, keys: [...keys.values()] })
     : undefined;
@@ -85,7 +86,7 @@ export function declareGroup(
     });
     const precondition = site.disks.flatMap((disk) => disk.checks);
     const autoScalingGroup = declareScalingGroup(site.declarer, spec, launcher, {
-      slot: site.slot,
+      slot: site.slot?.name,
       tags,
       name: site.tags.Name,
       ...site.size,
@@ -94,7 +95,7 @@ export function declareGroup(
       lifecycle: precondition.length > 0 ? { precondition } : undefined,
     });
     return [
-      site.slot,
+      site.slot?.name,
       {
         autoScalingGroup,
         launchTemplate: launcher instanceof LaunchTemplate ? launcher : undefined,
@@ -123,5 +124,5 @@ function slotSite(groupDeclarer: Declarer, { name, cluster, spec }: Required<Gro
   const label = `${name}_${slot.name}`;
   const tags = { Name: `${label}.${cluster}`, ...ownershipTags(cluster, name) };
   const { subnetId: subnet, disks } = declareSlotVolumes(declarer, spec, slot, tags);
-  return { slot: slot.name, declarer, label, tags, subnets: [subnet], size: groupSize({ slots: [slot] }), disks };
+  return { slot, declarer, label, tags, subnets: [subnet], size: groupSize({ slots: [slot] }), disks };
 }

@@ -1,4 +1,5 @@
 import type { TaggingRight } from "../bootstrap/tagging";
+import type { Problem } from "../spec/problem";
 import { ownershipTags, TAG } from "../spec/tags";
 
 /** What the guest bootstrap of a group has to do in AWS. */
@@ -56,4 +57,20 @@ export function guestPolicy({ cluster, group, tagging, volumes, keys }: GuestNee
   ];
   const allowed = statements.flatMap((statement) => (statement ? [{ Effect: "Allow", ...statement }] : []));
   return JSON.stringify({ Version: "2012-10-17", Statement: allowed });
+}
+
+/** The policy names each volume and key, and IAM would refuse it only after Terraform has made them all. */
+export function policySizeProblems(volumes: number, keys: number): Problem[] {
+  // Of IAM's 10,240 characters, the statements take up to 1,500, and each ARN up to 80 or, for a key, 100.
+  if (1500 + volumes * 80 + keys * 100 <= 10_240) return [];
+  const message = `A role's policy can name about 100 persistent volumes and keys; got ${volumes + keys}.`;
+  return [
+    {
+      severity: "error",
+      rule: "role-policy-size",
+      path: ["slots"],
+      message,
+      fix: "Split the slots over several groups.",
+    },
+  ];
 }

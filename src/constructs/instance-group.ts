@@ -7,6 +7,7 @@ import { type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { readManifestsSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
+import { CLUSTER_NAME, GROUP_SPEC } from "../spec/fields";
 import type { Problem } from "../spec/problem";
 import type { InstanceGroupSpec } from "../spec/types";
 import { UserError } from "../spec/user-error";
@@ -15,9 +16,13 @@ import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
 import { declareGroup, type ScalingResources } from "./group-resources";
 import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
+import { typedTokens } from "./tokens";
 
 export interface InstanceGroupProps extends InstanceGroupSpec {
-  /** The cluster's name. It goes into the tags by which `ivol audit` finds the group's volumes. */
+  /**
+   * The cluster's name. It goes into the tags by which `ivol audit` finds the group's volumes, and into the Auto Scaling
+   * group's name, so changing it replaces the group and its instances.
+   */
   readonly cluster: string;
   /**
    * The group's name. Terraform addresses are made from it, so changing it replaces the group.
@@ -87,14 +92,14 @@ export class InstanceGroup extends Construct {
   constructor(scope: Construct, id: string, props: InstanceGroupProps) {
     super(scope, id);
     const { name = id, cluster, provider, ...spec } = props;
-    const group = { name, cluster, spec };
     const locate = origins.get(props) ?? inConstruct(this);
     const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
-    report([...checkProps(group), ...this.claimName(name)]);
+    report([...checkProps({ name, cluster, spec }), ...this.claimName(name)]);
 
+    const group = { name, cluster: typedTokens(CLUSTER_NAME, cluster), spec: typedTokens(GROUP_SPEC, spec) };
     const { profile, policy, scaling } = declareGroup(Declarer.forGroup(this, name, provider), group, report);
     this.name = name;
-    this.cluster = cluster;
+    this.cluster = group.cluster;
     this.launchTemplate = scaling.get(undefined)?.launchTemplate;
     this.launchConfiguration = scaling.get(undefined)?.launchConfiguration;
     this.role = profile.role;

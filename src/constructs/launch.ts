@@ -7,7 +7,7 @@ import { dataVolumes, DEFAULTS, type ResolvedRoot, type ResolvedVolume, rootVolu
 import type { InstanceGroupSpec } from "../spec/types";
 import { type Declarer, shortHash } from "./declarer";
 import type { Image } from "./lookups";
-import { blockDeviceMapping, flag, flagText } from "./mappings";
+import { blockDeviceMapping, flag, flagText, inheritsNoFigure } from "./mappings";
 import { isToken, literal, literalList } from "./tokens";
 
 /** What one Auto Scaling group launches its instances with. */
@@ -25,6 +25,7 @@ export interface Launch {
 export function declareLaunchTemplate(declarer: Declarer, launch: Launch): LaunchTemplate {
   const { spec, image, tags } = launch;
   const volumes = [{ ...rootVolume(spec), device: image.rootDevice }, ...launchedVolumes(spec)];
+  const postcondition = volumes.flatMap(inheritsNoFigure);
   const securityGroups = literalList(spec.additionalSecurityGroups);
   const { associatePublicIp, rootVolumeOptimization, maxPrice } = spec;
   return declarer.declare(LaunchTemplate, {
@@ -52,6 +53,7 @@ export function declareLaunchTemplate(declarer: Declarer, launch: Launch): Launc
     tagSpecifications: [{ resourceType: "volume", tags }],
     tags,
     updateDefaultVersion: true,
+    lifecycle: postcondition.length > 0 ? { postcondition } : undefined,
   });
 }
 

@@ -15,7 +15,7 @@ export interface Image {
 /** Only the image knows its root's name, and a mapping with another name would silently add a second volume. */
 export function lookUpImage(declarer: Declarer, image: string): Image {
   const reference: ImageReference =
-    isToken(image) && !/^ssm:|\//.test(image) ? { kind: "id", id: image } : parseImage(image);
+    isToken(image) && /^(ami-)?\$\{[^/]*$/.test(image) ? { kind: "id", id: image } : parseImage(image);
   const argument = (name: string, value: string): string => declarer.within(`image_${name}`).indirect(literal(value));
   if (reference.kind === "name") {
     const found = declarer.declare(DataAwsAmi, {
@@ -38,7 +38,9 @@ export function lookUpImage(declarer: Declarer, image: string): Image {
 export function lookUpSubnet(declarer: Declarer, subnet: string): DataAwsSubnet {
   return declarer.declare(
     DataAwsSubnet,
-    isId(subnet) ? { id: declarer.within("subnet_id").indirect(subnet) } : { tags: { Name: literal(subnet) } },
+    isId(subnet)
+      ? { id: declarer.within("subnet_id").indirect(subnet) }
+      : { tags: { Name: declarer.within("subnet_name").indirect(literal(subnet)) } },
   );
 }
 
@@ -47,11 +49,16 @@ export function subnetId(declarer: Declarer, subnet: string): string {
 }
 
 function isId(subnet: string): boolean {
-  return isToken(subnet) || isSubnetId(subnet);
+  return isToken(subnet) ? /^(subnet-)?\$\{/.test(subnet) : isSubnetId(subnet);
 }
 
-/** The provider takes only a key's ARN, so an id or an alias is looked up. A token has to be an ARN. */
+export function isKeyAlias(key: string | undefined): boolean {
+  return key !== undefined && /^(arn:[^/]*:)?alias\//.test(key);
+}
+
+/** The provider takes only a key's ARN, so an id or an alias is looked up. A bare token has to be an ARN. */
 export function keyArn(declarer: Declarer, key: string | undefined): string | undefined {
-  if (key === undefined || isToken(key) || /^arn:[^/]*:key\//.test(key)) return literal(key);
-  return declarer.within(`key_${shortHash(key)}`).declare(DataAwsKmsKey, { keyId: literal(key) }).arn;
+  if (key === undefined || (!isKeyAlias(key) && (isToken(key) || key.startsWith("arn:")))) return literal(key);
+  const own = declarer.within(`key_${shortHash(key)}`);
+  return own.declare(DataAwsKmsKey, { keyId: own.indirect(literal(key)) }).arn;
 }

@@ -1,12 +1,12 @@
 import { DataAwsEbsVolume } from "@cdktf/provider-aws/lib/data-aws-ebs-volume";
 import { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
-import { Fn, Op, type Precondition, Token } from "cdktf";
+import { conditional, Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
 import { dataVolumes, DEFAULTS, type ResolvedVolume } from "../spec/defaults";
 import { attachmentPoint } from "../spec/devices";
 import { TAG } from "../spec/tags";
 import type { InstanceGroupSpec, Slot, SlotVolume } from "../spec/types";
 import type { Declarer } from "./declarer";
-import { keyArn, lookUpSubnet } from "./lookups";
+import { isKeyAlias, keyArn, lookUpSubnet } from "./lookups";
 import { flag } from "./mappings";
 import { type Tags, withCloudLabels } from "./tags";
 
@@ -54,31 +54,30 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
   const existing = place.source?.volumeId;
   const snapshotId = existing === undefined ? (place.source?.snapshotId ?? volume.snapshotId) : undefined;
   const kmsKeyId = keyArn(declarer, volume.key);
+  const ignoreChanges = mustNotReplace(volume, existing !== undefined);
   const resource = declarer.declare(EbsVolume, {
     availabilityZone: place.zone,
     size: volume.size,
     type: volume.type,
     iops: volume.iops,
     throughput: volume.throughput,
-    encrypted: flag(volume.encrypted),
+    encrypted: encryption(volume),
     kmsKeyId,
     snapshotId,
     finalSnapshot: flag(volume.finalSnapshot ?? DEFAULTS.finalSnapshot),
     tags: place.tags,
-    // A difference in any of these would replace the volume in the very apply that takes it over, with no snapshot.
-    lifecycle:
-      existing === undefined
-        ? undefined
-        : { ignoreChanges: ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"] },
+    // Deleting waits for the final snapshot, and the first one of a full disk takes hours.
+    timeouts: { create: "30m", update: "1h", delete: "6h" },
+    lifecycle: ignoreChanges.length > 0 ? { ignoreChanges } : undefined,
   });
   if (existing !== undefined) resource.importFrom(existing, resource.provider);
 
   const what = `${volume.device} of slot ${place.slot}`;
   const checks = [
     ...(volume.size === undefined ? [] : [doesNotShrink(declarer, resource, volume.size, what)]),
-    ...(existing === undefined ? [] : isTakenOver(resource, existing, place.zone, what)),
+    ...(existing === undefined ? [] : canBeTakenOver(resource, existing, place.zone, what)),
   ];
-  const inheritsKey = existing !== undefined || (snapshotId !== undefined && kmsKeyId === undefined);
+  const inheritsKey = ignoreChanges.length > 0 || (snapshotId !== undefined && kmsKeyId === undefined);
   if (!inheritsKey && volume.encrypted === false) return { device: volume.device, resource, checks };
   // Only the volume knows the account's default key, or its source's. A policy needs some ARN even if it has none.
   const actualKey = Token.asString(Fn.coalesce([resource.kmsKeyId, "arn:*:kms:*:*:key/none"]));
@@ -89,6 +88,20 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
     checks,
     key: { identity, arn: inheritsKey ? actualKey : (kmsKeyId ?? actualKey) },
   };
+}
+
+/** `false` is left out: an account or a snapshot can force encryption, and every apply would then replace the volume. */
+function encryption({ encrypted }: ResolvedVolume): boolean | IResolvable | undefined {
+  if (typeof encrypted === "boolean") return encrypted || undefined;
+  return Token.asAny(conditional(flag(encrypted), true, Token.nullValue()));
+}
+
+/** The attributes in which a difference would replace a volume although nobody asked for that. */
+function mustNotReplace(volume: ResolvedVolume, isTakenOver: boolean): string[] {
+  // That would happen in the very apply that takes it over, and so with no snapshot.
+  if (isTakenOver) return ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
+  // Pointing an alias at a new key is how keys are rotated by hand.
+  return isKeyAlias(volume.key) ? ["kms_key_id"] : [];
 }
 
 /** Terraform plans a smaller size as an ordinary update, and AWS refuses it only halfway through the apply. */
@@ -103,7 +116,7 @@ function doesNotShrink(declarer: Declarer, resource: EbsVolume, size: number, wh
 }
 
 /** Terraform skips an import without a word when the address is taken. */
-function isTakenOver(resource: EbsVolume, volumeId: string, zone: string, what: string): Precondition[] {
+function canBeTakenOver(resource: EbsVolume, volumeId: string, zone: string, what: string): Precondition[] {
   return [
     {
       condition: Token.asString(Op.eq(resource.id, volumeId)),

@@ -1,6 +1,6 @@
 import { Fn, Token } from "cdktf";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
-import { formatDevices, ROOT, TAG } from "../spec/tags";
+import { formatDevices, KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../spec/tags";
 import type { InstanceGroupSpec } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { isToken, literal } from "./tokens";
@@ -9,11 +9,19 @@ export type Tags = Record<string, string>;
 
 /** Our tags with the user's. The user's may replace `Name` and the Kubernetes tag; `ivol:` keys are refused there. */
 export function withCloudLabels(declarer: Declarer, ours: Tags, cloudLabels: Tags = {}): Tags {
-  // A token's keys can't be checked, so there ours win.
-  if (isToken(cloudLabels))
-    return Token.asStringMap(Fn.merge([cloudLabels, declarer.within("tags").local(ours).expression]));
+  const select = (keep: (key: string) => boolean): Tags =>
+    Object.fromEntries(Object.entries(ours).filter(([key]) => keep(key)));
+  if (isToken(cloudLabels)) {
+    // A token's keys can't be checked, so the reserved ones are put back afterwards.
+    const [defaults, reserved] = [ours, select((key) => key.startsWith("ivol:"))];
+    const local = (name: string, tags: Tags): unknown => declarer.within(name).local(tags).expression;
+    return Token.asStringMap(Fn.merge([local("tags", defaults), cloudLabels, local("reserved_tags", reserved)]));
+  }
+  // Two tokens for one cluster's name differ as text, and would give one tag twice.
+  const namesCluster = (key: string): boolean => key.startsWith(KUBERNETES_CLUSTER_TAG_PREFIX) && isToken(key);
+  const replacesOurs = Object.keys(cloudLabels).some(namesCluster);
   const theirs = Object.entries(cloudLabels).map(([key, value]) => [literal(key), literal(value)] as const);
-  return { ...ours, ...Object.fromEntries(theirs) };
+  return { ...select((key) => !(replacesOurs && namesCluster(key))), ...Object.fromEntries(theirs) };
 }
 
 /** What only the Auto Scaling group carries, so that a plan and an audit can tell what its devices are for. */

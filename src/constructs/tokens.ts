@@ -1,4 +1,6 @@
-import { Fn, Token } from "cdktf";
+import { Fn, Token, Tokenization } from "cdktf";
+import type { Field } from "../spec/field";
+import { isRecord } from "../spec/records";
 
 /** How cdktf spells a string token, and a number token that has been put into a string. */
 const MARKER = /(\$\{TfToken\[[\w:.-]+\]\}|-1\.888\d+e\+289)/;
@@ -29,4 +31,23 @@ export function placeholder(value: unknown): string | undefined {
   if (!isToken(value)) return undefined;
   if (typeof value === "string") return value;
   return Fn.join("\n", Fn.flatten([value]) as string[]);
+}
+
+/** A copy of checked props in which each token object, such as `variable.value`, has its field's own type. */
+export function typedTokens<Value>(field: Field, value: Value): Value;
+export function typedTokens(field: Field, value: unknown): unknown {
+  if (Tokenization.isResolvable(value)) {
+    if (field.kind === "text") return Token.asString(value);
+    if (field.kind === "integer") return Token.asNumber(value);
+    if (field.kind === "list") return Token.asList(value);
+    return field.kind === "map" ? Token.asStringMap(value) : value;
+  }
+  if (field.kind === "list" && Array.isArray(value))
+    return value.map((item: unknown) => typedTokens(field.items, item));
+  if ((field.kind !== "object" && field.kind !== "map") || !isRecord(value)) return value;
+  const typed = ([name, inner]: [string, unknown]): [string, unknown] => {
+    const innerField = field.kind === "map" ? field.values : field.fields[name];
+    return [name, innerField && typedTokens(innerField, inner)];
+  };
+  return Object.fromEntries(Object.entries(value).map(typed));
 }

@@ -2,15 +2,17 @@ import { Fn, Token } from "cdktf";
 import { guestScript } from "../bootstrap/script";
 import { taggingContext } from "../bootstrap/tagging";
 import { composeUserData, type UserData } from "../bootstrap/user-data";
-import type { Group } from "../spec/types";
+import type { Group, Slot } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { isToken, literal, placeholder } from "./tokens";
 
 export function groupUserData(
   group: Group,
+  slot?: Slot,
   slotVolumeIds?: Record<string, string>,
 ): UserData & { readonly hasScript: boolean } {
-  const script = guestScript(group.spec, { ...taggingContext(group), slotVolumeIds, deferred: placeholder });
+  const context = { ...taggingContext(group), slot, slotVolumeIds, deferred: placeholder };
+  const script = guestScript(group.spec, context);
   return { ...composeUserData(script, group.spec.additionalUserData, isToken), hasScript: script !== undefined };
 }
 

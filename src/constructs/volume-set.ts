@@ -12,7 +12,7 @@ import { Declarer } from "./declarer";
 import { lookUpImage } from "./lookups";
 import { blockDeviceMapping } from "./mappings";
 import { inConstruct, reportProblems } from "./problems";
-import { isToken, literal } from "./tokens";
+import { isToken, literal, typedTokens } from "./tokens";
 
 export interface VolumeSetProps extends VolumeSetSpec {
   /**
@@ -57,10 +57,12 @@ export class VolumeSet extends Construct {
 
   constructor(scope: Construct, id: string, props: VolumeSetProps) {
     super(scope, id);
-    const { provider, ...spec } = props;
-    const problems = [...checkSpec(spec, { isToken, fields: volumeSetFields() }), ...rootProblems(props)];
+    const { provider, ...given } = props;
+    const fields = volumeSetFields();
+    const problems = [...checkSpec(given, { isToken, fields }), ...rootProblems(props)];
     reportProblems(this, problems.map(inConstruct(this)));
 
+    const spec = typedTokens(fields, given);
     // It declares data sources only, whose addresses are free to change, so the construct's path may name them.
     const declarer = Declarer.forGroup(this, `${this.node.path}/volumes`, provider);
     const device = literal(spec.rootDeviceName) ?? (spec.image && lookUpImage(declarer, spec.image).rootDevice);

@@ -28,7 +28,6 @@ export function parseDocuments({ name: file, text }: Source): {
   const refuse = (offset: number, why: Explanation): void =>
     void problems.push({ severity: "error", path: [], ...why, ...at(offset) });
 
-  if (text.trim() === "") refuse(0, EMPTY);
   // Files joined with `cat` keep their byte order marks, and old Macs end lines with a bare CR.
   const yaml = text.replace(/^\uFEFF/gm, "").replace(/\r(?!\n)/g, "\n");
   for (const document of parseAllDocuments(yaml, {
@@ -56,6 +55,10 @@ export function parseDocuments({ name: file, text }: Source): {
     } catch (error) {
       refuse(document.range[0], aliasFault(error as Error));
     }
+  }
+  if (documents.length === 0 && problems.length === 0) {
+    // A file that is all comments was emptied on purpose. One with nothing in it may be a failed command's.
+    problems.push({ severity: text.trim() === "" ? "error" : "warning", path: [], ...EMPTY, ...at(0) });
   }
   return { documents, problems };
 }
@@ -85,7 +88,7 @@ function offsetOf(document: Document, path: Path): number {
 
 const EMPTY: Explanation = {
   rule: "empty-file",
-  message: "The file is empty.",
+  message: "The file holds no document.",
   fix: "If a command was meant to write it, check that it succeeded. Otherwise remove the file.",
 };
 

@@ -33,7 +33,7 @@ export interface Manifests {
 }
 
 /** Reads and checks the groups in these files, which may refer to a kops Cluster document in any of them. */
-export function parseManifests(sources: readonly Source[]): Manifests {
+export function parseManifests(sources: readonly Source[], defaultCluster?: string): Manifests {
   const parsed = sources.map(parseDocuments);
   const classified = parsed
     .flatMap(({ documents }) => documents)
@@ -52,7 +52,9 @@ export function parseManifests(sources: readonly Source[]): Manifests {
     if (kind !== "own-group" && kind !== "bare-spec" && kind !== "kops-group") continue;
 
     const draft =
-      kind === "kops-group" ? kopsDraft(document, clusters) : (kind === "own-group" ? ownDraft : bareDraft)(document);
+      kind === "kops-group"
+        ? kopsDraft(document, clusters, defaultCluster)
+        : (kind === "own-group" ? ownDraft : bareDraft)(document);
     const { group, problems } = checkDraft(draft, document, kind === "kops-group");
     reading.push(...draft.problems.map(document.locate));
     checking.push(...problems);

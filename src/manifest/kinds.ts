@@ -3,7 +3,7 @@ import { type Problem, quoted } from "../spec/problem";
 import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
 import { nearest } from "../spec/suggest";
 import { listed } from "../spec/wording";
-import { error } from "./draft";
+import { error, warning } from "./draft";
 import { KOPS_API_VERSIONS } from "./kops";
 import { METALK8S_API_GROUP } from "./metalk8s";
 import { API_VERSION } from "./own";
@@ -28,7 +28,10 @@ export function kindOf(document: UnknownRecord): DocumentKind | Problem {
     if (version === API_VERSION) return "own-group";
     // Other projects have a kind of this name, under an API group of their own.
     const [group = ""] = version.split("/");
-    if (group.includes(".") && nearest(group, ["ivol.dev", "kops.k8s.io"]) === undefined) return "other";
+    if (group.includes(".") && !/ivol|kops/i.test(group) && nearest(group, ["ivol.dev", "kops.k8s.io"]) === undefined) {
+      const message = `This InstanceGroup is of ${quoted(apiVersion)}, not ours or kops's, so it is skipped.`;
+      return warning("api-version", ["apiVersion"], message, `If it is meant to be deployed, use ${API_VERSION}.`);
+    }
     const fix = `Use ${listed([API_VERSION, ...KOPS_API_VERSIONS.slice(0, 2)], "or")}.`;
     return error(
       "api-version",

@@ -37,16 +37,20 @@ const flatName = (nested: string): string => `rootVolume${nested.charAt(0).toUpp
 const OPEN_OBJECTS = ["iam", "instanceMetadata", "mixedInstancesPolicy"];
 
 /** A kops InstanceGroup, with what its Cluster document adds if that is among the input. */
-export function kopsDraft({ value }: ManifestDocument, clusters: readonly KopsCluster[]): Draft {
+export function kopsDraft(
+  { value }: ManifestDocument,
+  clusters: readonly KopsCluster[],
+  defaultCluster?: string,
+): Draft {
   const label = clusterLabel(value);
   const cluster =
     label === undefined && clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === label);
   const identity = {
     name: valueAt(value, "metadata", "name"),
-    cluster: label ?? cluster?.name,
+    cluster: label ?? cluster?.name ?? defaultCluster,
     region: cluster?.region,
   };
-  const { flat, nested, problems: rootProblems } = flattenRoot(value.spec ?? {});
+  const { flat, nested, problems: rootProblems } = flattenRoot(respelt(value.spec ?? {}));
   const spec = withoutNulls(GROUP_SPEC, flat);
   const translate = (problem: Problem): Problem => inKopsTerms(problem, nested);
   const problems = envelopeProblems(value, isAboutVolumes);
@@ -81,6 +85,13 @@ function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>): Pr
   };
 }
 
+/** v1alpha3 writes two initialisms in capitals. */
+function respelt(spec: unknown): unknown {
+  if (!isRecord(spec)) return spec;
+  const { associatePublicIP, rootVolumeIOPS, ...rest } = spec;
+  return { associatePublicIp: associatePublicIP, rootVolumeIops: rootVolumeIOPS, ...rest };
+}
+
 /** `nested` leads from each flat name back to the one that was written. */
 function flattenRoot(spec: unknown): { flat: unknown; nested: Map<string, string>; problems: Problem[] } {
   const nested = new Map<string, string>();
@@ -95,7 +106,7 @@ function flattenRoot(spec: unknown): { flat: unknown; nested: Map<string, string
       const fix =
         suggestField(name, { ...GROUP_SPEC, fields: known }) ?? `The fields here are ${listed(NESTED_ROOT, "and")}.`;
       problems.push(error("unknown-field", path, `There is no field ${quoted(name)} here.`, fix));
-    } else if (Object.hasOwn(flat, flatName(name))) {
+    } else if (flat[flatName(name)] !== undefined) {
       problems.push(error("duplicate-key", path, `This is also set as ${flatName(name)}.`, "Remove one of the two."));
     } else {
       flat[flatName(name)] = value;

@@ -9,6 +9,7 @@ export const DEPLOY_RULES = {
   "needed-to-deploy": "A group has a cluster, an image, a machine type, and subnets or slots.",
   "image-owner": "An image's owner is an account id, `self`, `aws-marketplace`, or one of kops's aliases.",
   "user-data": "The user data fits 16 KB, and a part that is itself multipart can be read.",
+  "role-policy-size": "The role's policy can name all of a group's persistent volumes and keys, about 100.",
   "group-duplicate": "No two groups in a stack have the same name.",
 } as const;
 
@@ -20,18 +21,15 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
     const message = `A group needs ${field} to be deployed.`;
     problems.push({ severity: "error", rule: "needed-to-deploy", path: [field], message, fix });
   };
+  const first = (items: readonly unknown[] | undefined): unknown => (isToken(items) ? items : items?.[0]);
   need("cluster", cluster, "Set the label ivol.dev/cluster, or the prop. Its volumes are found again by that name.");
   need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
   need(
     "machineType",
-    spec.machineType ?? spec.mixedInstancesPolicy?.instances,
+    spec.machineType ?? first(spec.mixedInstancesPolicy?.instances),
     "Set it to an instance type, such as m6i.large.",
   );
-  need(
-    "subnets",
-    spec.slots ?? (isToken(spec.subnets) ? spec.subnets : spec.subnets?.[0]),
-    "List at least one subnet, or slots.",
-  );
+  need("subnets", first(spec.slots) ?? first(spec.subnets), "List at least one subnet or slot.");
 
   const image = typeof spec.image === "string" && !isToken(spec.image) ? parseImage(spec.image) : undefined;
   if (image?.kind === "name" && !/^(\d{12}|self|aws-marketplace)$/.test(image.owner)) {

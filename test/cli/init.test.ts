@@ -36,6 +36,11 @@ test("it keeps a package.json that is there, and writes nothing at all if one of
 
 test.each([
   ["can't be deployed", manifest("minSize: 1"), 1],
+  [
+    "have too much user data",
+    manifest(`${DEPLOYABLE}\nadditionalUserData: [{ name: a, type: a/b, content: ${"x".repeat(16_384)} }]`),
+    1,
+  ],
   ["are for two clusters", `${manifest(DEPLOYABLE)}---\n${manifest(DEPLOYABLE).replace("prod", "test")}`, 2],
 ])("it writes nothing for manifests that %s", async (_, stdin, code) => {
   const folder = join(scratch(), "new");

@@ -175,6 +175,15 @@ describe("synth", () => {
     });
   });
 
+  test("--cluster names the cluster of a kops group that has none, and so its subnets", async () => {
+    const [folder, stdin] = [
+      scratch(),
+      manifest(DEPLOYABLE.replace("subnet-1", "a"), { apiVersion: KOPS }).replace(/ *labels.*\n/, ""),
+    ];
+    await synth(stdin, folder, "--cluster", "example.com");
+    expect(Object.values(written(folder).data.aws_subnet)).toMatchObject([{ tags: { Name: "a.example.com" } }]);
+  });
+
   test("refuses two clusters' groups of one name, whose addresses would clash", async () => {
     const { json } = await synth(
       `${manifest(DEPLOYABLE)}---\n${manifest(DEPLOYABLE).replace("prod", "test")}`,

@@ -190,6 +190,40 @@ test("an address does not depend on where the construct sits, so two groups can'
   expect(() => addGroup(stack, "db")).toThrow("test/deep/any-id is also a group called db");
 });
 
+test("an untyped token works in any field, and a name that holds a token is looked up", () => {
+  const stack = newStack();
+  const { value, stringValue } = new TerraformVariable(stack, "v", {});
+  const volumes = [{ device: value, size: value, key: `alias/${stringValue}` }];
+  addGroup(stack, "db", {
+    cluster: value,
+    image: value,
+    sshKeyName: value,
+    cloudLabels: { a: value },
+    subnets: [`private-${stringValue}`],
+    volumes,
+  });
+  const { resource, data } = terraformOf(stack);
+  expect(resource.aws_launch_template.ivol_db).toMatchObject({
+    key_name: "${var.v}",
+    tags: { a: "${var.v}", "ivol:cluster": "${var.v}" },
+  });
+  expect(Object.keys(data).sort()).toEqual(["aws_ami", "aws_kms_key", "aws_subnet"]);
+});
+
+test("the Kubernetes tag can be replaced, also when the cluster's name is a token", () => {
+  expect(tags({ cloudLabels: { "kubernetes.io/cluster/prod": "shared" } })["kubernetes.io/cluster/prod"]).toBe(
+    "shared",
+  );
+  const stack = newStack();
+  const name = new TerraformVariable(stack, "v", {});
+  addGroup(stack, "db", {
+    cluster: name.stringValue,
+    cloudLabels: { [`kubernetes.io/cluster/${name.stringValue}`]: "shared" },
+  });
+  const { tag } = terraformOf(stack).resource.aws_autoscaling_group.ivol_db;
+  expect(tag.filter(({ key }) => key.startsWith("kubernetes"))).toMatchObject([{ value: "shared" }]);
+});
+
 test("the resources can be overridden, and all use the given provider", () => {
   const stack = newStack();
   const group = addGroup(stack, "db", { provider: new AwsProvider(stack, "eu", { alias: "eu" }) });
@@ -205,7 +239,7 @@ test("the resources can be overridden, and all use the given provider", () => {
 test("all errors are thrown at once, and warnings become annotations", () => {
   const bad = { image: undefined, cluster: undefined, volumes: [{ ...PLAIN, size: 0, retainOnTermination: true }] };
   expect(() => addGroup(newStack(), "db", bad)).toThrow(
-    /cluster[^]*retainOnTermination[^]*volumes\[0\]\.size[^]*image/,
+    /retainOnTermination[^]*volumes\[0\]\.size[^]*cluster[^]*image/,
   );
   expect(warnings(addGroup(newStack(), "db", { ...LC, volumes: [RETAINED] }))).toEqual([
     expect.stringContaining("can't tag volumes"),

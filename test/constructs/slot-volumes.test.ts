@@ -15,6 +15,27 @@ test("a slot's volume leaves a snapshot, unless that is switched off", () => {
   );
 });
 
+test("nothing that can change without an edit replaces a slot's volume", () => {
+  const volume = (fields) => resources({ volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
+  expect(volume({ encrypted: false })).not.toHaveProperty("encrypted");
+  expect(volume({ key: "alias/db" }).lifecycle).toEqual({ ignore_changes: ["kms_key_id"] });
+  expect(volume({ key: "arn:aws:kms:us-east-1:111122223333:key/a" })).not.toHaveProperty("lifecycle");
+});
+
+test("deleting a slot's volume has time for its final snapshot", () => {
+  expect(resources({}).aws_ebs_volume.ivol_db__a__d.timeouts.delete).toBe("6h");
+});
+
+test.each([
+  [0, "at least one subnet or slot"],
+  [28, "Split the slots"],
+])("%d slots of four volumes are refused", (count, fix) => {
+  const slots = Array.from({ length: count }, (_, index) => ({ ...A, name: `s${index}` }));
+  expect(() =>
+    resources({ slots, volumes: [..."defg"].map((letter) => ({ ...DISK, device: `/dev/xvd${letter}` })) }),
+  ).toThrow(fix);
+});
+
 test("respelling a device keeps its volume's address", () => {
   expect(Object.keys(resources({ volumes: [{ ...DISK, device: "/dev/sdd" }] }).aws_ebs_volume)).toEqual([
     "ivol_db__a__d",

@@ -54,7 +54,7 @@ function addTokenGroup(stack) {
   });
 }
 
-function declare(slots, { size = 10, subnetTag = "first" } = {}) {
+function declare(slots, { size = 10, subnetTag = "first", type = "gp3" } = {}) {
   const stack = newStack();
   addGroup(stack, "db", {
     slots,
@@ -70,8 +70,23 @@ function declare(slots, { size = 10, subnetTag = "first" } = {}) {
   addGroup(stack, "old", {
     launch: "LaunchConfiguration",
     slots: [{ name: "a", subnet: subnet.id, paused: true }],
-    volumes: [{ device: "/dev/sdf", size: 5, persistent: true }],
+    volumes: [
+      {
+        device: "/dev/sdf",
+        size: 5,
+        persistent: true,
+        encrypted: new TerraformVariable(stack, "encrypted", { default: false }).booleanValue,
+      },
+    ],
     cloudLabels: { [TEXT]: TEXT },
+  });
+  addGroup(stack, "cold", {
+    subnets: [zoneA],
+    maxSize: 0,
+    volumes: [
+      { device: "/dev/xvdd", size: 125, type },
+      { device: "/dev/xvde", size: 125, type: "st1" },
+    ],
   });
   addTokenGroup(stack);
   const configuration = terraformOf(stack);
@@ -145,19 +160,22 @@ test("adding a slot, reordering the others and tagging a subnet touch no other s
   });
 });
 
-test("a larger size is an update of the volumes alone, and a smaller one stops the plan", async () => {
+test("a larger size is an update of the volumes alone", async () => {
   declare([a(), b()], { size: 20 });
   expect(plannedActions(await terraform.plan())).toEqual({
     "aws_ebs_volume.ivol_db__a__d": "update",
     "aws_ebs_volume.ivol_db__b__d": "update",
   });
+});
 
+test("a plan stops at a smaller size, at a second volume for a slot, and at figures that a mapping would inherit", async () => {
   const taken = await volumeOf("old", "a");
-  declare([a(), { ...b(), volumes: [{ device: "/dev/xvdd", volumeId: taken!.VolumeId }] }], { size: 9 });
+  declare([a(), { ...b(), volumes: [{ device: "/dev/xvdd", volumeId: taken!.VolumeId }] }], { size: 9, type: "st1" });
   const { code, stderr } = await terraform.attempt("plan", "-no-color", "-input=false");
   expect(code).toBe(1);
   expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd of slot a has 10 GiB, and an EBS volume can't shrink");
   expect(stderr.replace(/\s+/g, " ")).toMatch(/slot b already has vol-\w+, so it can't take vol-/);
+  expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd would keep the iops or throughput of the mapping");
 });
 
 let snapshotId: string;

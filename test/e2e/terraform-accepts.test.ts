@@ -6,7 +6,7 @@ import { literal } from "../../src/constructs/tokens";
 import { ivol, succeed } from "../testbed/cli";
 import { offlineEnvironment } from "../testbed/emulator";
 import { publicData, ROOT, scratch } from "../testbed/files";
-import { terraformOf } from "../testbed/synth";
+import { synthesize, terraformOf } from "../testbed/synth";
 import { workspace } from "../testbed/terraform";
 
 const TIMEOUT = 600_000;
@@ -26,7 +26,7 @@ function asModules(configurations: Record<string, { provider?: object; terraform
   };
 }
 
-describe("the examples, and what `synth` makes of kops's manifests", () => {
+describe("the examples, the largest volumes, and what `synth` makes of kops's manifests", () => {
   const configurations = {};
   beforeAll(async () => {
     const outdir = scratch();
@@ -39,6 +39,17 @@ describe("the examples, and what `synth` makes of kops's manifests", () => {
         readFileSync(join(outdir, "stacks", stack, "cdk.tf.json"), "utf8"),
       );
     }
+    const largest = [
+      { device: "/dev/xvdd", size: 65_536, iops: 80_000, throughput: 2000 },
+      { device: "/dev/xvde", size: 65_536, type: "io2", iops: 256_000 },
+    ];
+    configurations["limits"] = synthesize({
+      launched: { volumes: largest },
+      persistent: {
+        slots: [{ name: "a", subnet: "subnet-1" }],
+        volumes: largest.map((volume) => ({ ...volume, persistent: true })),
+      },
+    });
     for (const manifest of [join(ROOT, "test/manifest/fixtures/kops.yaml"), ...publicData("kops", /\.yaml$/)]) {
       const { code, stdout, stderr } = await ivol(["synth", manifest, "--out", outdir]);
       if (code !== 0) throw new Error(stdout + stderr);

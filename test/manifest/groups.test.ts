@@ -98,6 +98,7 @@ test.each([
   ["prose", "hello", "not-a-manifest", 1, "right file"],
   ["an alias bomb", bomb, "alias-expansion", 1, "fewer aliases"],
   ["an unknown version", CLEAN.replace("v1alpha1", "v2"), "api-version", 1, OURS],
+  ["a misspelt API group", CLEAN.replace("ivol.dev", "ivol.io"), "api-version", 1, OURS],
   ["a misspelt kind", CLEAN.replace("InstanceGroup", "Instancegroup"), "kind", 2, "kind: InstanceGroup"],
   ["a misspelt key for the kind", CLEAN.replace("kind", "Kind").replace(OURS, KOPS), "kind", 1, "kind: InstanceGroup"],
   ["no name", CLEAN.replace("  name: db\n", ""), "required", 3, "metadata.name"],
@@ -106,6 +107,13 @@ test.each([
 ])("%s is one error that names its cause", (_, text, rule, line, fix) => {
   expect(read(text).problems).toMatchObject([{ severity: "error", rule, line, fix: expect.stringContaining(fix) }]);
 });
+
+test.each(["# all commented out\n---\n", CLEAN.replace("ivol.dev", "example.com")])(
+  "%j is not skipped without a word",
+  (text) => {
+    expect(read(text)).toMatchObject({ groups: [], problems: [{ severity: "warning" }] });
+  },
+);
 
 test("a problem in a List, or behind an alias, has the line where the value stands", () => {
   const text = [

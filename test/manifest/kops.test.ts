@@ -74,6 +74,11 @@ test.each([
   ]);
 });
 
+test("v1alpha3's capitals are read", () => {
+  const { groups } = kops("associatePublicIP: false\nrootVolumeIOPS: 4000", "kops.k8s.io/v1alpha3");
+  expect(groups[0]!.spec).toMatchObject({ associatePublicIp: false, rootVolumeIops: 4000 });
+});
+
 test("a subnet that the Cluster does not have is refused", () => {
   expect(read(SHOP.replace("[private-a]", "[private-c]")).problems).toContainEqual(
     expect.objectContaining({ rule: "kops-subnet" }),

@@ -6,6 +6,9 @@ import { scratch } from "./files";
 import { eventually, freePort, startServer } from "./servers";
 import { tool, TOOLS } from "./tools";
 
+// The SDK warns of the end of its support for Node 20 at its first client, in the middle of the demo.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 /** An image that the emulator has. Its root is `/dev/sda1`. */
 export const IMAGE = "ami-1e749f67";
 export const REGION = "us-east-1";
