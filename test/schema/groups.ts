@@ -38,6 +38,7 @@ const ITEMS: Record<string, { item: (index: number) => unknown; group?: object }
     item: (index) => ({ device: deviceAt(index), snapshotId: "snap-1" }),
     group: { volumes: times(40, (index) => diskAt(index, { persistent: true })) },
   },
+  "mixedInstancesPolicy.instances": { item: (index) => `m${index}.large` },
   "volumeMounts.mountOptions": { item: () => "noatime" },
   "storageClasses.mountOptions": { item: () => "x-a" },
 };
@@ -188,6 +189,11 @@ function repeats() {
   ].map((spec) => ({ volumes, ...spec }));
 }
 
+const spotPools = () =>
+  [undefined, "lowest-price", "capacity-optimized"].flatMap((spotAllocationStrategy) =>
+    [0, 1].map((spotInstancePools) => ({ mixedInstancesPolicy: { spotAllocationStrategy, spotInstancePools } })),
+  );
+
 /** A group whose parts refer to each other. Each choice is a risky one `risk` times in a hundred. */
 export function tangledGroup(random: Random, risk: number) {
   const { pick, percent, upTo } = random;
@@ -314,6 +320,7 @@ export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
     ...mountOptionEdges(),
     ...aliases(),
     ...repeats(),
+    ...spotPools(),
     ...tangled,
   ];
   return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));

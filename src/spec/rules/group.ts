@@ -5,9 +5,12 @@ import { TAG } from "../tags";
 import type { InstanceGroupSpec } from "../types";
 import { ifKnown, isSet } from "../unknown-value";
 import {
+  choosing,
   COMPARES_VALUES,
+  type Constraint,
   having,
   implies,
+  type JsonSchema,
   literal,
   matches,
   PRESENT,
@@ -31,7 +34,7 @@ export function holdsData(spec: InstanceGroupSpec): boolean {
   );
 }
 
-const RESERVED_TAG = "^(aws|ivol):";
+const RESERVED_TAG = "^([aA][wW][sS]|ivol):";
 const FOR_OWN_ROLE = ["managedPolicyArns", "permissionsBoundary"] as const;
 
 const minAboveMax = (min: number | string, max: number | string): Wording => ({
@@ -47,6 +50,19 @@ const reservedTag = (key: string): Wording => ({
 const needsOwnRole = (field: string): Wording => ({
   message: `${field} is for the role that the group makes, and with iam.profile it makes none.`,
   fix: `Remove iam.profile, or move ${field} to your own role.`,
+});
+
+const POOLED_STRATEGY = "lowest-price";
+
+const poolsUnused = (strategy: string): Wording => ({
+  message: `spotInstancePools is for the ${POOLED_STRATEGY} strategy; got ${strategy}.`,
+  fix: "Remove spotInstancePools.",
+});
+
+const typeTwice = (type: string): Wording => ({ message: `${type} is listed more than once.`, fix: "Keep one." });
+
+const ofThePolicy = (schema: JsonSchema): Constraint => ({
+  schema: { properties: { mixedInstancesPolicy: { type: ["object", "null"], ...schema } } },
 });
 
 export const GROUP_RULES = rulesFor(theGroup, [
@@ -66,7 +82,7 @@ export const GROUP_RULES = rulesFor(theGroup, [
   },
   {
     name: "reserved-tag",
-    summary: `No tag key starts with aws: or ivol:, apart from ${TAG.keep}.`,
+    summary: `No tag key starts with aws: (in any letter case) or ivol:, apart from ${TAG.keep}.`,
     check(spec) {
       return Object.keys(spec.cloudLabels ?? {})
         .filter((key) => new RegExp(RESERVED_TAG).test(key) && key !== TAG.keep)
@@ -101,6 +117,42 @@ export const GROUP_RULES = rulesFor(theGroup, [
       const { schema } = implies(having({ profile: PRESENT }), without(...FOR_OWN_ROLE));
       return { schema: { properties: { iam: { type: ["object", "null"], ...schema } } } };
     },
+  },
+  {
+    name: "spot-pools-strategy",
+    summary: `Spot pools are counted only under the ${POOLED_STRATEGY} strategy.`,
+    check({ mixedInstancesPolicy: policy }) {
+      const strategy = policy?.spotAllocationStrategy ?? POOLED_STRATEGY;
+      if (strategy === POOLED_STRATEGY || !policy?.spotInstancePools) return undefined;
+      return { at: ["mixedInstancesPolicy", "spotInstancePools"], ...poolsUnused(strategy) };
+    },
+    cel: () => ({
+      on: "mixedInstancesPolicy",
+      when:
+        "has(self.spotInstancePools) && self.spotInstancePools > 0 && " +
+        `has(self.spotAllocationStrategy) && self.spotAllocationStrategy != ${literal(POOLED_STRATEGY)}`,
+      at: "spotInstancePools",
+      message: poolsUnused(shown("self.spotAllocationStrategy")),
+    }),
+    json: () =>
+      ofThePolicy({
+        if: having({ spotInstancePools: { type: "integer", minimum: 1 } }),
+        then: choosing("spotAllocationStrategy", [POOLED_STRATEGY], POOLED_STRATEGY),
+      }),
+  },
+  {
+    name: "instance-type-duplicate",
+    summary: "A mixedInstancesPolicy lists each instance type once.",
+    check: ({ mixedInstancesPolicy: policy }) =>
+      policy?.instances?.flatMap((type, index, all) =>
+        all.indexOf(type) < index ? { at: ["mixedInstancesPolicy", "instances", index], ...typeTwice(type) } : [],
+      ),
+    cel() {
+      const isTwice = "!self.exists_one(other, other == each)";
+      const message = typeTwice(shown(`self.filter(each, ${isTwice})[0]`));
+      return { on: "mixedInstancesPolicy.instances", when: `self.exists(each, ${isTwice})`, message };
+    },
+    json: () => ofThePolicy({ properties: { instances: { type: ["array", "null"], uniqueItems: true } } }),
   },
   {
     name: "spot-with-data",
