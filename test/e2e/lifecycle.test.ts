@@ -159,7 +159,7 @@ describe("the life of a cluster's volumes", () => {
 
   step("running the very commands that `review` prints, then applying, loses no data volume", async () => {
     const file = scratchFile("plan.json", JSON.stringify(plan));
-    const losses = (await ivol(1, "review", file)).findings.filter(({ kind }) => kind === "data-loss");
+    const losses = (await ivol(1, "review", file)).findings.filter(({ fails }) => fails);
     expect(losses.map(({ command }) => command).sort()).toEqual(
       KINDS.map(
         (kind) => `ivol protect --cluster ${account.cluster} --group ${kind}-rolling --device ${FLIPPED} --yes`,
