@@ -36,7 +36,9 @@ export function terminationOf(group: Resource, launches: readonly LaunchChange[]
   if (isDestroyed(group)) return all(destructionOf(group, "group"));
   if (group.action === "forget") return undefined;
   const updates =
-    group.type === "aws_eks_node_group" ? [nodeUpdate, scaleIn] : [refresh, lifetime, scaleIn, warmPool, rebalance];
+    group.type === "aws_eks_node_group"
+      ? [nodeUpdate, scaleIn]
+      : [refresh, lifetime, scaleIn, warmPool, rebalance, repurchase];
   const found: Termination[] = [];
   for (const way of group.action === "update" ? [...updates, laterRefresh] : [laterRefresh]) {
     const termination = way(group, launches);
@@ -193,4 +195,25 @@ function rebalance(group: Resource): Termination | undefined {
   // With no more instances than zones, they are as even as they can be.
   if (isSuspended || news.length === olds.length || (capacityOf(group) ?? Infinity) <= olds.length) return undefined;
   return maybe("The group gains a subnet or zone, so Auto Scaling may replace instances to even them out");
+}
+
+/** Auto Scaling replaces running instances to meet a new split between On-Demand and Spot, with no refresh. */
+function repurchase(group: Resource): Termination | undefined {
+  const capacity = isWeighted(group) ? undefined : sizesOf(group, group.before).desired.number;
+  const [old, next] = [onDemandShare(group.before, capacity), onDemandShare(group.after, capacity)];
+  if (next !== undefined && next === old) return undefined;
+  return maybe("The split between On-Demand and Spot changes, so Auto Scaling may replace instances to meet it");
+}
+
+/** Equal for two policies that buy the same instances; `undefined` if only apply can tell. */
+function onDemandShare(values: Value, capacity: number | undefined): number | string | undefined {
+  const distribution = values.block("mixed_instances_policy").block("instances_distribution");
+  const floor = distribution.at("on_demand_base_capacity");
+  const above = distribution.at("on_demand_percentage_above_base_capacity");
+  if (above.unknown) return undefined;
+  const [base, percentage] = [floor.number ?? 0, above.number ?? 100];
+  if (percentage === 100) return capacity ?? "all";
+  if (floor.unknown) return undefined;
+  if (capacity === undefined) return `${base} and ${percentage}%`;
+  return Math.min(capacity, base + Math.ceil(((capacity - base) * percentage) / 100));
 }

@@ -259,6 +259,36 @@ describe("on a real plan, edited where the emulator can't go", () => {
       [[`pass unknown ${GROUP} - ?×?`], /uses version 2/],
     ));
 
+  test.each([
+    [[0, 100], [0, 0], MAYBE],
+    [[0, 0], [0, 100], MAYBE],
+    [[3, 0], [1, 0], MAYBE],
+    [[0, 100], [0, null], MAYBE],
+    [[0, 100], [2, 100], []],
+    [[3, 0], [5, 0], []],
+  ])("On-Demand going from %j to %j replaces instances only if their number changes", (old, next, findings) =>
+    expectFindings(
+      edited("mixed", (group, template) => {
+        Object.assign(template, { actions: ["no-op"], after: template.before, after_unknown: {} });
+        const policy = ([base, above]: unknown[]) => [
+          {
+            instances_distribution: [
+              { on_demand_base_capacity: base, on_demand_percentage_above_base_capacity: above },
+            ],
+          },
+        ];
+        const buying = (split: unknown[]) => ({
+          ...group.before,
+          instance_refresh: [],
+          mixed_instances_policy: [{ ...group.before.mixed_instances_policy[0], ...policy(split)[0] }],
+        });
+        [group.before, group.after] = [buying(old), buying(next)];
+        group.after_unknown = { mixed_instances_policy: policy(next.map((value) => value === null)) };
+      }),
+      [findings],
+    ),
+  );
+
   test("an instance store is no volume", () =>
     expectFindings(
       edited("destroy", (_, { before }) =>
