@@ -2,6 +2,17 @@ import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import { Value } from "./value";
 
+/** They hold instances or volumes in a form that the review does not read. */
+export const UNREAD_TYPES = [
+  "aws_ec2_fleet",
+  "aws_spot_fleet_request",
+  "aws_spot_instance_request",
+  "awscc_autoscaling_auto_scaling_group",
+  "awscc_ec2_instance",
+  "awscc_ec2_volume",
+  "awscc_eks_nodegroup",
+] as const;
+
 const TYPES = [
   "aws_autoscaling_group",
   "aws_ebs_volume",
@@ -10,6 +21,7 @@ const TYPES = [
   "aws_launch_configuration",
   "aws_launch_template",
   "aws_volume_attachment",
+  ...UNREAD_TYPES,
 ] as const;
 export type ResourceType = (typeof TYPES)[number];
 

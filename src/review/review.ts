@@ -8,6 +8,7 @@ import { instanceFindings } from "./instances";
 import { launchChanges } from "./launch-changes";
 import { askRunning, type InstanceReader } from "./live";
 import type { Plan } from "./plan";
+import { unreadLosses } from "./unread";
 import { attachmentFindings, volumeFindings } from "./volumes";
 
 export interface Review {
@@ -33,6 +34,7 @@ export async function review(plans: readonly Plan[], readInstances?: InstanceRea
       ...catalog.ofType("aws_ebs_volume").flatMap((volume) => volumeFindings(volume, catalog)),
       ...catalog.ofType("aws_volume_attachment").flatMap((attachment) => attachmentFindings(attachment, catalog)),
       ...forgotten(groups, catalog),
+      ...unreadLosses(catalog),
     ],
     notes: [
       ...plans

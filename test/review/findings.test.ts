@@ -323,3 +323,16 @@ describe("on a real plan, edited where the emulator can't go", () => {
       [[lost("3"), roots("3")]],
     ));
 });
+
+test.each(["aws_spot_instance_request", "aws_ec2_fleet", "awscc_ec2_volume"])(
+  "%s is not read, so destroying it is unknown and fails",
+  async (type) => {
+    const retyped = (name: string) => JSON.parse(JSON.stringify(hclPlan(name)).replaceAll("aws_instance", type));
+    const address = type.replace(/^aws_/, "");
+    await expectFindings(retyped("instance_replace"), [
+      [expect.stringMatching(`^FAIL unknown .*${address}.db - `)],
+      /ami forces it.*does not read/,
+    ]);
+    await expectFindings(retyped("instance_grow"), [[]]);
+  },
+);
