@@ -22,6 +22,9 @@ const WRONG_TEXTS: readonly (readonly [RegExp, string])[] = [
   [/^(resource|module|provider|terraform) [^\n]*\{\s*$/m, "is Terraform configuration, not a plan"],
 ];
 
+/** A line on which Terraform says that it failed, plain or in its coloured box. No line of JSON starts like this. */
+const ERROR_LINE = /(?:[│ ]|\p{Cc}\[[\d;]*m)*Error: /uy;
+
 /** JSON documents, known by a key that no plan has. */
 const WRONG_DOCUMENTS: readonly (readonly [string, string])[] = [
   ["@level", "is the log that `terraform plan -json` prints, not a plan"],
@@ -58,6 +61,8 @@ export function plansIn(source: Source): Plan[] {
   if (!head.includes('"format_version"')) {
     for (const [sign, fault] of WRONG_TEXTS) if (sign.test(head)) refuse(fault);
   }
+  // Of several folders, one that could not be shown leaves only this behind.
+  if (holdsError(text)) refuse("holds an error from Terraform, so a plan is missing");
   const documents = parsedJson(source);
   if (documents.length === 0) refuse("is not JSON");
   return documents.map((document, position) => {
@@ -68,6 +73,17 @@ export function plansIn(source: Source): Plan[] {
     refuseUnusable(document, planName);
     return parsePlan(document, planName);
   });
+}
+
+/** Tries each line's start. A plan is one long line, and a search along it would take a sixth as long as parsing it. */
+function holdsError(text: string): boolean {
+  let start = 0;
+  do {
+    ERROR_LINE.lastIndex = start;
+    if (ERROR_LINE.test(text)) return true;
+    start = text.indexOf("\n", start) + 1;
+  } while (start > 0);
+  return false;
 }
 
 function parsedJson(source: Source): unknown[] {

@@ -24,6 +24,8 @@ describe("what is not a plan is refused, with what it is and how to make one", (
     ["an encrypted plan", '{"meta":{},"encrypted_data":"AA=="}', "is encrypted by OpenTofu"],
     ["an empty file", " \n", "is empty"],
     ["a cut-off file", text.slice(0, 4000), "is cut off"],
+    ["an error after a plan", `${wrong.empty}\nError: Failed to read the given file\n`, "holds an error"],
+    ["a boxed error before one", `\u001b[31m│\u001b[0m \u001b[1mError: \u001b[0mNo\n${wrong.empty}`, "holds an error"],
     ["other JSON", '{"a":1}', "is JSON, but not a plan"],
     ["a list", "[]", "is JSON, but not a plan"],
     ["prose", "hello", "is not JSON"],
