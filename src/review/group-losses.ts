@@ -44,7 +44,9 @@ export function groupLosses(group: Group, context: Context): Finding[] {
 }
 
 /** With another account's credentials, a group of the same name answers. Only template ids tell the two apart. */
-function areStrangers(instances: readonly LiveInstance[], { launches }: Group): boolean {
+function areStrangers(instances: readonly LiveInstance[], { resource, launches }: Group): boolean {
+  // EKS launches from its own copy of the template, in a group with a generated name that no other account has.
+  if (resource.type === "aws_eks_node_group") return false;
   const own = launches.flatMap(({ pointer }) => (pointer?.type === "aws_launch_template" && pointer.id.text) || []);
   return own.length > 0 && instances.every(({ template }) => template != null && !own.includes(template.id));
 }

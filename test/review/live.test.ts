@@ -90,6 +90,13 @@ test("a group of the same name on other templates can't clear the plan's finding
   });
 });
 
+test("an EKS node group's instances are its own, though they come from the copy that EKS makes of its template", async () => {
+  const plan = hclPlan("eks_destroy");
+  changeOf(plan, "aws_eks_node_group").before.resources = [{ autoscaling_groups: [{ name: "eks-db-1" }] }];
+  const nodes = running("eks-db-1", [false]).map((each) => ({ ...each, template: { id: "lt-copy", version: "1" } }));
+  expect((await live(plan, nodes)).briefs).toEqual(["pass orphan eks_node_group.db /dev/xvdd 1×800"]);
+});
+
 test("only what terminates is asked for, once for each region, and a remedy then names its region", async () => {
   const west = JSON.parse(JSON.stringify(hclPlan("rename")).replaceAll("us-east-1", "us-west-2"));
   const { asked, findings } = await live([hclPlan("destroy", "scale_in", "resize"), west], []);
