@@ -121,14 +121,17 @@ function onlyRetagged({ before, after }: Resource): boolean {
   return specifications === false && others === false;
 }
 
+const LAUNCH_ATTRIBUTES = ["launch_template", "launch_configuration", "mixed_instances_policy"];
+
 function refresh(group: Resource, launches: readonly LaunchChange[]): Termination | undefined {
   const settings = group.after.at("instance_refresh");
   if (!settings.hasItems && !settings.unknown) return undefined;
   const triggers = settings
     .at(0)
     .at("triggers")
-    .items.flatMap(({ text }) => text ?? []);
-  const launch = changes(group, ["launch_template", "launch_configuration", "mixed_instances_policy"], launches);
+    .items.flatMap(({ text }) => text ?? [])
+    .filter((attribute) => !LAUNCH_ATTRIBUTES.includes(attribute));
+  const launch = changes(group, LAUNCH_ATTRIBUTES, launches);
   const triggered = launch === true || changes(group, triggers, []);
   if (launch === false && triggered === false) return undefined;
   const skipsMatching = settings.at(0).block("preferences").at("skip_matching").flag === true;

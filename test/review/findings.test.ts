@@ -289,6 +289,12 @@ describe("on a real plan, edited where the emulator can't go", () => {
     ),
   );
 
+  test("a trigger that names the template starts no refresh that the template would not", () =>
+    expectFindings(
+      edited("quiet_template_tags", ({ after }) => (after.instance_refresh[0].triggers = ["launch_template"])),
+      [[]],
+    ));
+
   test("an instance store is no volume", () =>
     expectFindings(
       edited("destroy", (_, { before }) =>
