@@ -40,8 +40,11 @@ function sourceChanges(source: Resource, users: readonly Group[], context: Conte
 /** A group that is pointed at another template, version or launch configuration. */
 function redirections(group: Group, context: Context): Finding[] {
   const { resource, termination } = group;
-  const findings = group.launches.flatMap(({ before, after, redirected }): Finding[] => {
-    if (after === undefined || (!redirected && resource.type !== "aws_eks_node_group")) return [];
+  const findings = group.launches.flatMap(({ before, after, redirected: isRepointed }): Finding[] => {
+    if (after === undefined) return [];
+    // A new default version redirects a group that follows it, and the group itself shows no change.
+    const redirected = isRepointed || before.gap !== after.gap;
+    if (!redirected && resource.type !== "aws_eks_node_group") return [];
     if (isEditOfSource(before, after)) return [];
     if (before.disks && after.disks) {
       const computes = after.source?.type !== "aws_launch_template";

@@ -295,6 +295,17 @@ describe("on a real plan, edited where the emulator can't go", () => {
       [[]],
     ));
 
+  test("a group on the default version is redirected when that is rolled back", () =>
+    expectFindings(
+      edited("quiet_image", (group, template) => {
+        group.before.launch_template[0].version = "$Default";
+        Object.assign(group, { actions: ["no-op"], after: group.before, after_unknown: {} });
+        Object.assign(template.before, { latest_version: 2, default_version: 2 });
+        Object.assign(template, { after: { ...template.before, default_version: 1 }, after_unknown: {} });
+      }),
+      [[`pass unknown ${GROUP} - ?×?`], /uses version 1/],
+    ));
+
   test("an instance store is no volume", () =>
     expectFindings(
       edited("destroy", (_, { before }) =>
