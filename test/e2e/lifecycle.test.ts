@@ -143,6 +143,12 @@ describe("the life of a cluster's volumes", () => {
     expect(await onCluster(0, "drift")).toMatchObject({ instances: 2 * KINDS.length, differences: [], notes: [] });
   });
 
+  step("`protect` tags every volume, which a launch configuration can't, and changes no flag", async () => {
+    expect(await onCluster(0, "protect", "--yes")).toMatchObject({ differences: [] });
+    const tagged = (await account.volumes()).filter(({ Tags }) => Tags?.some(({ Value }) => Value === account.cluster));
+    expect(tagged.map(({ VolumeId }) => VolumeId).sort()).toEqual([...ids(first), slotVolume].sort());
+  });
+
   step("a flipped flag shows in the plan as true -> false", async () => {
     await project.declare(groups({ flipped: true }));
     plan = await project.terraform.plan();
@@ -159,13 +165,14 @@ describe("the life of a cluster's volumes", () => {
 
   step("running the very commands that `review` prints, then applying, loses no data volume", async () => {
     const file = scratchFile("plan.json", JSON.stringify(plan));
-    const losses = (await ivol(1, "review", file)).findings.filter(({ fails }) => fails);
+    const failing = (await ivol(1, "review", file)).findings.filter(({ fails }) => fails);
+    const losses = failing.filter(({ kind }) => kind === "data-loss");
     expect(losses.map(({ command }) => command).sort()).toEqual(
       KINDS.map(
         (kind) => `ivol protect --cluster ${account.cluster} --group ${kind}-rolling --device ${FLIPPED} --yes`,
       ).sort(),
     );
-    for (const { command } of losses) await ivol(0, ...command.split(" ").slice(1));
+    for (const { command } of failing) await ivol(0, ...command.split(" ").slice(1));
     await ivol(0, "review", file, "--live");
 
     await project.terraform.apply("tfplan");
@@ -210,7 +217,7 @@ describe("the life of a cluster's volumes", () => {
   });
 
   step("`cdktf destroy` leaves exactly the retained volumes, as the audit before it said", async () => {
-    // Only this tags the volumes of a launch configuration's newest instances.
+    // Again, for the instances that have been launched since.
     await onCluster(0, "protect", "--yes");
     const last = await attached();
     const preview = await onCluster(1, "audit", "--save", saved);
