@@ -63,11 +63,14 @@ async function tellStory(cwd: string, env: NodeJS.ProcessEnv) {
   await step(`cdktf diff ${STACK}`);
   const review = await step(`ivol review ${PLAN}`, 1);
 
-  say("4. Protect. The command that the review printed changes the running instances, and the same plan is then safe.");
+  say(
+    "4. Protect. The command that the review printed changes the running instances, and the plan then loses no data.",
+  );
   await step(/`(ivol protect .*)`/.exec(review)![1]!);
   await step(`ivol review ${PLAN} --live`);
 
-  say("5. Destroy. Terraform reports that everything is gone.");
+  say("5. Destroy. First tag what will stay, since no guest boots here to do it. Terraform reports everything gone.");
+  await step("ivol protect --cluster example --yes");
   await step(`cdktf destroy ${STACK} --auto-approve`);
 
   say("6. Audit. The retained volumes are still there, and still billed.");
