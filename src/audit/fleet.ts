@@ -17,6 +17,7 @@ export interface Fleet {
   /** By instance id. */
   readonly members: ReadonlyMap<string, Member>;
   readonly clustersWithInstances: ReadonlySet<string>;
+  readonly clustersWithGroups: ReadonlySet<string>;
   /** Those that kops made, and that still have a group or an instance. */
   readonly kopsClusters: ReadonlySet<string>;
   /** The Auto Scaling group of each slot, by {@link slotKey}. */
@@ -35,6 +36,7 @@ export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "gr
   return {
     members: new Map(members.map((member) => [member.instance.id, member])),
     clustersWithInstances: new Set(members.flatMap(({ clusters }) => clusters)),
+    clustersWithGroups: new Set(groups.flatMap(({ tags }) => clustersOf(tags))),
     kopsClusters: new Set(fromKops.flatMap(({ tags }) => clustersOf(tags))),
     slots: new Map(groups.filter(({ tags }) => TAG.slot in tags).map((group) => [slotKey(group.tags), group])),
   };

@@ -3,7 +3,7 @@ import type { Volume } from "../cloud/records";
 import { TAG } from "../spec/tags";
 import { belongsToSlot, type Evidence, isDetached } from "./fates";
 import { type Fleet, kopsOwner } from "./fleet";
-import { clustersOf, isKept, isShared } from "./ownership";
+import { clustersOf, isKept, isKubernetesVolume, isShared } from "./ownership";
 
 interface Candidate {
   readonly volume: Volume;
@@ -67,6 +67,14 @@ const RULES = [
     because: "its kops cluster still has groups",
     unlessNamed: true,
     applies: ({ volume, fleet }) => kopsOwner(fleet, volume.tags) !== undefined,
+  },
+  {
+    // Scaled to zero, a cluster has no instance, and every volume of a bound claim is detached.
+    name: "idle-cluster",
+    because: "made for a claim, and its cluster still has groups",
+    unlessNamed: true,
+    applies: ({ volume, clusters, fleet }) =>
+      isKubernetesVolume(volume.tags) && clusters.some((cluster) => fleet.clustersWithGroups.has(cluster)),
   },
 ] as const satisfies readonly HoldRule[];
 

@@ -97,6 +97,7 @@ describe("what it skips", () => {
   test.each([
     ["live-cluster", () => (database(region), leftover())],
     ["live-cluster", () => ((database(region).instance.state = "stopped"), leftover())],
+    ["idle-cluster", () => (region.group("n", PROD, { desired: 0 }), leftover({ "ebs.csi.aws.com/cluster": "true" }))],
     ["other-cluster", () => leftover({ KubernetesCluster: "dev" })],
     ["slot-without-group", () => leftover({ "ivol:slot": "a" })],
     ["kops-cluster", () => (region.group("n", { KubernetesCluster: "prod", "k8s.io/role/node": "1" }), leftover())],
@@ -105,6 +106,12 @@ describe("what it skips", () => {
     expect(byId((await prod()).json, "hold")).toEqual({ [id]: hold });
     expect(aws.changes).toEqual([]);
     expect(byId((await prod(id)).json, "outcome")).toEqual({ [id]: "deleted" });
+  });
+
+  test("an empty group does not hold the volumes that its own instances left", async () => {
+    region.group("n", PROD, { desired: 0 });
+    leftover();
+    expect([(await prod()).code, region.volumes]).toEqual([0, []]);
   });
 
   test("the text says why, and how to go on", async () => {
