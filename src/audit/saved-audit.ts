@@ -1,10 +1,12 @@
 /** The file that `--save` writes and `--since` reads. It is the audit's own JSON. */
+import type { Inventory } from "../cloud/records";
 import type { InputKind, Source } from "../input/read";
 import { valueAt } from "../spec/records";
 import { UserError } from "../spec/user-error";
-import { FATES, type SavedVolume } from "./fates";
+import { FATES, isDetached, type SavedVolume } from "./fates";
 import { REGION_NAME, VOLUME_ID } from "./identifiers";
 import { jsonObject, wrongField } from "./json-file";
+import { clustersOf } from "./ownership";
 
 export const SAVED_AUDIT: InputKind = { noun: "a saved audit", maxMegabytes: 256 };
 export const AUDIT_VERSION = 1;
@@ -46,4 +48,18 @@ export function parseSavedAudit(source: Source): SavedAudit {
       sizeGiB: field(["volumes", at, "sizeGiB"], Number.isFinite, "a number"),
     })),
   };
+}
+
+/** The ids of the survivors that only an earlier audit ties to a cluster, and that a later one leaves out. */
+export function knownOnlyTo(
+  earlier: SavedAudit,
+  later: readonly SavedVolume[],
+  inventories: readonly Inventory[],
+): string[] {
+  const dropped = new Set(earlier.volumes.map(({ id }) => id));
+  for (const { id } of later) dropped.delete(id);
+  return inventories
+    .flatMap(({ volumes }) => volumes)
+    .filter((volume) => dropped.has(volume.id) && isDetached(volume) && clustersOf(volume.tags).length === 0)
+    .map(({ id }) => id);
 }

@@ -1,9 +1,14 @@
+import { statSync } from "node:fs";
 import { type Audit, audit, hasFindings } from "../audit/audit";
 import { auditAsCsv, auditAsJson, auditSections } from "../audit/audit-report";
+import { knownOnlyTo, parseSavedAudit, SAVED_AUDIT, type SavedAudit } from "../audit/saved-audit";
 import { sectionsAsMarkdown, sectionsAsText } from "../audit/sections";
+import type { Inventory } from "../cloud/records";
+import { readSource } from "../input/read";
 import { replaceFile } from "../input/write";
 import { printable } from "../report/terminal";
 import { UserError } from "../spec/user-error";
+import { counted } from "../spec/wording";
 import { clusterOption, conclude, inRegions, name, withAccountOptions } from "./account-options";
 import { formatOption, type Io, type Subcommand } from "./command";
 import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
@@ -36,7 +41,7 @@ export const command: Subcommand<Options> = {
     );
     const report = audit(inventories, evidence, new Date());
     io.print(render(report, options.format, io));
-    if (options.save !== undefined) save(report, options.save, io);
+    if (options.save !== undefined) await save(report, inventories, options.save, io);
     return conclude(report, hasFindings(report), options, io);
   },
 };
@@ -47,7 +52,26 @@ function render(report: Audit, format: string, io: Io): string {
   return format === "markdown" ? sectionsAsMarkdown(auditSections(report)) : sectionsAsText(auditSections(report), io);
 }
 
-function save(report: Audit, path: string, io: Io): void {
-  if (report.partial) io.remark(`${printable(path)} was not written, because the audit is partial.`);
-  else replaceFile(path, `${auditAsJson(report)}\n`);
+async function save(report: Audit, inventories: readonly Inventory[], path: string, io: Io): Promise<void> {
+  if (report.partial) return io.remark(`${printable(path)} was not written, because the audit is partial.`);
+  const earlier = await earlierAudit(path, io);
+  const forgotten = earlier ? knownOnlyTo(earlier, report.volumes, inventories) : [];
+  if (forgotten.length > 0) {
+    throw new UserError(
+      `${path} was not replaced: it is the only record of ${counted(forgotten.length, "untagged volume")}, ` +
+        `such as ${forgotten[0]}. Pass it as --since too, or save to another file.`,
+    );
+  }
+  replaceFile(path, `${auditAsJson(report)}\n`);
+}
+
+/** Nothing, if there is no such file or it is no audit. */
+async function earlierAudit(path: string, io: Io): Promise<SavedAudit | undefined> {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile()
+      ? parseSavedAudit(await readSource(path, SAVED_AUDIT, io.stdin))
+      : undefined;
+  } catch {
+    return undefined;
+  }
 }

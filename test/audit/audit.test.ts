@@ -212,6 +212,18 @@ describe("a saved audit", () => {
     expect(existsSync(await saved())).toBe(false);
   });
 
+  test("is not saved over while it is the only record of a survivor", async () => {
+    const { data } = database(region, { tagged: false });
+    const file = await saved();
+    expect((await audit("--save", file)).code).toBe(0);
+    const before = readFileSync(file, "utf8");
+    region.tearDown();
+    expect(await audit("--save", file)).toMatchObject({ code: 2, stderr: expect.stringContaining(data.id) });
+    expect(readFileSync(file, "utf8")).toBe(before);
+    expect((await audit("--since", file, "--save", file)).code).toBe(1);
+    expect(JSON.parse(readFileSync(file, "utf8")).volumes).toMatchObject([{ id: data.id, fate: "retained" }]);
+  });
+
   test("of another cluster is refused", async () => {
     const { code, stderr } = await ivol(["audit", "--cluster", "dev", "--since", await saved()]);
     expect([code, stderr]).toEqual([2, expect.stringContaining("of the cluster prod, not of dev")]);
