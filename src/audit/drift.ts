@@ -3,7 +3,7 @@ import { attachmentPoint, isRootDevice } from "../spec/devices";
 import { counted } from "../spec/wording";
 import { type Coverage, coverage } from "./coverage";
 import { persistentDevices } from "./fleet";
-import { isKubernetesVolume } from "./ownership";
+import { isEtcdVolume, isKubernetesVolume } from "./ownership";
 import type { Survey, Surveyed } from "./survey";
 
 type Value = string | number | boolean;
@@ -105,7 +105,7 @@ function compare(member: Surveyed, pairing: Pairing): Difference[] {
   const { mapping, volume } = pairing;
   if (volume === undefined) return [difference(member, pairing, "device", "present", "absent")];
   if (mapping === undefined) {
-    const isExpected = volume.root || isKubernetesVolume(volume.tags);
+    const isExpected = volume.root || isKubernetesVolume(volume.tags) || isEtcdVolume(volume.tags);
     return isExpected ? [] : [difference(member, pairing, "device", "absent", "present")];
   }
   const fields = [

@@ -61,6 +61,11 @@ test("size, type, missing and extra devices are differences, and Kubernetes's ow
   ]);
 });
 
+test("the etcd volumes that a kops control plane attaches are no extra devices", async () => {
+  launched({}, { ...ROOT, "/dev/xvdu": { deleted: false, tags: { "k8s.io/etcd/main": "a/a" } } });
+  expect(await differences()).toEqual([]);
+});
+
 test("a device is the same under its other name, and the root under another image's", async () => {
   launched({ "/dev/sdd": { deleted: true } }, { "/dev/sda1": { size: 8 }, ...data(true) });
   expect(await differences()).toEqual(["/dev/sda1 size 100 8"]);
