@@ -54,7 +54,7 @@ export function planProtection({ inventories, members, failures }: Survey, devic
   });
   const doomed = targets.filter(({ member, volume, retain }) => retain && kopsOwner(member.fleet, volume.tags)).length;
   const notes = [
-    ...(devices.length > 0 ? [] : unknownFlags(members)),
+    ...(devices.length > 0 ? [] : [...unknownFlags(members), ...groupless(members)]),
     ...(doomed > 0 ? [`\`kops delete cluster\` would still delete ${counted(doomed, "volume")} with its tag.`] : []),
   ];
   return {
@@ -64,6 +64,13 @@ export function planProtection({ inventories, members, failures }: Survey, devic
     differences,
     tagged,
   };
+}
+
+/** Nothing says what such an instance should retain, which must not read as nothing to do. */
+function groupless(members: readonly Surveyed[]): string[] {
+  const count = members.filter(({ autoScalingGroup }) => autoScalingGroup === undefined).length;
+  if (count === 0) return [];
+  return [`Not protected or tagged: ${counted(count, "instance")} in no Auto Scaling group. Use --device for those.`];
 }
 
 function answersTo(volume: InstanceVolume, device: string, { instance }: Surveyed): boolean {

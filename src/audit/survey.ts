@@ -43,7 +43,9 @@ export async function survey(regions: readonly Region[], selection: Selection, w
       const member = fleet.members.get(instance.id) as Member;
       const source = member.autoScalingGroup?.sourceByType.get(instance.type) ?? member.autoScalingGroup?.source;
       const launch = withLaunches && source ? await noting(failures, region.launch(source)) : undefined;
-      members.push({ ...member, region, fleet, instance, launch });
+      // The first is the one that `protect` tags volumes for.
+      const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
+      members.push({ ...member, clusters, region, fleet, instance, launch });
     }
     return { inventory, chosen, members: sortedBy(members, ({ group, slot, instance }) => [group, slot, instance.id]) };
   });

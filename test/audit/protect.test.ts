@@ -89,6 +89,19 @@ test("a group of no cluster is protected by its own name", async () => {
   });
 });
 
+test("an instance of two clusters has its volumes tagged for the one that was named", async () => {
+  const tags = { "kubernetes.io/cluster/dev": "owned", "kubernetes.io/cluster/prod": "owned" };
+  const instance = outdated({}, { tags });
+  await prod();
+  expect(instance.volumes[1]!.tags["ivol:cluster"]).toBe("prod");
+  expect(Object.keys(instance.volumes[1]!.tags)).not.toContain("kubernetes.io/cluster/dev");
+});
+
+test("an instance in no group is said to be left out", async () => {
+  region.instance(null, { "/dev/xvda": {} }, { tags: PROD });
+  expect(flowed((await prod()).stdout)).toContain("Not protected or tagged: 1 instance in no Auto Scaling group");
+});
+
 test("a device that no instance has is an error, and the others are still protected", async () => {
   const instance = outdated();
   const { code, stderr } = await prod("--device", "/dev/xvdz", "--device", "root");
