@@ -7,7 +7,7 @@ import { dataVolumes, DEFAULTS, type ResolvedRoot, type ResolvedVolume, rootVolu
 import type { InstanceGroupSpec } from "../spec/types";
 import { type Declarer, shortHash } from "./declarer";
 import type { Image } from "./lookups";
-import { blockDeviceMapping, flag, flagText, inheritsNoFigure } from "./mappings";
+import { blockDeviceMapping, flagText, inheritsNoFigure } from "./mappings";
 import { isToken, literal, literalList } from "./tokens";
 
 /** What one Auto Scaling group launches its instances with. */
@@ -69,7 +69,7 @@ export function declareLaunchConfiguration(declarer: Declarer, launch: Launch): 
     keyName: literal(spec.sshKeyName),
     iamInstanceProfile: launch.profileName,
     metadataOptions: metadataOptions(spec),
-    ebsOptimized: flag(spec.rootVolumeOptimization),
+    ebsOptimized: spec.rootVolumeOptimization,
     rootBlockDevice: blockDevice(rootVolume(spec)),
     ebsBlockDevice:
       volumes.length === 0
@@ -80,7 +80,7 @@ export function declareLaunchConfiguration(declarer: Declarer, launch: Launch): 
             ...blockDevice(volume),
           })),
     securityGroups: literalList(spec.additionalSecurityGroups),
-    associatePublicIpAddress: flag(spec.associatePublicIp),
+    associatePublicIpAddress: spec.associatePublicIp,
     // The provider turns paid monitoring on by default here, and off in a launch template.
     enableMonitoring: false,
     spotPrice: spec.maxPrice,
@@ -100,8 +100,8 @@ function blockDevice(volume: ResolvedRoot): LaunchConfigurationRootBlockDevice {
     volumeType: volume.type,
     iops: volume.iops,
     throughput: volume.throughput,
-    encrypted: flag(volume.encrypted),
-    deleteOnTermination: flag(volume.deleteOnTermination),
+    encrypted: volume.encrypted,
+    deleteOnTermination: volume.deleteOnTermination,
   };
 }
 

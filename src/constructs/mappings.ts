@@ -1,17 +1,10 @@
 import type { LaunchTemplateBlockDeviceMappings } from "@cdktf/provider-aws/lib/launch-template";
-import { type IResolvable, type Postcondition, Token } from "cdktf";
+import { type Postcondition, Token } from "cdktf";
 import type { ResolvedVolume } from "../spec/defaults";
 import type { Resolvable } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { keyArn } from "./lookups";
 import { isToken } from "./tokens";
-
-/** A flag as the provider's bindings type it. */
-export function flag<Absent extends undefined = never>(
-  value: boolean | Resolvable | Absent,
-): boolean | IResolvable | Absent {
-  return value as boolean | IResolvable | Absent;
-}
 
 /** A launch template keeps its flags as text, because there they have a third value: not set. */
 export function flagText(value: boolean | Resolvable): string {

@@ -7,7 +7,6 @@ import { TAG } from "../spec/tags";
 import type { InstanceGroupSpec, Slot, SlotVolume } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { isKeyAlias, keyArn, lookUpSubnet } from "./lookups";
-import { flag } from "./mappings";
 import { type Tags, withCloudLabels } from "./tags";
 
 /** One persistent volume of one slot. */
@@ -64,7 +63,7 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
     encrypted: encryption(volume),
     kmsKeyId,
     snapshotId,
-    finalSnapshot: flag(volume.finalSnapshot ?? DEFAULTS.finalSnapshot),
+    finalSnapshot: volume.finalSnapshot ?? DEFAULTS.finalSnapshot,
     tags: place.tags,
     // Deleting waits for the final snapshot, and the first one of a full disk takes hours.
     timeouts: { create: "30m", update: "1h", delete: "6h" },
@@ -93,7 +92,7 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
 /** `false` is left out: an account or a snapshot can force encryption, and every apply would then replace the volume. */
 function encryption({ encrypted }: ResolvedVolume): boolean | IResolvable | undefined {
   if (typeof encrypted === "boolean") return encrypted || undefined;
-  return Token.asAny(conditional(flag(encrypted), true, Token.nullValue()));
+  return Token.asAny(conditional(encrypted, true, Token.nullValue()));
 }
 
 /** The attributes in which a difference would replace a volume although nobody asked for that. */
