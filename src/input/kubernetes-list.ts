@@ -81,6 +81,10 @@ function collect(document: unknown, objects: UnknownRecord[], refuse: (fault: st
 }
 
 function whyNoObject(item: UnknownRecord): string {
+  const { kind } = item;
+  if ("items" in item && typeof kind === "string" && !"List".startsWith(kind)) {
+    return `has \`items\` under the kind ${JSON.stringify(kind.slice(0, 60))}, where \`List\` belongs`;
+  }
   // kubectl sorts keys, so a list's `kind` follows its items. Cut-off YAML is often valid, and this is its only sign.
   if ("items" in item) return "is cut off: `kind: List` is missing after its items";
   if ("pools" in item || "pool_name" in item) return "is a report from Ceph";

@@ -53,6 +53,7 @@ test.each([
   ["nothing", " \n", "list is empty. Expected the output of `kubectl get pv`."],
   ["half of the JSON", json.slice(0, 90), "list:5: the JSON is cut off"],
   ["edited JSON", json.replace('"v1",', '"v1"'), "list:3: this is not valid JSON"],
+  ["a list of an altered kind", '{"items":[],"kind":"list"}', 'has `items` under the kind "list"'],
   ["a second list that is cut off", `${json}\n${json.slice(0, 90)}`, "cut off"],
   ["kubectl's table", "NAME   CAPACITY\na      1Gi\n", "is kubectl's table"],
   ["Ceph's table", "--- RAW STORAGE ---\nCLASS  SIZE\n", "is a report from Ceph"],
