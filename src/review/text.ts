@@ -1,16 +1,7 @@
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
 import { usd } from "../report/units";
 import type { Judged, Judgement } from "./gate";
-import {
-  amountText,
-  deviceText,
-  differenceText,
-  kindText,
-  outcome,
-  PRICE_NOTE,
-  verdict,
-  volumeIdsText,
-} from "./wording";
+import * as wording from "./wording";
 
 const INDENT = "  ";
 
@@ -21,8 +12,11 @@ export function reviewText(judgement: Judgement, terminal: Terminal): string {
   const indent = (text: string): string =>
     indented.get(text) ?? indented.set(text, wrapped(text, terminal.columns, INDENT)).get(text)!;
   const paragraph = (text: string): string => wrapped(text, terminal.columns);
-  const [headline = "", ...others] = verdict(judgement).map(paragraph);
-  const closing = [...(findings.some(({ monthlyUsd }) => monthlyUsd) ? [PRICE_NOTE] : []), outcome(judgement)];
+  const [headline = "", ...others] = wording.verdict(judgement).map(paragraph);
+  const closing = [
+    ...(findings.some(({ monthlyUsd }) => monthlyUsd) ? [wording.PRICE_NOTE] : []),
+    wording.outcome(judgement),
+  ];
   return [
     [styled(terminal, "bold", headline), ...others].join("\n"),
     ...findings.map((finding) => findingText(finding, plans.length > 1, terminal, indent)),
@@ -39,15 +33,15 @@ function findingText(
 ): string {
   const { monthlyUsd, differences, remedy } = finding;
   const style = finding.fails ? "red" : finding.accepted === null ? "yellow" : "dim";
-  const amount = amountText(finding) + (monthlyUsd ? `, ${usd(monthlyUsd)} a month` : "");
+  const amount = wording.amountText(finding) + (monthlyUsd ? `, ${usd(monthlyUsd)} a month` : "");
   const line = (text: string): string => `\n${INDENT}${printable(text)}`;
   const prose = (text: string): string => (text === "" ? "" : `\n${indent(text)}`);
   return (
-    `${styled(terminal, style, kindText(finding))}  ${printable(finding.address)}` +
+    `${styled(terminal, style, wording.kindText(finding))}  ${printable(finding.address)}` +
     (namesPlan ? line(`in ${finding.plan}`) : "") +
-    line(`${deviceText(finding)}  ${amount}`.trimStart()) +
-    differences.map((difference) => line(differenceText(difference))).join("") +
-    prose(volumeIdsText(finding)) +
+    line(`${wording.deviceText(finding)}  ${amount}`.trimStart()) +
+    differences.map((difference) => line(wording.differenceText(difference))).join("") +
+    prose(wording.volumeIdsText(finding)) +
     prose(finding.explanation) +
     // The command stays on one line, however long, so that it can be copied.
     (remedy ? prose(`${remedy.advice}:`) + line(`\`${remedy.command}\``) : "")
