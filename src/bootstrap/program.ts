@@ -4,10 +4,10 @@ import { memoize } from "./memoize";
 
 const TEMPLATES = join(__dirname, "../../templates/guest");
 
-/** Related files stand together, which compresses better. */
+/** In an order that compresses well. */
 const SCRIPTS = [
-  ...["main", "steps", "http", "ec2", "tag", "slot", "find-ebs", "find-local", "identity", "refuse", "prepare"],
-  ...["block", "filesystem", "mount", "manifest", "register", "kubeconfig"],
+  ...["main", "kubeconfig", "slot", "find-ebs", "prepare", "steps", "refuse", "filesystem", "block", "find-local"],
+  ...["mount", "identity", "http", "register", "manifest", "tag", "ec2"],
 ];
 
 /** A template's lines without comments and blank lines. Continued lines are joined. */

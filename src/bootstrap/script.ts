@@ -3,17 +3,15 @@ import { attachmentPoint } from "../spec/devices";
 import type { InstanceGroupSpec } from "../spec/types";
 import { guestProgram, templateLines } from "./program";
 import { selfExtracting } from "./self-extracting";
-import { compareText, type GuestVolume, guestVolumes } from "./volumes";
+import { compareText, type GuestVolume, guestVolumes, type SlotContext } from "./volumes";
 import { quote, Words } from "./words";
 
 /** What the guest script needs to know beyond the spec. */
-export interface GuestContext {
+export interface GuestContext extends SlotContext {
   /** Whether the instance's role may set `ivol:device` and `ivol:retain`. */
   readonly tagVolumes: boolean;
   /** Tags to set along with those two, where volumes start with none. */
   readonly ownership?: Readonly<Record<string, string>>;
-  /** A slot's EBS volume ids, by declared device. */
-  readonly slotVolumeIds?: Readonly<Record<string, string>>;
   /** For a Terraform token, the text to embed in its place. `undefined` for a plain value. */
   readonly deferred?: (value: unknown) => string | undefined;
 }
@@ -23,7 +21,7 @@ const ROOT_ATTACHMENT_POINT = "a";
 /** The self-contained script that installs and runs the guest bootstrap. `undefined` if it would have nothing to do. */
 export function guestScript(spec: InstanceGroupSpec, context: GuestContext): string | undefined {
   const words = new Words(context.deferred);
-  const volumes = guestVolumes(spec, context.slotVolumeIds ?? {}, words);
+  const volumes = guestVolumes(spec, context, words);
   const retains = [rootVolume(spec), ...dataVolumes(spec)].some(mayBeRetained);
   if (volumes.length === 0 && !(context.tagVolumes && retains)) return undefined;
 

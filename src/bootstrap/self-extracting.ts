@@ -37,7 +37,7 @@ export function selfExtracting(program: string, placeholders: readonly string[])
   ];
   return [
     "#!/bin/bash",
-    "# ivol guest bootstrap",
+    "# ivol bootstrap",
     "set -eo pipefail",
     "f=$(mktemp)",
     `trap 'rm "$f"' EXIT`,

@@ -1,7 +1,7 @@
 import { dataVolumes, DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/defaults";
 import { attachmentPoint } from "../spec/devices";
 import { quantityBytes } from "../spec/quantity";
-import type { InstanceGroupSpec, LocalVolume, PersistentVolumeOptions, VolumeMount } from "../spec/types";
+import type { InstanceGroupSpec, LocalVolume, PersistentVolumeOptions, Slot, VolumeMount } from "../spec/types";
 import { UserError } from "../spec/user-error";
 import type { Words } from "./words";
 
@@ -15,7 +15,20 @@ export interface GuestVolume {
   readonly registered?: boolean;
 }
 
+/** The slot whose instance runs the script, if any. */
+export interface SlotContext {
+  readonly slot?: Slot;
+  /** Its EBS volume ids, by declared device. */
+  readonly slotVolumeIds?: Readonly<Record<string, string>>;
+}
+
 const MIB = 2n ** 20n;
+
+/**
+ * Of 2 MiB of random bytes, 2,088,960 are not zero, give or take a hundred. A slot's next instance can't know whether a
+ * volume has been used, so it takes only zeros or this many for new: a filesystem with a lost superblock is neither.
+ */
+const NEARLY_ALL_BYTES = 2_080_000;
 
 export const compareText = (left: string, right: string): number => (left < right ? -1 : Number(left > right));
 
@@ -23,11 +36,7 @@ export const compareText = (left: string, right: string): number => (left < righ
  * The volumes that the guest works on. EBS volumes come first: they are found by identity, and so have claimed their
  * disks before a name like `/dev/nvme1n1` can lead to one of them by chance.
  */
-export function guestVolumes(
-  spec: InstanceGroupSpec,
-  slotVolumeIds: Readonly<Record<string, string>>,
-  words: Words,
-): GuestVolume[] {
+export function guestVolumes(spec: InstanceGroupSpec, context: SlotContext, words: Words): GuestVolume[] {
   const mounts = (spec.volumeMounts ?? []).toSorted((a, b) => compareText(a.device, b.device));
   const volumes = dataVolumes(spec);
   const isMountOf = (mount: VolumeMount, { device }: ResolvedVolume): boolean =>
@@ -36,7 +45,7 @@ export function guestVolumes(
   const ebs = volumes.flatMap((volume) => {
     const mount = mounts.find((candidate) => isMountOf(candidate, volume));
     if (!mount && !volume.persistentVolume && !volume.persistent) return [];
-    const found = ebsVolume(volume, slotVolumeIds[volume.device], words);
+    const found = ebsVolume(volume, context, words);
     if (mount) return mounted(found, mount, words);
     if (volume.persistentVolume) return registered(found, spec, volume.persistentVolume, words);
     return { ...found, steps: [...found.steps, "report_attached"] };
@@ -50,12 +59,15 @@ export function guestVolumes(
   return [...ebs, ...local, ...undeclared];
 }
 
-function ebsVolume(volume: ResolvedVolume, slotVolumeId: string | undefined, words: Words): GuestVolume {
+function ebsVolume(volume: ResolvedVolume, { slot, slotVolumeIds }: SlotContext, words: Words): GuestVolume {
+  const slotVolumeId = slotVolumeIds?.[volume.device];
+  const hasSource = slot?.volumes?.some(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
+  const isNew = volume.snapshotId === undefined && !hasSource;
   const settings = [
     `name=${words.text(volume.device)}`,
     `point=${words.text(attachmentPoint(volume.device))}`,
     // Only a new volume has an excuse for bytes without a signature.
-    ...(volume.snapshotId === undefined ? ["may_be_random=1"] : []),
+    ...(isNew ? [`random_above=${volume.persistent ? NEARLY_ALL_BYTES : 0}`] : []),
     ...(volume.adopt ? ["adopt=1"] : []),
   ];
   return slotVolumeId === undefined
@@ -86,7 +98,7 @@ function localVolume(volume: LocalVolume, words: Words): GuestVolume {
 function undeclaredDevice(device: string, words: Words): GuestVolume {
   return {
     settings: [`name=${words.text(device)}`, `device_path=${words.text(device)}`],
-    steps: ["locate_device", "allow_random_if_ebs"],
+    steps: ["locate_device", "classify_undeclared"],
   };
 }
 
@@ -116,7 +128,7 @@ function registered(
   return {
     settings: [
       ...volume.settings,
-      `mode=${words.text(mode)}`,
+      ...(mode === DEFAULTS.mode ? [] : [`mode=${words.text(mode)}`]),
       `class=${words.text(name)}`,
       ...array("labels", labels.join(" ")),
       ...(mode === "Block" ? [] : filesystem(fsType, mkfsOptions, mountOptions, words)),
@@ -128,7 +140,7 @@ function registered(
 
 function filesystem(type: string, mkfs: string[] | undefined, mount: string[] | undefined, words: Words): string[] {
   return [
-    `fs=${words.text(type)}`,
+    ...(type === DEFAULTS.filesystem ? [] : [`fs=${words.text(type)}`]),
     ...array("mkfs_options", words.list(mkfs ?? [])),
     ...array("mount_options", words.list(mount ?? [])),
   ];

@@ -8,9 +8,9 @@ locate_ebs() {
 find_ebs() {
   local node
   device='' volume_id=''
-  # Xen's own nodes, or the links that Amazon Linux makes.
+  # Xen's own nodes, or the links that Amazon Linux makes. A SCSI disk of that name, such as an iSCSI one, is neither.
   for node in /dev/{sd,xvd}"$point"; do
-    [[ ! -b $node ]] || device=$(realpath "$node")
+    [[ ! -b $node || -e /sys/block/${node##*/}/device/scsi_level ]] || device=$(realpath "$node")
   done
   if [[ $device && $device != /dev/nvme* ]]; then
     find_attachment

@@ -17,9 +17,10 @@ find_device() {
   because "$device_path is not a block device"
 }
 
-# A mount of a device that the group does not declare. It may still be a new EBS volume.
-allow_random_if_ebs() {
-  ! read_serial "$device" || may_be_random=1
+# A mount of a device that the group does not declare is a new EBS volume, or else instance store. That comes back blank
+# after every stop, so its pin lasts for one run only.
+classify_undeclared() {
+  if read_serial "$device"; then random_above=0; else pin=$work/$uuid; fi
 }
 
 locate_sparse_file() {

@@ -52,10 +52,14 @@ begin() {
   rm -f "$work/"*
 }
 
+# The unit's own state tells of a run that was killed, or is still waiting for a disk.
 show_status() {
-  lines=$(cat "$RUN/"{prepare,register,tag}/*.status 2>/dev/null) || :
-  echo "${lines:-Nothing to report.}"
-  [[ $lines != *": failed: "* ]] || failed=1
+  reply=$(
+    echo "ivol.service: $(systemctl is-active ivol)"
+    cat "$RUN/"{prepare,register,tag}/*.status 2>/dev/null
+  ) || :
+  echo "$reply"
+  [[ ! $reply =~ :\ (failed|activating) ]] || failed=1
 }
 
 install_program() {

@@ -15,18 +15,22 @@ mount_volume() {
   # At later boots, this keeps out whatever starts before the disk is mounted. Not every filesystem can do it.
   act chattr +i "$mount_point" || reason=
   printf -v options ,%s "${mount_options[@]}"
-  if [[ $target ]] && { [[ $dry_run ]] || find_path; } &&
-    act mount -t "$fs" -o "rw$options" "$path" "$mount_point"; then
-    restart_user
+  options=rw$options
+  if [[ $target ]] && { [[ $dry_run ]] || find_path; } && carry_over &&
+    act mount -t "$fs" -o "$options" "$path" "$mount_point"; then
+    # At the first boot, an image may have started the service before the user data ran.
+    [[ -z $service ]] || act systemctl --no-block try-restart "$service" || :
   else
     act mount -t tmpfs -o ro ivol-missing "$mount_point"
     [[ -z $target ]]
   fi
 }
 
-# At the first boot, an image may have started the runtime before the user data ran.
-restart_user() {
-  if [[ $mount_point =~ ^/var/lib/(containerd|docker|kubelet)/?$ ]]; then
-    act systemctl --no-block try-restart "${BASH_REMATCH[1]}" || reason=
-  fi
+# An image may keep what a node can't do without in a service's folder: on EKS, the pause image and the kubeconfig. An
+# empty filesystem starts with a copy.
+carry_over() {
+  service=$(extract "$mount_point" '^/var/lib/(containerd|docker|kubelet)/?$') || return 0
+  device=$target
+  # shellcheck disable=SC2016
+  while_mounted "$options" sh -c 'ls -A "$1" | grep -qvx lost+found || cp -a "$0/." "$1"' "$mount_point" "$work"
 }

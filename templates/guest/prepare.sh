@@ -1,7 +1,9 @@
 # From a device to a stable path.
 
 # What a volume has unless it says otherwise.
-mode=Filesystem fs=ext4 adopt='' may_be_random='' volume_id=''
+mode=Filesystem fs=ext4 adopt='' volume_id=''
+# With more non-zero bytes than this in its first and last MiB, a disk counts as new and random. By default none does.
+random_above=$((2 ** 22))
 mkfs_options=() mount_options=() labels=()
 
 # Sets path, target (the node that it must lead to) and capacity.
@@ -18,13 +20,13 @@ prepare_device() {
   claim "$device"
   probe
   if [[ $kind == part ]]; then
-    [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition; only GPT gives it a stable name"
+    [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition, not GPT"
     [[ $adopt || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
   fi
   case $mode/$fs in
     Block/*) prepare_block ;;
     Filesystem/ext4 | Filesystem/xfs) prepare_filesystem ;;
-    *) fail "unknown mode or filesystem: $mode, $fs" ;;
+    *) fail "$mode, $fs is not a mode and filesystem" ;;
   esac
   if [[ -z $dry_run ]]; then
     [[ ! -L $write_mark ]] || rm "$write_mark"

@@ -35,9 +35,14 @@ claim() {
 # volume in Block mode carries no mark of ours.
 choose_path() {
   path=/dev/disk/$1
-  [[ ! -L $pin || $(readlink "$pin") == "$path" ]] ||
-    fail "its mode or device has changed: it was $(readlink "$pin"). To start anew, remove $pin"
+  [[ $(readlink "$pin") == "$path" ]] || refuse_if_pinned
   claim "$path"
+}
+
+# A volume that this host has prepared is never made afresh: its disk may be late, damaged or in another mode, and its
+# PersistentVolume would serve an empty one.
+refuse_if_pinned() {
+  [[ ! -L $pin ]] || fail "$device is not as it was prepared; to start anew, remove $pin"
 }
 
 # For a device that is taken as it is. Once it is pinned, its user may well be a pod.
@@ -64,12 +69,12 @@ refuse_content() {
   nonzero=$({
     head -c 1M "$device" && dd if="$device" iflag=skip_bytes skip=$((bytes - 2 ** 20)) bs=1M status=none
   } | tr -d '\0' | wc -c) || fail "$device can't be read"
-  # A pinned volume is not new: without its signature it is damaged, and may yet be repaired.
-  [[ $nonzero == 0 || ($may_be_random && ! -L $pin) ]] || fail "$device is not blank: its start or end is not zeros"
+  ((nonzero == 0 || nonzero > random_above)) || fail "$device is not blank: its start or end is not zeros"
 }
 
 # first_write COMMAND...: the only way by which a device is formatted or first partitioned.
 first_write() {
+  refuse_if_pinned
   refuse_in_use
   if was_interrupted; then
     act wipefs -af "$device"

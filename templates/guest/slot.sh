@@ -4,7 +4,7 @@ locate_slot() {
   volume_id=$slot_volume
   derive_uuid "$volume_id"
   # After a reboot the disk is still there, and the API is not needed.
-  [[ -L $pin ]] && find_by_serial && return
+  find_by_serial && return
   await "${IVOL_ATTACH_SECONDS:-900}" attach
   SECONDS=0
   await "${IVOL_DISK_SECONDS:-120}" find_slot_disk
@@ -13,7 +13,6 @@ locate_slot() {
 attach() {
   local holder
   sign_in && ec2 DescribeVolumes "VolumeId.1=$slot_volume" || return
-  [[ $reply != *'<snapshotId>snap-'* ]] || may_be_random=
   if holder=$(xml_field "$reply" instanceId) && [[ $reply != *'<status>detached<'* ]]; then
     [[ $holder == "$instance" ]] || because "$slot_volume is still attached to $holder"
   elif [[ $dry_run ]]; then
@@ -34,5 +33,6 @@ find_slot_disk() {
 
 # The end for a persistent volume that is neither mounted nor registered.
 report_attached() {
+  claim "$device"
   record ready "$volume_id is $device"
 }

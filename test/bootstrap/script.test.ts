@@ -89,7 +89,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"cb81627ebe8c91c9d5e27fc0d19e576949f51dd0f3de772f9d28412570c902c6"`,
+      `"185ead9813ba74c428bf5d782bbaf08608893fb734e447742ce20edcb7c44bd0"`,
     );
   });
 
@@ -131,7 +131,7 @@ describe("text", () => {
     fc.assert(
       fc.property(text, (value) => {
         const path = `/dry_run${value}`;
-        expect(unpack(scriptOf({ volumeMounts: [{ device: "/dev/sdb", path }] }))).toContain(`=${quote(path)} `);
+        expect(unpack(scriptOf({ volumeMounts: [{ device: "/dev/sdb", path }] }))).toContain(`=${quote(path)}\n`);
       }),
       seeded,
     );

@@ -242,10 +242,46 @@ describeGuest("the bootstrap on a running host", () => {
       expect((await ivolGuest(guest)).output).not.toMatch(/run: (?!install)/);
     });
 
-    test("a prepared disk that has lost its superblock is not taken for a new one", async () => {
-      await guest.sh("wipefs -qa /dev/xvdh");
-      const { states } = await prepare({ volumes: [volume("h")] });
-      expect(states["/dev/xvdh"]).toMatch(/^failed: .* not blank/);
+    test("a prepared disk that has lost its superblock is not taken for a new one, even if it looks blank", async () => {
+      await guest.sh("wipefs -qa /dev/xvdh; blkdiscard -fz /dev/xvdi");
+      const before = await hashes("hi");
+      const { states } = await prepare({ volumes: [volume("h"), volume("i", XFS)] });
+      for (const letter of "hi") expect(states[`/dev/xvd${letter}`]).toMatch(/^failed: .* not as it was prepared/);
+      expect(await hashes("hi")).toEqual(before);
+    });
+
+    test("a slot's new instance refuses that disk too, and takes random bytes for new only on a volume that is", async () => {
+      disks.j = await plugAs("/dev/xvdj", random());
+      await guest.sh(`rm /var/lib/ivol/${volumeUuid(disks.h.volumeId)}.path`);
+      const before = await hashes("hj");
+      const spec = { volumes: [..."hj"].map((letter) => ({ ...volume(letter), persistent: true })) };
+      const slotVolumeIds = { "/dev/xvdh": disks.h.volumeId, "/dev/xvdj": disks.j.volumeId };
+      const slot = { name: "a", subnet: "a", volumes: [{ device: "/dev/sdj", volumeId: disks.j.volumeId }] };
+      await load(guest, spec, { slotVolumeIds, slot });
+      const { states } = await ivolGuest(guest);
+      for (const letter of "hj") expect(states[`/dev/xvd${letter}`]).toMatch(/^failed: .* not zeros/);
+      expect(await hashes("hj")).toEqual(before);
+
+      await load(guest, spec, { slotVolumeIds });
+      expect((await ivolGuest(guest)).states).toMatchObject({
+        "/dev/xvdh": states["/dev/xvdh"],
+        "/dev/xvdj": expect.stringMatching(/^ready/),
+      });
+    });
+
+    test("a signature alone protects one, in both modes", async () => {
+      const bluestore = Buffer.concat([Buffer.from("bluestore block device\n"), randomBytes(MiB)]);
+      disks.b = await plugAs("/dev/xvdb", newDisk(32, { content: bluestore }));
+      disks.c = await plugAs("/dev/xvdc", newDisk(32));
+      await guest.sh(`f=/dev/xvdc; ${FOREIGN.luks[0]}`);
+      const before = await hashes("bc");
+      for (const mode of [{}, BLOCK]) {
+        expect((await prepare({ volumes: [volume("b", mode), volume("c", mode)] })).states).toEqual({
+          "/dev/xvdb": expect.stringMatching(/^failed: .* holds ceph_bluestore/),
+          "/dev/xvdc": expect.stringMatching(/^failed: .* holds crypto_LUKS/),
+        });
+      }
+      expect(await hashes("bc")).toEqual(before);
     });
 
     test("a disk is found by its NVMe vendor data, with or without /dev/ in it", async () => {
@@ -295,6 +331,21 @@ describeGuest("the bootstrap on a running host", () => {
     expect(await run).toMatchObject({ code: 0 });
     await guest.write("/etc/ivol/env", environment({ IVOL_DISK_SECONDS: 0 }));
     expect(await guest.sh("touch /data/late/file; findmnt -no UUID /data/late")).toBe(volumeUuid(late.volumeId));
+  });
+
+  test("a service's folder starts with the image's files, also on instance store that comes back blank", async () => {
+    const volumeMounts = [{ device: "/dev/test/store", path: "/var/lib/containerd" }];
+    const remount = async (meanwhile: string) => {
+      await guest.sh(meanwhile);
+      expect(await prepare({ volumeMounts })).toMatchObject({ code: 0 });
+      return guest.sh("mountpoint -q /var/lib/containerd; cat /var/lib/containerd/pause");
+    };
+    const unmount = "umount /var/lib/containerd";
+    expect(await remount(`${loop("store")}; mkdir /var/lib/containerd; echo image >/var/lib/containerd/pause`)).toBe(
+      "image",
+    );
+    expect(await remount(`echo newer >/var/lib/containerd/pause; ${unmount}`)).toBe("newer");
+    expect(await remount(`${unmount}; blkdiscard -f /dev/test/store; udevadm settle`)).toBe("image");
   });
 
   test("paths, options and labels stay text, also those that Terraform fills in", async () => {
@@ -361,6 +412,7 @@ describeGuest("the bootstrap on a running host", () => {
     const stateOf = (name: string) =>
       guest.sh(`
         pin=/var/lib/ivol/${localUuid(name)}.path
+        [[ ${name} != /dev/* ]] || pin=/dev/disk/by-uuid/${localUuid(name)} # instance store has none
         readlink $pin; blockdev --getsize64 $pin; blkid -p -o export $pin | grep -vE '^(DEVNAME|PART_ENTRY_DISK)='
         findmnt -no TARGET,OPTIONS $(realpath $pin) || cat /var/lib/ivol/manifests/ivol-${localUuid(name)}.json
         losetup -nO BACK-FILE | sort; lvs --noheadings -o name,size; ls /run/ivol`);

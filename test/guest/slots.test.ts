@@ -144,11 +144,11 @@ describeGuest("a slot", () => {
     });
 
     test("fails with the reason while the old one holds them, and starts on nothing in their place", async () => {
-      const { code, states } = await ivolGuest(guest, "status");
+      const { code, states, output } = await ivolGuest(guest, "status");
       expect(code).toBe(1);
       for (const device of ["/dev/xvdd", "/dev/xvde"])
         expect(states[device]).toMatch(new RegExp(`^failed: .* still attached to ${holder}`));
-      expect(await guest.sh("systemctl is-failed ivol")).toBe("failed");
+      expect(output).toMatch(/^ivol.service: failed\n/);
       expect((await guest.exec("touch /data/file")).stderr).toContain("Read-only file system");
       expect(gateway.calls.map(({ Action }) => Action).filter((action) => /tach/.test(action))).toEqual([]);
     });
@@ -168,6 +168,10 @@ describeGuest("a slot", () => {
 
       const restart = guest.exec("systemctl restart ivol");
       await guest.sh("until journalctl -u ivol -n 1 | grep -q 'xvde: waiting: .* still attached'; do sleep 1; done");
+      expect(await ivolGuest(guest, "status")).toMatchObject({
+        code: 1,
+        output: expect.stringContaining("activating"),
+      });
       await release("/dev/xvde");
       expect((await restart).code).toBe(0);
       expect(
