@@ -3,7 +3,7 @@ import type { UserDataPart } from "../spec/types";
 import { thousands } from "../spec/wording";
 import { boundaryOf, type Entity, entity, flatten, multipart } from "./mime";
 
-export const USER_DATA_BYTES = 16_384;
+const USER_DATA_BYTES = 16_384;
 
 /** cloud-init runs scripts in the order of their names, and the disks should be ready for the user's. */
 const SCRIPT_NAME = "00-ivol.sh";

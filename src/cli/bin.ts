@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import type { Readable } from "node:stream";
 import { printable } from "../report/terminal";
 import { EXIT, type Io } from "./command";
 import { main } from "./main";
@@ -20,10 +19,8 @@ function writeLine(stream: NodeJS.WriteStream, text: string): void {
 }
 
 const io: Io = {
-  // Opening standard input costs time, and most commands never read it.
-  get stdin(): Readable {
-    return process.stdin;
-  },
+  // Opening standard input costs time, and most runs never read it.
+  stdin: { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() },
   columns: (stdout.isTTY && stdout.columns) || 80,
   color: isTerminal(stdout) && !env.NO_COLOR,
   print: (text) => writeLine(stdout, text),

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import type { Readable } from "node:stream";
+import type { ByteStream } from "../input/read";
 import type { Terminal } from "../report/terminal";
 
 /** Everything that a command touches in its process, so that a test can stand in for the process. */
 export interface Io extends Terminal {
-  readonly stdin: Readable;
+  readonly stdin: ByteStream;
   /** Prints a result, and a newline, on standard output. */
   print(text: string): void;
   /** Prints a remark, and a newline, on standard error. */

@@ -1,7 +1,8 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import type { Readable } from "node:stream";
 import { UserError } from "../spec/user-error";
 import { decodeText } from "./decode";
+
+export type ByteStream = AsyncIterable<Buffer | string>;
 
 /** A file's text, with the name that messages call it by. */
 export interface Source {
@@ -22,12 +23,12 @@ export function sourceName(path: string): string {
 }
 
 /** Reads a file, a pipe or, for `-`, standard input. Stops as soon as the limit is passed. */
-export async function readBytes(path: string, kind: InputKind, stdin: Readable): Promise<Buffer> {
+export async function readBytes(path: string, kind: InputKind, stdin: ByteStream): Promise<Buffer> {
   try {
     if (path !== "-" && isRegularFile(path, kind)) return readFileSync(path);
     const chunks: Buffer[] = [];
     let size = 0;
-    for await (const chunk of (path === "-" ? stdin : createReadStream(path)) as AsyncIterable<Buffer | string>) {
+    for await (const chunk of path === "-" ? stdin : (createReadStream(path) as ByteStream)) {
       const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
       refuseAboveLimit((size += bytes.length), path, kind);
       chunks.push(bytes);
@@ -38,7 +39,7 @@ export async function readBytes(path: string, kind: InputKind, stdin: Readable):
   }
 }
 
-export async function readSource(path: string, kind: InputKind, stdin: Readable): Promise<Source> {
+export async function readSource(path: string, kind: InputKind, stdin: ByteStream): Promise<Source> {
   const name = sourceName(path);
   return { name, text: decodeText(await readBytes(path, kind, stdin), name) };
 }

@@ -1,7 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Readable } from "node:stream";
-import { fileError, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
+import { fileError, type ByteStream, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
 import { hasErrors } from "../spec/problem";
 import { UserError } from "../spec/user-error";
 import { error } from "./draft";
@@ -10,7 +9,7 @@ import { type Manifests, parseManifests } from "./groups";
 const MANIFEST: InputKind = { noun: "a manifest", maxMegabytes: 16 };
 
 /** Reads files, folders and `-`. */
-export async function readSources(paths: readonly string[], stdin: Readable): Promise<Source[]> {
+export async function readSources(paths: readonly string[], stdin: ByteStream): Promise<Source[]> {
   const sources: Source[] = [];
   for (const file of manifestFiles(paths)) sources.push(await readSource(file, MANIFEST, stdin));
   return sources;

@@ -1,7 +1,6 @@
-import type { Readable } from "node:stream";
 import { decodeText } from "../input/decode";
 import { printedJson } from "../input/printed-json";
-import { type InputKind, readBytes, type Source, sourceName } from "../input/read";
+import { type ByteStream, type InputKind, readBytes, type Source, sourceName } from "../input/read";
 import { isRecord, type UnknownRecord } from "../spec/records";
 import { UserError } from "../spec/user-error";
 import { parsePlan, type Plan } from "./plan";
@@ -35,11 +34,11 @@ const WRONG_DOCUMENTS: readonly (readonly [string, string])[] = [
 ];
 
 /** The plans in a file: JSON, or a saved plan, which Terraform is asked to show. */
-export async function readPlans(path: string, stdin: Readable): Promise<Plan[]> {
+export async function readPlans(path: string, stdin: ByteStream): Promise<Plan[]> {
   return plansIn(await readPlanText(path, stdin));
 }
 
-async function readPlanText(path: string, stdin: Readable): Promise<Source> {
+async function readPlanText(path: string, stdin: ByteStream): Promise<Source> {
   const name = sourceName(path);
   const bytes = await readBytes(path, PLAN, stdin);
   if (bytes.toString("latin1", 0, 4) !== "PK\u0003\u0004") return { name, text: decodeText(bytes, name) };
@@ -51,7 +50,7 @@ async function readPlanText(path: string, stdin: Readable): Promise<Source> {
 }
 
 /** A tool that runs Terraform over several folders prints one plan after another. */
-export function plansIn(source: Source): Plan[] {
+function plansIn(source: Source): Plan[] {
   const { name, text } = source;
   const refuse = (fault: string): never => {
     throw new UserError(`${name} ${fault}. ${HOW_TO_MAKE}`);

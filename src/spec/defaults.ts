@@ -66,7 +66,7 @@ export function dataVolumes(spec: VolumeSetSpec): ResolvedVolume[] {
     .sort((a, b) => compareDevices(a.device, b.device));
 }
 
-export function withDefaults(volume: Omit<Volume, "device">): ResolvedRoot {
+function withDefaults(volume: Omit<Volume, "device">): ResolvedRoot {
   const type = volume.type ?? DEFAULTS.type;
   return {
     ...volume,

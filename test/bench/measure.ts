@@ -24,6 +24,8 @@ export function sideBySide(argumentLists: string[][], { runs = 7, exitCodes = [0
     argumentLists.forEach((args, index) => {
       const start = performance.now();
       const ended = spawnSync(process.execPath, ["--require", join(folder, "peak.js"), ...args], {
+        // Extra certificates slow every start of Node, which would flatter each ratio.
+        env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined },
         stdio: ["ignore", "ignore", "pipe"],
         maxBuffer: 2 ** 28,
       });

@@ -348,6 +348,29 @@ describeGuest("the bootstrap on a running host", () => {
     expect(await remount(`${unmount}; blkdiscard -f /dev/test/store; udevadm settle`)).toBe("image");
   });
 
+  test("a larger size grows a sparse file and a logical volume with their data, and a smaller one shrinks neither", async () => {
+    const file = `/dev/disk/by-partuuid/${localUuid("growing-file")}`;
+    const volume = `/dev/disk/by-uuid/${localUuid("growing-volume")}`;
+    const sized = async (size: string) => {
+      const localVolumes = [
+        { name: "growing-file", sparseLoopDevice: { size }, persistentVolume: BLOCK },
+        { name: "growing-volume", lvmLogicalVolume: { vgName: "growing", size } },
+      ];
+      expect(await prepare({ localVolumes })).toMatchObject({ code: 0 });
+    };
+    await guest.sh(`${loop("growing", 96)}; vgcreate -q growing $f`);
+    await sized("16Mi");
+    await guest.sh(`printf raw | dd of=${file} conv=fsync; mount ${volume} /mnt; echo kept >/mnt/data; umount /mnt`);
+    await sized("64Mi");
+    await sized("32Mi");
+    const found = await guest.sh(`
+      head -c 3 ${file}; echo; blockdev --getsize64 ${file}
+      mount ${volume} /mnt; cat /mnt/data; df -BM --output=size /mnt | tail -1; umount /mnt`);
+    const [raw, bytes, kept, mebibytes] = found.split("\n");
+    expect([raw, Number(bytes), kept]).toEqual(["raw", 62 * MiB, "kept"]);
+    expect(parseInt(mebibytes!)).toBeGreaterThan(48);
+  });
+
   test("paths, options and labels stay text, also those that Terraform fills in", async () => {
     const nasty = `a b'"$(>/pwned)\`>/pwned\`\\ dry_run`;
     const late = { label: `${nasty}\nexit\n!\n>/pwned`, options: ["-L", "$(>/pwned)"] };

@@ -1,6 +1,12 @@
 // A node's life from the construct's user data: its first boot, joining the cluster, and a reboot.
-import { DescribeVolumesCommand, ModifyInstanceAttributeCommand, RunInstancesCommand } from "@aws-sdk/client-ec2";
+import {
+  DescribeVolumesCommand,
+  ModifyInstanceAttributeCommand,
+  RunInstancesCommand,
+  type Volume,
+} from "@aws-sdk/client-ec2";
 import { randomBytes } from "node:crypto";
+import { taggingContext } from "../../src/bootstrap/tagging";
 import { succeed } from "../testbed/cli";
 import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
 import {
@@ -21,7 +27,7 @@ import { userDataOf } from "../testbed/synth";
 import { tool } from "../testbed/tools";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
 import { DENIED, type Gateway, startGateway } from "./ec2-gateway";
-import { environment, ivolGuest, MINUTES, statesIn, volumeUuid } from "./host";
+import { environment, ivolGuest, load, MINUTES, statesIn, volumeUuid } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 
@@ -52,7 +58,7 @@ describeGuest("a node", () => {
     Object.fromEntries((await persistentVolumes(cluster)).map((volume) => [volume.metadata.labels.name, volume]));
   const untilRegistered = () =>
     guest.sh("until [[ $(systemctl is-active ivol-register) == inactive ]]; do sleep 2; done");
-  async function describeVolumes() {
+  async function describeVolumes(): Promise<Record<string, Volume>> {
     const Filters = [{ Name: "attachment.instance-id", Values: [metadata.instance.instanceId] }];
     const { Volumes } = await emulator.ec2.send(new DescribeVolumesCommand({ Filters }));
     return Object.fromEntries(Volumes!.map((volume) => [volume.Attachments![0].Device, volume]));
@@ -80,10 +86,12 @@ describeGuest("a node", () => {
         ImageId: IMAGE,
         MinCount: 1,
         MaxCount: 1,
-        BlockDeviceMappings: [{ device: "/dev/sda1" }, ...volumes].map(({ device, deleteOnTermination = true }) => ({
-          DeviceName: device,
-          Ebs: { VolumeSize: 8, DeleteOnTermination: deleteOnTermination },
-        })),
+        BlockDeviceMappings: [{ device: "/dev/sda1", deleteOnTermination: true }, ...volumes].map(
+          ({ device, deleteOnTermination = true }) => ({
+            DeviceName: device,
+            Ebs: { VolumeSize: 8, DeleteOnTermination: deleteOnTermination },
+          }),
+        ),
       }),
     );
     const instanceId = Instances![0].InstanceId!;
@@ -288,6 +296,20 @@ describeGuest("a node", () => {
       expect([code, states]).toEqual([
         0,
         { "tags-e": expect.stringMatching(/^warning: CreateTags: UnauthorizedOperation/) },
+      ]);
+    });
+
+    test("with the opt-in of a launch configuration, volumes with no owner get the group's tags", async () => {
+      gateway.hooks.refuse = () => undefined;
+      const spec = {
+        launch: "LaunchConfiguration",
+        rootVolumeDeleteOnTermination: false,
+        iam: { tagUntaggedVolumes: true },
+      } as const;
+      await load(guest, spec, taggingContext({ name: "db", cluster: "prod", spec }));
+      expect(await ivolGuest(guest, "tag")).toMatchObject({ code: 0, states: {} });
+      expect((await tags()).filter((each) => each.includes("ivol:cluster"))).toEqual([
+        "ivol:cluster=prod ivol:device=/dev/sda1 ivol:group=db ivol:retain=false kubernetes.io/cluster/prod=owned",
       ]);
     });
   });

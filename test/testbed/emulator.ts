@@ -11,7 +11,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
 /** An image that the emulator has. Its root is `/dev/sda1`. */
 export const IMAGE = "ami-1e749f67";
-export const REGION = "us-east-1";
+const REGION = "us-east-1";
 
 /**
  * A mirror of the installed provider, under the registry names of both Terraform and OpenTofu. It holds a script that

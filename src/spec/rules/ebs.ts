@@ -44,7 +44,7 @@ export function typesWith<Limit>(limitOf: (limits: VolumeTypeLimits) => Limit | 
 export const typeNames = (holds: (limits: VolumeTypeLimits) => unknown): string[] =>
   typesWith(holds).map(([type]) => type);
 
-export const typesWhere = (holds: (limits: VolumeTypeLimits) => unknown): string => listed(typeNames(holds), "or");
+const typesWhere = (holds: (limits: VolumeTypeLimits) => unknown): string => listed(typeNames(holds), "or");
 
 /** In CEL: whether the volume's type is one of which this holds. */
 export const typeIs = (holds: (limits: VolumeTypeLimits) => unknown): string =>

@@ -24,13 +24,13 @@ import { aliasIn, unique } from "./unique";
 export const BACKINGS = ["sparseLoopDevice", "rawBlockDevice", "lvmLogicalVolume"] as const;
 
 /** Mounting over one of these would hide the running system. */
-export const SYSTEM_PATHS = "^/((bin|etc|lib|lib64|run|sbin|usr)/?|(boot|dev|proc|sys)(/.*)?)$";
+const SYSTEM_PATHS = "^/((bin|etc|lib|lib64|run|sbin|usr)/?|(boot|dev|proc|sys)(/.*)?)$";
 
 /** Room for a partition table and a filesystem. */
-export const MIN_LOCAL_MIB = 8;
+const MIN_LOCAL_MIB = 8;
 
 /** The mkfs arguments that set a UUID, in ext4's and in xfs's spelling. */
-export const SETS_UUID = "^-U|(^|,|^-m)uuid=";
+const SETS_UUID = "^-U|(^|,|^-m)uuid=";
 
 export function volumeAt(spec: InstanceGroupSpec, device: string): Volume | undefined {
   return spec.volumes?.find((volume) => attachmentPoint(volume.device) === attachmentPoint(device));
