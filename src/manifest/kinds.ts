@@ -18,44 +18,49 @@ export type DocumentKind =
   | "storage-object"
   | "other";
 
-/** What a document is; or a problem, if it is so nearly a group that skipping it would drop one by accident. */
+/** What a document is; or a problem, if it is so nearly one that we read that skipping it would be an accident. */
 export function kindOf(document: UnknownRecord): DocumentKind | Problem {
   const { apiVersion, kind } = document;
   const version = typeof apiVersion === "string" ? apiVersion : "";
-  const isKops = KOPS_API_VERSIONS.includes(version);
-  if (kind === "InstanceGroup") {
-    if (isKops) return valueAt(document, "spec", "manager") === "Karpenter" ? "karpenter-group" : "kops-group";
-    if (version === API_VERSION) return "own-group";
-    // Other projects have a kind of this name, under an API group of their own.
-    const [group = ""] = version.split("/");
-    if (group.includes(".") && !/ivol|kops/i.test(group) && nearest(group, ["ivol.dev", "kops.k8s.io"]) === undefined) {
-      const message = `This InstanceGroup is of ${quoted(apiVersion)}, not ours or kops's, so it is skipped.`;
-      return warning("api-version", ["apiVersion"], message, `If it is meant to be deployed, use ${API_VERSION}.`);
-    }
-    const fix = `Use ${listed([API_VERSION, ...KOPS_API_VERSIONS.slice(0, 2)], "or")}.`;
-    return error(
-      "api-version",
-      ["apiVersion"],
-      `Expected an apiVersion of ours or of kops; got ${quoted(apiVersion)}.`,
-      fix,
-    );
-  }
-  if (kind === "Cluster" && isKops) return "kops-cluster";
-  if (kind === "Volume" && version.startsWith(`${METALK8S_API_GROUP}/`)) return "metalk8s-volume";
+  if (kind === "InstanceGroup") return groupKind(document, version);
+  if (kind === "Cluster" && KOPS_API_VERSIONS.includes(version)) return "kops-cluster";
+  if (kind === "Volume" && /metalk8s/i.test(version)) return "metalk8s-volume";
   if (kind === "StorageClass" || kind === "PersistentVolume") return "storage-object";
-  const isNearMiss = typeof kind === "string" ? nearest(kind, ["InstanceGroup"]) !== undefined : kind === undefined;
-  const hasKindElsewhere = Object.entries(document).some(([key, value]) => key !== "kind" && value === "InstanceGroup");
-  if (version.startsWith("ivol.dev/") || (isKops && isNearMiss) || hasKindElsewhere) {
-    return error(
-      "kind",
-      ["kind"],
-      `Expected the kind InstanceGroup; got ${quoted(kind)}.`,
-      "Write `kind: InstanceGroup`.",
-    );
+  const meant = meantKind(document, version);
+  if (meant !== undefined) {
+    return error("kind", ["kind"], `Expected the kind ${meant}; got ${quoted(kind)}.`, `Write \`kind: ${meant}\`.`);
   }
   if (kind !== undefined || apiVersion !== undefined) return "other";
   if (hasVolumeField(document.spec)) return "own-group";
   return hasVolumeField(document) ? "bare-spec" : "other";
+}
+
+function groupKind(document: UnknownRecord, version: string): DocumentKind | Problem {
+  if (version === API_VERSION) return "own-group";
+  if (KOPS_API_VERSIONS.includes(version)) {
+    return valueAt(document, "spec", "manager") === "Karpenter" ? "karpenter-group" : "kops-group";
+  }
+  const found = quoted(document.apiVersion);
+  // Other projects have a kind of this name, under an API group of their own.
+  const [group = ""] = version.split("/");
+  if (group.includes(".") && !/ivol|kops/i.test(group) && nearest(group, ["ivol.dev", "kops.k8s.io"]) === undefined) {
+    const message = `This InstanceGroup is of ${found}, not ours or kops's, so it is skipped.`;
+    return warning("api-version", ["apiVersion"], message, `If it is meant to be deployed, use ${API_VERSION}.`);
+  }
+  const fix = `Use ${listed([API_VERSION, ...KOPS_API_VERSIONS.slice(0, 2)], "or")}.`;
+  return error("api-version", ["apiVersion"], `Expected an apiVersion of ours or of kops; got ${found}.`, fix);
+}
+
+/** The kind that a document must have meant: the only one of its API group, or the one that it nearly names. */
+function meantKind(document: UnknownRecord, version: string): string | undefined {
+  if (version.startsWith("ivol.dev/")) return "InstanceGroup";
+  if (version.startsWith(`${METALK8S_API_GROUP}/`)) return "Volume";
+  const isKops = KOPS_API_VERSIONS.includes(version);
+  // The key may be what is misspelt.
+  const written = document.kind ?? Object.entries(document).find(([key]) => nearest(key, ["kind"]))?.[1];
+  if (typeof written !== "string") return isKops ? "InstanceGroup" : undefined;
+  const kinds = ["InstanceGroup", "StorageClass", "PersistentVolume", ...(isKops ? ["Cluster"] : [])];
+  return nearest(written.normalize("NFKC"), kinds);
 }
 
 function hasVolumeField(spec: unknown): boolean {

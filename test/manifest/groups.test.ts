@@ -115,6 +115,25 @@ test.each(["# all commented out\n---\n", CLEAN.replace("ivol.dev", "example.com"
   },
 );
 
+test.each([
+  [KOPS, "cluster", "Cluster"],
+  ["storage.metalk8s.scality.com/v1alpha1", "VOLUME", "Volume"],
+  ["storage.k8s.io/v1", "Storageclass.", "StorageClass"],
+  ["v1", "ＰersistentVolume", "PersistentVolume"],
+])("under %s, the kind %s is refused as a slip for %s, not skipped", (apiVersion, kind, meant) => {
+  expect(read(JSON.stringify({ apiVersion, kind })).problems).toMatchObject([
+    { rule: "kind", fix: `Write \`kind: ${meant}\`.` },
+  ]);
+});
+
+test.each([
+  [KOPS, "SSHCredential"],
+  ["v1", "PersistentVolumeClaim"],
+  ["cluster.x-k8s.io/v1beta1", "Cluster"],
+])("under %s, the kind %s is skipped", (apiVersion, kind) => {
+  expect(read(JSON.stringify({ apiVersion, kind })).problems).toEqual([]);
+});
+
 test("a problem in a List, or behind an alias, has the line where the value stands", () => {
   const text = [
     "kind: List",
