@@ -5,7 +5,6 @@ import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configu
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { readManifestsSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
 import { CLUSTER_NAME, GROUP_SPEC } from "../spec/fields";
 import type { Problem } from "../spec/problem";
@@ -152,6 +151,8 @@ export function fromManifestGroup(
 }
 
 function readGroups(scope: Construct, path: string): readonly ManifestGroup[] {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a stack with no manifest need not load the parser
+  const { readManifestsSync } = require("../manifest/files") as typeof import("../manifest/files");
   const { groups, problems, notes } = readManifestsSync([path]);
   throwErrors(problems);
   // The other warnings come from the rules, which each group applies again with its overrides.
