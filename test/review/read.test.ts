@@ -140,26 +140,21 @@ test("without --live, neither the AWS SDK nor cdktf is loaded", async () => {
   expect(stderr).not.toMatch(/node_modules\/(@aws-sdk|@smithy|@?cdktf)/);
 });
 
-const published = publicData("plans", /\.json$/);
-
-(published.length > 0 ? test : test.skip)(
-  "other projects' plans get findings that agree with their actions",
-  async () => {
-    for (const path of published) {
-      const plan = JSON.parse(readFileSync(path, "utf8"));
-      const { code, json } = await jsonOf(plan);
-      const destroyed = (plan.resource_changes ?? [])
-        .filter(({ type, change }) => /^aws_(instance|ebs_volume)$/.test(type) && change.actions.includes("delete"))
-        .map(({ address }) => address);
-      const failing = json.findings.filter(({ fails }) => fails).map(({ address }) => address);
-      expect([path, code, failing]).toEqual([path, Number(destroyed.length > 0), destroyed]);
-      const acted = (plan.resource_changes ?? []).filter(({ change }) => /update|delete/.test(change.actions.join()));
-      for (const finding of json.findings) {
-        expect([brief(finding), acted.some(({ address }) => address === finding.address)]).toEqual([
-          brief(finding),
-          true,
-        ]);
-      }
+for (const path of publicData("plans", /\.json$/)) {
+  test(`${path.split("/").at(-1)} gets findings that agree with its actions`, async () => {
+    const plan = JSON.parse(readFileSync(path, "utf8"));
+    const { code, json } = await jsonOf(plan);
+    const destroyed = (plan.resource_changes ?? [])
+      .filter(({ type, change }) => /^aws_(instance|ebs_volume)$/.test(type) && change.actions.includes("delete"))
+      .map(({ address }) => address);
+    const failing = json.findings.filter(({ fails }) => fails).map(({ address }) => address);
+    expect([path, code, failing]).toEqual([path, Number(destroyed.length > 0), destroyed]);
+    const acted = (plan.resource_changes ?? []).filter(({ change }) => /update|delete/.test(change.actions.join()));
+    for (const finding of json.findings) {
+      expect([brief(finding), acted.some(({ address }) => address === finding.address)]).toEqual([
+        brief(finding),
+        true,
+      ]);
     }
-  },
-);
+  });
+}
