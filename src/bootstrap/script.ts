@@ -1,9 +1,10 @@
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
 import { attachmentPoint } from "../spec/devices";
+import { byText } from "../spec/order";
 import type { InstanceGroupSpec } from "../spec/types";
 import { guestProgram, templateLines } from "./program";
 import { selfExtracting } from "./self-extracting";
-import { compareText, type GuestVolume, guestVolumes, type SlotContext } from "./volumes";
+import { type GuestVolume, guestVolumes, type SlotContext } from "./volumes";
 import { quote, Words } from "./words";
 
 /** What the guest script needs to know beyond the spec. */
@@ -49,9 +50,7 @@ function volumeDeclarations(volumes: readonly GuestVolume[], words: Words): stri
   const named = volumes.map((volume, index) => ({ ...volume, name: `volume${index}` }));
   // A folder is mounted before those in it. A token's text differs from one synthesis to the next, so it has no say.
   const order = (path = ""): string => (words.isDeferred(path) ? "~" : path);
-  const mounted = named
-    .filter(({ mount }) => mount)
-    .sort((a, b) => compareText(order(a.mount?.path), order(b.mount?.path)));
+  const mounted = named.filter(({ mount }) => mount).sort((a, b) => byText(order(a.mount?.path), order(b.mount?.path)));
   const registered = named.filter((volume) => volume.registered).map(({ name }) => name);
   return [
     ...named.map(({ name, settings }) => define(name, [settings.join(" ")])),
@@ -70,7 +69,7 @@ function tagDeclarations(spec: InstanceGroupSpec, ownership: Readonly<Record<str
     .map((volume) => attachmentPoint(volume.device));
   // Tags 1 and 2 are the device and the retention.
   const parameters = Object.entries(ownership)
-    .sort(([a], [b]) => compareText(a, b))
+    .sort(([a], [b]) => byText(a, b))
     .map(
       ([key, value], index) => `Tag.${index + 3}.Key=${words.text(key)} Tag.${index + 3}.Value=${words.text(value)}`,
     );

@@ -1,5 +1,6 @@
 import { dataVolumes, DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/defaults";
 import { attachmentPoint } from "../spec/devices";
+import { byText } from "../spec/order";
 import { quantityBytes } from "../spec/quantity";
 import type { InstanceGroupSpec, LocalVolume, PersistentVolumeOptions, Slot, VolumeMount } from "../spec/types";
 import { UserError } from "../spec/user-error";
@@ -30,14 +31,12 @@ const MIB = 2n ** 20n;
  */
 const NEARLY_ALL_BYTES = 2_080_000;
 
-export const compareText = (left: string, right: string): number => (left < right ? -1 : Number(left > right));
-
 /**
  * The volumes that the guest works on. EBS volumes come first: they are found by identity, and so have claimed their
  * disks before a name like `/dev/nvme1n1` can lead to one of them by chance.
  */
 export function guestVolumes(spec: InstanceGroupSpec, context: SlotContext, words: Words): GuestVolume[] {
-  const mounts = (spec.volumeMounts ?? []).toSorted((a, b) => compareText(a.device, b.device));
+  const mounts = (spec.volumeMounts ?? []).toSorted((a, b) => byText(a.device, b.device));
   const volumes = dataVolumes(spec);
   const isMountOf = (mount: VolumeMount, { device }: ResolvedVolume): boolean =>
     attachmentPoint(mount.device) === attachmentPoint(device);
@@ -51,7 +50,7 @@ export function guestVolumes(spec: InstanceGroupSpec, context: SlotContext, word
     return { ...found, steps: [...found.steps, "report_attached"] };
   });
   const local = (spec.localVolumes ?? [])
-    .toSorted((a, b) => compareText(a.name, b.name))
+    .toSorted((a, b) => byText(a.name, b.name))
     .map((volume) => registered(localVolume(volume, words), spec, volume.persistentVolume ?? {}, words));
   const undeclared = mounts
     .filter((mount) => !volumes.some((volume) => isMountOf(mount, volume)))
@@ -123,7 +122,7 @@ function registered(
   const { name, fsType, mkfsOptions, mountOptions } = storageClassOf(spec, options);
   const mode = options.mode ?? DEFAULTS.mode;
   const labels = Object.entries(options.labels ?? {})
-    .sort(([a], [b]) => compareText(a, b))
+    .sort(([a], [b]) => byText(a, b))
     .map(([key, value]) => `${words.text(key)}=${words.text(value)}`);
   return {
     settings: [

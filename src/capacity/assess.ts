@@ -5,7 +5,7 @@ import type { PoolCapacity } from "./arithmetic";
 import type { Inventory } from "./inventory";
 import { type LocalCapacity, localCapacities } from "./local";
 import { isBelow, type Minimum } from "./minimum";
-import { byText } from "./order";
+import { byText } from "../spec/order";
 import { type Ceph, measurePools, type Method } from "./pools";
 import { type Reservation, reservations } from "./reservations";
 

@@ -1,7 +1,7 @@
 import { valueAt } from "../spec/records";
 import { larger } from "./arithmetic";
 import type { Node, Volume } from "./inventory";
-import { byText } from "./order";
+import { byText } from "../spec/order";
 
 const HOSTNAME = "kubernetes.io/hostname";
 

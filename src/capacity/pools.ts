@@ -3,7 +3,7 @@ import { listed } from "../spec/wording";
 import { type PoolCapacity, poolCapacities, type PoolUsage, rawFreeCapacity } from "./arithmetic";
 import type { CephDf, DfPool } from "./ceph-df";
 import type { PoolLayout } from "./ceph-pools";
-import { byText } from "./order";
+import { byText } from "../spec/order";
 
 export const METHODS = ["max-avail", "raw-free"] as const;
 export type Method = (typeof METHODS)[number];

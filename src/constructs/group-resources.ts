@@ -4,6 +4,7 @@ import { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuratio
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { taggingRight } from "../bootstrap/tagging";
 import { groupSize } from "../spec/defaults";
+import { byText } from "../spec/order";
 import type { Problem } from "../spec/problem";
 import { ownershipTags } from "../spec/tags";
 import type { Group, Slot } from "../spec/types";
@@ -54,7 +55,7 @@ export function declareGroup(
   refuse: (problems: Problem[]) => void,
 ): GroupResources {
   const { name, cluster, spec } = group;
-  const slots = spec.slots?.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const slots = spec.slots?.toSorted((a, b) => byText(a.name, b.name));
   const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
     const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
     const userData = groupUserData(group, site.slot, site.disks.length > 0 ? volumeIds : undefined);

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileError, type ByteStream, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
+import { byText } from "../spec/order";
 import { hasErrors } from "../spec/problem";
 import { UserError } from "../spec/user-error";
 import { error } from "./draft";
@@ -49,7 +50,7 @@ function manifestFiles(paths: readonly string[]): string[] {
 function filesBelow(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !/^\.|^node_modules$|^cdktf\.out$|\.tf\.json$/.test(name))
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .sort((a, b) => byText(a.name, b.name))
     .flatMap((entry) => {
       const path = join(folder, entry.name);
       return entry.isDirectory() ? filesBelow(path) : /\.(ya?ml|json)$/i.test(entry.name) ? [path] : [];

@@ -1,4 +1,5 @@
 import { compareDevices } from "../spec/devices";
+import { byText } from "../spec/order";
 import { nearest } from "../spec/suggest";
 import { UserError } from "../spec/user-error";
 import { listed } from "../spec/wording";
@@ -88,13 +89,12 @@ function unusedNote(allowance: string, findings: readonly Finding[]): string {
 }
 
 function byGravity(a: Judged, b: Judged): number {
-  const order = (left: string, right: string): number => (left < right ? -1 : Number(left > right));
   return (
     Number(b.fails) - Number(a.fails) ||
     Number(a.accepted === "disposable") - Number(b.accepted === "disposable") ||
     KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) ||
-    order(a.plan, b.plan) ||
-    order(a.address, b.address) ||
+    byText(a.plan, b.plan) ||
+    byText(a.address, b.address) ||
     Number(b.root) - Number(a.root) ||
     compareDevices(a.device ?? "", b.device ?? "")
   );

@@ -1,3 +1,5 @@
+import { byText } from "./order";
+
 /**
  * What a device name attaches to: `f` for both `/dev/sdf` and `/dev/xvdf`, and `a` for `/dev/sda1` and `/dev/xvda`.
  * Compare devices by this, never by their text.
@@ -15,5 +17,5 @@ export function isRootDevice(device: string): boolean {
 /** Orders devices as AWS lists them: `b` to `z`, then `aa` onwards. */
 export function compareDevices(left: string, right: string): number {
   const [a, b] = [attachmentPoint(left), attachmentPoint(right)];
-  return a.length - b.length || (a < b ? -1 : Number(a > b));
+  return a.length - b.length || byText(a, b);
 }
