@@ -1,26 +1,45 @@
 import js from "@eslint/js";
 import tseslint from "typescript-eslint";
 
-// Each folder of src/, with the folders and packages that it may import. Imports point one way: cli → features → spec.
+// Each folder of src/, with the folders and packages that it may import. A folder may import only those above it here,
+// so imports point one way: cli → features → spec → aws, kubernetes → text.
 const borders = {
-  "mount-options": { folders: [], packages: [] },
-  spec: { folders: ["mount-options"], packages: [] },
-  input: { folders: ["spec"], packages: ["node:", "yaml"] },
-  report: { folders: ["spec"], packages: ["node:"] },
-  manifest: { folders: ["spec", "input", "mount-options"], packages: ["node:", "yaml"] },
-  schema: { folders: ["spec", "mount-options"], packages: ["node:", "yaml"] },
-  bootstrap: { folders: ["spec", "mount-options"], packages: ["node:", "yaml", "fflate"] },
+  text: { folders: [], packages: [] },
+  "mount-options": { folders: ["text"], packages: [] },
+  input: { folders: ["text"], packages: ["node:", "yaml"] },
+  report: { folders: ["text"], packages: ["string-width"] },
+  aws: { folders: ["text"], packages: [] },
+  kubernetes: { folders: ["text", "input"], packages: ["node:", "yaml"] },
+  spec: { folders: ["text", "mount-options", "aws", "kubernetes"], packages: [] },
+  manifest: { folders: ["text", "mount-options", "input", "aws", "kubernetes", "spec"], packages: ["node:", "yaml"] },
+  schema: { folders: ["text", "mount-options", "aws", "spec"], packages: ["node:", "yaml"] },
+  bootstrap: { folders: ["text", "mount-options", "aws", "kubernetes", "spec"], packages: ["node:", "yaml", "fflate"] },
   constructs: {
-    folders: ["spec", "manifest", "bootstrap"],
+    folders: ["text", "aws", "spec", "manifest", "bootstrap"],
     packages: ["node:", "cdktf", "constructs", "@cdktf/provider-aws/lib/"],
   },
-  init: { folders: ["spec", "input"], packages: ["node:"] },
-  cloud: { folders: ["spec"], packages: ["node:", "@aws-sdk/"] },
-  review: { folders: ["spec", "input", "report"], packages: ["node:"] },
-  audit: { folders: ["spec", "input", "report"], packages: ["node:"] },
-  capacity: { folders: ["spec", "input", "report"], packages: ["node:"] },
+  init: { folders: ["text", "input", "spec"], packages: ["node:"] },
+  show: { folders: ["text", "report", "aws", "spec"], packages: [] },
+  cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/"] },
+  review: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "yaml"] },
+  audit: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:"] },
+  capacity: { folders: ["text", "input", "report", "kubernetes"], packages: ["node:"] },
 };
 const folders = [...Object.keys(borders), "cli"];
+
+const unknownFolder = {
+  files: ["src/**/*.ts"],
+  ignores: ["src/index.ts", ...folders.map((name) => `src/${name}/**`)],
+  rules: {
+    "no-restricted-syntax": [
+      "error",
+      {
+        selector: "Program",
+        message: "This file is in no folder that `borders` in eslint.config.mjs knows. Add a row.",
+      },
+    ],
+  },
+};
 
 const border = (files, name, allowed) => ({
   files,
@@ -38,7 +57,7 @@ const border = (files, name, allowed) => ({
             .map((other) => ({
               regex: `^(\\.\\./)+${other}(/|$)`,
               // The records that cloud/ returns are plain types, which load nothing.
-              allowTypeImports: other === "cloud" && name !== "spec",
+              allowTypeImports: other === "cloud" && folders.indexOf(name) > folders.indexOf(other),
               message: `${name}/ may not import ${other}/.`,
             })),
         ],
@@ -61,6 +80,7 @@ export default tseslint.config(
     languageOptions: { parserOptions: { project: "./tsconfig.json" } },
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
+  unknownFolder,
   ...Object.entries(borders).map(([name, allowed]) => border([`src/${name}/**/*.ts`], name, allowed)),
   border(["src/cli/**/*.ts"], "cli", { folders, packages: ["node:", "commander", "yaml"] }),
 );

@@ -1,10 +1,10 @@
 import { csvTable } from "../report/csv";
-import { gib, usd } from "../report/units";
-import { counted } from "../spec/wording";
+import { sortedBy } from "../text/order";
+import { gib, usd } from "../text/units";
+import { counted } from "../text/wording";
 import type { Audit } from "./audit";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "./fates";
 import { ageField, COST, DEVICE, GROUP, INSTANCE, SIZE, SLOT, SNAPSHOT, VOLUME, VOLUME_ID } from "./fields";
-import { sortedBy } from "./order";
 import { AUDIT_VERSION } from "./saved-audit";
 import { age, type Field, noteSections, reportAsJson, type Section, tableSection, volumesAndCost } from "./sections";
 import { sumOf } from "./totals";

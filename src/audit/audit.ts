@@ -1,6 +1,8 @@
+import { clustersOf } from "../aws/ownership";
+import { TAG } from "../aws/tags";
 import type { Inventory, Snapshot } from "../cloud/records";
-import { TAG } from "../spec/tags";
-import { counted } from "../spec/wording";
+import { sortedBy } from "../text/order";
+import { counted } from "../text/wording";
 import { type Coverage, coverage, unknownCluster } from "./coverage";
 import {
   type AuditedVolume,
@@ -12,8 +14,6 @@ import {
 } from "./fates";
 import { isFinalSnapshot } from "./final-snapshots";
 import { type Fleet, fleetOf } from "./fleet";
-import { sortedBy } from "./order";
-import { clustersOf } from "./ownership";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "./totals";
 
 export interface AuditedSlot {

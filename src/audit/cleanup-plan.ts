@@ -1,13 +1,13 @@
+import { clustersOf, isKept } from "../aws/ownership";
 import type { Inventory, Snapshot } from "../cloud/records";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import type { Audit } from "./audit";
 import { type Coverage, coverage, regionNames, unknownCluster } from "./coverage";
 import { type AuditedVolume, auditVolumes, belongsToCluster, type Evidence, isDetached } from "./fates";
 import { isFinalSnapshot } from "./final-snapshots";
 import { fleetOf } from "./fleet";
 import { type Hold, holdOn, HOLDS } from "./holds";
-import { clustersOf, isKept } from "./ownership";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "./totals";
 
 export interface CleanupRequest {

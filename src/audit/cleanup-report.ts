@@ -1,6 +1,6 @@
-import { gib, usd } from "../report/units";
-import { TAG } from "../spec/tags";
-import { counted } from "../spec/wording";
+import { TAG } from "../aws/tags";
+import { gib, usd } from "../text/units";
+import { counted } from "../text/wording";
 import { priceLabel } from "./audit-report";
 import type { Cleanup, CleanupRequest, Outcome, SnapshotStep, VolumeStep } from "./cleanup-plan";
 import { ageField, COST, DEVICE, GROUP, SIZE, SNAPSHOT, VOLUME, VOLUME_ID } from "./fields";

@@ -1,13 +1,13 @@
 /** Carries out a cleanup. It keeps no state of its own: the tags on its snapshots are all that a next run needs. */
+import { isKept } from "../aws/ownership";
+import { TAG } from "../aws/tags";
 import type { Inventory, Region, Snapshot, Volume } from "../cloud/records";
-import { TAG } from "../spec/tags";
-import { UserError } from "../spec/user-error";
-import { counted } from "../spec/wording";
+import { UserError } from "../text/user-error";
+import { counted } from "../text/wording";
 import type { Cleanup, CleanupRequest, SnapshotStep, VolumeStep } from "./cleanup-plan";
 import { finalSnapshotTags, isReusable } from "./final-snapshots";
 import { type Fleet, fleetOf } from "./fleet";
 import { holdOn } from "./holds";
-import { isKept } from "./ownership";
 import { backOff, noting } from "./patience";
 import { auditSnapshot, totalsOf } from "./totals";
 

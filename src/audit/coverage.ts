@@ -1,8 +1,8 @@
 /** Where a report looked, and what it could not find or see. */
+import { clustersOf } from "../aws/ownership";
 import type { Inventory } from "../cloud/records";
-import { nearest } from "../spec/suggest";
-import { listed } from "../spec/wording";
-import { clustersOf } from "./ownership";
+import { nearest } from "../text/suggest";
+import { listed } from "../text/wording";
 
 /** What every report of an account says about itself. */
 export interface Coverage {

@@ -1,4 +1,4 @@
-import { counted } from "../spec/wording";
+import { counted } from "../text/wording";
 import type { Difference, Drift } from "./drift";
 import { DEVICE, GROUP, INSTANCE, SLOT } from "./fields";
 import { type Field, noteSections, type Section, tableSection } from "./sections";

@@ -1,9 +1,9 @@
+import { attachmentPoint, isRootDevice } from "../aws/devices";
+import { isEtcdVolume, isKubernetesVolume } from "../aws/ownership";
 import type { InstanceVolume, Launch, Mapping } from "../cloud/records";
-import { attachmentPoint, isRootDevice } from "../spec/devices";
-import { counted } from "../spec/wording";
+import { counted } from "../text/wording";
 import { type Coverage, coverage } from "./coverage";
 import { persistentDevices } from "./fleet";
-import { isEtcdVolume, isKubernetesVolume } from "./ownership";
 import type { Survey, Surveyed } from "./survey";
 
 type Value = string | number | boolean;

@@ -1,9 +1,9 @@
+import { clustersOf, groupOf, isEtcdVolume, isKept, isKubernetesVolume } from "../aws/ownership";
+import { monthlyUsd, type PriceTable } from "../aws/prices";
+import { TAG } from "../aws/tags";
 import type { Inventory, Snapshot, Volume } from "../cloud/records";
-import { monthlyUsd, type PriceTable } from "../spec/prices";
-import { TAG } from "../spec/tags";
+import { sortedBy } from "../text/order";
 import { type Fleet, isPersistent, kopsOwner, type Member, slotKey } from "./fleet";
-import { sortedBy } from "./order";
-import { clustersOf, groupOf, isEtcdVolume, isKept, isKubernetesVolume } from "./ownership";
 
 export const FATES = ["retained", "will-be-retained", "deleted-with-cluster", "deleted-with-instance"] as const;
 export type Fate = (typeof FATES)[number];

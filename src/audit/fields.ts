@@ -1,5 +1,5 @@
 /** The columns that several tables share. */
-import { gib, usd } from "../report/units";
+import { gib, usd } from "../text/units";
 import { age, type Field } from "./sections";
 
 export const VOLUME: Field<{ id: string }> = { title: "volume", cell: ({ id }) => id };

@@ -1,6 +1,6 @@
 /** The snapshots that `cleanup` takes: how they are tagged, and when one may stand for its volume. */
-import type { Snapshot, Tags, Volume } from "../cloud/records";
-import { TAG } from "../spec/tags";
+import { TAG, type Tags } from "../aws/tags";
+import type { Snapshot, Volume } from "../cloud/records";
 import type { AuditedVolume } from "./fates";
 
 const MAX_TAGS = 50;

@@ -1,7 +1,7 @@
-import type { Group, Instance, Inventory, Tags } from "../cloud/records";
-import { attachmentPoint } from "../spec/devices";
-import { parseDevices, TAG } from "../spec/tags";
-import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "./ownership";
+import { attachmentPoint } from "../aws/devices";
+import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "../aws/ownership";
+import { parseDevices, TAG, type Tags } from "../aws/tags";
+import type { Group, Instance, Inventory } from "../cloud/records";
 
 /** An instance, with what its own tags and its Auto Scaling group's say together. */
 export interface Member {

@@ -1,9 +1,9 @@
 /** What keeps `cleanup` from deleting a volume. The plan asks, and each step that acts on the plan asks again. */
+import { clustersOf, isKept, isKubernetesVolume, isShared } from "../aws/ownership";
+import { TAG } from "../aws/tags";
 import type { Volume } from "../cloud/records";
-import { TAG } from "../spec/tags";
 import { belongsToSlot, type Evidence, isDetached } from "./fates";
 import { type Fleet, kopsOwner } from "./fleet";
-import { clustersOf, isKept, isKubernetesVolume, isShared } from "./ownership";
 
 interface Candidate {
   readonly volume: Volume;

@@ -1,7 +1,7 @@
 import { printedJson } from "../input/printed-json";
 import type { Source } from "../input/read";
-import { isRecord, type UnknownRecord } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import { isRecord, type UnknownRecord } from "../text/parsed";
+import { UserError } from "../text/user-error";
 
 /** The one JSON object in a file. `expected` says what the file should be. */
 export function jsonObject(source: Source, expected: string): UnknownRecord {

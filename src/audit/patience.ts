@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 
 /** Waits before the next look at something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
 export function backOff(looksSoFar: number): Promise<void> {

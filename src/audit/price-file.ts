@@ -1,10 +1,10 @@
 /** The file that `--prices` reads: a {@link PriceTable} as JSON. */
+import type { PriceTable, PriceTier, VolumePrice } from "../aws/prices";
 import type { InputKind, Source } from "../input/read";
-import type { PriceTable, PriceTier, VolumePrice } from "../spec/prices";
-import { isRecord, type UnknownRecord } from "../spec/records";
-import { nearest } from "../spec/suggest";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { isRecord, type UnknownRecord } from "../text/parsed";
+import { nearest } from "../text/suggest";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { jsonObject, wrongField } from "./json-file";
 
 export const PRICE_FILE: InputKind = { noun: "a price table", maxMegabytes: 1 };

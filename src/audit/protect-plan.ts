@@ -1,11 +1,11 @@
-import type { InstanceVolume, Tags } from "../cloud/records";
-import { attachmentPoint, isRootDevice } from "../spec/devices";
-import { KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../spec/tags";
-import { counted, listed } from "../spec/wording";
+import { attachmentPoint, isRootDevice } from "../aws/devices";
+import { clustersOf, isKubernetesVolume, isShared } from "../aws/ownership";
+import { KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG, type Tags } from "../aws/tags";
+import type { InstanceVolume } from "../cloud/records";
+import { counted, listed } from "../text/wording";
 import { type Coverage, coverage } from "./coverage";
 import { type Difference, difference, pairDevices, type Pairing, unknownFlags } from "./drift";
 import { kopsOwner } from "./fleet";
-import { clustersOf, isKubernetesVolume, isShared } from "./ownership";
 import type { Survey, Surveyed } from "./survey";
 
 /** `changed` has been read back. `gone`: the instance ended, or the volume left it, first. */

@@ -1,4 +1,4 @@
-import { counted } from "../spec/wording";
+import { counted } from "../text/wording";
 import { DEVICE, GROUP, INSTANCE, SLOT, VOLUME_ID } from "./fields";
 import type { Outcome, Protection } from "./protect-plan";
 import { noteSections, type Section, tableSection } from "./sections";

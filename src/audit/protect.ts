@@ -1,5 +1,6 @@
 /** Carries out a protection, and believes only what it reads back. */
-import type { Region, Tags } from "../cloud/records";
+import type { Tags } from "../aws/tags";
+import type { Region } from "../cloud/records";
 import { backOff, noting } from "./patience";
 import type { FlagChange, Outcome, Protection, TagChange } from "./protect-plan";
 import type { Surveyed } from "./survey";

@@ -1,12 +1,12 @@
 /** The file that `--save` writes and `--since` reads. It is the audit's own JSON. */
+import { REGION_NAME, VOLUME_ID } from "../aws/identifiers";
+import { clustersOf } from "../aws/ownership";
 import type { Inventory } from "../cloud/records";
 import type { InputKind, Source } from "../input/read";
-import { valueAt } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import { valueAt } from "../text/parsed";
+import { UserError } from "../text/user-error";
 import { FATES, isDetached, type SavedVolume } from "./fates";
-import { REGION_NAME, VOLUME_ID } from "./identifiers";
 import { jsonObject, wrongField } from "./json-file";
-import { clustersOf } from "./ownership";
 
 export const SAVED_AUDIT: InputKind = { noun: "a saved audit", maxMegabytes: 256 };
 export const AUDIT_VERSION = 1;

@@ -3,8 +3,8 @@ import { jsonText } from "../report/json";
 import { markdownTable, markdownText } from "../report/markdown";
 import { type Column, type Table, textTable } from "../report/table";
 import { styled, type Terminal, wrapped } from "../report/terminal";
-import { gib, toCents, usd } from "../report/units";
-import { counted } from "../spec/wording";
+import { gib, toCents, usd } from "../text/units";
+import { counted } from "../text/wording";
 import type { Coverage } from "./coverage";
 import { sumOf } from "./totals";
 

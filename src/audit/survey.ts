@@ -1,11 +1,11 @@
 /** What `drift` and `protect` both start from: the chosen instances, each with what its group would launch now. */
+import { clustersOf, groupOf } from "../aws/ownership";
 import type { Group, Inventory, Launch, LiveInstance, Region } from "../cloud/records";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { sortedBy } from "../text/order";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { didYouMean, regionNames, unknownCluster } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
-import { sortedBy } from "./order";
-import { clustersOf, groupOf } from "./ownership";
 import { noting } from "./patience";
 
 export interface Selection {

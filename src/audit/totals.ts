@@ -1,8 +1,8 @@
+import { groupOf } from "../aws/ownership";
+import type { PriceTable } from "../aws/prices";
+import { TAG } from "../aws/tags";
 import type { Snapshot } from "../cloud/records";
-import type { PriceTable } from "../spec/prices";
-import { TAG } from "../spec/tags";
 import type { AuditedVolume } from "./fates";
-import { groupOf } from "./ownership";
 
 /** One snapshot of an audit, as it stands in the JSON. */
 export interface AuditedSnapshot {

@@ -1,7 +1,7 @@
+import { attachmentPoint } from "../aws/devices";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
-import { attachmentPoint } from "../spec/devices";
-import { byText } from "../spec/order";
 import type { InstanceGroupSpec } from "../spec/types";
+import { byText } from "../text/order";
 import { guestProgram, templateLines } from "./program";
 import { selfExtracting } from "./self-extracting";
 import { type GuestVolume, guestVolumes, type SlotContext } from "./volumes";

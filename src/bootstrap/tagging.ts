@@ -1,4 +1,4 @@
-import { ownershipTags } from "../spec/tags";
+import { ownershipTags } from "../aws/tags";
 import type { Group, InstanceGroupSpec } from "../spec/types";
 import type { GuestContext } from "./script";
 import { isBottlerocket } from "./user-data";

@@ -1,6 +1,6 @@
 import type { Path, Problem } from "../spec/problem";
 import type { UserDataPart } from "../spec/types";
-import { thousands } from "../spec/wording";
+import { thousands } from "../text/wording";
 import { boundaryOf, type Entity, entity, flatten, multipart } from "./mime";
 
 const USER_DATA_BYTES = 16_384;

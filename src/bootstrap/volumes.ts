@@ -1,9 +1,9 @@
+import { attachmentPoint } from "../aws/devices";
+import { quantityBytes } from "../kubernetes/quantity";
 import { dataVolumes, DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/defaults";
-import { attachmentPoint } from "../spec/devices";
-import { byText } from "../spec/order";
-import { quantityBytes } from "../spec/quantity";
 import type { InstanceGroupSpec, LocalVolume, PersistentVolumeOptions, Slot, VolumeMount } from "../spec/types";
-import { UserError } from "../spec/user-error";
+import { byText } from "../text/order";
+import { UserError } from "../text/user-error";
 import type { Words } from "./words";
 
 /** A volume as the guest's scripts see it. */

@@ -1,11 +1,11 @@
-import { nearest } from "../spec/suggest";
-import { UserError } from "../spec/user-error";
-import { counted, listed } from "../spec/wording";
+import { byText } from "../text/order";
+import { nearest } from "../text/suggest";
+import { UserError } from "../text/user-error";
+import { counted, listed } from "../text/wording";
 import type { PoolCapacity } from "./arithmetic";
 import type { Inventory } from "./inventory";
 import { type LocalCapacity, localCapacities } from "./local";
 import { isBelow, type Minimum } from "./minimum";
-import { byText } from "../spec/order";
 import { type Ceph, measurePools, type Method } from "./pools";
 import { type Reservation, reservations } from "./reservations";
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Source } from "../input/read";
-import { quantityBytes } from "../spec/quantity";
-import { UserError } from "../spec/user-error";
+import { quantityBytes } from "../kubernetes/quantity";
+import { UserError } from "../text/user-error";
 import type { CephDf, DfPool } from "./ceph-df";
 
 // Pasting keeps the words and loses the alignment, so cells are found by their form and never by their position.

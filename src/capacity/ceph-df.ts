@@ -1,6 +1,6 @@
 import type { InputKind, Source } from "../input/read";
-import { isRecord, valueAt } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import { isRecord, valueAt } from "../text/parsed";
+import { UserError } from "../text/user-error";
 import type { Redundancy } from "./arithmetic";
 import { readDfTable } from "./ceph-df-table";
 import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";

@@ -1,6 +1,6 @@
 import type { Source } from "../input/read";
-import { valueAt } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import { valueAt } from "../text/parsed";
+import { UserError } from "../text/user-error";
 import type { Redundancy } from "./arithmetic";
 import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";
 

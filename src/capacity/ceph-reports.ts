@@ -1,6 +1,6 @@
 import { printedJson, refuseFailure } from "../input/printed-json";
 import type { Source } from "../input/read";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 
 /** Ceph prints a ratio over zero as C does, which is not JSON: Reef's pools can have `"score_acting": inf`. */
 const NOT_A_NUMBER = /(?<!\\)(":\s*)-?(?:inf|nan)(?=\s*[,}])/g;

@@ -1,2 +1,2 @@
-export { quantityBytes } from "../spec/quantity";
+export { quantityBytes } from "../kubernetes/quantity";
 export { type PoolCapacity, poolCapacities, type PoolUsage, rawFreeCapacity, type Redundancy } from "./arithmetic";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { quantityBytes } from "../spec/quantity";
-import { isRecord, type UnknownRecord } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import { quantityBytes } from "../kubernetes/quantity";
+import { isRecord, type UnknownRecord } from "../text/parsed";
+import { UserError } from "../text/user-error";
 import { larger } from "./arithmetic";
 
 export const KUBECTL_COMMAND = "kubectl get pv,pvc,sc,nodes -A -o json";

@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
-import { KUBERNETES_LIST, kubernetesObjects } from "../input/kubernetes-list";
 import type { Source } from "../input/read";
-import { type UnknownRecord, valueAt } from "../spec/records";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { KUBERNETES_LIST, kubernetesObjects } from "../kubernetes/list";
+import { type UnknownRecord, valueAt } from "../text/parsed";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 
 /** `ceph` waits five minutes for monitors that it can't reach, and `kubectl` for ever for a server that hangs. */
 const TIMEOUT_SECONDS = 120;

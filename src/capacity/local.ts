@@ -1,7 +1,7 @@
-import { valueAt } from "../spec/records";
+import { byText } from "../text/order";
+import { valueAt } from "../text/parsed";
 import { larger } from "./arithmetic";
 import type { Node, Volume } from "./inventory";
-import { byText } from "../spec/order";
 
 const HOSTNAME = "kubernetes.io/hostname";
 

@@ -1,4 +1,4 @@
-import { quantityBytes } from "../spec/quantity";
+import { quantityBytes } from "../kubernetes/quantity";
 import type { PoolCapacity } from "./arithmetic";
 
 /** The least that a pool should have available: a size, or a share of its total. */

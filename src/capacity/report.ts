@@ -2,7 +2,7 @@ import { jsonText } from "../report/json";
 import { markdownTable, markdownText } from "../report/markdown";
 import { type Column, type Table, textTable } from "../report/table";
 import { styled, type Terminal, wrapped } from "../report/terminal";
-import { counted, listed, thousands } from "../spec/wording";
+import { counted, listed, thousands } from "../text/wording";
 import { larger, type PoolCapacity } from "./arithmetic";
 import type { AssessedPool, Assessment, Unmapped } from "./assess";
 import type { LocalCapacity } from "./local";

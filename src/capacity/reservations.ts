@@ -1,6 +1,6 @@
+import { byText } from "../text/order";
 import { larger } from "./arithmetic";
 import type { Claim, Inventory, Volume } from "./inventory";
-import { byText } from "../spec/order";
 
 /** Space that Kubernetes has promised: a volume with its claim, or a claim that has no volume. */
 export interface Reservation {

@@ -1,4 +1,4 @@
-import { thousands } from "../spec/wording";
+import { thousands } from "../text/wording";
 
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 

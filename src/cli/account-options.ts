@@ -1,11 +1,11 @@
 /** What the commands that read an AWS account share: their options, the connection, and the way they end. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Coverage } from "../audit/coverage";
-import { REGION_NAME } from "../audit/identifiers";
 import type { Selection } from "../audit/survey";
+import { REGION_NAME } from "../aws/identifiers";
 import type { Region } from "../cloud/records";
 import { printable, wrapped } from "../report/terminal";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { EXIT, type ExitCode, type Io } from "./command";
 
 export interface AccountOptions {

@@ -7,8 +7,8 @@ import { inInputOrder, parseManifests } from "../manifest/groups";
 import { metalk8sHosts } from "../manifest/metalk8s";
 import { quoted } from "../spec/problem";
 import type { Group } from "../spec/types";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { EXIT, type Subcommand } from "./command";
 import { FILES_ARGUMENT, remarkOn } from "./manifest-input";
 

@@ -8,11 +8,11 @@ import { type Minimum, readMinimum } from "../capacity/minimum";
 import { type Ceph, type Method, METHODS } from "../capacity/pools";
 import { capacityMetrics } from "../capacity/prometheus";
 import { capacityJson, capacityMarkdown, capacityText } from "../capacity/report";
-import { KUBERNETES_LIST, kubernetesObjects } from "../input/kubernetes-list";
 import { readSource, type Source, sourceName } from "../input/read";
+import { KUBERNETES_LIST, kubernetesObjects } from "../kubernetes/list";
 import { printable } from "../report/terminal";
-import type { UnknownRecord } from "../spec/records";
-import { UserError } from "../spec/user-error";
+import type { UnknownRecord } from "../text/parsed";
+import { UserError } from "../text/user-error";
 import { EXIT, formatOption, type Io, repeated, type Subcommand } from "./command";
 
 interface Options {

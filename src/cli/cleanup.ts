@@ -3,10 +3,10 @@ import { applyCleanup } from "../audit/cleanup";
 import { type CleanupRequest, leavesWork, planCleanup } from "../audit/cleanup-plan";
 import { cleanupSections } from "../audit/cleanup-report";
 import type { Evidence } from "../audit/fates";
-import { VOLUME_ID } from "../audit/identifiers";
 import { reportAsJson, sectionsAsText } from "../audit/sections";
+import { VOLUME_ID } from "../aws/identifiers";
 import type { Listing } from "../cloud/records";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import {
   clusterOption,
   conclude,

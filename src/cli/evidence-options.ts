@@ -1,13 +1,13 @@
 /** The files that tell `audit` and `cleanup` what the account can't. */
 import type { Command } from "commander";
 import type { Evidence } from "../audit/fates";
-import { parsePersistentVolumes } from "../audit/persistent-volumes";
 import { parsePrices, PRICE_FILE } from "../audit/price-file";
 import { parseSavedAudit, SAVED_AUDIT } from "../audit/saved-audit";
-import { KUBERNETES_LIST } from "../input/kubernetes-list";
+import { LIST_PRICES } from "../aws/prices";
 import { readSource } from "../input/read";
-import { LIST_PRICES } from "../spec/prices";
-import { UserError } from "../spec/user-error";
+import { KUBERNETES_LIST } from "../kubernetes/list";
+import { parsePersistentVolumes } from "../kubernetes/persistent-volumes";
+import { UserError } from "../text/user-error";
 import { type AccountOptions, name } from "./account-options";
 import type { Io } from "./command";
 

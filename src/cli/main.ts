@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { printable } from "../report/terminal";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { EXIT, type ExitCode, type Io, type Subcommand } from "./command";
 import { packageManifest } from "./package-manifest";
 

@@ -3,8 +3,8 @@ import { type Manifests, parseManifests } from "../manifest/groups";
 import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
 import { formatPath, hasErrors } from "../spec/problem";
-import { UserError } from "../spec/user-error";
-import { counted, listed } from "../spec/wording";
+import { UserError } from "../text/user-error";
+import { counted, listed } from "../text/wording";
 import type { Io } from "./command";
 
 export const FILES_ARGUMENT = ["<file...>", "manifests or folders of them; - reads standard input"] as const;

@@ -1,5 +1,5 @@
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { testedVersions } from "./package-manifest";
 
 /** A file to look for in each optional peer. */

@@ -4,7 +4,7 @@ import { planProtection } from "../audit/protect-plan";
 import { protectionSections } from "../audit/protect-report";
 import { reportAsJson, sectionsAsText } from "../audit/sections";
 import { survey } from "../audit/survey";
-import { parseDevices } from "../spec/tags";
+import { parseDevices } from "../aws/tags";
 import {
   conclude,
   type GroupOptions,

@@ -3,11 +3,11 @@ import { judge, parseFailOn } from "../review/gate";
 import { reviewJson } from "../review/json";
 import type { InstanceReader } from "../review/live";
 import { reviewMarkdown } from "../review/markdown";
-import type { Plan } from "../review/plan";
-import { readPlans } from "../review/read";
+import type { Plan } from "../review/plan/plan";
+import { readPlans } from "../review/plan/read";
 import { review } from "../review/review";
 import { reviewText } from "../review/text";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { EXIT, formatOption, type Io, repeated, type Subcommand } from "./command";
 
 interface Options {

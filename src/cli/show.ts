@@ -1,5 +1,5 @@
-import { groupsText, summarise } from "../report/groups";
 import { jsonText } from "../report/json";
+import { groupsText, summarise } from "../show/groups";
 import { EXIT, formatOption, type Subcommand } from "./command";
 import { FILES_ARGUMENT, problemsJson, readGroups, remarkOn } from "./manifest-input";
 

@@ -4,7 +4,7 @@ import { metalk8sHosts } from "../manifest/metalk8s";
 import { jsonText } from "../report/json";
 import { hasErrors } from "../spec/problem";
 import { checkStorageObject } from "../spec/storage-objects";
-import { counted, listed } from "../spec/wording";
+import { counted, listed } from "../text/wording";
 import { EXIT, formatOption, type Subcommand } from "./command";
 import { FILES_ARGUMENT, problemCounts, problemsJson, problemsText } from "./manifest-input";
 

@@ -7,8 +7,9 @@ import {
   ModifyInstanceAttributeCommand,
   type Tag,
 } from "@aws-sdk/client-ec2";
+import type { Tags } from "../aws/tags";
 import { attempt, chunks, type Clients, errorCode } from "./clients";
-import type { Deletion, Region, Tags } from "./records";
+import type { Deletion, Region } from "./records";
 
 type Changes = Pick<Region, "retain" | "tag" | "startSnapshot" | "deleteVolume" | "deleteSnapshot">;
 

@@ -1,6 +1,6 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import type { EC2Client } from "@aws-sdk/client-ec2";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 
 /** The SDK's clients for one region. */
 export interface Clients {

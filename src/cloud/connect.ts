@@ -1,6 +1,6 @@
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sdk/client-ec2";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
 import { launchesIn } from "./launches";

@@ -1,6 +1,6 @@
 import { DescribeLaunchConfigurationsCommand } from "@aws-sdk/client-auto-scaling";
 import { DescribeImagesCommand, DescribeLaunchTemplateVersionsCommand, type Image } from "@aws-sdk/client-ec2";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { attempt, type Clients } from "./clients";
 import type { Launch, LaunchSource, Mapping, Region } from "./records";
 

@@ -5,7 +5,7 @@ import {
   paginateDescribeSnapshots,
   paginateDescribeVolumes,
 } from "@aws-sdk/client-ec2";
-import { thousands } from "../spec/wording";
+import { thousands } from "../text/wording";
 import { attempt, chunks, type Clients } from "./clients";
 import type { Group, Instance, Inventory, Listing, LiveInstance, Region, Snapshot, Volume } from "./records";
 import { GROUP_NAME_TAG, toGroups, toInstances, toSnapshots, toVolumes } from "./translate";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { nearest } from "../spec/suggest";
-import { UserError } from "../spec/user-error";
+import { nearest } from "../text/suggest";
+import { UserError } from "../text/user-error";
 
 /** For a profile that it can't find, the SDK goes on to the machine's own role, which may be in another account. */
 export function refuseUnknownProfile(profile: string): void {

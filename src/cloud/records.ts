@@ -1,6 +1,5 @@
-/** What AWS says about a region, as plain data. This file imports nothing, so any folder may use its types. */
-
-export type Tags = Readonly<Record<string, string>>;
+/** What AWS says about a region, as plain data. This file holds only types, so any folder may use them. */
+import type { Tags } from "../aws/tags";
 
 export interface Attachment {
   readonly instanceId: string;

@@ -1,7 +1,8 @@
 /** The SDK's shapes, in which every field is optional, as records. */
 import type * as scaling from "@aws-sdk/client-auto-scaling";
 import type * as ec2 from "@aws-sdk/client-ec2";
-import type { Group, Instance, LaunchSource, Snapshot, Tags, Volume } from "./records";
+import type { Tags } from "../aws/tags";
+import type { Group, Instance, LaunchSource, Snapshot, Volume } from "./records";
 
 export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
 

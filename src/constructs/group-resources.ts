@@ -2,12 +2,12 @@ import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group
 import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
 import { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { ownershipTags } from "../aws/tags";
 import { taggingRight } from "../bootstrap/tagging";
 import { groupSize } from "../spec/defaults";
-import { byText } from "../spec/order";
 import type { Problem } from "../spec/problem";
-import { ownershipTags } from "../spec/tags";
 import type { Group, Slot } from "../spec/types";
+import { byText } from "../text/order";
 import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";

@@ -1,6 +1,6 @@
+import { ownershipTags, TAG } from "../aws/tags";
 import type { TaggingRight } from "../bootstrap/tagging";
 import type { Problem } from "../spec/problem";
-import { ownershipTags, TAG } from "../spec/tags";
 
 /** What the guest bootstrap of a group has to do in AWS. */
 export interface GuestNeeds {

@@ -2,8 +2,8 @@ import { DataAwsAmi } from "@cdktf/provider-aws/lib/data-aws-ami";
 import { DataAwsKmsKey } from "@cdktf/provider-aws/lib/data-aws-kms-key";
 import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parameter";
 import { DataAwsSubnet } from "@cdktf/provider-aws/lib/data-aws-subnet";
-import { type ImageReference, parseImage } from "../spec/image";
-import { isSubnetId } from "../spec/subnets";
+import { type ImageReference, parseImage } from "../aws/image";
+import { isSubnetId } from "../aws/subnets";
 import { type Declarer, shortHash } from "./declarer";
 import { isToken, literal } from "./tokens";
 

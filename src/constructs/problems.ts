@@ -2,7 +2,7 @@ import { Annotations } from "cdktf";
 import type { Construct } from "constructs";
 import { formatProblem, type LocatedProblem } from "../manifest/located-problem";
 import { hasErrors, type Problem } from "../spec/problem";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 
 /** Every error of a group at once. */
 export class InvalidGroupError extends UserError {

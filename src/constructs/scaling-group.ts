@@ -4,12 +4,12 @@ import {
   type AutoscalingGroupMixedInstancesPolicy,
   type AutoscalingGroupTag,
 } from "@cdktf/provider-aws/lib/autoscaling-group";
-import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
+import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Fn, TerraformIterator, Token } from "cdktf";
+import { TAG } from "../aws/tags";
 import { DEFAULTS } from "../spec/defaults";
 import { holdsData } from "../spec/rules/group";
-import { TAG } from "../spec/tags";
 import type { InstanceGroupSpec, MixedInstancesPolicy } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { deviceTags, type Tags } from "./tags";

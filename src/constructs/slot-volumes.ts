@@ -1,9 +1,9 @@
 import { DataAwsEbsVolume } from "@cdktf/provider-aws/lib/data-aws-ebs-volume";
 import { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
 import { conditional, Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
+import { attachmentPoint } from "../aws/devices";
+import { TAG } from "../aws/tags";
 import { dataVolumes, DEFAULTS, type ResolvedVolume } from "../spec/defaults";
-import { attachmentPoint } from "../spec/devices";
-import { TAG } from "../spec/tags";
 import type { InstanceGroupSpec, Slot, SlotVolume } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { isKeyAlias, keyArn, lookUpSubnet } from "./lookups";

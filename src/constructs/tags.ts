@@ -1,6 +1,6 @@
 import { Fn, Token } from "cdktf";
+import { formatDevices, KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../aws/tags";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
-import { formatDevices, KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../spec/tags";
 import type { InstanceGroupSpec } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { isToken, literal } from "./tokens";

@@ -1,12 +1,12 @@
-import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { App, TerraformStack } from "cdktf";
-import { Construct } from "constructs";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { App, TerraformStack } from "cdktf";
+import { Construct } from "constructs";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
-import type { UnknownRecord } from "../spec/records";
+import type { UnknownRecord } from "../text/parsed";
 import { fromManifestGroup } from "./instance-group";
 import { InvalidGroupError } from "./problems";
 import { literal } from "./tokens";

@@ -1,6 +1,6 @@
 import { Fn, Token, Tokenization } from "cdktf";
 import type { Field } from "../spec/field";
-import { isRecord } from "../spec/records";
+import { isRecord } from "../text/parsed";
 
 /** How cdktf spells a string token, and a number token that has been put into a string. */
 const MARKER = /(\$\{TfToken\[[\w:.-]+\]\}|-1\.888\d+e\+289)/;

@@ -1,9 +1,9 @@
 import type { LaunchTemplateBlockDeviceMappings } from "@cdktf/provider-aws/lib/launch-template";
 import type { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
+import { attachmentPoint } from "../aws/devices";
 import { checkSpec } from "../spec/check";
 import { dataVolumes, rootVolume } from "../spec/defaults";
-import { attachmentPoint } from "../spec/devices";
 import { type ListField, type ObjectField, text } from "../spec/field";
 import { GROUP_SPEC, VOLUME_SET } from "../spec/fields";
 import type { Problem } from "../spec/problem";

@@ -1,5 +1,5 @@
 import { isAscii } from "node:buffer";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 
 /** The text of a file as people save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Buffer, name: string): string {

@@ -1,4 +1,4 @@
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import type { Source } from "./read";
 
 /** A line that opens an object, or an array of objects. `[WARN] …` and YAML's `{ key: … }` do not. */

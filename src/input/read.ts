@@ -1,5 +1,5 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { UserError } from "../spec/user-error";
+import { UserError } from "../text/user-error";
 import { decodeText } from "./decode";
 
 export type ByteStream = AsyncIterable<Buffer | string>;

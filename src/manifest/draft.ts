@@ -1,6 +1,6 @@
 import type { Field } from "../spec/field";
 import type { Path, Problem } from "../spec/problem";
-import { isRecord } from "../spec/records";
+import { isRecord } from "../text/parsed";
 
 /** A group as a dialect reads it from a document, before the rules have seen it. */
 export interface Draft {

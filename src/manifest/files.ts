@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileError, type ByteStream, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
-import { byText } from "../spec/order";
 import { hasErrors } from "../spec/problem";
-import { UserError } from "../spec/user-error";
+import { byText } from "../text/order";
+import { UserError } from "../text/user-error";
 import { error } from "./draft";
 import { type Manifests, parseManifests } from "./groups";
 

@@ -4,7 +4,7 @@ import { CLUSTER_NAME, GROUP_NAME } from "../spec/fields";
 import { formatPath, hasErrors, type Path, type Problem } from "../spec/problem";
 import { checkShape } from "../spec/shape";
 import type { Group, InstanceGroupSpec } from "../spec/types";
-import { listed } from "../spec/wording";
+import { listed } from "../text/wording";
 import { type ManifestDocument, parseDocuments } from "./documents";
 import { CLUSTER_LABELS, type Draft, error, warning } from "./draft";
 import { type DocumentKind, kindOf } from "./kinds";

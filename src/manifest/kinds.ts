@@ -1,8 +1,8 @@
 import { VOLUME_SET } from "../spec/fields";
 import { type Problem, quoted } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
-import { nearest } from "../spec/suggest";
-import { listed } from "../spec/wording";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { nearest } from "../text/suggest";
+import { listed } from "../text/wording";
 import { error, warning } from "./draft";
 import { KOPS_API_VERSIONS } from "./kops";
 import { METALK8S_API_GROUP } from "./metalk8s";

@@ -1,8 +1,8 @@
+import { volumeType } from "../aws/volume-types";
 import { DEFAULTS } from "../spec/defaults";
 import type { Path, Problem } from "../spec/problem";
-import { isRecord, type UnknownRecord } from "../spec/records";
 import { ROOT_FIELDS } from "../spec/rules/rule";
-import { volumeType } from "../spec/volume-types";
+import { isRecord, type UnknownRecord } from "../text/parsed";
 import { warning } from "./draft";
 
 type Names = Readonly<Record<"type" | "iops" | "throughput", string>>;

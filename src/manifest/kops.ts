@@ -1,11 +1,11 @@
+import { isSubnetId } from "../aws/subnets";
 import type { ObjectField } from "../spec/field";
 import { GROUP_SPEC } from "../spec/fields";
 import { type Path, type Problem, quoted } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
-import { isSubnetId } from "../spec/subnets";
-import { nearest } from "../spec/suggest";
 import { suggestField } from "../spec/unknown-field";
-import { listed } from "../spec/wording";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { nearest } from "../text/suggest";
+import { listed } from "../text/wording";
 import type { ManifestDocument } from "./documents";
 import { type Draft, error, isAboutVolumes, warning, withoutNulls } from "./draft";
 import type { KopsCluster } from "./kops-cluster";

@@ -1,9 +1,9 @@
 import { checkSpec } from "../spec/check";
 import { type Path, type Problem, quoted } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
 import { BACKINGS } from "../spec/rules/guest";
-import { nearest } from "../spec/suggest";
 import type { InstanceGroupSpec } from "../spec/types";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { nearest } from "../text/suggest";
 import type { ManifestDocument } from "./documents";
 import { error, warning } from "./draft";
 import type { LocatedProblem } from "./located-problem";

@@ -1,8 +1,8 @@
 import { basename, extname } from "node:path";
 import { GROUP_SPEC } from "../spec/fields";
 import { type Problem, quoted } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../spec/records";
-import { nearest } from "../spec/suggest";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { nearest } from "../text/suggest";
 import type { ManifestDocument } from "./documents";
 import { CLUSTER_LABELS, type Draft, error, isAboutVolumes, withoutNulls } from "./draft";
 

@@ -1,4 +1,4 @@
-import { nearest } from "./suggest";
+import { nearest } from "../text/suggest";
 import {
   ANY_FILESYSTEM,
   DEFAULT_FILESYSTEM,

@@ -1,6 +1,6 @@
 import type { LiveInstance } from "../cloud/records";
-import type { Catalog } from "./catalog";
-import type { Resource } from "./plan";
+import type { Catalog } from "./plan/catalog";
+import type { Resource } from "./plan/plan";
 
 /** The running instances of a group or an `aws_instance`, as AWS reported them. */
 export type Running = ReadonlyMap<Resource, readonly LiveInstance[]>;

@@ -1,6 +1,6 @@
 import { counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
 import type { Difference, Kind } from "./finding";
-import type { Value } from "./value";
+import type { Value } from "./plan/value";
 
 /** How one device differs between two sets of disks. */
 export interface DiskChange {

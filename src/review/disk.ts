@@ -1,7 +1,7 @@
+import { attachmentPoint, isRootDevice } from "../aws/devices";
 import type { InstanceVolume } from "../cloud/records";
-import { attachmentPoint, isRootDevice } from "../spec/devices";
-import type { Resource } from "./plan";
-import { Value } from "./value";
+import type { Resource } from "./plan/plan";
+import { Value } from "./plan/value";
 
 export const SETTINGS = [
   "deleteOnTermination",

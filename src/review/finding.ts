@@ -1,6 +1,6 @@
-import { monthlyUsd } from "../spec/prices";
+import { monthlyUsd } from "../aws/prices";
 import type { Disk } from "./disk";
-import type { Resource } from "./plan";
+import type { Resource } from "./plan/plan";
 
 /** The gravest first. */
 export const KINDS = ["data-loss", "retention-removed", "unknown", "orphan", "change"] as const;

@@ -1,8 +1,8 @@
-import type { Catalog } from "./catalog";
 import { type Disk, disksOf, UNSEEN } from "./disk";
 import { type Finding, finding } from "./finding";
 import type { Group } from "./group";
-import type { Resource } from "./plan";
+import type { Catalog } from "./plan/catalog";
+import type { Resource } from "./plan/plan";
 import { diskOfVolume, hasAnotherOwner } from "./volumes";
 
 /** Volumes that stay in the account when Terraform drops them, or their instance or group, from its state. */

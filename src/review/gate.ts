@@ -1,8 +1,8 @@
-import { compareDevices } from "../spec/devices";
-import { byText } from "../spec/order";
-import { nearest } from "../spec/suggest";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
+import { compareDevices } from "../aws/devices";
+import { byText } from "../text/order";
+import { nearest } from "../text/suggest";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { type Finding, type Kind, KINDS } from "./finding";
 import { namesDisk } from "./group";
 import type { Review } from "./review";

@@ -1,10 +1,10 @@
 import type { LiveInstance } from "../cloud/records";
-import { append } from "./catalog";
 import type { Context } from "./context";
 import { difference } from "./differences";
 import { counterpart, type Disk, liveDisk, pointOf, UNSEEN } from "./disk";
 import { type Consequence, type Finding, finding } from "./finding";
 import { type Group, isDisposable, isPersistent } from "./group";
+import { append } from "./plan/catalog";
 import { protectGroup } from "./remedy";
 import type { Termination } from "./termination";
 import { hasAnotherOwner } from "./volumes";

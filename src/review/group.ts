@@ -1,11 +1,11 @@
-import { attachmentPoint, isRootDevice } from "../spec/devices";
-import { parseDevices, ROOT, TAG } from "../spec/tags";
-import type { Catalog } from "./catalog";
+import { attachmentPoint, isRootDevice } from "../aws/devices";
+import { parseDevices, ROOT, TAG } from "../aws/tags";
 import type { Disk } from "./disk";
 import { type LaunchChange, launchesOf } from "./launch";
-import type { Resource } from "./plan";
+import type { Catalog } from "./plan/catalog";
+import type { Resource } from "./plan/plan";
+import { Value } from "./plan/value";
 import { capacityOf, type Termination, terminationOf } from "./termination";
-import { Value } from "./value";
 
 /** An Auto Scaling group or an EKS node group that exists before the plan is applied. */
 export interface Group {

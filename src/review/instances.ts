@@ -2,7 +2,7 @@ import type { Context } from "./context";
 import { altered, difference } from "./differences";
 import { counterpart, type Disk, disksOf, IMAGE_ROOT, liveDisk } from "./disk";
 import { type Finding, finding } from "./finding";
-import { isDestroyed, type Resource } from "./plan";
+import { isDestroyed, type Resource } from "./plan/plan";
 import { protectInstance } from "./remedy";
 import { destructionOf } from "./termination";
 import { hasAnotherOwner, isDetached } from "./volumes";

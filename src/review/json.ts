@@ -1,4 +1,4 @@
-import { toCents } from "../report/units";
+import { toCents } from "../text/units";
 import type { Judged, Judgement } from "./gate";
 import { differenceText, verdict } from "./wording";
 

@@ -1,11 +1,11 @@
-import { append } from "./catalog";
 import type { Context } from "./context";
 import { type DiskChange, diskChanges } from "./differences";
 import { type Disk, disksOf, UNSEEN } from "./disk";
 import { type Finding, finding } from "./finding";
 import { type Group, isDisposable } from "./group";
 import type { Launch } from "./launch";
-import type { Resource } from "./plan";
+import { append } from "./plan/catalog";
+import type { Resource } from "./plan/plan";
 import { protectGroup } from "./remedy";
 
 const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";

@@ -1,7 +1,7 @@
-import type { Catalog } from "./catalog";
 import { type Disk, disksOf, nodeGroupRoot } from "./disk";
-import type { Resource } from "./plan";
-import type { Value } from "./value";
+import type { Catalog } from "./plan/catalog";
+import type { Resource } from "./plan/plan";
+import type { Value } from "./plan/value";
 
 type Path = readonly (string | number)[];
 

@@ -1,10 +1,10 @@
 import type { LiveInstance } from "../cloud/records";
-import { UserError } from "../spec/user-error";
-import { listed } from "../spec/wording";
-import { append, type Catalog } from "./catalog";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import type { Running } from "./context";
 import type { Group } from "./group";
-import { isDestroyed, type Resource } from "./plan";
+import { append, type Catalog } from "./plan/catalog";
+import { isDestroyed, type Resource } from "./plan/plan";
 
 /** Asks one region, or without one the default region, for the instances of groups and for instances by id. */
 export type InstanceReader = (

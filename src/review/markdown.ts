@@ -1,7 +1,7 @@
 import { markdownTable, markdownText } from "../report/markdown";
 import { printable } from "../report/terminal";
-import { usd } from "../report/units";
-import { counted } from "../spec/wording";
+import { usd } from "../text/units";
+import { counted } from "../text/wording";
 import type { Judged, Judgement } from "./gate";
 import {
   amountText,

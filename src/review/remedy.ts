@@ -1,9 +1,9 @@
-import { shellCommand } from "../report/shell";
-import { ROOT, TAG } from "../spec/tags";
+import { ROOT, TAG } from "../aws/tags";
+import { shellCommand } from "../text/shell";
 import type { Disk } from "./disk";
 import type { Remedy } from "./finding";
 import type { Group } from "./group";
-import type { Resource } from "./plan";
+import type { Resource } from "./plan/plan";
 
 /** The command that makes a group's running instances keep a disk. None if it would print a sensitive name. */
 export function protectGroup(group: Group, disk: Disk, namesRegion: boolean, advice: string): Remedy | undefined {

@@ -1,4 +1,3 @@
-import { Catalog } from "./catalog";
 import type { Context } from "./context";
 import type { Finding } from "./finding";
 import { forgotten } from "./forgotten";
@@ -7,7 +6,8 @@ import { groupLosses } from "./group-losses";
 import { instanceFindings } from "./instances";
 import { launchChanges } from "./launch-changes";
 import { askRunning, type InstanceReader } from "./live";
-import type { Plan } from "./plan";
+import { Catalog } from "./plan/catalog";
+import type { Plan } from "./plan/plan";
 import { unreadLosses } from "./unread";
 import { attachmentFindings, volumeFindings } from "./volumes";
 

@@ -1,8 +1,8 @@
-import { listed } from "../spec/wording";
+import { listed } from "../text/wording";
 import { type LaunchChange, overridesOf } from "./launch";
-import { isDestroyed, type Resource } from "./plan";
-import { referencesAt } from "./references";
-import type { Value } from "./value";
+import { isDestroyed, type Resource } from "./plan/plan";
+import { referencesAt } from "./plan/references";
+import type { Value } from "./plan/value";
 
 /** How applying a plan ends instances. */
 export interface Termination {

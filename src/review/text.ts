@@ -1,5 +1,5 @@
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
-import { usd } from "../report/units";
+import { usd } from "../text/units";
 import type { Judged, Judgement } from "./gate";
 import * as wording from "./wording";
 

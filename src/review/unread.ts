@@ -1,7 +1,7 @@
-import type { Catalog } from "./catalog";
 import { UNSEEN } from "./disk";
 import { type Finding, finding } from "./finding";
-import { isDestroyed, UNREAD_TYPES } from "./plan";
+import type { Catalog } from "./plan/catalog";
+import { isDestroyed, UNREAD_TYPES } from "./plan/plan";
 import { destructionOf } from "./termination";
 
 /** Destroying a resource that the review can't look into must not pass for touching no volume. */

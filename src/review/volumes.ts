@@ -1,12 +1,11 @@
-import type { Tags } from "../cloud/records";
-import { TAG } from "../spec/tags";
-import type { Catalog } from "./catalog";
+import { TAG, type Tags } from "../aws/tags";
 import { altered, difference } from "./differences";
 import { type Disk, UNSEEN, volumeDisk } from "./disk";
 import { type Finding, finding } from "./finding";
-import { isDestroyed, type Resource } from "./plan";
+import type { Catalog } from "./plan/catalog";
+import { isDestroyed, type Resource } from "./plan/plan";
+import { Value } from "./plan/value";
 import { destructionOf } from "./termination";
-import { Value } from "./value";
 
 const KUBERNETES_VOLUME_TAG = "kubernetes.io/created-for/pv/name";
 

@@ -1,6 +1,6 @@
-import { gib, usd } from "../report/units";
-import { LIST_PRICES } from "../spec/prices";
-import { counted, thousands } from "../spec/wording";
+import { LIST_PRICES } from "../aws/prices";
+import { gib, usd } from "../text/units";
+import { counted, thousands } from "../text/wording";
 import type { Difference, Finding, Kind } from "./finding";
 import type { Judged, Judgement } from "./gate";
 

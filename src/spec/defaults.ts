@@ -1,4 +1,5 @@
-import { compareDevices } from "./devices";
+import { compareDevices } from "../aws/devices";
+import { volumeType } from "../aws/volume-types";
 import type {
   InstanceGroupSpec,
   PersistentVolumeOptions,
@@ -7,7 +8,6 @@ import type {
   Volume,
   VolumeSetSpec,
 } from "./types";
-import { volumeType } from "./volume-types";
 
 /** What an omitted field means. The volume defaults are kops's. */
 export const DEFAULTS = {

@@ -1,7 +1,7 @@
-import { OWNER_ALIASES, parseImage } from "./image";
+import { OWNER_ALIASES, parseImage } from "../aws/image";
+import { nearest } from "../text/suggest";
 import { type Problem, quoted } from "./problem";
 import type { IsToken } from "./shape";
-import { nearest } from "./suggest";
 import type { Group } from "./types";
 
 /** Rules that only `synth` and the constructs apply: a fragment can be checked and shown without meeting them. */

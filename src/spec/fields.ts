@@ -1,8 +1,8 @@
+import { VOLUME_TYPES } from "../aws/volume-types";
 import { DEFAULTS } from "./defaults";
 import { choice, flag, integer, type IntegerField, list, map, object, text, type TextField } from "./field";
 import { FORMS } from "./forms";
 import type * as Spec from "./types";
-import { VOLUME_TYPES } from "./volume-types";
 
 export const GROUP_NAME = text("The group's name.", 100, { form: FORMS.name, structural: true });
 

@@ -1,10 +1,10 @@
+import { isRecord, type UnknownRecord } from "../text/parsed";
+import { nearest } from "../text/suggest";
+import { counted, listed, thousands } from "../text/wording";
 import type { Field, IntegerField, ListField, MapField, ObjectField, TextField } from "./field";
 import { type Path, type Problem, quoted } from "./problem";
-import { isRecord, type UnknownRecord } from "./records";
-import { nearest } from "./suggest";
 import { suggestField } from "./unknown-field";
 import { markUnknown } from "./unknown-value";
-import { counted, listed, thousands } from "./wording";
 
 /** The rules that follow from the table of fields alone. A mismatch with a form of text has that form's name. */
 export const SHAPE_RULES = {

@@ -1,8 +1,8 @@
 import { checkMountOptions, type MountTarget } from "../mount-options/check";
 import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
 import { choice, type Field, list, text } from "./field";
 import type { Path, Problem } from "./problem";
-import { isRecord, type UnknownRecord, valueAt } from "./records";
 import { checkShape } from "./shape";
 
 /** Kubernetes sets no limit but the size of a request. These are far beyond the one page that mount(2) takes. */

@@ -1,5 +1,5 @@
 /** Accounts that several suites start from. */
-import { ownershipTags } from "../../src/spec/tags";
+import { ownershipTags } from "../../src/aws/tags";
 import { scratchFile } from "../testbed/files";
 import type { StoredRegion } from "../testbed/paging";
 

@@ -1,7 +1,7 @@
-import { parsePersistentVolumes } from "../../src/audit/persistent-volumes";
 import { parsePrices } from "../../src/audit/price-file";
 import { parseSavedAudit } from "../../src/audit/saved-audit";
-import { LIST_PRICES } from "../../src/spec/prices";
+import { LIST_PRICES } from "../../src/aws/prices";
+import { parsePersistentVolumes } from "../../src/kubernetes/persistent-volumes";
 
 const source = (value: unknown) => ({
   name: "f.json",

@@ -2,7 +2,7 @@ import { run } from "../testbed/cli";
 import { ROOT } from "../testbed/files";
 
 test("the demo tells its story to the end", async () => {
-  const { code, stdout, stderr } = await run(process.execPath, ["--import", "tsx", "test/demo/main.ts"], { cwd: ROOT });
+  const { code, stdout, stderr } = await run(process.execPath, ["--import", "tsx", "demo/main.ts"], { cwd: ROOT });
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(stdout).toMatch(
     /Apply complete![^]*This plan destroys 3 volumes \(150 GiB\)[^]*Destroy complete![^]*6 volumes/,

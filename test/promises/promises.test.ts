@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import ts from "typescript";
+import { TAG } from "../../src/aws/tags";
 import { buildProgram } from "../../src/cli/main";
-import { TAG } from "../../src/spec/tags";
 import { ROOT } from "../testbed/files";
 import { synthesize, userDataOf } from "../testbed/synth";
 

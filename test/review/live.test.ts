@@ -1,7 +1,7 @@
 import type { LiveInstance } from "../../src/cloud/records";
 import { judge, parseFailOn } from "../../src/review/gate";
 import { reviewJson } from "../../src/review/json";
-import { parsePlan } from "../../src/review/plan";
+import { parsePlan } from "../../src/review/plan/plan";
 import { review } from "../../src/review/review";
 import { brief, changeOf, constructPlan, fixture, hclPlan, slice } from "./plans";
 

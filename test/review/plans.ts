@@ -5,7 +5,7 @@ import { ivol } from "../testbed/cli";
 
 const read = new Map();
 
-/** What make-plans.ts stored under this name. */
+/** What scripts/make-plans.ts stored under this name. */
 export function fixture(name: string) {
   const path = join(__dirname, "fixtures", `${name}.json.gz`);
   if (!read.has(name)) read.set(name, JSON.parse(gunzipSync(readFileSync(path)).toString()));
@@ -15,7 +15,7 @@ export function fixture(name: string) {
 /** A copy of a stored plan with only the resources whose address matches. */
 export function slice(plan, pattern: RegExp) {
   const changes = plan.resource_changes.filter(({ address }) => pattern.test(address));
-  if (changes.length === 0) throw new Error(`No address matches ${pattern}. Run make-plans.ts.`);
+  if (changes.length === 0) throw new Error(`No address matches ${pattern}. Run scripts/make-plans.ts.`);
   const calls = Object.entries(plan.configuration.root_module.module_calls ?? {});
   const root = plan.configuration.root_module;
   return structuredClone({

@@ -1,9 +1,9 @@
 // Groups that are dense around every limit. The table says where the limits are; nothing here knows a verdict.
+import { VOLUME_TYPES } from "../../src/aws/volume-types";
 import { ROOT_SIZE_BY_ROLE } from "../../src/spec/defaults";
 import type { Field, TextField } from "../../src/spec/field";
 import { GROUP_SPEC } from "../../src/spec/fields";
 import { ROOT_FIELDS } from "../../src/spec/rules/rule";
-import { VOLUME_TYPES } from "../../src/spec/volume-types";
 import { edgeLists, randomList } from "./mount-option-lists";
 import { type Random, seeded } from "./random";
 

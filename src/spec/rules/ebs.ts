@@ -1,9 +1,9 @@
+import { attachmentPoint, isRootDevice } from "../../aws/devices";
+import { type Range, VOLUME_TYPES, type VolumeTypeLimits } from "../../aws/volume-types";
+import { listed, thousands } from "../../text/wording";
 import { DEFAULTS, defaultRootSize, ROOT_SIZE_BY_ROLE } from "../defaults";
-import { attachmentPoint, isRootDevice } from "../devices";
 import { formatPath, quoted } from "../problem";
 import { isSet } from "../unknown-value";
-import { type Range, VOLUME_TYPES, type VolumeTypeLimits } from "../volume-types";
-import { listed, thousands } from "../wording";
 import {
   choosing,
   COMPARES_VALUES,

@@ -1,7 +1,7 @@
+import { imageChangesByItself } from "../../aws/image";
+import { TAG } from "../../aws/tags";
 import { groupSize } from "../defaults";
-import { imageChangesByItself } from "../image";
 import { quoted } from "../problem";
-import { TAG } from "../tags";
 import type { InstanceGroupSpec } from "../types";
 import { ifKnown, isSet } from "../unknown-value";
 import {

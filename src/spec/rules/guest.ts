@@ -1,9 +1,9 @@
-import { attachmentPoint } from "../devices";
+import { attachmentPoint } from "../../aws/devices";
+import { quantityBytes } from "../../kubernetes/quantity";
+import { listed } from "../../text/wording";
 import { formatPath, quoted } from "../problem";
-import { quantityBytes } from "../quantity";
 import type { InstanceGroupSpec, Volume } from "../types";
 import { isSet } from "../unknown-value";
-import { listed } from "../wording";
 import { ROOT_DEVICES } from "./ebs";
 import {
   BY_LIST_KEY,

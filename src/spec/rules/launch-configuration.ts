@@ -1,6 +1,6 @@
+import type { VolumeTypeLimits } from "../../aws/volume-types";
 import type { InstanceGroupSpec } from "../types";
 import { isSet } from "../unknown-value";
-import type { VolumeTypeLimits } from "../volume-types";
 import {
   bounded,
   byType,

@@ -1,7 +1,7 @@
-import { attachmentPoint } from "../devices";
+import { attachmentPoint } from "../../aws/devices";
+import { listed } from "../../text/wording";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
-import { listed } from "../wording";
 import {
   BY_LIST_KEY,
   COMPARES_VALUES,

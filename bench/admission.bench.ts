@@ -1,0 +1,53 @@
+// The latency of creating a group of 8 volumes, under the CRD and under the same CRD with its CEL rules taken out.
+// Both are served by one API server, and the creates alternate, one at a time, over a connection that stays open.
+// The test bed's etcd does not sync to disk, so the rules' share is larger here than in a real cluster.
+import { instanceGroupCrd } from "../src/schema/crd";
+import { startKubernetes } from "../test/testbed/kubernetes";
+import { median, type Ratio } from "./measure";
+
+const [WARM_UP, ROUNDS] = [100, 500];
+
+const KINDS = [
+  { type: "gp3", size: 500, iops: 6000, throughput: 500, deleteOnTermination: false },
+  { type: "io2", size: 200, iops: 10_000, key: "alias/data", persistentVolume: { mode: "Block" } },
+  { type: "st1", size: 2000, persistentVolume: {} },
+  { size: 100, disposable: true },
+];
+
+const SPEC = {
+  image: "ami-1e749f67",
+  machineType: "m6i.large",
+  minSize: 3,
+  maxSize: 3,
+  subnets: ["subnet-0a1b2c3d"],
+  rootVolumeSize: 64,
+  volumes: [..."defghijk"].map((letter, index) => ({ device: `/dev/xvd${letter}`, ...KINDS[index % KINDS.length] })),
+  volumeMounts: [{ device: "/dev/xvdg", filesystem: "xfs", path: "/var/lib/containerd", mountOptions: ["noatime"] }],
+};
+
+export async function measure(): Promise<Ratio[]> {
+  const withRules = JSON.stringify(instanceGroupCrd());
+  const withoutRules = JSON.stringify(instanceGroupCrd(), (key, value) =>
+    key === "x-kubernetes-validations" ? undefined : value,
+  ).replaceAll("ivol.dev", "bare.dev");
+  const kubernetes = await startKubernetes();
+  try {
+    await kubernetes.apply([withRules, withoutRules].map((crd) => JSON.parse(crd)));
+    const sides = ["ivol.dev", "bare.dev"].map((group) => ({ apiVersion: `${group}/v1alpha1`, ms: [] as number[] }));
+    for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+      for (const { apiVersion, ms } of sides) {
+        const group = { apiVersion, kind: "InstanceGroup", metadata: { name: `g${round}` }, spec: SPEC };
+        const path = await kubernetes.collectionOf(group);
+        const start = performance.now();
+        await kubernetes.must("POST", path, group);
+        if (round >= WARM_UP) ms.push(performance.now() - start);
+      }
+    }
+    const [measured, baseline] = sides.map(({ ms }) => median(ms)) as [number, number];
+    return [
+      { name: "create a group of 8 volumes: with / without CEL rules", unit: "ms", measured, baseline, limit: 1.5 },
+    ];
+  } finally {
+    await kubernetes.stop();
+  }
+}

@@ -1,0 +1,68 @@
+// Reviews a large plan, beside a process that only reads and parses the same file, and a plan a tenth its size.
+// The plan is a real one's group and template, repeated in the changes, state, planned values and configuration.
+// A group that changes is refreshed and loses a volume, and gives three findings. All change, or one in ten.
+import { fixture, hclPlan } from "../test/review/plans";
+import { BIN } from "../test/testbed/cli";
+import { scratchFile } from "../test/testbed/files";
+import { type Ratio, sideBySide } from "./measure";
+
+const CASE = "refresh_and_retain";
+const MEGABYTES = 50;
+
+const unchanged = ({ change, ...resource }) => ({
+  ...resource,
+  change: { ...change, actions: ["no-op"], after: change.before, after_unknown: {} },
+});
+
+function planOf(groups: number, changeEvery = 1) {
+  const { prior_state, planned_values } = fixture("hcl");
+  const { resource_changes, configuration, ...plan } = hclPlan(CASE);
+  const moduleIn = ({ root_module }) => root_module.child_modules.find(({ address }) => address === `module.${CASE}`);
+  const one = JSON.stringify({
+    changes: resource_changes,
+    stored: moduleIn(prior_state.values),
+    planned: moduleIn(planned_values),
+    call: configuration.root_module.module_calls[CASE],
+  });
+  const copies = Array.from({ length: groups }, (_, index) =>
+    JSON.parse(one.replaceAll(CASE, `group_${index}`).replace(/lt-[0-9a-f]+/g, `lt-${index}`)),
+  );
+  return JSON.stringify({
+    ...plan,
+    planned_values: { root_module: { child_modules: copies.map(({ planned }) => planned) } },
+    resource_changes: copies.flatMap(({ changes }, index) =>
+      index % changeEvery === 0 ? changes : changes.map(unchanged),
+    ),
+    prior_state: { values: { root_module: { child_modules: copies.map(({ stored }) => stored) } } },
+    configuration: {
+      root_module: { module_calls: Object.fromEntries(copies.map(({ call }, index) => [`group_${index}`, call])) },
+    },
+  });
+}
+
+export async function measure(): Promise<Ratio[]> {
+  const tenth = Math.ceil((MEGABYTES * 2 ** 20 * 10) / planOf(100).length);
+  const [large, small] = [tenth * 10, tenth].map((groups) => scratchFile("plan.json", planOf(groups)));
+  const calm = scratchFile("plan.json", planOf(tenth * 10, 10));
+  const parse = ["-e", `JSON.parse(require("fs").readFileSync(process.argv[1], "utf8"))`];
+  const [reviewed, parsed, smaller, calmReviewed, calmParsed] = sideBySide([
+    [BIN, "review", large!],
+    [...parse, large!],
+    [BIN, "review", small!],
+    [BIN, "review", calm],
+    [...parse, calm],
+  ]);
+  const name = `review of ${MEGABYTES} MB`;
+  return [
+    { name: `${name}, a tenth change`, unit: "ms", measured: calmReviewed!.ms, baseline: calmParsed!.ms, limit: 2 },
+    { name: `${name}, all groups change`, unit: "ms", measured: reviewed!.ms, baseline: parsed!.ms, limit: 2 },
+    { name: `${name}, all groups change`, unit: "MB", measured: reviewed!.mb, baseline: parsed!.mb, limit: 2 },
+    {
+      name: `review of ${tenth * 10} groups, against ${tenth}`,
+      unit: "ms",
+      measured: reviewed!.ms,
+      baseline: smaller!.ms,
+      limit: 12,
+    },
+  ];
+}

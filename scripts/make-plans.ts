@@ -1,0 +1,144 @@
+// Makes the plans in test/review/fixtures again, with real Terraform and OpenTofu against the emulator:
+//   node --import tsx scripts/make-plans.ts [hcl] [targeted] [eks] [constructs] [wrong]
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { CreateSnapshotCommand, CreateVolumeCommand } from "@aws-sdk/client-ec2";
+import { constructCases } from "../test/review/construct-cases";
+import { block, type Module, resource, writeModules, ZONE } from "../test/review/hcl";
+import { EKS_CASES, HCL_CASES, otherStack } from "../test/review/hcl-cases";
+import { type Emulator, startEmulator } from "../test/testbed/emulator";
+import { ROOT, scratch } from "../test/testbed/files";
+import { synthesize } from "../test/testbed/synth";
+import { workspace } from "../test/testbed/terraform";
+
+const PARALLEL = "-parallelism=50";
+
+/** User data is kilobytes of compressed text for each group. Its hash changes just when it does. */
+const shortened = (_: string, value: unknown) =>
+  typeof value === "string" && value.length > 4000 && !value.includes(" ")
+    ? createHash("sha256").update(value).digest("base64")
+    : value;
+
+const save = (name: string, content: unknown) =>
+  writeFileSync(
+    join(ROOT, "test/review/fixtures", `${name}.json.gz`),
+    gzipSync(JSON.stringify(content, shortened), { level: 9 }),
+  );
+
+const step = (cases: Record<string, Module[]>, index: number) =>
+  Object.fromEntries(Object.entries(cases).map(([name, steps]) => [name, steps.at(index)!]));
+
+async function hcl({ env }: Emulator) {
+  const parent = scratch();
+  const [main, other] = [
+    ["main", "terraform"],
+    ["other", "tofu"],
+  ].map(([name, program]) => {
+    mkdirSync(join(parent, name!));
+    return workspace(env, { program, folder: join(parent, name!) });
+  }) as [ReturnType<typeof workspace>, ReturnType<typeof workspace>];
+  const output = block(`output "template"`, "value = module.shared.template");
+  for (const index of [0, -2]) {
+    writeModules(main.folder, step(HCL_CASES, index), output);
+    await main.apply(PARALLEL, "-refresh=false");
+  }
+  writeModules(other.folder, otherStack(false));
+  await other.apply();
+  writeModules(other.folder, otherStack(true));
+  save("other-stack", await other.plan());
+
+  // What an interrupted apply leaves in the state.
+  const state = JSON.parse(readFileSync(join(main.folder, "terraform.tfstate"), "utf8"));
+  const stored = (name: string, type: string) =>
+    state.resources.find((each) => each.module === `module.${name}` && each.type === type).instances[0];
+  stored("deposed", "aws_autoscaling_group").deposed = "0badcafe";
+  stored("instance_tainted", "aws_instance").status = "tainted";
+  main.write("terraform.tfstate", JSON.stringify(state));
+
+  const { id } = stored("quiet_import", "aws_ebs_volume").attributes;
+  const imported = block("import", "to = module.quiet_import.aws_ebs_volume.next", `id = "${id}"`);
+  writeModules(main.folder, step(HCL_CASES, -1), output + imported);
+  save("hcl", await main.plan(PARALLEL));
+}
+
+async function targeted({ env }: Emulator) {
+  const cases = { destroy: HCL_CASES.destroy!, rename: HCL_CASES.rename! };
+  const terraform = workspace(env);
+  writeModules(terraform.folder, step(cases, 0));
+  await terraform.apply();
+  writeModules(terraform.folder, step(cases, -1));
+  save("targeted", await terraform.plan("-target=module.destroy.aws_autoscaling_group.db"));
+}
+
+async function eks({ env, endpoint }: Emulator) {
+  // The emulator finds the service by the signature's scope, and checks nothing else of it.
+  await fetch(`${endpoint}/clusters`, {
+    method: "POST",
+    headers: {
+      authorization: "AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/eks/aws4_request",
+      "content-type": "application/json",
+    },
+    body: JSON.stringify({ name: "prod", roleArn: "arn:aws:iam::123456789012:role/eks", resourcesVpcConfig: {} }),
+  });
+  const named = Object.fromEntries(Object.entries(EKS_CASES).map(([name, steps]) => [`eks_${name}`, steps]));
+  const terraform = workspace(env);
+  writeModules(terraform.folder, step(named, 0));
+  await terraform.apply(PARALLEL);
+  writeModules(terraform.folder, step(named, -1));
+  save("eks", await terraform.plan(PARALLEL));
+}
+
+async function constructs({ env, subnets, ec2 }: Emulator) {
+  const { VolumeId } = await ec2.send(new CreateVolumeCommand({ AvailabilityZone: ZONE, Size: 10 }));
+  const { SnapshotId } = await ec2.send(new CreateSnapshotCommand({ VolumeId }));
+  const cases = Object.entries(constructCases(subnets, SnapshotId!));
+  const terraform = workspace(env);
+  const declare = (index: number) => {
+    const groups = Object.fromEntries(cases.flatMap(([name, steps]) => (steps[index] ? [[name, steps[index]]] : [])));
+    terraform.write("main.tf.json", JSON.stringify(synthesize(groups)));
+  };
+  declare(0);
+  await terraform.apply(PARALLEL);
+  declare(1);
+  save("constructs", await terraform.plan(PARALLEL));
+}
+
+/** What people hand over in place of a plan. */
+async function wrong({ env }: Emulator) {
+  const terraform = workspace(env);
+  const printed = async (...args: string[]) => (await terraform.attempt(...args)).stdout;
+  terraform.write("main.tf", "");
+  const empty = JSON.stringify(await terraform.plan());
+  const emptyState = await printed("show", "-json");
+  terraform.write("main.tf", resource("terraform_data", "a", `input = { a = "b" }`));
+  const [log, human, coloured] = [
+    await printed("plan", "-json"),
+    await printed("plan", "-no-color"),
+    await printed("plan"),
+  ];
+  await terraform.apply();
+  const [state, shownState] = [await printed("state", "pull"), await printed("show", "-json")];
+  const unchanged = await printed("plan", "-no-color");
+  const failing = block("precondition", `condition = terraform_data.a.id == ""`, `error_message = "No."`);
+  terraform.write("more.tf", resource("terraform_data", "b", block("lifecycle", failing)));
+  await printed("plan", "-out=tfplan");
+  const errored = await printed("show", "-json", "tfplan");
+  save("wrong", { empty, emptyState, log, human, coloured, unchanged, state, shownState, errored });
+}
+
+async function main() {
+  const sets = { hcl, targeted, eks, constructs, wrong };
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sets)) {
+    console.error(`Making ${name}`);
+    const emulator = await startEmulator();
+    try {
+      await sets[name](emulator);
+    } finally {
+      await emulator.stop();
+    }
+  }
+}
+
+void main();

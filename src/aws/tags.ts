@@ -1,0 +1,46 @@
+export type Tags = Readonly<Record<string, string>>;
+
+/** Tag keys. They are stored in users' accounts, so none changes without a migration. */
+export const TAG = {
+  cluster: "ivol:cluster",
+  group: "ivol:group",
+  /** On a slot's Auto Scaling group, instance and persistent volumes: the slot's name. */
+  slot: "ivol:slot",
+  /** On a volume: the device as it was declared. */
+  device: "ivol:device",
+  /** On a volume: `true` if it is meant to outlive its instance, otherwise `false`. */
+  retain: "ivol:retain",
+  /** On an Auto Scaling group: the devices whose loss is expected. See {@link formatDevices}. */
+  disposable: "ivol:disposable",
+  /** On a slot's Auto Scaling group: the devices that its instance attaches at boot. See {@link formatDevices}. */
+  persistent: "ivol:persistent",
+  /** Set by a person on a volume that `cleanup` must leave alone. */
+  keep: "ivol:keep",
+  /** On a snapshot that `cleanup` took: the volume's id. */
+  cleanup: "ivol:cleanup",
+  /** On such a snapshot, once its volume has been used again. */
+  superseded: "ivol:superseded",
+} as const;
+
+export const KUBERNETES_CLUSTER_TAG_PREFIX = "kubernetes.io/cluster/";
+
+/** Stands for the root volume in a list of devices, since only the image knows the root's name. */
+export const ROOT = "root";
+
+/** The tags that say whose an instance or volume is. */
+export function ownershipTags(cluster: string, group: string): Record<string, string> {
+  return { [TAG.cluster]: cluster, [TAG.group]: group, [KUBERNETES_CLUSTER_TAG_PREFIX + cluster]: "owned" };
+}
+
+/** A list of devices as a tag value. `/dev/` is left off, because a value holds only 256 characters. */
+export function formatDevices(devices: readonly string[]): string {
+  return devices.map((device) => device.replace(/^\/dev\//, "")).join(" ");
+}
+
+/** Reads {@link formatDevices}, and the forms that people write by hand: commas, and full device names. */
+export function parseDevices(value: string): string[] {
+  return value
+    .split(/[\s,]+/)
+    .filter((word) => word !== "")
+    .map((word) => (word === ROOT || word.startsWith("/") ? word : `/dev/${word}`));
+}

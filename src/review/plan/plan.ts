@@ -1,0 +1,168 @@
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { UserError } from "../../text/user-error";
+import { Value } from "./value";
+
+/** They hold instances or volumes in a form that the review does not read. */
+export const UNREAD_TYPES = [
+  "aws_ec2_fleet",
+  "aws_spot_fleet_request",
+  "aws_spot_instance_request",
+  "awscc_autoscaling_auto_scaling_group",
+  "awscc_ec2_instance",
+  "awscc_ec2_volume",
+  "awscc_eks_nodegroup",
+] as const;
+
+const TYPES = [
+  "aws_autoscaling_group",
+  "aws_ebs_volume",
+  "aws_eks_node_group",
+  "aws_instance",
+  "aws_launch_configuration",
+  "aws_launch_template",
+  "aws_volume_attachment",
+  ...UNREAD_TYPES,
+] as const;
+export type ResourceType = (typeof TYPES)[number];
+
+/** `forget` drops a resource from the state and leaves it in the account. */
+export type Action = "keep" | "create" | "update" | "replace" | "delete" | "forget";
+
+const ACTIONS = new Map<string, Action>([
+  ["no-op", "keep"],
+  ["read", "keep"],
+  ["create", "create"],
+  ["update", "update"],
+  ["delete", "delete"],
+  ["delete,create", "replace"],
+  ["create,delete", "replace"],
+  ["forget", "forget"],
+  ["create,forget", "forget"],
+  ["forget,create", "forget"],
+]);
+
+const ARN = /^arn:[^:]*:[^:]*:([^:]*):([^:]*):/;
+
+export interface Resource {
+  readonly plan: Plan;
+  readonly address: string;
+  readonly type: ResourceType;
+  /** Its module's address; empty in the root module. */
+  readonly module: string;
+  readonly name: string;
+  /** Its `count` index or `for_each` key. */
+  readonly index: unknown;
+  readonly action: Action;
+  /** An old object that an earlier `create_before_destroy` left behind. */
+  readonly deposed: boolean;
+  /** Known only for one that exists. */
+  readonly region: string | undefined;
+  readonly account: string | undefined;
+  readonly before: Value;
+  readonly after: Value;
+  /** The attributes that force its replacement. */
+  readonly forcedBy: readonly string[];
+  readonly reason: string | undefined;
+}
+
+export interface Plan {
+  /** The file that it came from. */
+  readonly name: string;
+  /** Those that bear on volumes. */
+  readonly resources: readonly Resource[];
+  /** The root module's configuration. */
+  readonly configuration: unknown;
+  /** False if the plan is targeted, or defers changes. */
+  readonly complete: boolean;
+}
+
+/** The plan in a document that `terraform show -json` printed. What can't be understood is refused, not skipped. */
+export function parsePlan(document: UnknownRecord, name: string): Plan {
+  const resources: Resource[] = [];
+  const plan: Plan = {
+    name,
+    resources,
+    configuration: valueAt(document, "configuration", "root_module"),
+    complete: document.complete !== false,
+  };
+  const changes = document.resource_changes ?? [];
+  if (!Array.isArray(changes)) throw malformed(name, "resource_changes is not a list");
+  changes.forEach((entry: unknown, position) => {
+    if (!isRecord(entry) || typeof entry.type !== "string" || typeof entry.address !== "string") {
+      throw malformed(name, `resource_changes[${position}] has no address and type`);
+    }
+    if (bearsOnVolumes(entry)) resources.push(changed(plan, entry));
+  });
+  // A targeted plan lists no change for the template of a group that it destroys, but its state has that template.
+  const listed = new Set(resources.map((resource) => resource.address));
+  const addStored = (module: unknown): void => {
+    for (const entry of recordsAt(module, "resources")) {
+      if (!bearsOnVolumes(entry) || listed.has(String(entry.address))) continue;
+      const { values, sensitive_values } = entry;
+      const change = { actions: ["no-op"], before: values, after: values, before_sensitive: sensitive_values };
+      resources.push(changed(plan, { ...entry, module_address: valueAt(module, "address"), change }));
+    }
+    recordsAt(module, "child_modules").forEach(addStored);
+  };
+  addStored(valueAt(document, "prior_state", "values", "root_module"));
+  return plan;
+}
+
+function bearsOnVolumes(entry: UnknownRecord): boolean {
+  return entry.mode !== "data" && (TYPES as readonly unknown[]).includes(entry.type);
+}
+
+function changed(plan: Plan, entry: UnknownRecord): Resource {
+  const address = String(entry.address);
+  const change = isRecord(entry.change) ? entry.change : {};
+  if (!Array.isArray(change.actions)) throw malformed(plan.name, `${address} has no actions`);
+  const action = ACTIONS.get(change.actions.join());
+  if (action === undefined) {
+    throw new UserError(
+      `${plan.name}: ${address} has the actions [${change.actions.join(", ")}], which this version of ivol ` +
+        "does not know, so it can't tell what happens to the volumes. Upgrade ivol.",
+    );
+  }
+  if (action !== "create" && action !== "keep" && action !== "forget" && !isRecord(change.before)) {
+    throw malformed(plan.name, `${address} has no values from before its change`);
+  }
+  const paths: unknown[] = Array.isArray(change.replace_paths) ? change.replace_paths : [];
+  const before = new Value(change.before, false, change.before_sensitive, change.after_sensitive);
+  const [, region, account] = ARN.exec(before.at("arn").text ?? "") ?? [];
+  return {
+    plan,
+    address,
+    type: entry.type as ResourceType,
+    module: typeof entry.module_address === "string" ? entry.module_address : "",
+    name: String(entry.name),
+    index: entry.index,
+    action,
+    deposed: Boolean(entry.deposed ?? entry.deposed_key),
+    region: region || before.at("region").text,
+    account: account || undefined,
+    before,
+    after: new Value(change.after, change.after_unknown, change.before_sensitive, change.after_sensitive),
+    // Later steps of a path can be a map's keys, which may be sensitive.
+    forcedBy: [...new Set(paths.map((path) => String(valueAt(path, 0))))],
+    reason: typeof entry.action_reason === "string" ? entry.action_reason : undefined,
+  };
+}
+
+function recordsAt(value: unknown, key: string): UnknownRecord[] {
+  const list = valueAt(value, key);
+  return Array.isArray(list) ? list.filter(isRecord) : [];
+}
+
+function malformed(name: string, fault: string): UserError {
+  return new UserError(`${name}: ${fault}. Use the output of \`terraform show -json tfplan\`, unchanged.`);
+}
+
+/** Whether applying the plan destroys the object that exists now. */
+export function isDestroyed({ action }: Resource): boolean {
+  return action === "delete" || action === "replace";
+}
+
+/** Whether the resource exists before the plan is applied, and one of its address after. */
+export function continues({ action }: Resource): boolean {
+  return action === "keep" || action === "update" || action === "replace";
+}
