@@ -1,7 +1,7 @@
 // Runs every `*.bench.ts` beside this file, or those named: `npm run bench -- review`.
 import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
-import { textTable } from "../src/report/table";
+import { textTable } from "../src/report/text-table";
 import { thousands } from "../src/text/wording";
 import type { Ratio } from "./measure";
 

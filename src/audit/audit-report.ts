@@ -1,4 +1,4 @@
-import { csvTable } from "../report/csv";
+import { csvTable } from "../report/formats/csv";
 import { sortedBy } from "../text/order";
 import { gib, usd } from "../text/units";
 import { counted } from "../text/wording";

@@ -1,8 +1,9 @@
 /** The parts that the reports of an account are made of, and how each format shows them. */
+import type { Column, Table } from "../report/document";
+import { markdownTable, markdownText } from "../report/formats/markdown";
 import { jsonText } from "../report/json";
-import { markdownTable, markdownText } from "../report/markdown";
-import { type Column, type Table, textTable } from "../report/table";
 import { styled, type Terminal, wrapped } from "../report/terminal";
+import { textTable } from "../report/text-table";
 import { gib, toCents, usd } from "../text/units";
 import { counted } from "../text/wording";
 import type { Coverage } from "./coverage";

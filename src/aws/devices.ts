@@ -1,4 +1,5 @@
 import { byText } from "../text/order";
+import { ROOT } from "./tags";
 
 /**
  * What a device name attaches to: `f` for both `/dev/sdf` and `/dev/xvdf`, and `a` for `/dev/sda1` and `/dev/xvda`.
@@ -18,4 +19,31 @@ export function isRootDevice(device: string): boolean {
 export function compareDevices(left: string, right: string): number {
   const [a, b] = [attachmentPoint(left), attachmentPoint(right)];
   return a.length - b.length || byText(a, b);
+}
+
+/** Where a disk is on its instance. Only the image may know the root's device. */
+export interface Place {
+  readonly device: string | null | undefined;
+  readonly root: boolean;
+}
+
+/**
+ * The one among `others` that is at this place, whatever their order and the spelling of their devices. The very same
+ * name goes first. Root goes with root, since a new image may call it by another name.
+ */
+export function counterpartOf<Other>(
+  { device, root }: Place,
+  others: readonly Other[],
+  placeOf: (other: Other) => Place,
+): Other | undefined {
+  const isSame = (other: Place): boolean =>
+    root || other.root ? root === other.root : attachmentPoint(other.device ?? "") === attachmentPoint(device ?? "");
+  const named = device == null ? undefined : others.find((other) => placeOf(other).device === device);
+  return named ?? others.find((other) => isSame(placeOf(other)));
+}
+
+/** Whether what a person wrote, `root` or a device in any spelling, means the disk at this place. */
+export function namesDevice(written: string, { device, root }: Place): boolean {
+  if (written === ROOT) return root;
+  return (root && isRootDevice(written)) || (device != null && attachmentPoint(written) === attachmentPoint(device));
 }

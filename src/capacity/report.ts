@@ -1,53 +1,44 @@
+import { type ColumnOf, type Document, tableSection } from "../report/document";
+import type { Views } from "../report/formats";
 import { jsonText } from "../report/json";
-import { markdownTable, markdownText } from "../report/markdown";
-import { type Column, type Table, textTable } from "../report/table";
-import { styled, type Terminal, wrapped } from "../report/terminal";
 import { counted, listed, thousands } from "../text/wording";
 import { larger, type PoolCapacity } from "./arithmetic";
 import type { AssessedPool, Assessment, Unmapped } from "./assess";
 import type { LocalCapacity } from "./local";
+import { capacityMetrics } from "./metrics";
 import type { Minimum } from "./minimum";
 import { size } from "./size";
 
 const BAR = { written: "#", promised: "+", free: ".", over: "!" };
 const LEGEND = `${BAR.written} written, ${BAR.promised} promised, ${BAR.free} free, ${BAR.over} over-committed`;
-const BAR_WIDTH = { least: 10, most: 30 };
 const NAMES_SHOWN = 3;
 
-export function capacityText(assessment: Assessment, minimum: Minimum | undefined, terminal: Terminal): string {
-  const { pools, local } = assessment;
-  const { columns } = terminal;
-  const style = pools.some((pool) => pool.status !== "ok") ? "red" : "bold";
-  const paragraphs = (texts: readonly string[]): string => texts.map((text) => wrapped(text, columns)).join("\n");
-  return sections([
-    styled(terminal, style, wrapped(verdict(assessment, minimum), columns)),
-    pools.length > 0 && `${poolsWithBars(pools, columns)}\n${styled(terminal, "dim", wrapped(LEGEND, columns))}`,
-    paragraphs(idleSpace(pools)),
-    local.length > 0 && textTable(localTable(local), columns),
-    paragraphs(uncounted(assessment)),
-    assessment.notes.length > 0 && styled(terminal, "dim", paragraphs(assessment.notes)),
-  ]);
+export function capacityViews(minimum?: Minimum): Views<Assessment> {
+  return { document: (found) => capacityDocument(found, minimum), json: capacityJson, metrics: capacityMetrics };
 }
 
-export function capacityMarkdown(assessment: Assessment, minimum: Minimum | undefined): string {
-  const { pools, local } = assessment;
-  const bullets = (texts: readonly string[]): string => texts.map((text) => `- ${markdownText(text)}`).join("\n");
-  return sections([
-    `**${markdownText(verdict(assessment, minimum))}**`,
-    pools.length > 0 && markdownTable(poolTable(pools)),
-    local.length > 0 && markdownTable(localTable(local)),
-    bullets([...idleSpace(pools), ...uncounted(assessment), ...assessment.notes]),
-  ]);
+function capacityDocument(assessment: Assessment, minimum: Minimum | undefined): Document {
+  const { pools, local, notes } = assessment;
+  const bars = { legend: LEGEND, draw: (row: number, width: number) => bar(pools[row]!, width) };
+  return {
+    sections: [
+      {
+        text: verdict(assessment, minimum),
+        tone: pools.some(({ status }) => status !== "ok") ? "alarming" : undefined,
+      },
+      ...tableSection(undefined, pools, poolColumns(pools), bars),
+      { remarks: idleSpace(pools) },
+      ...tableSection(undefined, local, localColumns(local)),
+      { remarks: uncounted(assessment) },
+      { remarks: notes, tone: "quiet" },
+    ],
+  };
 }
 
 /** Bytes are written as JSON numbers with all their digits, which `JSON.stringify` can't do for a bigint. */
-export function capacityJson(assessment: Assessment): string {
+function capacityJson(assessment: Assessment): string {
   const quoted = JSON.stringify(assessment, (_, value: unknown) => (typeof value === "bigint" ? String(value) : value));
   return jsonText(JSON.parse(quoted) as object).replace(/^( *"\w+Bytes": )"(-?\d+)"/gm, "$1$2");
-}
-
-function sections(parts: readonly (string | false)[]): string {
-  return parts.filter((part) => part).join("\n\n");
 }
 
 function verdict({ pools, local, unmapped }: Assessment, minimum: Minimum | undefined): string {
@@ -82,27 +73,19 @@ function verdict({ pools, local, unmapped }: Assessment, minimum: Minimum | unde
   return sentences.join(" ") || "There are no pools, volumes or claims.";
 }
 
-const figures = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: "right" }));
-
-function poolTable(pools: readonly PoolCapacity[]): Table {
-  const anyShared = pools.some((pool) => pool.sharedBytes > 0n);
-  const shared = <Cell>(cell: Cell): Cell[] => (anyShared ? [cell] : []);
-  return {
-    columns: [{ title: "pool" }, ...figures("total", "stored", "reserved", ...shared("shared"), "available")],
-    rows: pools.map(({ name, totalBytes, storedBytes, reservedBytes, sharedBytes, availableBytes }) => [
-      name,
-      ...[totalBytes, storedBytes, reservedBytes, ...shared(sharedBytes), availableBytes].map(size),
-    ]),
-  };
+function figure<Field extends string>(title: string, field: Field): ColumnOf<Record<Field, bigint>> {
+  return { title, align: "right", cell: (row) => size(row[field]) };
 }
 
-function poolsWithBars(pools: readonly PoolCapacity[], columns: number): string {
-  const table = poolTable(pools);
-  const room = columns - textTable(table, Number.MAX_SAFE_INTEGER).indexOf("\n") - "  []".length;
-  const width = room < BAR_WIDTH.least ? BAR_WIDTH.most : Math.min(room, BAR_WIDTH.most);
-  const bars = pools.map((pool) => bar(pool, width));
-  const rows = table.rows.map((row, index) => [...row, bars[index] ?? ""]);
-  return textTable({ columns: [...table.columns, { title: "" }], rows }, columns);
+function poolColumns(pools: readonly PoolCapacity[]): ColumnOf<PoolCapacity>[] {
+  return [
+    { title: "pool", cell: ({ name }) => name },
+    figure("total", "totalBytes"),
+    figure("stored", "storedBytes"),
+    figure("reserved", "reservedBytes"),
+    ...(pools.some((pool) => pool.sharedBytes > 0n) ? [figure("shared", "sharedBytes")] : []),
+    figure("available", "availableBytes"),
+  ];
 }
 
 /** An over-committed pool's bar is as long as its promises, and marks those beyond its total. */
@@ -113,23 +96,19 @@ function bar({ totalBytes, storedBytes, availableBytes }: PoolCapacity, width: n
   const isOver = availableBytes < 0n;
   const taken = isOver ? Math.min(cells(totalBytes), width - 1) : cells(takenBytes);
   const filled = BAR.written.repeat(Math.min(cells(storedBytes), taken)).padEnd(taken, BAR.promised);
-  return `[${filled.padEnd(width, isOver ? BAR.over : BAR.free)}]`;
+  return filled.padEnd(width, isOver ? BAR.over : BAR.free);
 }
 
-function localTable(local: readonly LocalCapacity[]): Table {
-  const anyReleased = local.some((row) => row.releasedBytes > 0n);
-  const released = <Cell>(cell: Cell): Cell[] => (anyReleased ? [cell] : []);
-  const sizes = figures("total", "bound", ...released("released"), "free", "largest free");
-  return {
-    columns: [{ title: "local class" }, { title: "node" }, ...sizes],
-    rows: local.map((row) => [
-      row.storageClass ?? "(none)",
-      row.node ?? "(unknown)",
-      ...[row.totalBytes, row.boundBytes, ...released(row.releasedBytes), row.freeBytes, row.largestFreeBytes].map(
-        size,
-      ),
-    ]),
-  };
+function localColumns(local: readonly LocalCapacity[]): ColumnOf<LocalCapacity>[] {
+  return [
+    { title: "local class", cell: ({ storageClass }) => storageClass ?? "(none)" },
+    { title: "node", cell: ({ node }) => node ?? "(unknown)" },
+    figure("total", "totalBytes"),
+    figure("bound", "boundBytes"),
+    ...(local.some((row) => row.releasedBytes > 0n) ? [figure("released", "releasedBytes")] : []),
+    figure("free", "freeBytes"),
+    figure("largest free", "largestFreeBytes"),
+  ];
 }
 
 /** Reserved space that no claim uses is the first place to look for more. */

@@ -1,15 +1,15 @@
 import { InvalidArgumentError, Option } from "commander";
-import { assess, type Assessment } from "../capacity/assess";
+import { assess } from "../capacity/assess";
 import { CEPH_REPORT, readCephDf } from "../capacity/ceph-df";
 import { readCephPools } from "../capacity/ceph-pools";
 import { type Inventory, KUBECTL_COMMAND, takeInventory } from "../capacity/inventory";
 import type { CephReports, Live } from "../capacity/live";
 import { type Minimum, readMinimum } from "../capacity/minimum";
 import { type Ceph, type Method, METHODS } from "../capacity/pools";
-import { capacityMetrics } from "../capacity/prometheus";
-import { capacityJson, capacityMarkdown, capacityText } from "../capacity/report";
+import { capacityViews } from "../capacity/report";
 import { readSource, type Source, sourceName } from "../input/read";
 import { KUBERNETES_LIST, kubernetesObjects } from "../kubernetes/list";
+import { type FormatName, formatsOf, render } from "../report/formats";
 import { printable } from "../report/terminal";
 import type { UnknownRecord } from "../text/parsed";
 import { UserError } from "../text/user-error";
@@ -26,15 +26,8 @@ interface Options {
   readonly method: Method;
   readonly replicas?: number;
   readonly minAvailable?: Minimum;
-  readonly format: keyof typeof FORMATS;
+  readonly format: FormatName;
 }
-
-const FORMATS = {
-  text: capacityText,
-  json: capacityJson,
-  markdown: capacityMarkdown,
-  prometheus: capacityMetrics,
-} satisfies Record<string, (assessment: Assessment, minimum: Minimum | undefined, io: Io) => string>;
 
 export const command: Subcommand<Options> = {
   summary: "show how much storage can still be promised",
@@ -63,7 +56,7 @@ export const command: Subcommand<Options> = {
       .addOption(new Option("--method <method>", "how to reckon").choices(METHODS).default("max-avail"))
       .option("--replicas <n>", "for raw-free, in place of each pool's own size", parseReplicas)
       .option("--min-available <size>", "exit 1 below this, such as 500Gi or 20%", parseMinimum)
-      .addOption(formatOption("json", "markdown", "prometheus")),
+      .addOption(formatOption(...formatsOf(capacityViews()))),
 
   async run(_, options, io) {
     checkOptions(options);
@@ -73,7 +66,7 @@ export const command: Subcommand<Options> = {
     const ceph = saved ?? (options.live ? await askCeph(options, inventory, io) : undefined);
     const minimum = options.minAvailable;
     const assessment = assess({ inventory, ceph, minimum, poolsByClass: options.pool ?? new Map() });
-    io.print(FORMATS[options.format](assessment, minimum, io));
+    io.print(render(assessment, capacityViews(minimum), options.format, io));
     return assessment.pools.every((pool) => pool.status === "ok") ? EXIT.nothingFound : EXIT.found;
   },
 };

@@ -30,7 +30,7 @@ export interface Subcommand<Options> {
 
 /** `--format`, with `text` as its default. */
 export function formatOption(...others: readonly string[]): Option {
-  return new Option("--format <format>", "output format").choices(["text", ...others]).default("text");
+  return new Option("--format <format>", "output format").choices([...new Set(["text", ...others])]).default("text");
 }
 
 /** Collects an option that may be given several times. */

@@ -1,23 +1,24 @@
-import { jsonText } from "../report/json";
+import { type FormatName, formatsOf, render } from "../report/formats";
 import { judge, parseFailOn } from "../review/gate";
-import { reviewJson } from "../review/json";
 import type { InstanceReader } from "../review/live";
-import { reviewMarkdown } from "../review/markdown";
 import type { Plan } from "../review/plan/plan";
 import { readPlans } from "../review/plan/read";
+import { reviewDocument } from "../review/report/document";
+import { reviewJson } from "../review/report/json";
 import { review } from "../review/review";
-import { reviewText } from "../review/text";
 import { UserError } from "../text/user-error";
 import { EXIT, formatOption, type Io, repeated, type Subcommand } from "./command";
 
 interface Options {
-  readonly format: "text" | "json" | "markdown";
+  readonly format: FormatName;
   readonly failOn?: string[];
   readonly allow?: string[];
   readonly live?: boolean;
   readonly region?: string;
   readonly profile?: string;
 }
+
+const VIEWS = { document: reviewDocument, json: reviewJson };
 
 export const command: Subcommand<Options> = {
   summary: "tell which volumes a Terraform plan destroys",
@@ -32,7 +33,7 @@ export const command: Subcommand<Options> = {
   configure: (declared) =>
     declared
       .argument("<plan...>", "a saved plan or its `terraform show -json`; - is standard input")
-      .addOption(formatOption("json", "markdown"))
+      .addOption(formatOption(...formatsOf(VIEWS)))
       .option(
         "--fail-on <kinds>",
         "comma-separated: data-loss, retention-removed, unknown, orphan, change, default or none",
@@ -52,8 +53,7 @@ export const command: Subcommand<Options> = {
     for (const path of new Set(paths)) plans.push(...(await readPlans(path, io.stdin)));
     const reviewed = await review(plans, options.live ? instanceReader(options, io) : undefined);
     const judgement = judge(reviewed, failOn, options.allow ?? []);
-    if (options.format === "json") io.print(jsonText(reviewJson(judgement)));
-    else io.print(options.format === "markdown" ? reviewMarkdown(judgement) : reviewText(judgement, io));
+    io.print(render(judgement, VIEWS, options.format, io));
     return judgement.passed ? EXIT.nothingFound : EXIT.found;
   },
 };

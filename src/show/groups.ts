@@ -1,6 +1,7 @@
 import { ROOT } from "../aws/tags";
-import { type Column, textTable } from "../report/table";
+import type { Column } from "../report/document";
 import { styled, type Terminal, wrapped } from "../report/terminal";
+import { textTable } from "../report/text-table";
 import { dataVolumes, DEFAULTS, groupSize, type ResolvedRoot, rootVolume } from "../spec/defaults";
 import type { Group } from "../spec/types";
 import { gib } from "../text/units";

@@ -1,8 +1,8 @@
-import { csvTable } from "../../src/report/csv";
+import { csvTable } from "../../src/report/formats/csv";
+import { markdownText } from "../../src/report/formats/markdown";
 import { jsonText } from "../../src/report/json";
-import { markdownText } from "../../src/report/markdown";
-import { textTable } from "../../src/report/table";
 import { wrapped } from "../../src/report/terminal";
+import { textTable } from "../../src/report/text-table";
 
 const oneCell = (text: string) => ({ columns: [{ title: "A" }], rows: [[text]] });
 

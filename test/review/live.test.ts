@@ -1,7 +1,7 @@
 import type { LiveInstance } from "../../src/cloud/records";
 import { judge, parseFailOn } from "../../src/review/gate";
-import { reviewJson } from "../../src/review/json";
 import { parsePlan } from "../../src/review/plan/plan";
+import { reviewJson } from "../../src/review/report/json";
 import { review } from "../../src/review/review";
 import { brief, changeOf, constructPlan, fixture, hclPlan, slice } from "./plans";
 
@@ -30,7 +30,7 @@ async function live(documents: object | object[], instances: LiveInstance[]) {
   const asked: unknown[] = [];
   const plans = [documents].flat().map((document, index) => parsePlan({ ...document }, `plan${index}`));
   const reviewed = await review(plans, async (...question) => (asked.push(question), instances));
-  const json = JSON.parse(JSON.stringify(reviewJson(judge(reviewed, parseFailOn(), []))));
+  const json = JSON.parse(reviewJson(judge(reviewed, parseFailOn(), [])));
   return { ...json, asked, briefs: json.findings.map(brief) };
 }
 

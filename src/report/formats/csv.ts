@@ -1,5 +1,5 @@
-import type { Table } from "./table";
-import { printable } from "./terminal";
+import type { Table } from "../document";
+import { printable } from "../terminal";
 
 /** RFC 4180 quoting. A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
 export function csvTable(table: Table): string {

@@ -1,10 +1,7 @@
-import { LIST_PRICES } from "../aws/prices";
-import { gib, usd } from "../text/units";
-import { counted, thousands } from "../text/wording";
-import type { Difference, Finding, Kind } from "./finding";
-import type { Judged, Judgement } from "./gate";
-
-export const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.region} as of ${LIST_PRICES.date}.`;
+import { gib, usd } from "../../text/units";
+import { counted } from "../../text/wording";
+import type { Finding, Kind } from "../finding";
+import type { Judged, Judgement } from "../gate";
 
 /** The review in a few sentences, the gravest first. */
 export function verdict({ findings, plans }: Judgement): string[] {
@@ -47,37 +44,4 @@ function volumes(findings: readonly Finding[], noun = "volume"): string {
 function cost(findings: readonly Finding[]): string {
   if (findings.some(({ monthlyUsd }) => monthlyUsd === null)) return "";
   return `, at ${usd(findings.reduce((sum, { monthlyUsd }) => sum + (monthlyUsd ?? 0), 0))} a month`;
-}
-
-/** Whether the review passes, and if not, how to go on. */
-export function outcome({ findings }: Judgement): string {
-  const failing = findings.filter(({ fails }) => fails).length;
-  if (failing === 0) return "The review passes.";
-  return `The review fails on ${counted(failing, "finding")}. To accept one, pass \`--allow ADDRESS[:DEVICE]\`.`;
-}
-
-export function kindText({ kind, accepted }: Judged): string {
-  return accepted === null ? kind : `${kind} (${accepted})`;
-}
-
-export function deviceText({ device, root }: Finding): string {
-  if (root) return device === null ? "root" : `${device} (root)`;
-  return device ?? "";
-}
-
-/** `3 × 500 GiB gp3`. */
-export function amountText({ count, atMost, sizeGiB, type }: Finding): string {
-  const each = type === null ? gib(sizeGiB) : `${gib(sizeGiB)} ${type}`;
-  if (count === null) return sizeGiB === null ? "unknown volumes" : `${each} each`;
-  return `${atMost ? "up to " : ""}${thousands(count)} × ${each}`;
-}
-
-export function differenceText({ field, before, after }: Difference): string {
-  return `${field} ${before} -> ${after}`;
-}
-
-export function volumeIdsText({ volumeIds, count }: Finding): string {
-  const MOST = 12;
-  const more = volumeIds.length > MOST ? ` and ${thousands(volumeIds.length - MOST)} more` : "";
-  return `${volumeIds.length > (count ?? Infinity) ? "Among " : ""}${volumeIds.slice(0, MOST).join(", ")}${more}`;
 }

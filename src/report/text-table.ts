@@ -1,14 +1,6 @@
+import stringWidth from "string-width";
+import type { Table } from "./document";
 import { printable } from "./terminal";
-
-export interface Column {
-  readonly title: string;
-  readonly align?: "right";
-}
-
-export interface Table {
-  readonly columns: readonly Column[];
-  readonly rows: readonly (readonly string[])[];
-}
 
 const GAP = "  ";
 
@@ -19,12 +11,13 @@ const GAP = "  ";
 export function textTable(table: Table, width: number, indent = ""): string {
   const rows = [table.columns.map((column) => column.title), ...table.rows].map((row) => row.map(printable));
   const widths = table.columns.map((_, index) =>
-    rows.reduce((most, row) => Math.max(most, row[index]?.length ?? 0), 0),
+    rows.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0),
   );
   const lines = splitColumns(widths, width - indent.length);
   const cell = (row: readonly string[], index: number): string => {
-    const [text, size] = [row[index] ?? "", widths[index] ?? 0];
-    return table.columns[index]?.align === "right" ? text.padStart(size) : text.padEnd(size);
+    const text = row[index] ?? "";
+    const padding = " ".repeat((widths[index] ?? 0) - stringWidth(text));
+    return table.columns[index]?.align === "right" ? padding + text : text + padding;
   };
   return rows
     .flatMap((row) =>

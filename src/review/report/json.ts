@@ -1,11 +1,13 @@
-import { toCents } from "../text/units";
-import type { Judged, Judgement } from "./gate";
-import { differenceText, verdict } from "./wording";
+import { jsonText } from "../../report/json";
+import { toCents } from "../../text/units";
+import type { Judged, Judgement } from "../gate";
+import { differenceText } from "./document";
+import { verdict } from "./verdict";
 
 /** Each field here is a promise to scripts. */
-export function reviewJson(judgement: Judgement): object {
+export function reviewJson(judgement: Judgement): string {
   const { passed, findings, notes } = judgement;
-  return { passed, verdict: verdict(judgement).join(" "), findings: findings.map(findingJson), notes };
+  return jsonText({ passed, verdict: verdict(judgement).join(" "), findings: findings.map(findingJson), notes });
 }
 
 function findingJson(finding: Judged): object {

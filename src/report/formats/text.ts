@@ -1,0 +1,62 @@
+import { usd } from "../../text/units";
+import type { Document, Entry, Section, Table } from "../document";
+import { printable, styled, type Terminal, wrapped } from "../terminal";
+import { textTable } from "../text-table";
+
+const INDENT = "  ";
+const STYLES = { alarming: "red", notable: "yellow", quiet: "dim" } as const;
+const BAR_WIDTH = { least: 10, most: 30 };
+
+export function textDocument(document: Document, terminal: Terminal): string {
+  const { sections, entries = [], notes = [], priceNote, gate } = document;
+  // The groups of a large plan mostly share their explanations, so each is wrapped once.
+  const known = new Map([["", ""]]);
+  const prose = (text: string): string =>
+    known.get(text) ?? known.set(text, `\n${wrapped(text, terminal.columns, INDENT)}`).get(text)!;
+  return [
+    ...sections.map((section, index) => sectionText(section, index === 0, terminal)),
+    ...entries.map((entry) => entryText(entry, terminal, prose)),
+    ...notes.map((note) => wrapped(`Note: ${note}`, terminal.columns)),
+    paragraphs([priceNote, entries.length > 0 ? gate?.outcome : undefined], terminal),
+  ]
+    .filter((part) => part !== "")
+    .join("\n\n");
+}
+
+function paragraphs(texts: readonly (string | undefined)[], { columns }: Terminal): string {
+  return texts.flatMap((text) => (text === undefined ? [] : wrapped(text, columns))).join("\n");
+}
+
+function sectionText({ text, table, remarks = [], tone }: Section, isVerdict: boolean, terminal: Terminal): string {
+  const style = tone ? STYLES[tone] : isVerdict && "bold";
+  const [lead, ...rest] = [paragraphs([text], terminal), paragraphs(remarks, terminal)].filter((part) => part !== "");
+  return [
+    ...(lead === undefined ? [] : [style ? styled(terminal, style, lead) : lead, ...rest]),
+    ...(table ? [tableText(table, terminal, text === undefined ? "" : INDENT)] : []),
+  ].join("\n");
+}
+
+function tableText(table: Table, terminal: Terminal, indent: string): string {
+  const { bars, columns, rows } = table;
+  if (bars === undefined) return textTable(table, terminal.columns, indent);
+  const room = terminal.columns - textTable(table, Number.MAX_SAFE_INTEGER, indent).indexOf("\n") - "  []".length;
+  const width = room < BAR_WIDTH.least ? BAR_WIDTH.most : Math.min(room, BAR_WIDTH.most);
+  const drawn = rows.map((row, index) => [...row, `[${bars.draw(index, width)}]`]);
+  const legend = styled(terminal, "dim", wrapped(bars.legend, terminal.columns));
+  return `${textTable({ columns: [...columns, { title: "" }], rows: drawn }, terminal.columns, indent)}\n${legend}`;
+}
+
+function entryText(entry: Entry, terminal: Terminal, prose: (text: string) => string): string {
+  const { file, device, amount, monthlyUsd, remedy } = entry;
+  const line = (text: string): string => `\n${INDENT}${printable(text)}`;
+  return (
+    `${styled(terminal, STYLES[entry.tone], entry.label)}  ${printable(entry.resource)}` +
+    (file === undefined ? "" : line(`in ${file}`)) +
+    line(`${device && `${device}  `}${amount}${monthlyUsd ? `, ${usd(monthlyUsd)} a month` : ""}`) +
+    entry.facts.map(line).join("") +
+    prose(entry.ids) +
+    prose(entry.explanation) +
+    // The command stays on one line, however long, so that it can be copied.
+    (remedy ? prose(`${remedy.advice}:`) + line(`\`${remedy.command}\``) : "")
+  );
+}

@@ -1,0 +1,67 @@
+import { LIST_PRICES } from "../../aws/prices";
+import type { Document, Entry } from "../../report/document";
+import { gib } from "../../text/units";
+import { counted, thousands } from "../../text/wording";
+import type { Difference, Finding } from "../finding";
+import type { Judged, Judgement } from "../gate";
+import { verdict } from "./verdict";
+
+const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.region} as of ${LIST_PRICES.date}.`;
+
+export function reviewDocument(judgement: Judgement): Document {
+  const { findings, notes, passed, plans } = judgement;
+  const [text, ...remarks] = verdict(judgement);
+  return {
+    sections: [{ text, remarks }],
+    entries: findings.map((finding) => entryOf(finding, plans.length > 1)),
+    notes,
+    priceNote: findings.some(({ monthlyUsd }) => monthlyUsd) ? PRICE_NOTE : undefined,
+    gate: { name: "ivol-review", passed, outcome: outcome(judgement) },
+  };
+}
+
+function entryOf(finding: Judged, namesPlan: boolean): Entry {
+  const { kind, accepted, monthlyUsd, explanation, remedy } = finding;
+  return {
+    label: accepted === null ? kind : `${kind} (${accepted})`,
+    tone: finding.fails ? "alarming" : accepted === null ? "notable" : "quiet",
+    resource: finding.address,
+    file: namesPlan ? finding.plan : undefined,
+    device: deviceText(finding),
+    amount: amountText(finding),
+    monthlyUsd,
+    facts: finding.differences.map(differenceText),
+    ids: volumeIdsText(finding),
+    explanation,
+    remedy,
+  };
+}
+
+/** Whether the review passes, and if not, how to go on. */
+function outcome({ findings }: Judgement): string {
+  const failing = findings.filter(({ fails }) => fails).length;
+  if (failing === 0) return "The review passes.";
+  return `The review fails on ${counted(failing, "finding")}. To accept one, pass \`--allow ADDRESS[:DEVICE]\`.`;
+}
+
+function deviceText({ device, root }: Finding): string {
+  if (root) return device === null ? "root" : `${device} (root)`;
+  return device ?? "";
+}
+
+/** `3 × 500 GiB gp3`. */
+function amountText({ count, atMost, sizeGiB, type }: Finding): string {
+  const each = type === null ? gib(sizeGiB) : `${gib(sizeGiB)} ${type}`;
+  if (count === null) return sizeGiB === null ? "unknown volumes" : `${each} each`;
+  return `${atMost ? "up to " : ""}${thousands(count)} × ${each}`;
+}
+
+export function differenceText({ field, before, after }: Difference): string {
+  return `${field} ${before} -> ${after}`;
+}
+
+function volumeIdsText({ volumeIds, count }: Finding): string {
+  const MOST = 12;
+  const more = volumeIds.length > MOST ? ` and ${thousands(volumeIds.length - MOST)} more` : "";
+  return `${volumeIds.length > (count ?? Infinity) ? "Among " : ""}${volumeIds.slice(0, MOST).join(", ")}${more}`;
+}
