@@ -22,7 +22,7 @@ const borders = {
   show: { folders: ["text", "report", "aws", "spec"], packages: [] },
   cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/"] },
   review: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "yaml"] },
-  audit: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:"] },
+  account: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:"] },
   capacity: { folders: ["text", "input", "report", "kubernetes"], packages: ["node:"] },
 };
 const folders = [...Object.keys(borders), "cli"];

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import { type Audit, audit, hasFindings } from "../audit/audit";
-import { auditAsCsv, auditAsJson, auditSections } from "../audit/audit-report";
-import { knownOnlyTo, parseSavedAudit, SAVED_AUDIT, type SavedAudit } from "../audit/saved-audit";
-import { sectionsAsMarkdown, sectionsAsText } from "../audit/sections";
+import { type Audit, audit, hasFindings } from "../account/audit/audit";
+import { auditAsCsv, auditAsJson, auditSections } from "../account/audit/report";
+import { knownOnlyTo, parseSavedAudit, SAVED_AUDIT, type SavedAudit } from "../account/files/saved-audit";
+import { sectionsAsMarkdown, sectionsAsText } from "../account/sections";
 import type { Inventory } from "../cloud/records";
 import { readSource } from "../input/read";
 import { replaceFile } from "../input/write";

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option } from "commander";
-import { applyCleanup } from "../audit/cleanup";
-import { type CleanupRequest, leavesWork, planCleanup } from "../audit/cleanup-plan";
-import { cleanupSections } from "../audit/cleanup-report";
-import type { Evidence } from "../audit/fates";
-import { reportAsJson, sectionsAsText } from "../audit/sections";
+import { applyCleanup } from "../account/cleanup/apply";
+import { type CleanupRequest, leavesWork, planCleanup } from "../account/cleanup/plan";
+import { cleanupSections } from "../account/cleanup/report";
+import type { Evidence } from "../account/inventory/fates";
+import { reportAsJson, sectionsAsText } from "../account/sections";
 import { VOLUME_ID } from "../aws/identifiers";
 import type { Listing } from "../cloud/records";
 import { UserError } from "../text/user-error";

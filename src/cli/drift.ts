@@ -1,7 +1,7 @@
-import { findDrift } from "../audit/drift";
-import { driftSections } from "../audit/drift-report";
-import { reportAsJson, sectionsAsText } from "../audit/sections";
-import { survey } from "../audit/survey";
+import { findDrift } from "../account/drift/drift";
+import { driftSections } from "../account/drift/report";
+import { survey } from "../account/inventory/survey";
+import { reportAsJson, sectionsAsText } from "../account/sections";
 import {
   conclude,
   type GroupOptions,

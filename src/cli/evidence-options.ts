@@ -1,8 +1,8 @@
 /** The files that tell `audit` and `cleanup` what the account can't. */
 import type { Command } from "commander";
-import type { Evidence } from "../audit/fates";
-import { parsePrices, PRICE_FILE } from "../audit/price-file";
-import { parseSavedAudit, SAVED_AUDIT } from "../audit/saved-audit";
+import { parsePrices, PRICE_FILE } from "../account/files/price-table";
+import { parseSavedAudit, SAVED_AUDIT } from "../account/files/saved-audit";
+import type { Evidence } from "../account/inventory/fates";
 import { LIST_PRICES } from "../aws/prices";
 import { readSource } from "../input/read";
 import { KUBERNETES_LIST } from "../kubernetes/list";

@@ -1,9 +1,9 @@
 import { InvalidArgumentError } from "commander";
-import { applyProtection } from "../audit/protect";
-import { planProtection } from "../audit/protect-plan";
-import { protectionSections } from "../audit/protect-report";
-import { reportAsJson, sectionsAsText } from "../audit/sections";
-import { survey } from "../audit/survey";
+import { survey } from "../account/inventory/survey";
+import { applyProtection } from "../account/protect/apply";
+import { planProtection } from "../account/protect/plan";
+import { protectionSections } from "../account/protect/report";
+import { reportAsJson, sectionsAsText } from "../account/sections";
 import { parseDevices } from "../aws/tags";
 import {
   conclude,

@@ -2,7 +2,7 @@ import { DescribeLaunchConfigurationsCommand } from "@aws-sdk/client-auto-scalin
 import { DescribeImagesCommand, DescribeLaunchTemplateVersionsCommand, type Image } from "@aws-sdk/client-ec2";
 import { UserError } from "../text/user-error";
 import { attempt, type Clients } from "./clients";
-import type { Launch, LaunchSource, Mapping, Region } from "./records";
+import type { ResolvedLaunch, LaunchSource, Mapping, Region } from "./records";
 
 /** What the mappings of images, templates and launch configurations have in common. */
 interface WrittenMapping {
@@ -85,7 +85,7 @@ async function readImage(clients: Clients, id: string): Promise<Image | undefine
   return Images[0];
 }
 
-function overImage({ source, mappings }: Written, image: Image | undefined): Launch {
+function overImage({ source, mappings }: Written, image: Image | undefined): ResolvedLaunch {
   const devices = new Map<string, Mapping>();
   for (const { DeviceName: device = "", NoDevice, Ebs } of [...(image?.BlockDeviceMappings ?? []), ...mappings]) {
     const under = devices.get(device);

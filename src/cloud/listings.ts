@@ -7,7 +7,16 @@ import {
 } from "@aws-sdk/client-ec2";
 import { thousands } from "../text/wording";
 import { attempt, chunks, type Clients } from "./clients";
-import type { Group, Instance, Inventory, Listing, LiveInstance, Region, Snapshot, Volume } from "./records";
+import type {
+  AutoScalingGroup,
+  Instance,
+  Inventory,
+  Listing,
+  LiveInstance,
+  Region,
+  Snapshot,
+  EbsVolume,
+} from "./records";
 import { GROUP_NAME_TAG, toGroups, toInstances, toSnapshots, toVolumes } from "./translate";
 
 const MAX_FILTER_VALUES = 200;
@@ -20,7 +29,7 @@ interface Lister<Item> {
 }
 
 // Each asks for the largest page that AWS gives.
-const VOLUMES: Lister<Volume> = {
+const VOLUMES: Lister<EbsVolume> = {
   noun: "volumes",
   action: "ec2:DescribeVolumes",
   key: ({ id }) => id,
@@ -53,7 +62,7 @@ const SNAPSHOTS: Lister<Snapshot> = {
   },
 };
 
-const GROUPS: Lister<Group> = {
+const GROUPS: Lister<AutoScalingGroup> = {
   noun: "groups",
   action: "autoscaling:DescribeAutoScalingGroups",
   key: ({ name }) => name,

@@ -8,7 +8,7 @@ export interface Attachment {
   readonly deleteOnTermination: boolean;
 }
 
-export interface Volume {
+export interface EbsVolume {
   readonly id: string;
   readonly zone: string;
   /** `available`, `in-use`, `creating` or `error`. A volume that is being deleted is not listed. */
@@ -36,7 +36,7 @@ export interface Instance {
 }
 
 /** A volume as its instance holds it. */
-export interface InstanceVolume extends Volume {
+export interface InstanceVolume extends EbsVolume {
   readonly device: string;
   readonly root: boolean;
   readonly deleteOnTermination: boolean;
@@ -63,7 +63,7 @@ export type LaunchSource =
   | { readonly kind: "template"; readonly id?: string; readonly name?: string; readonly version: string }
   | { readonly kind: "configuration"; readonly name: string };
 
-export interface Group {
+export interface AutoScalingGroup {
   readonly name: string;
   readonly desiredCapacity: number;
   readonly source: LaunchSource | null;
@@ -83,7 +83,7 @@ export interface Mapping {
 }
 
 /** What a launch source makes now: its own mappings, laid over its image's. */
-export interface Launch {
+export interface ResolvedLaunch {
   /** With a template's id and version number filled in. */
   readonly source: LaunchSource;
   /** `null` where the image can't be seen. */
@@ -93,9 +93,9 @@ export interface Launch {
 
 export interface Inventory {
   readonly region: string;
-  readonly volumes: readonly Volume[];
+  readonly volumes: readonly EbsVolume[];
   readonly instances: readonly Instance[];
-  readonly groups: readonly Group[];
+  readonly groups: readonly AutoScalingGroup[];
   readonly snapshots: readonly Snapshot[];
   /** One message for each listing that broke off. Its list then holds what came before. */
   readonly failures: readonly string[];
@@ -111,13 +111,13 @@ export interface Region {
   readonly name: string;
   /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
   inventory(listings: readonly Listing[]): Promise<Inventory>;
-  volumes(ids: readonly string[]): Promise<Volume[]>;
+  volumes(ids: readonly string[]): Promise<EbsVolume[]>;
   snapshots(ids: readonly string[]): Promise<Snapshot[]>;
   instances(ids: readonly string[]): Promise<Instance[]>;
   instancesOfGroups(names: readonly string[]): Promise<Instance[]>;
   /** Leaves out instances that are shutting down. */
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
-  launch(source: LaunchSource): Promise<Launch>;
+  launch(source: LaunchSource): Promise<ResolvedLaunch>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
   retain(instanceId: string, volumes: readonly InstanceVolume[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;

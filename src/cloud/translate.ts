@@ -2,7 +2,7 @@
 import type * as scaling from "@aws-sdk/client-auto-scaling";
 import type * as ec2 from "@aws-sdk/client-ec2";
 import type { Tags } from "../aws/tags";
-import type { Group, Instance, LaunchSource, Snapshot, Volume } from "./records";
+import type { AutoScalingGroup, Instance, LaunchSource, Snapshot, EbsVolume } from "./records";
 
 export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
 
@@ -13,7 +13,7 @@ function toTags(tags: readonly ec2.Tag[] = []): Tags {
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 
-export function toVolumes(volumes: readonly ec2.Volume[] = []): Volume[] {
+export function toVolumes(volumes: readonly ec2.Volume[] = []): EbsVolume[] {
   return volumes
     .filter(({ State }) => State !== "deleting" && State !== "deleted")
     .map(({ VolumeId: id = "", Attachments = [], ...volume }) => ({
@@ -75,7 +75,7 @@ export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[]
   }));
 }
 
-export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Group[] {
+export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): AutoScalingGroup[] {
   return groups.map(({ MixedInstancesPolicy, LaunchConfigurationName: name, Instances = [], ...group }) => {
     const { LaunchTemplateSpecification = group.LaunchTemplate, Overrides = [] } =
       MixedInstancesPolicy?.LaunchTemplate ?? {};

@@ -1,0 +1,90 @@
+/** What keeps `cleanup` from deleting a volume. The plan asks, and each step that acts on the plan asks again. */
+import { clustersOf, isKept, isKubernetesVolume, isShared } from "../../aws/ownership";
+import { TAG } from "../../aws/tags";
+import type { EbsVolume } from "../../cloud/records";
+import { belongsToSlot, type Evidence, isDetached } from "../inventory/fates";
+import { type Fleet, kopsOwner } from "../inventory/fleet";
+
+interface Candidate {
+  readonly volume: EbsVolume;
+  readonly fleet: Fleet;
+  readonly evidence: Evidence;
+  /** By its tags, or by the saved audit. */
+  readonly clusters: readonly string[];
+}
+
+interface HoldRule {
+  readonly name: string;
+  readonly because: string;
+  /** Someone chose this, so it is nothing to act on. */
+  readonly intended?: boolean;
+  /** Naming the volume by its id lifts it. */
+  readonly unlessNamed?: boolean;
+  applies(candidate: Candidate): boolean;
+}
+
+const RULES = [
+  { name: "attached", because: "attached to an instance", applies: ({ volume }) => !isDetached(volume) },
+  { name: "keep", because: `tagged ${TAG.keep}`, intended: true, applies: ({ volume }) => isKept(volume.tags) },
+  { name: "shared", because: "tagged as shared", intended: true, applies: ({ volume }) => isShared(volume.tags) },
+  {
+    name: "slot",
+    because: "the volume of a waiting or paused slot",
+    intended: true,
+    applies: ({ volume, fleet }) => belongsToSlot(volume, fleet),
+  },
+  {
+    name: "persistent-volume",
+    because: "named by a PersistentVolume",
+    applies: ({ volume, evidence }) => evidence.persistentVolumes.has(volume.id),
+  },
+  {
+    name: "unavailable",
+    because: "being created, or in error",
+    applies: ({ volume }) => volume.state !== "available",
+  },
+  {
+    // Between two applies a slot can be without its group, and Terraform still counts on the volume.
+    name: "slot-without-group",
+    because: "tagged for a slot, so Terraform may still hold it",
+    unlessNamed: true,
+    applies: ({ volume }) => TAG.slot in volume.tags,
+  },
+  {
+    name: "other-cluster",
+    because: "tagged for another cluster too",
+    unlessNamed: true,
+    applies: ({ clusters, evidence }) => clusters.some((cluster) => cluster !== evidence.cluster),
+  },
+  {
+    name: "live-cluster",
+    because: "its cluster still has instances",
+    unlessNamed: true,
+    applies: ({ clusters, fleet }) => clusters.some((cluster) => fleet.clustersWithInstances.has(cluster)),
+  },
+  {
+    name: "kops-cluster",
+    because: "its kops cluster still has groups",
+    unlessNamed: true,
+    applies: ({ volume, fleet }) => kopsOwner(fleet, volume.tags) !== undefined,
+  },
+  {
+    // Scaled to zero, a cluster has no instance, and every volume of a bound claim is detached.
+    name: "idle-cluster",
+    because: "made for a claim, and its cluster still has groups",
+    unlessNamed: true,
+    applies: ({ volume, clusters, fleet }) =>
+      isKubernetesVolume(volume.tags) && clusters.some((cluster) => fleet.clustersWithGroups.has(cluster)),
+  },
+] as const satisfies readonly HoldRule[];
+
+export type Hold = (typeof RULES)[number]["name"];
+
+export function holdOn(volume: EbsVolume, fleet: Fleet, evidence: Evidence, namedById: boolean): Hold | null {
+  const clusters = [...clustersOf(volume.tags), ...(evidence.cluster === undefined ? [] : [evidence.cluster])];
+  const holds = (rule: HoldRule): boolean =>
+    !(namedById && rule.unlessNamed) && rule.applies({ volume, fleet, evidence, clusters });
+  return RULES.find(holds)?.name ?? null;
+}
+
+export const HOLDS: readonly (Omit<HoldRule, "applies"> & { readonly name: Hold })[] = RULES;

@@ -1,0 +1,54 @@
+/** Where a report looked, and what it could not find or see. */
+import { clustersOf } from "../../aws/ownership";
+import type { Inventory } from "../../cloud/records";
+import { nearest } from "../../text/suggest";
+import { listed } from "../../text/wording";
+
+/** What every report of an account says about itself. */
+export interface Coverage {
+  readonly regions: readonly string[];
+  /** Some call failed, so the absence of a finding means nothing. */
+  readonly partial: boolean;
+  readonly failures: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export function coverage(
+  inventories: readonly Inventory[],
+  notes: readonly string[],
+  laterFailures: readonly string[] = [],
+): Coverage {
+  const failures = [...new Set([...inventories.flatMap((inventory) => inventory.failures), ...laterFailures])];
+  return { regions: inventories.map(({ region }) => region), partial: failures.length > 0, failures, notes };
+}
+
+/** A note, if nothing that was listed names the cluster. That is a slip, or the end of a clean teardown. */
+export function unknownCluster(inventories: readonly Inventory[], cluster: string | undefined): string[] {
+  if (cluster === undefined || inventories.some(({ failures }) => failures.length > 0)) return [];
+  const known = knownClusters(inventories);
+  if (known.has(cluster)) return [];
+  const hint = didYouMean(cluster, known) || " Check the name, --region and --profile.";
+  return [`Nothing in ${regionNames(inventories)} matches the cluster ${cluster}.${hint}`];
+}
+
+/** Every cluster that anything in these regions names. */
+function knownClusters(inventories: readonly Inventory[]): Set<string> {
+  return new Set(
+    inventories
+      .flatMap(({ groups, instances, volumes, snapshots }) => [...groups, ...instances, ...volumes, ...snapshots])
+      .flatMap(({ tags }) => clustersOf(tags)),
+  );
+}
+
+/** A sentence that offers the names that `name` may be a slip for, or a part of; empty if there are none. */
+export function didYouMean(name: string, known: ReadonlySet<string>): string {
+  const overlaps = (a: string, b: string): boolean => a.toLowerCase().includes(b.toLowerCase());
+  const similar = [...known].filter((other) => overlaps(other, name) || overlaps(name, other)).sort();
+  const near = [...new Set([nearest(name, known) ?? [], similar].flat())].slice(0, 5);
+  return near.length > 0 ? ` Did you mean ${listed(near, "or")}?` : "";
+}
+
+export function regionNames(inventories: readonly Inventory[]): string {
+  const names = inventories.map(({ region }) => region);
+  return names.length > 3 ? `${names.length} regions` : listed(names, "or");
+}

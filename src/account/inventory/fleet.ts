@@ -1,0 +1,62 @@
+import { attachmentPoint } from "../../aws/devices";
+import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "../../aws/ownership";
+import { parseDevices, TAG, type Tags } from "../../aws/tags";
+import type { AutoScalingGroup, Instance, Inventory } from "../../cloud/records";
+
+/** An instance, with what its own tags and its Auto Scaling group's say together. */
+export interface Member {
+  readonly instance: Instance;
+  readonly autoScalingGroup: AutoScalingGroup | undefined;
+  readonly clusters: readonly string[];
+  readonly group: string | null;
+  readonly slot: string | null;
+}
+
+/** A region's instances and groups, indexed for questions about volumes. */
+export interface Fleet {
+  /** By instance id. */
+  readonly members: ReadonlyMap<string, Member>;
+  readonly clustersWithInstances: ReadonlySet<string>;
+  readonly clustersWithGroups: ReadonlySet<string>;
+  /** Those that kops made, and that still have a group or an instance. */
+  readonly kopsClusters: ReadonlySet<string>;
+  /** The Auto Scaling group of each slot, by {@link slotKey}. */
+  readonly slots: ReadonlyMap<string, AutoScalingGroup>;
+}
+
+export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "groups">): Fleet {
+  const groupsByName = new Map(groups.map((group) => [group.name, group]));
+  const members = instances.map((instance): Member => {
+    const autoScalingGroup = groupsByName.get(instance.autoScalingGroup ?? "");
+    const tags = { ...instance.tags, ...autoScalingGroup?.tags };
+    const group = groupOf(tags) ?? instance.autoScalingGroup;
+    return { instance, autoScalingGroup, clusters: clustersOf(tags), group, slot: tags[TAG.slot] ?? null };
+  });
+  const fromKops = [...groups, ...instances].filter(({ tags }) => isMadeByKops(tags));
+  return {
+    members: new Map(members.map((member) => [member.instance.id, member])),
+    clustersWithInstances: new Set(members.flatMap(({ clusters }) => clusters)),
+    clustersWithGroups: new Set(groups.flatMap(({ tags }) => clustersOf(tags))),
+    kopsClusters: new Set(fromKops.flatMap(({ tags }) => clustersOf(tags))),
+    slots: new Map(groups.filter(({ tags }) => TAG.slot in tags).map((group) => [slotKey(group.tags), group])),
+  };
+}
+
+/** The same for a slot's Auto Scaling group and for its volumes. */
+export function slotKey(tags: Tags): string {
+  return JSON.stringify([tags[TAG.cluster], tags[TAG.group], tags[TAG.slot]]);
+}
+
+/** The devices that a slot's instance attaches at boot. */
+export function persistentDevices(group: AutoScalingGroup | undefined): string[] {
+  return parseDevices(group?.tags[TAG.persistent] ?? "");
+}
+
+export function isPersistent(group: AutoScalingGroup | undefined, device: string): boolean {
+  return persistentDevices(group).some((each) => attachmentPoint(each) === attachmentPoint(device));
+}
+
+/** The live kops cluster whose deletion would delete a volume with these tags. */
+export function kopsOwner(fleet: Fleet, tags: Tags): string | undefined {
+  return clustersOf(tags).find((cluster) => fleet.kopsClusters.has(cluster) && kopsWouldDelete(tags, cluster));
+}

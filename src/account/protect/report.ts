@@ -1,0 +1,43 @@
+import { counted } from "../../text/wording";
+import { DEVICE, GROUP, INSTANCE, SLOT, VOLUME_ID } from "../columns";
+import { noteSections, type Section, tableSection } from "../sections";
+import type { Outcome, Protection } from "./plan";
+
+const TITLES: readonly (readonly [Outcome, string])[] = [
+  ["planned", "deleteOnTermination true -> false:"],
+  ["changed", "deleteOnTermination is now false:"],
+  ["failed", "Not protected:"],
+  ["gone", "Not protected, because the instance ended first. Run this again for its replacement:"],
+];
+
+export function protectionSections(protection: Protection): Section[] {
+  const flags = (outcome: Outcome): Protection["differences"] =>
+    protection.differences.filter((flag) => flag.outcome === outcome);
+  return [
+    verdict(protection),
+    ...TITLES.flatMap(([outcome, title]) =>
+      tableSection(title, flags(outcome), [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]),
+    ),
+    ...noteSections(protection),
+  ];
+}
+
+function verdict(protection: Protection): Section {
+  const warning = protection.partial ? "This run is partial: a volume may still be unprotected. " : "";
+  return { text: warning + summary(protection), alarming: protection.partial };
+}
+
+function summary({ applied, partial, instances, differences, tagged }: Protection): string {
+  const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
+  const work = [
+    { verb: applied ? "protected" : "protect", volumes: differences.filter(counts).length },
+    { verb: applied ? "tagged" : "tag", volumes: tagged.filter(counts).length },
+  ]
+    .flatMap(({ verb, volumes }) => (volumes > 0 ? `${verb} ${counted(volumes, "volume")}` : []))
+    .join(" and ");
+  if (work !== "" && applied) return `${work.charAt(0).toUpperCase()}${work.slice(1)}.`;
+  if (work !== "") return `This would ${work}. Nothing was changed: add --yes to do it.`;
+  if (partial || differences.length + tagged.length > 0) return "No change is confirmed.";
+  if (instances === 0) return "Nothing was changed: there is no instance to protect.";
+  return `Nothing was changed: no flag or tag to set on ${counted(instances, "instance")}.`;
+}
