@@ -8,12 +8,15 @@ const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
   moduleNameMapper: { "^cdktf-instance-volumes$": "<rootDir>/src/index.ts" },
 });
 
+const LONG = "\\.long\\.test\\.ts$";
+
 module.exports = {
   testTimeout: 120_000,
   projects: [
-    project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest)/", "\\.cluster\\.test\\.ts$"]),
+    project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest)/", "\\.cluster\\.test\\.ts$", LONG]),
     project("cluster", ["**/*.cluster.test.ts"]),
-    project("e2e", ["e2e/**/*.test.ts"]),
-    project("guest", ["guest/**/*.test.ts"]),
+    project("e2e", ["e2e/**/*.test.ts"], [LONG]),
+    project("guest", ["guest/**/*.test.ts"], [LONG]),
+    project("long", ["**/*.long.test.ts"]),
   ],
 };

@@ -3,6 +3,9 @@
 #   packages    node_modules
 #   aws         Terraform, OpenTofu, the AWS provider and the emulator
 #   kubernetes  etcd and the control plane
+#   kubelet     the kubelet, which goes into the guest
+#   qemu        Debian's QEMU, and what builds the guest's image
+#   ci          Debian's Python and git, which a bare CI image lacks
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
 #   cdktn       CDKTF's successor, under CDKTF's package names
@@ -33,6 +36,23 @@ install_set() {
   exit 2
 }
 
+# Unlike the other sets, Debian's packages go into the system, so this needs root or sudo.
+install_debian() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! on_path apt-get; then
+    echo "These Debian 12 packages are needed, and there is no apt-get here: ${missing[*]}" >&2
+    exit 2
+  fi
+  echo "Installing the Debian packages ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
 install_packages() {
   [[ -f node_modules/.package-lock.json && ! package-lock.json -nt node_modules/.package-lock.json ]] && return
   echo "Installing npm packages" >&2
@@ -61,11 +81,14 @@ for set in "$@"; do
       on_path etcd kubectl kube-apiserver kube-scheduler kube-controller-manager ||
         install_set kubernetes kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
       ;;
+    kubelet) install_set kubelet kubernetes-node=1.34.3 ;;
+    qemu) install_debian qemu-system-x86 fdisk e2fsprogs openssl fakeroot ;;
+    ci) install_debian python3 git ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
     cdktn) install_cdktn ;;
     *)
-      echo "Unknown set '$set'. Use packages, aws, kubernetes, lint, node-lts or cdktn." >&2
+      echo "Unknown set '$set'. The sets are listed at the top of scripts/setup.sh." >&2
       exit 2
       ;;
   esac

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Runs one Jest project, or all of them, after installing what it needs. Further arguments go to Jest.
+# Runs one Jest project, or all but `long`, after installing what it needs. Further arguments go to Jest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 declare -A needs=([unit]="lint" [cluster]="kubernetes" [e2e]="aws node-lts cdktn" [guest]="aws kubernetes")
+needs[long]="aws kubernetes qemu kubelet"
 projects=(unit cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then
   projects=("$1")
