@@ -28,7 +28,7 @@ const borders = {
 const folders = [...Object.keys(borders), "cli"];
 
 const unknownFolder = {
-  files: ["src/**/*.ts"],
+  files: ["src/**"],
   ignores: ["src/index.ts", ...folders.map((name) => `src/${name}/**`)],
   rules: {
     "no-restricted-syntax": [
@@ -81,6 +81,6 @@ export default tseslint.config(
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   unknownFolder,
-  ...Object.entries(borders).map(([name, allowed]) => border([`src/${name}/**/*.ts`], name, allowed)),
-  border(["src/cli/**/*.ts"], "cli", { folders, packages: ["node:", "commander", "yaml"] }),
+  ...Object.entries(borders).map(([name, allowed]) => border([`src/${name}/**`], name, allowed)),
+  border(["src/cli/**"], "cli", { folders, packages: ["node:", "commander", "yaml"] }),
 );

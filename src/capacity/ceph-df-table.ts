@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Source } from "../input/read";
 import { quantityBytes } from "../kubernetes/quantity";
 import { UserError } from "../text/user-error";
-import type { CephDf, DfPool } from "./ceph-df";
+import type { CephDf, DfPool } from "./ceph-reports";
 
 // Pasting keeps the words and loses the alignment, so cells are found by their form and never by their position.
 const TITLE = /MAX\s+AVAIL|%?RAW\s+USED|QUOTA\s+(?:OBJECTS|BYTES)|(?:USED|UNDER)\s+COMPR|\S+/g;

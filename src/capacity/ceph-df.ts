@@ -1,28 +1,10 @@
 import type { InputKind, Source } from "../input/read";
 import { isRecord, valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
-import type { Redundancy } from "./arithmetic";
 import { readDfTable } from "./ceph-df-table";
-import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";
+import { cephBytes, type CephDf, cephJson, type DfPool, refuseWrongReport, REPORTS } from "./ceph-reports";
 
 export const CEPH_REPORT: InputKind = { noun: "a report from Ceph", maxMegabytes: 16 };
-
-/** What `ceph df` says, in the same terms for every release. What a release or a format leaves out is undefined. */
-export interface CephDf {
-  readonly rawFreeBytes?: bigint;
-  /** The text table has two or three digits to a figure. */
-  readonly rounded: boolean;
-  readonly pools: readonly DfPool[];
-}
-
-export interface DfPool {
-  readonly name: string;
-  readonly storedBytes: bigint;
-  readonly maxAvailBytes?: bigint;
-  /** 0 is no quota. */
-  readonly quotaBytes?: bigint;
-  readonly redundancy?: Redundancy;
-}
 
 /** Reads `ceph df` or `ceph df detail`, as JSON or as the text table. */
 export function readCephDf(source: Source): CephDf {

@@ -1,6 +1,24 @@
 import { printedJson, refuseFailure } from "../input/printed-json";
 import type { Source } from "../input/read";
 import { UserError } from "../text/user-error";
+import type { Redundancy } from "./arithmetic";
+
+/** What `ceph df` says, in the same terms for every release. What a release or a format leaves out is undefined. */
+export interface CephDf {
+  readonly rawFreeBytes?: bigint;
+  /** The text table has two or three digits to a figure. */
+  readonly rounded: boolean;
+  readonly pools: readonly DfPool[];
+}
+
+export interface DfPool {
+  readonly name: string;
+  readonly storedBytes: bigint;
+  readonly maxAvailBytes?: bigint;
+  /** 0 is no quota. */
+  readonly quotaBytes?: bigint;
+  readonly redundancy?: Redundancy;
+}
 
 /** Ceph prints a ratio over zero as C does, which is not JSON: Reef's pools can have `"score_acting": inf`. */
 const NOT_A_NUMBER = /(?<!\\)(":\s*)-?(?:inf|nan)(?=\s*[,}])/g;

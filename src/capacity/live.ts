@@ -1,22 +1,17 @@
-import { execFile } from "node:child_process";
 import type { Source } from "../input/read";
-import { KUBERNETES_LIST, kubernetesObjects } from "../kubernetes/list";
+import { type ClusterAccess, kubectl, kubectlGet, NotInstalled, outputOf } from "../kubernetes/kubectl";
 import { type UnknownRecord, valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 
-/** `ceph` waits five minutes for monitors that it can't reach, and `kubectl` for ever for a server that hangs. */
-const TIMEOUT_SECONDS = 120;
 const DF = ["df", "detail", "-f", "json"];
 const POOLS = ["osd", "pool", "ls", "detail", "-f", "json"];
 const TOOLBOX_LABEL = "app=rook-ceph-tools";
 
 /** Where to ask. Every command that is run only reads. */
-export interface Live {
-  readonly context?: string;
+export interface Live extends ClusterAccess {
   /** The namespace of Rook's toolbox, if `ceph` is to run there and nowhere else. */
   readonly toolbox?: string;
-  readonly progress: (text: string) => void;
   readonly warn: (text: string) => void;
 }
 
@@ -25,13 +20,11 @@ export interface CephReports {
   readonly pools: Source;
 }
 
-class NotInstalled extends UserError {}
-
 /** Volumes, claims and classes; and nodes, if local volumes need them and the user may list them. */
 export async function liveObjects(live: Live): Promise<UnknownRecord[]> {
-  const objects = await get(live, "pv,pvc,sc", "--all-namespaces");
+  const objects = await kubectlGet(live, "pv,pvc,sc", "--all-namespaces");
   if (!objects.some((object) => valueAt(object, "spec", "local") !== undefined)) return objects;
-  return objects.concat((await orWarning(live, get(live, "nodes"))) ?? []);
+  return objects.concat((await orWarning(live, kubectlGet(live, "nodes"))) ?? []);
 }
 
 /** Ceph's reports. Where nothing needs them, a cluster without Ceph is no fault. */
@@ -63,7 +56,7 @@ async function askCeph(live: Live): Promise<CephReports | undefined> {
   });
   if (live.toolbox === undefined) {
     try {
-      return await reports((args) => output(live, "ceph", args));
+      return await reports((args) => outputOf(live, "ceph", args));
     } catch (error) {
       if (!(error instanceof NotInstalled)) throw error;
     }
@@ -76,7 +69,7 @@ async function askCeph(live: Live): Promise<CephReports | undefined> {
 
 async function findToolbox(live: Live): Promise<{ namespace: string; name: string } | undefined> {
   const where = live.toolbox === undefined ? "--all-namespaces" : `--namespace=${live.toolbox}`;
-  const pods = (await get(live, "pods", where, `--selector=${TOOLBOX_LABEL}`))
+  const pods = (await kubectlGet(live, "pods", where, `--selector=${TOOLBOX_LABEL}`))
     .filter((pod) => valueAt(pod, "status", "phase") === "Running" && !valueAt(pod, "metadata", "deletionTimestamp"))
     .map((pod) => pod.metadata as { namespace: string; name: string });
   const namespaces = [...new Set(pods.map((pod) => pod.namespace))];
@@ -87,31 +80,4 @@ async function findToolbox(live: Live): Promise<{ namespace: string; name: strin
     throw new UserError(`No pod with the label ${TOOLBOX_LABEL} is running in ${live.toolbox}. Start Rook's toolbox.`);
   }
   return pods[0];
-}
-
-async function get(live: Live, ...args: string[]): Promise<UnknownRecord[]> {
-  return kubernetesObjects(await kubectl(live, ["get", ...args, "--output=json"]), "kubectl get");
-}
-
-function kubectl(live: Live, args: string[]): Promise<Source> {
-  return output(live, "kubectl", live.context === undefined ? args : [`--context=${live.context}`, ...args]);
-}
-
-function output(live: Live, program: string, args: string[]): Promise<Source> {
-  const name = `\`${[program, ...args].join(" ")}\``;
-  live.progress(`Running ${name}`);
-  const limits = { timeout: TIMEOUT_SECONDS * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
-  return new Promise((resolve, reject) => {
-    execFile(program, args, { ...limits, killSignal: "SIGKILL" }, (error, text, complaint) => {
-      if (error === null) return resolve({ name, text });
-      if (error.code === "ENOENT")
-        return reject(new NotInstalled(`--live needs ${program}, which is not on the PATH.`));
-      // kubectl logs each retry before it says what is wrong.
-      const said = complaint.replace(/^[IWE]\d{4} .*\n/gm, "").trim();
-      const cause = error.killed
-        ? `no answer in ${TIMEOUT_SECONDS} s`
-        : said || `it ended with ${error.code ?? error.signal}`;
-      reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}`));
-    }).stdin?.end();
-  });
 }

@@ -2,8 +2,8 @@ import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { type PoolCapacity, poolCapacities, type PoolUsage, rawFreeCapacity } from "./arithmetic";
-import type { CephDf, DfPool } from "./ceph-df";
 import type { PoolLayout } from "./ceph-pools";
+import type { CephDf, DfPool } from "./ceph-reports";
 
 export const METHODS = ["max-avail", "raw-free"] as const;
 export type Method = (typeof METHODS)[number];

@@ -1,5 +1,5 @@
 import { monthlyUsd } from "../aws/prices";
-import type { Disk } from "./disk";
+import type { Disk } from "./disks/disk";
 import type { Resource } from "./plan/plan";
 
 /** The gravest first. */
@@ -33,11 +33,11 @@ export interface Consequence {
   readonly remedy?: Remedy | undefined;
   /** Where the plan terminates instances, or may: whether this is about their volumes, or their successors'. */
   readonly terminates?: "these" | "predecessors" | undefined;
-  /** Their loss is expected. */
+  /** The loss of these volumes is expected. */
   readonly disposable?: boolean;
 }
 
-/** It holds nothing that the plan marks as sensitive. */
+/** A finding holds nothing that the plan marks as sensitive. */
 export interface Finding extends Consequence {
   readonly atMost: boolean;
   readonly volumeIds: readonly string[];

@@ -1,10 +1,9 @@
-import { compareDevices } from "../aws/devices";
+import { compareDevices, namesDevice } from "../aws/devices";
 import { byText } from "../text/order";
 import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { type Finding, type Kind, KINDS } from "./finding";
-import { namesDisk } from "./group";
 import type { Review } from "./review";
 
 export interface Judged extends Finding {
@@ -69,7 +68,7 @@ function covers(allowance: string, { plan, address, device, root }: Finding): bo
   return [address, `${plan}:${address}`].some(
     (name) =>
       allowance === name ||
-      (allowance.startsWith(`${name}:`) && namesDisk(allowance.slice(name.length + 1), device, root)),
+      (allowance.startsWith(`${name}:`) && namesDevice(allowance.slice(name.length + 1), { device, root })),
   );
 }
 

@@ -1,12 +1,17 @@
 import { ROOT, TAG } from "../aws/tags";
 import { shellCommand } from "../text/shell";
-import type { Disk } from "./disk";
+import type { Disk } from "./disks/disk";
 import type { Remedy } from "./finding";
-import type { Group } from "./group";
+import type { PlannedGroup } from "./groups/group";
 import type { Resource } from "./plan/plan";
 
 /** The command that makes a group's running instances keep a disk. None if it would print a sensitive name. */
-export function protectGroup(group: Group, disk: Disk, namesRegion: boolean, advice: string): Remedy | undefined {
+export function protectGroup(
+  group: PlannedGroup,
+  disk: Disk,
+  namesRegion: boolean,
+  advice: string,
+): Remedy | undefined {
   const [cluster, name] = [TAG.cluster, TAG.group].map((key) => group.tags.get(key)?.shown.text);
   const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
   const device = disk.root ? ROOT : disk.device.shown.text;

@@ -1,15 +1,11 @@
-import type { Context } from "./context";
 import type { Finding } from "./finding";
-import { forgotten } from "./forgotten";
-import { groupsIn } from "./group";
-import { groupLosses } from "./group-losses";
-import { instanceFindings } from "./instances";
-import { launchChanges } from "./launch-changes";
+import type { PlannedGroup } from "./groups/group";
+import { usersBySource } from "./groups/launch-changes";
 import { askRunning, type InstanceReader } from "./live";
 import { Catalog } from "./plan/catalog";
-import type { Plan } from "./plan/plan";
-import { unreadLosses } from "./unread";
-import { attachmentFindings, volumeFindings } from "./volumes";
+import type { Plan, Resource } from "./plan/plan";
+import type { Context, Lookup } from "./reader";
+import { READER_OF } from "./resources";
 
 export interface Review {
   readonly plans: readonly string[];
@@ -20,22 +16,28 @@ export interface Review {
 
 /** What applying the plans does to volumes. With `readInstances`, real flags take the place of the templates'. */
 export async function review(plans: readonly Plan[], readInstances?: InstanceReader): Promise<Review> {
-  const catalog = new Catalog(plans);
-  const groups = groupsIn(catalog);
-  const live = readInstances && (await askRunning(groups, catalog, readInstances));
-  const regions = new Set(catalog.resources.flatMap((resource) => resource.region ?? []));
-  const context: Context = { catalog, running: live?.running ?? new Map(), namesRegion: regions.size > 1 };
+  const resources = plans.flatMap((plan) => plan.resources).filter(({ type }) => READER_OF.has(type));
+  const catalog = new Catalog(resources);
+  const groups = new Map<Resource, PlannedGroup>();
+  const lookups = new Map<Resource, Lookup>();
+  for (const resource of resources) {
+    const reader = READER_OF.get(resource.type);
+    const group = reader?.group?.(resource, catalog);
+    const lookup = readInstances && reader?.lookup?.(resource, group);
+    if (group) groups.set(resource, group);
+    if (lookup) lookups.set(resource, lookup);
+  }
+  const live = readInstances && (await askRunning(lookups, readInstances));
+  const context: Context = {
+    catalog,
+    groups,
+    users: usersBySource(groups.values()),
+    running: live?.running ?? new Map(),
+    namesRegion: new Set(resources.flatMap((resource) => resource.region ?? [])).size > 1,
+  };
   return {
     plans: plans.map(({ name }) => name),
-    findings: [
-      ...groups.flatMap((group) => groupLosses(group, context)),
-      ...launchChanges(groups, context),
-      ...catalog.ofType("aws_instance").flatMap((instance) => instanceFindings(instance, context)),
-      ...catalog.ofType("aws_ebs_volume").flatMap((volume) => volumeFindings(volume, catalog)),
-      ...catalog.ofType("aws_volume_attachment").flatMap((attachment) => attachmentFindings(attachment, catalog)),
-      ...forgotten(groups, catalog),
-      ...unreadLosses(catalog),
-    ],
+    findings: resources.flatMap((resource) => READER_OF.get(resource.type)?.findings(resource, context) ?? []),
     notes: [
       ...plans
         .filter(({ complete }) => !complete)

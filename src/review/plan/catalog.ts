@@ -1,4 +1,4 @@
-import { continues, type Plan, type Resource, type ResourceType } from "./plan";
+import { continues, type Resource } from "./plan";
 import { referencesAt, withoutIndexes } from "./references";
 
 type Key = "id" | "name" | "nextName" | "address" | "block" | "volume" | "nextVolume";
@@ -15,30 +15,26 @@ const KEYS: Readonly<Record<Key, (resource: Resource) => string | undefined>> = 
 
 /** The resources of all the plans under review, so that one stack's group finds another stack's template. */
 export class Catalog {
-  readonly resources: readonly Resource[];
+  private readonly byType = new Map<string, Resource[]>();
   private readonly indexes = new Map<string, Map<string, Resource[]>>();
 
-  constructor(plans: readonly Plan[]) {
-    this.resources = plans.flatMap((plan) => plan.resources);
+  constructor(resources: readonly Resource[]) {
+    for (const resource of resources) append(this.byType, resource.type, resource);
   }
 
-  ofType(...types: readonly ResourceType[]): Resource[] {
-    return this.resources.filter(({ type }) => types.includes(type));
-  }
-
-  all(type: ResourceType, key: Key, value: string | undefined): readonly Resource[] {
+  all(type: string, key: Key, value: string | undefined): readonly Resource[] {
     return (value === undefined ? undefined : this.index(type, key).get(value)) ?? [];
   }
 
   /** The one that `user` means. A name is unique only within an account and a region. */
-  find(type: ResourceType, key: Key, value: string | undefined, user: Resource): Resource | undefined {
+  find(type: string, key: Key, value: string | undefined, user: Resource): Resource | undefined {
     const named = this.all(type, key, value).filter((each) => mayShareRegion(each, user));
     const own = named.find(({ plan }) => plan === user.plan);
     return own ?? (named.length === 1 ? named[0] : undefined);
   }
 
   /** The one that an expression of `user` refers to, if the configuration leaves no doubt. */
-  referredTo(type: ResourceType, user: Resource, path: readonly (string | number)[]): Resource | undefined {
+  referredTo(type: string, user: Resource, path: readonly (string | number)[]): Resource | undefined {
     const meant = referencesAt(user, path).flatMap((address) => {
       const among = (key: Key, value: string): Resource[] =>
         this.all(type, key, value).filter((each) => each.plan === user.plan && willExist(each));
@@ -54,11 +50,11 @@ export class Catalog {
     return new Set(meant).size === 1 ? meant[0] : undefined;
   }
 
-  private index(type: ResourceType, key: Key): Map<string, Resource[]> {
+  private index(type: string, key: Key): Map<string, Resource[]> {
     let index = this.indexes.get(`${type} ${key}`);
     if (index !== undefined) return index;
     this.indexes.set(`${type} ${key}`, (index = new Map<string, Resource[]>()));
-    for (const resource of this.ofType(type)) {
+    for (const resource of this.byType.get(type) ?? []) {
       const value = KEYS[key](resource);
       if (value !== undefined) append(index, value, resource);
     }

@@ -2,29 +2,6 @@ import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import { Value } from "./value";
 
-/** They hold instances or volumes in a form that the review does not read. */
-export const UNREAD_TYPES = [
-  "aws_ec2_fleet",
-  "aws_spot_fleet_request",
-  "aws_spot_instance_request",
-  "awscc_autoscaling_auto_scaling_group",
-  "awscc_ec2_instance",
-  "awscc_ec2_volume",
-  "awscc_eks_nodegroup",
-] as const;
-
-const TYPES = [
-  "aws_autoscaling_group",
-  "aws_ebs_volume",
-  "aws_eks_node_group",
-  "aws_instance",
-  "aws_launch_configuration",
-  "aws_launch_template",
-  "aws_volume_attachment",
-  ...UNREAD_TYPES,
-] as const;
-export type ResourceType = (typeof TYPES)[number];
-
 /** `forget` drops a resource from the state and leaves it in the account. */
 export type Action = "keep" | "create" | "update" | "replace" | "delete" | "forget";
 
@@ -46,7 +23,7 @@ const ARN = /^arn:[^:]*:[^:]*:([^:]*):([^:]*):/;
 export interface Resource {
   readonly plan: Plan;
   readonly address: string;
-  readonly type: ResourceType;
+  readonly type: string;
   /** Its module's address; empty in the root module. */
   readonly module: string;
   readonly name: string;
@@ -68,7 +45,6 @@ export interface Resource {
 export interface Plan {
   /** The file that it came from. */
   readonly name: string;
-  /** Those that bear on volumes. */
   readonly resources: readonly Resource[];
   /** The root module's configuration. */
   readonly configuration: unknown;
@@ -91,13 +67,13 @@ export function parsePlan(document: UnknownRecord, name: string): Plan {
     if (!isRecord(entry) || typeof entry.type !== "string" || typeof entry.address !== "string") {
       throw malformed(name, `resource_changes[${position}] has no address and type`);
     }
-    if (bearsOnVolumes(entry)) resources.push(changed(plan, entry));
+    if (isManaged(entry)) resources.push(changed(plan, entry));
   });
   // A targeted plan lists no change for the template of a group that it destroys, but its state has that template.
   const listed = new Set(resources.map((resource) => resource.address));
   const addStored = (module: unknown): void => {
     for (const entry of recordsAt(module, "resources")) {
-      if (!bearsOnVolumes(entry) || listed.has(String(entry.address))) continue;
+      if (!isManaged(entry) || listed.has(String(entry.address))) continue;
       const { values, sensitive_values } = entry;
       const change = { actions: ["no-op"], before: values, after: values, before_sensitive: sensitive_values };
       resources.push(changed(plan, { ...entry, module_address: valueAt(module, "address"), change }));
@@ -108,8 +84,8 @@ export function parsePlan(document: UnknownRecord, name: string): Plan {
   return plan;
 }
 
-function bearsOnVolumes(entry: UnknownRecord): boolean {
-  return entry.mode !== "data" && (TYPES as readonly unknown[]).includes(entry.type);
+function isManaged(entry: UnknownRecord): boolean {
+  return entry.mode !== "data";
 }
 
 function changed(plan: Plan, entry: UnknownRecord): Resource {
@@ -132,7 +108,7 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
   return {
     plan,
     address,
-    type: entry.type as ResourceType,
+    type: String(entry.type),
     module: typeof entry.module_address === "string" ? entry.module_address : "",
     name: String(entry.name),
     index: entry.index,

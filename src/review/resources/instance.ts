@@ -1,17 +1,31 @@
-import type { Context } from "./context";
-import { altered, difference } from "./differences";
-import { counterpart, type Disk, disksOf, IMAGE_ROOT, liveDisk } from "./disk";
-import { type Finding, finding } from "./finding";
-import { isDestroyed, type Resource } from "./plan/plan";
-import { protectInstance } from "./remedy";
-import { destructionOf } from "./termination";
-import { hasAnotherOwner, isDetached } from "./volumes";
+import { altered, difference } from "../disks/differences";
+import { counterpart, type Disk, disksOf, IMAGE_ROOT, liveDisk } from "../disks/disk";
+import { type Finding, finding } from "../finding";
+import { forgotten } from "../forgotten";
+import { hasAnotherOwner, isDetached } from "../owners";
+import { destructionOf } from "../plan/destruction";
+import { isDestroyed, type Resource } from "../plan/plan";
+import type { Context, Reader } from "../reader";
+import { protectInstance } from "../remedy";
 
-/** An `aws_instance`. Its state holds its real volumes and flags, as of the plan's refresh. */
-export function instanceFindings(instance: Resource, context: Context): Finding[] {
-  if (instance.action !== "update" && !isDestroyed(instance)) return [];
+/** An instance's state holds its real volumes and flags, as of the plan's refresh. */
+export const instanceReader: Reader = {
+  types: ["aws_instance"],
+  findings,
+  lookup: (instance) =>
+    isDestroyed(instance)
+      ? { by: "instanceIds", key: instance.before.at("id").text, expectsInstances: true }
+      : undefined,
+};
+
+function findings(instance: Resource, context: Context): Finding[] {
+  if (instance.action === "keep" || instance.action === "create") return [];
   const [olds = [], news = []] = [disksOf(instance, instance.before), disksOf(instance, instance.after)];
   if (instance.action === "update") return changes(instance, olds, news);
+  if (instance.action === "forget") {
+    const own = olds.filter(({ id }) => id.text === undefined || !hasAnotherOwner(id.text, {}, context.catalog));
+    return forgotten(instance, "instance", 1, own, context.catalog);
+  }
   const volumes = context.running.get(instance)?.flatMap((live) => live.volumes);
   const tags = new Map(volumes?.map((volume) => [volume.id, volume.tags]));
   const disks = volumes?.map((volume) => liveDisk(volume, olds)) ?? olds;

@@ -1,13 +1,13 @@
-import type { LiveInstance } from "../cloud/records";
-import type { Context } from "./context";
-import { difference } from "./differences";
-import { counterpart, type Disk, liveDisk, pointOf, UNSEEN } from "./disk";
-import { type Consequence, type Finding, finding } from "./finding";
-import { type Group, isDisposable, isPersistent } from "./group";
-import { append } from "./plan/catalog";
-import { protectGroup } from "./remedy";
-import type { Termination } from "./termination";
-import { hasAnotherOwner } from "./volumes";
+import { ROOT } from "../../aws/tags";
+import type { LiveInstance } from "../../cloud/records";
+import { difference } from "../disks/differences";
+import { counterpart, type Disk, liveDisk, UNSEEN } from "../disks/disk";
+import { type Consequence, type Finding, finding } from "../finding";
+import { hasAnotherOwner } from "../owners";
+import { append } from "../plan/catalog";
+import type { Context } from "../reader";
+import { protectGroup } from "../remedy";
+import { isDisposable, isPersistent, type PlannedGroup, type Termination } from "./group";
 
 /** Like volumes on the instances that terminate. */
 interface Cohort {
@@ -20,38 +20,37 @@ interface Cohort {
 const BLANK_REPLACEMENT = "AWS never attaches them again: a replacement instance starts with blank ones.";
 const PROTECT_FIRST = "To keep them, run this first, then review with --live";
 const TOO_LATE = " The running instances were launched with deleteOnTermination true, and false reaches only new ones.";
-const STRANGERS =
+const OTHER_TEMPLATES =
   "The instances that AWS shows all came from another launch template, so they may be those of a group of the " +
   "same name in another account. Check that the credentials are for the plan's account.";
 const ASK_AWS = "Review with --live to read the running instances' own flags.";
 
 /** What becomes of the volumes of the instances that the plan terminates. */
-export function groupLosses(group: Group, context: Context): Finding[] {
+export function groupLosses(group: PlannedGroup, context: Context): Finding[] {
   const { resource, termination } = group;
   if (termination === undefined) return [];
   const instances = context.running.get(resource);
   if (instances === undefined) return declaredLosses(group, termination, context);
   const cohorts = liveCohorts(group, termination, instances, context);
   const live = cohorts.flatMap((cohort) => fateOf(cohort, group, termination, context));
-  if (!areStrangers(instances, group)) return live;
+  if (!cameFromOtherTemplates(instances, group)) return live;
   const isFound = ({ root, device }: Finding): boolean =>
     live.some((each) => each.kind === "data-loss" && (root ? each.root : each.device === device));
   const unrefuted = declaredLosses(group, termination, context).filter(
     (each) => each.kind !== "orphan" && !isFound(each),
   );
-  const explanation = `${termination.cause}. ${STRANGERS}`;
+  const explanation = `${termination.cause}. ${OTHER_TEMPLATES}`;
   return [...live, ...unrefuted.map((each): Finding => ({ ...each, kind: "unknown", explanation, remedy: undefined }))];
 }
 
 /** With another account's credentials, a group of the same name answers. Only template ids tell the two apart. */
-function areStrangers(instances: readonly LiveInstance[], { resource, launches }: Group): boolean {
-  // EKS launches from its own copy of the template, in a group with a generated name that no other account has.
-  if (resource.type === "aws_eks_node_group") return false;
+function cameFromOtherTemplates(instances: readonly LiveInstance[], { kind, launches }: PlannedGroup): boolean {
+  if (kind.isManaged) return false;
   const own = launches.flatMap(({ pointer }) => (pointer?.type === "aws_launch_template" && pointer.id.text) || []);
   return own.length > 0 && instances.every(({ template }) => template != null && !own.includes(template.id));
 }
 
-function declaredLosses(group: Group, termination: Termination, context: Context): Finding[] {
+function declaredLosses(group: PlannedGroup, termination: Termination, context: Context): Finding[] {
   const { resource, launches } = group;
   const count = group.capacity === null ? null : group.capacity - (termination.survivors ?? 0);
   if (count !== null && count <= 0) return [];
@@ -70,17 +69,17 @@ function declaredLosses(group: Group, termination: Termination, context: Context
   ];
 }
 
-function likeness(disk: Disk): string {
+function cohortKey(disk: Disk): string {
   const { deleteOnTermination, size, type, iops, throughput } = disk;
-  const place = disk.root ? pointOf(disk) : disk.device.text;
+  const place = disk.root ? ROOT : disk.device.text;
   return [place, deleteOnTermination.flag, size.number, type.text, iops.setting, throughput.setting].join();
 }
 
 /** With a template for each instance type, the plan does not show how many instances came from which. */
-function declaredCohorts({ launches }: Group, extent: Cohort["extent"]): Cohort[] {
+function declaredCohorts({ launches }: PlannedGroup, extent: Cohort["extent"]): Cohort[] {
   const alike = new Map<string, { disk: Disk; firstVersion: boolean }[]>();
   for (const { disks = [], firstVersion = false } of launches.map(({ before }) => before)) {
-    for (const disk of disks) append(alike, likeness(disk), { disk, firstVersion });
+    for (const disk of disks) append(alike, cohortKey(disk), { disk, firstVersion });
   }
   return [...alike.values()].map((members) => ({
     disk: members[0]!.disk,
@@ -90,7 +89,7 @@ function declaredCohorts({ launches }: Group, extent: Cohort["extent"]): Cohort[
 }
 
 function liveCohorts(
-  group: Group,
+  group: PlannedGroup,
   { survivors }: Termination,
   instances: readonly LiveInstance[],
   context: Context,
@@ -102,7 +101,7 @@ function liveCohorts(
   for (const volume of instances.flatMap(({ volumes }) => volumes)) {
     const disk = liveDisk(volume, declared);
     const movesOn = isPersistent(group, disk) || hasAnotherOwner(volume.id, volume.tags, context.catalog);
-    if (volume.deleteOnTermination || !movesOn) append(alike, likeness(disk), disk);
+    if (volume.deleteOnTermination || !movesOn) append(alike, cohortKey(disk), disk);
   }
   return [...alike.values()].map((disks) => ({
     disk: disks[0]!,
@@ -117,7 +116,7 @@ function liveCohorts(
 
 function fateOf(
   { disk, extent, evidence }: Cohort,
-  group: Group,
+  group: PlannedGroup,
   { cause, certain }: Termination,
   context: Context,
 ): Finding[] {

@@ -1,6 +1,7 @@
+import { volumeType } from "../../aws/volume-types";
+import type { Difference, Kind } from "../finding";
+import type { Value } from "../plan/value";
 import { counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
-import type { Difference, Kind } from "./finding";
-import type { Value } from "./plan/value";
 
 /** How one device differs between two sets of disks. */
 export interface DiskChange {
@@ -58,13 +59,13 @@ function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {
   return changed.every((setting) => after[setting].unknown) ? "unknown" : "change";
 }
 
-const GP3_DEFAULTS: Partial<Record<Setting, number>> = { iops: 3000, throughput: 125 };
-
 /** Writing out a default changes no volume. */
 function effective(disk: Disk, setting: Setting): unknown {
   const value = disk[setting].setting;
   if (setting === "encrypted") return value ?? false;
-  return disk.type.text === "gp3" && value === GP3_DEFAULTS[setting] ? undefined : value;
+  const limits =
+    setting === "iops" || setting === "throughput" ? volumeType(disk.type.text ?? "")?.[setting] : undefined;
+  return value === limits?.baseline ? undefined : value;
 }
 
 export function difference(field: string, before: Value, after: Value): Difference {

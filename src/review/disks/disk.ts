@@ -1,7 +1,7 @@
-import { attachmentPoint, isRootDevice } from "../aws/devices";
-import type { InstanceVolume } from "../cloud/records";
-import type { Resource } from "./plan/plan";
-import { Value } from "./plan/value";
+import { counterpartOf, isRootDevice, type Place } from "../../aws/devices";
+import type { InstanceVolume } from "../../cloud/records";
+import type { Resource } from "../plan/plan";
+import { Value } from "../plan/value";
 
 export const SETTINGS = [
   "deleteOnTermination",
@@ -87,15 +87,9 @@ export function volumeDisk(values: Value, device: Value): Disk {
   return { ...disk(values, device, false), id: values.at("id"), size: values.at("size"), type: values.at("type") };
 }
 
-/** The root that EKS gives a node group that has no launch template. */
-export function nodeGroupRoot(values: Value): Disk {
-  return { ...IMAGE_ROOT, size: values.at("disk_size"), deleteOnTermination: new Value(true) };
-}
-
 /** A volume that AWS reported. What the plan marks as sensitive on the `declared` disk stays so. */
 export function liveDisk(volume: InstanceVolume, declared: readonly Disk[]): Disk {
-  const point = volume.root ? ROOT_POINT : attachmentPoint(volume.device);
-  const like = declared.find((each) => pointOf(each) === point) ?? UNSEEN;
+  const like = counterpartOf(volume, declared, placeOf) ?? UNSEEN;
   return {
     ...UNSEEN,
     root: volume.root,
@@ -109,16 +103,11 @@ export function liveDisk(volume: InstanceVolume, declared: readonly Disk[]): Dis
   };
 }
 
-const ROOT_POINT = "/";
-
-/** What makes two disks the same one: never their position, nor the spelling of their device. */
-export function pointOf({ root, device }: Disk): string {
-  return root ? ROOT_POINT : attachmentPoint(device.text ?? "");
+export function placeOf({ root, device }: Disk): Place {
+  return { root, device: device.text };
 }
 
 /** The disk among `others` that is at the same place. */
 export function counterpart(disk: Disk, others: readonly Disk[]): Disk | undefined {
-  const named =
-    disk.device.text === undefined ? undefined : others.find(({ device }) => device.text === disk.device.text);
-  return named ?? others.find((other) => pointOf(other) === pointOf(disk));
+  return counterpartOf(placeOf(disk), others, placeOf);
 }

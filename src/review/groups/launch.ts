@@ -1,12 +1,12 @@
-import { type Disk, disksOf, nodeGroupRoot } from "./disk";
-import type { Catalog } from "./plan/catalog";
-import type { Resource } from "./plan/plan";
-import type { Value } from "./plan/value";
+import { type Disk, disksOf } from "../disks/disk";
+import type { Catalog } from "../plan/catalog";
+import type { Resource } from "../plan/plan";
+import type { Value } from "../plan/value";
 
 type Path = readonly (string | number)[];
 
 /** What a group launches instances from. */
-export interface Launch {
+export interface PlannedLaunch {
   /** The template or launch configuration, if it is in a plan. */
   readonly source?: Resource;
   /** Left out if the plan does not show them, and then `gap` says why. */
@@ -18,12 +18,12 @@ export interface Launch {
 
 /** One way in which a group launches: a mixed instances policy can have one for each instance type. */
 export interface LaunchChange {
-  readonly before: Launch;
+  readonly before: PlannedLaunch;
   /** Left out if the group or the instance type goes away. */
-  readonly after?: Launch;
+  readonly after?: PlannedLaunch;
   /** The group names another source or version than it did. */
   readonly redirected: boolean;
-  /** As it was. */
+  /** How the group named its source before the change. */
   readonly pointer: Pointer | undefined;
   readonly nextVersion?: Value | undefined;
 }
@@ -41,7 +41,7 @@ const BASE = "";
 const MIXED = ["mixed_instances_policy", 0, "launch_template", 0] as const;
 
 const TEMPLATE = templatePaths(["launch_template", 0], "");
-/** Its name is its id. It has no versions, so nothing is at that path. */
+/** A launch configuration's name is its id. It has no versions, so nothing is at that path. */
 const CONFIGURATION = {
   id: ["launch_configuration"],
   name: ["launch_configuration"],
@@ -56,16 +56,18 @@ function specification(owner: Path): Pointer["paths"] {
   return templatePaths([...owner, "launch_template_specification", 0], "launch_template_");
 }
 
-export function launchesOf(group: Resource, catalog: Catalog): LaunchChange[] {
+export function launchesOf(group: Resource, catalog: Catalog, ownDisks?: (values: Value) => Disk[]): LaunchChange[] {
+  const withoutPointer = (values: Value): PlannedLaunch =>
+    ownDisks ? { disks: ownDisks(values) } : { gap: "The plan does not say what the group launches from." };
   const [olds, news] = [pointersOf(group.before), pointersOf(group.after)];
   const goesOn = group.action !== "delete" && group.action !== "forget";
   const types = new Set([BASE, ...olds.keys(), ...news.keys()]);
   if (!usesBase(group.before) && (!goesOn || !usesBase(group.after))) types.delete(BASE);
   return [...types].map((type) => {
     const [old, next] = [olds.get(type) ?? olds.get(BASE), news.get(type) ?? news.get(BASE)];
-    const before = old ? launchBefore(group, old, catalog) : withoutPointer(group, group.before);
+    const before = old ? launchBefore(group, old, catalog) : withoutPointer(group.before);
     if (!goesOn) return { before, redirected: false, pointer: old };
-    const after = next ? launchAfter(group, next, old, before, catalog) : withoutPointer(group, group.after);
+    const after = next ? launchAfter(group, next, old, before, catalog) : withoutPointer(group.after);
     return { before, after, redirected: isRedirected(group, old, next), pointer: old, nextVersion: next?.version };
   });
 }
@@ -98,12 +100,6 @@ function usesBase(values: Value): boolean {
   return overrides.length === 0 || overrides.some((each) => !each.at("launch_template_specification").hasItems);
 }
 
-function withoutPointer(group: Resource, values: Value): Launch {
-  return group.type === "aws_eks_node_group"
-    ? { disks: [nodeGroupRoot(values)] }
-    : { gap: "The plan does not say what the group launches from." };
-}
-
 function isRedirected(group: Resource, old: Pointer | undefined, next: Pointer | undefined): boolean {
   if (old === undefined || next === undefined) return old !== next;
   // A new group computes whichever of id and name is not configured.
@@ -114,7 +110,7 @@ function isRedirected(group: Resource, old: Pointer | undefined, next: Pointer |
   );
 }
 
-function launchBefore(group: Resource, pointer: Pointer, catalog: Catalog): Launch {
+function launchBefore(group: Resource, pointer: Pointer, catalog: Catalog): PlannedLaunch {
   const source = pointer.id.text
     ? catalog.find(pointer.type, "id", pointer.id.text, group)
     : catalog.find(pointer.type, "name", pointer.name.text, group);
@@ -125,9 +121,9 @@ function launchAfter(
   group: Resource,
   next: Pointer,
   old: Pointer | undefined,
-  before: Launch,
+  before: PlannedLaunch,
   catalog: Catalog,
-): Launch {
+): PlannedLaunch {
   const source = sourceAfter(group, next, old, before, catalog);
   if (source === undefined) {
     return next.id.unknown ? { gap: `Which ${noun(next)} it will use is not known until apply.` } : outside(next);
@@ -149,7 +145,7 @@ function sourceAfter(
   group: Resource,
   next: Pointer,
   old: Pointer | undefined,
-  before: Launch,
+  before: PlannedLaunch,
   catalog: Catalog,
 ): Resource | undefined {
   const isFresh = (part: "id" | "name"): boolean =>
@@ -177,7 +173,7 @@ function versionNumber(version: Value, template: Value): number | undefined {
 }
 
 /** Terraform holds only a template's latest version. */
-function atVersion(source: Resource, version: number | undefined, pointer: Pointer): Launch {
+function atVersion(source: Resource, version: number | undefined, pointer: Pointer): PlannedLaunch {
   const latest = source.before.at("latest_version").number;
   if (version === undefined || latest === undefined || version === latest) {
     return { source, disks: disksOf(source, source.before), firstVersion: latest === 1 };
@@ -186,7 +182,7 @@ function atVersion(source: Resource, version: number | undefined, pointer: Point
   return { source, gap: `The group uses ${used} of ${source.address}, and the plan shows only version ${latest}.` };
 }
 
-function outside(pointer: Pointer): Launch {
+function outside(pointer: Pointer): PlannedLaunch {
   return { gap: `Its ${noun(pointer)} is outside the plan.` };
 }
 

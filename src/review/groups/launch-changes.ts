@@ -1,33 +1,28 @@
-import type { Context } from "./context";
-import { type DiskChange, diskChanges } from "./differences";
-import { type Disk, disksOf, UNSEEN } from "./disk";
-import { type Finding, finding } from "./finding";
-import { type Group, isDisposable } from "./group";
-import type { Launch } from "./launch";
-import { append } from "./plan/catalog";
-import type { Resource } from "./plan/plan";
-import { protectGroup } from "./remedy";
+import { type DiskChange, diskChanges } from "../disks/differences";
+import { type Disk, disksOf, UNSEEN } from "../disks/disk";
+import { type Finding, finding } from "../finding";
+import { append } from "../plan/catalog";
+import type { Resource } from "../plan/plan";
+import type { Context } from "../reader";
+import { protectGroup } from "../remedy";
+import { isDisposable, type PlannedGroup } from "./group";
+import type { PlannedLaunch } from "./launch";
 
 const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";
 
-/** How the volumes of instances launched after the apply differ from those launched before it. */
-export function launchChanges(groups: readonly Group[], context: Context): Finding[] {
-  const users = new Map<Resource, Group[]>();
+export function usersBySource(groups: Iterable<PlannedGroup>): Context["users"] {
+  const users = new Map<Resource, PlannedGroup[]>();
   for (const group of groups) {
     const staying = group.launches.filter(({ before, after }) => before.source === after?.source);
     for (const source of new Set(staying.flatMap(({ before }) => before.source ?? []))) append(users, source, group);
   }
-  return [
-    ...context.catalog
-      .ofType("aws_launch_template", "aws_launch_configuration")
-      .filter(({ action }) => action === "update" || action === "replace")
-      .flatMap((source) => sourceChanges(source, users.get(source) ?? [], context)),
-    ...groups.flatMap((group) => redirections(group, context)),
-  ];
+  return users;
 }
 
 /** A template or launch configuration that is edited: reported once, however many groups use it. */
-function sourceChanges(source: Resource, users: readonly Group[], context: Context): Finding[] {
+export function sourceChanges(source: Resource, context: Context): Finding[] {
+  if (source.action !== "update" && source.action !== "replace") return [];
+  const users = context.users.get(source) ?? [];
   const [olds = [], news] = [disksOf(source, source.before), disksOf(source, source.after)];
   if (news !== undefined) {
     const changes = diskChanges(olds, news, { computes: source.type === "aws_launch_configuration" });
@@ -38,13 +33,13 @@ function sourceChanges(source: Resource, users: readonly Group[], context: Conte
 }
 
 /** A group that is pointed at another template, version or launch configuration. */
-function redirections(group: Group, context: Context): Finding[] {
+export function redirections(group: PlannedGroup, context: Context): Finding[] {
   const { resource, termination } = group;
   const findings = group.launches.flatMap(({ before, after, redirected: isRepointed }): Finding[] => {
     if (after === undefined) return [];
     // A new default version redirects a group that follows it, and the group itself shows no change.
     const redirected = isRepointed || before.gap !== after.gap;
-    if (!redirected && resource.type !== "aws_eks_node_group") return [];
+    if (!redirected && !group.kind.ownDisks) return [];
     if (isEditOfSource(before, after)) return [];
     if (before.disks && after.disks) {
       const computes = after.source?.type !== "aws_launch_template";
@@ -62,13 +57,13 @@ function redirections(group: Group, context: Context): Finding[] {
   return [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()];
 }
 
-/** Then the source's own findings cover it. A move to or from a version that the plan does not show is no edit. */
-function isEditOfSource({ source, disks }: Launch, after: Launch): boolean {
+/** An edit of the source has findings of its own. A move to or from a version that the plan does not show is no edit. */
+function isEditOfSource({ source, disks }: PlannedLaunch, after: PlannedLaunch): boolean {
   if (source === undefined || source !== after.source || disks === undefined) return false;
   return after.disks !== undefined || disksOf(source, source.after) === undefined;
 }
 
-function describe(change: DiskChange, cause: Resource, users: readonly Group[], context: Context): Finding {
+function describe(change: DiskChange, cause: Resource, users: readonly PlannedGroup[], context: Context): Finding {
   const { kind, disk, before, differences } = change;
   const capacities = users.map(({ capacity }) => capacity);
   const isCounted = users.length > 0 && capacities.every((capacity) => capacity !== null);
@@ -97,7 +92,7 @@ function startsRetaining(before: Disk | undefined, after: Disk): boolean {
   return before !== undefined && before.deleteOnTermination.flag !== false && flag === false;
 }
 
-function terminationAmong(groups: readonly Group[]): Finding["terminates"] {
+function terminationAmong(groups: readonly PlannedGroup[]): Finding["terminates"] {
   return groups.some(({ termination }) => termination !== undefined) ? "predecessors" : undefined;
 }
 

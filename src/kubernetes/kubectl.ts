@@ -1,0 +1,42 @@
+import { execFile } from "node:child_process";
+import type { Source } from "../input/read";
+import type { UnknownRecord } from "../text/parsed";
+import { UserError } from "../text/user-error";
+import { KUBERNETES_LIST, kubernetesObjects } from "./list";
+
+/** `ceph` waits five minutes for monitors that it can't reach, and `kubectl` for ever for a server that hangs. */
+const TIMEOUT_SECONDS = 120;
+
+export interface ClusterAccess {
+  readonly context?: string;
+  readonly progress: (text: string) => void;
+}
+
+export class NotInstalled extends UserError {}
+
+export async function kubectlGet(access: ClusterAccess, ...args: string[]): Promise<UnknownRecord[]> {
+  return kubernetesObjects(await kubectl(access, ["get", ...args, "--output=json"]), "kubectl get");
+}
+
+export function kubectl(access: ClusterAccess, args: string[]): Promise<Source> {
+  return outputOf(access, "kubectl", access.context === undefined ? args : [`--context=${access.context}`, ...args]);
+}
+
+export function outputOf(access: ClusterAccess, program: string, args: string[]): Promise<Source> {
+  const name = `\`${[program, ...args].join(" ")}\``;
+  access.progress(`Running ${name}`);
+  const limits = { timeout: TIMEOUT_SECONDS * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { ...limits, killSignal: "SIGKILL" }, (error, text, complaint) => {
+      if (error === null) return resolve({ name, text });
+      if (error.code === "ENOENT")
+        return reject(new NotInstalled(`--live needs ${program}, which is not on the PATH.`));
+      // kubectl logs each retry before it says what is wrong.
+      const said = complaint.replace(/^[IWE]\d{4} .*\n/gm, "").trim();
+      const cause = error.killed
+        ? `no answer in ${TIMEOUT_SECONDS} s`
+        : said || `it ended with ${error.code ?? error.signal}`;
+      reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}`));
+    }).stdin?.end();
+  });
+}

@@ -1,0 +1,64 @@
+import { TAG } from "../../aws/tags";
+import { altered, difference } from "../disks/differences";
+import { type Disk, volumeDisk } from "../disks/disk";
+import { type Finding, finding } from "../finding";
+import { forgotten } from "../forgotten";
+import type { Catalog } from "../plan/catalog";
+import { destructionOf } from "../plan/destruction";
+import type { Resource } from "../plan/plan";
+import type { Value } from "../plan/value";
+import type { Context, Reader } from "../reader";
+
+export const ebsVolumeReader: Reader = { types: ["aws_ebs_volume"], findings };
+
+/** A volume's device is in its attachment, or for a slot's, in its tag. */
+function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
+  const [attachment] = catalog.all("aws_volume_attachment", "volume", volume.before.at("id").text);
+  return volumeDisk(values, attachment?.before.at("device_name") ?? volume.before.at("tags").at(TAG.device));
+}
+
+function findings(volume: Resource, { catalog }: Context): Finding[] {
+  if (volume.action === "keep" || volume.action === "create") return [];
+  const disk = diskOfVolume(volume, volume.before, catalog);
+  if (volume.action === "forget") return forgotten(volume, "volume", 1, [disk], catalog);
+  if (volume.action === "update") return modification(volume, disk, diskOfVolume(volume, volume.after, catalog));
+  const slot = volume.before.at("tags").at(TAG.slot).shown.text;
+  const cause = destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
+  const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
+  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation })];
+}
+
+/** The provider deletes a volume with the settings in its state. */
+function snapshotSentence({ before, after }: Resource): string {
+  if (before.at("final_snapshot").flag) return "A final snapshot is taken first.";
+  return after.at("final_snapshot").flag
+    ? "No final snapshot is taken: final_snapshot counts only once it has been applied. Apply it alone first."
+    : "No final snapshot is taken. To get one, apply final_snapshot = true first.";
+}
+
+function successorSentence({ action, after }: Resource): string[] {
+  if (action !== "replace") return [];
+  const snapshot = after.at("snapshot_id");
+  if (snapshot.text !== undefined) return [`The new volume starts from ${snapshot.shown.text ?? "a snapshot"}.`];
+  return ["The new volume does not get its data."];
+}
+
+function modification(volume: Resource, before: Disk, after: Disk): Finding[] {
+  const change = altered(before, after, { computes: false });
+  const [old, next] = [volume.before.at("final_snapshot"), volume.after.at("final_snapshot")];
+  const losesSnapshot = old.flag === true && next.flag !== true;
+  if (change === undefined && !losesSnapshot) return [];
+  const shrinks = (after.size.shown.number ?? Infinity) < (before.size.number ?? 0);
+  const sentences = [
+    shrinks ? "A volume can't shrink, so the apply will fail." : "The volume is changed in place, and keeps its data.",
+    ...(losesSnapshot ? ["Deleting it will no longer leave a snapshot."] : []),
+  ];
+  return [
+    finding(volume, after, {
+      kind: change?.kind ?? "change",
+      count: 1,
+      differences: [...(change?.differences ?? []), ...(losesSnapshot ? [difference("finalSnapshot", old, next)] : [])],
+      explanation: sentences.join(" "),
+    }),
+  ];
+}

@@ -1,0 +1,27 @@
+import { IMAGE_ROOT } from "../disks/disk";
+import { scaleIn } from "../groups/capacity";
+import type { GroupChange, Termination } from "../groups/group";
+import { groupReader } from "../groups/reader";
+import { changesAny, endsAll, mayEnd } from "../groups/termination";
+import { Value } from "../plan/value";
+
+export const eksNodeGroupReader = groupReader({
+  type: "aws_eks_node_group",
+  scalingGroupName: (values) => values.block("resources").block("autoscaling_groups").at("name"),
+  sizes(values) {
+    const scaling = values.block("scaling_config");
+    return { desired: scaling.at("desired_size"), min: scaling.at("min_size"), max: scaling.at("max_size") };
+  },
+  endings: [nodeUpdate, scaleIn],
+  rollsOut: () => true,
+  ownDisks: (values) => [{ ...IMAGE_ROOT, size: values.at("disk_size"), deleteOnTermination: new Value(true) }],
+  isManaged: true,
+});
+
+function nodeUpdate({ resource, launches }: GroupChange): Termination | undefined {
+  const rolls = changesAny(resource, ["launch_template", "version", "release_version"], launches);
+  if (rolls === false) return undefined;
+  return rolls
+    ? endsAll("The node group's update replaces its nodes")
+    : mayEnd("The node group's update may replace its nodes");
+}
