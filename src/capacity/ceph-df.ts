@@ -1,6 +1,7 @@
 import type { InputKind, Source } from "../input/read";
 import { isRecord, valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
+import type { Redundancy } from "./arithmetic";
 import { readDfTable } from "./ceph-df-table";
 import { cephBytes, type CephDf, cephJson, type DfPool, refuseWrongReport, REPORTS } from "./ceph-reports";
 

@@ -30,7 +30,7 @@ function from<Name extends View>(
 
 const FORMATS = {
   text: from("document", textDocument),
-  json: from("json", (text) => text),
+  json: from("json", String),
   markdown: from("document", markdownDocument),
   csv: from("records", csvTable),
   prometheus: from("metrics", prometheusMetrics),
