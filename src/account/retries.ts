@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../text/user-error";
 
-/** Waits before the next look at something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
-export function backOff(looksSoFar: number): Promise<void> {
-  return sleep(250 * 2 ** Math.min(looksSoFar - 1, 6));
+/** Waits before the next poll for something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
+export function backOff(pollsSoFar: number): Promise<void> {
+  return sleep(250 * 2 ** Math.min(pollsSoFar - 1, 6));
 }
 
 /** Adds a failed call's message to `failures` and gives `undefined`, so that the rest of the work can go on. */
-export async function noting<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
+export async function recordingFailure<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
   try {
     return await work;
   } catch (error) {

@@ -32,12 +32,12 @@ export function isShared(tags: Tags): boolean {
   );
 }
 
-/** People type this tag by hand, so it counts in any letter case and with any value. */
+/** People type `ivol:keep` by hand, so it counts in any letter case and with any value. */
 export function isKept(tags: Tags): boolean {
   return Object.keys(tags).some((key) => key.trim().toLowerCase() === TAG.keep);
 }
 
-/** Made for a claim, by the CSI driver or the driver before it. */
+/** Whether a volume was made for a claim, by the CSI driver or the driver before it. */
 export function isKubernetesVolume(tags: Tags): boolean {
   return hasKey(tags, /^(kubernetes\.io\/created-for\/|ebs\.csi\.aws\.com\/cluster|CSIVolumeName$)/);
 }
@@ -46,7 +46,7 @@ export function isEtcdVolume(tags: Tags): boolean {
   return hasKey(tags, /^k8s\.io\/etcd\//);
 }
 
-/** Of an instance or a group. One of ours may carry kops's tags over from its manifest. */
+/** Whether kops made an instance or a group. One of ours may carry kops's tags over from its manifest. */
 export function isMadeByKops(tags: Tags): boolean {
   return tags[TAG.group] === undefined && (KOPS_GROUP_TAG in tags || hasKey(tags, /^k8s\.io\/role\//));
 }

@@ -4,16 +4,17 @@ import type { Coverage } from "../account/inventory/coverage";
 import type { Selection } from "../account/inventory/survey";
 import { REGION_NAME } from "../aws/identifiers";
 import type { Region } from "../cloud/records";
+import { type FormatName, formatsOf, render, type Views } from "../report/formats";
 import { printable, wrapped } from "../report/terminal";
 import { UserError } from "../text/user-error";
-import { EXIT, type ExitCode, type Io } from "./command";
+import { EXIT, type ExitCode, formatOption, type Io } from "./command";
 
 export interface AccountOptions {
   readonly cluster?: string;
   readonly region?: readonly string[];
   readonly allRegions?: boolean;
   readonly profile?: string;
-  readonly format: string;
+  readonly format: FormatName;
 }
 
 export interface GroupOptions extends AccountOptions {
@@ -21,14 +22,14 @@ export interface GroupOptions extends AccountOptions {
 }
 
 /** An unset shell variable gives an empty name, which must not widen a command to everything. */
-export function name(value: string): string {
+export function nonEmpty(value: string): string {
   if (value.trim() === "") throw new InvalidArgumentError("It is empty.");
   return value;
 }
 
 function onlyName(value: string, earlier?: string): string {
   if (earlier !== undefined && earlier !== value) throw new InvalidArgumentError(`It is already ${earlier}: name one.`);
-  return name(value);
+  return nonEmpty(value);
 }
 
 function regions(value: string, earlier: readonly string[] = []): string[] {
@@ -42,15 +43,16 @@ export function clusterOption(description: string): Option {
 }
 
 export function groupOption(description: string): Option {
-  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, name(value)];
+  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, nonEmpty(value)];
   return new Option("--group <name>", `${description}; may be repeated`).argParser(collect);
 }
 
-export function withAccountOptions(command: Command): Command {
+export function withAccountOptions(command: Command, views: Views<never>): Command {
   return command
     .option("--region <region>", "AWS region; may be repeated", regions)
     .addOption(new Option("--all-regions", "every region that the account has enabled").conflicts("region"))
-    .option("--profile <name>", "AWS profile", onlyName);
+    .option("--profile <name>", "AWS profile", onlyName)
+    .addOption(formatOption(...formatsOf(views)));
 }
 
 /** For `drift` and `protect`. */
@@ -74,8 +76,15 @@ export async function inRegions<Result>(
   return withRegions({ regions: region, allRegions, profile, progress: (text) => io.progress(text) }, work);
 }
 
-/** Prints what the report on standard output does not, and gives the exit code. */
-export function conclude(report: Coverage, found: boolean, { format }: AccountOptions, io: Io): ExitCode {
+/** Prints a report, then on standard error what its format has no place for, and gives the exit code. */
+export function printReport<Report extends Coverage>(
+  report: Report,
+  views: Views<Report>,
+  found: boolean,
+  { format }: AccountOptions,
+  io: Io,
+): ExitCode {
+  io.print(render(report, views, format, io));
   if (format === "csv") for (const note of report.notes) io.remark(wrapped(note, io.columns));
   for (const failure of report.failures) io.remark(`error: ${printable(failure)}`);
   return report.partial ? EXIT.failed : found ? EXIT.found : EXIT.nothingFound;

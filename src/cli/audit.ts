@@ -1,17 +1,14 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { type Audit, audit, hasFindings } from "../account/audit/audit";
-import { auditAsCsv, auditAsJson, auditSections } from "../account/audit/report";
-import { knownOnlyTo, parseSavedAudit, SAVED_AUDIT, type SavedAudit } from "../account/files/saved-audit";
-import { sectionsAsMarkdown, sectionsAsText } from "../account/sections";
+import { AUDIT_VIEWS } from "../account/audit/report";
 import type { Inventory } from "../cloud/records";
-import { readSource } from "../input/read";
 import { replaceFile } from "../input/write";
 import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
 import { counted } from "../text/wording";
-import { clusterOption, conclude, inRegions, name, withAccountOptions } from "./account-options";
-import { formatOption, type Io, type Subcommand } from "./command";
-import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
+import { clusterOption, printReport, inRegions, nonEmpty, withAccountOptions } from "./account-options";
+import { type Io, type Subcommand } from "./command";
+import { type EvidenceOptions, readEvidence, readSavedAudit, withEvidenceOptions } from "./evidence-options";
 
 interface Options extends EvidenceOptions {
   readonly save?: string;
@@ -29,8 +26,10 @@ export const command: Subcommand<Options> = {
     "ivol audit --all-regions --format csv",
   ],
   configure(declared) {
-    declared.addOption(clusterOption("the cluster")).option("--save <file>", "record this audit, for --since", name);
-    return withAccountOptions(withEvidenceOptions(declared)).addOption(formatOption("markdown", "csv", "json"));
+    declared
+      .addOption(clusterOption("the cluster"))
+      .option("--save <file>", "record this audit, for --since", nonEmpty);
+    return withAccountOptions(withEvidenceOptions(declared), AUDIT_VIEWS);
   },
   async run(_, options, io) {
     const { evidence, account } = await readEvidence(options, io);
@@ -40,21 +39,17 @@ export const command: Subcommand<Options> = {
       Promise.all(regions.map((region) => region.inventory(["volumes", "instances", "groups", "snapshots"]))),
     );
     const report = audit(inventories, evidence, new Date());
-    io.print(render(report, options.format, io));
+    const exitCode = printReport(report, AUDIT_VIEWS, hasFindings(report), options, io);
     if (options.save !== undefined) await save(report, inventories, options.save, io);
-    return conclude(report, hasFindings(report), options, io);
+    return exitCode;
   },
 };
 
-function render(report: Audit, format: string, io: Io): string {
-  if (format === "json") return auditAsJson(report);
-  if (format === "csv") return auditAsCsv(report);
-  return format === "markdown" ? sectionsAsMarkdown(auditSections(report)) : sectionsAsText(auditSections(report), io);
-}
-
 async function save(report: Audit, inventories: readonly Inventory[], path: string, io: Io): Promise<void> {
   if (report.partial) return io.remark(`${printable(path)} was not written, because the audit is partial.`);
-  const earlier = await earlierAudit(path, io);
+  const { knownOnlyTo } = await import("../account/files/saved-audit");
+  const exists = existsSync(path) && statSync(path).isFile();
+  const earlier = exists ? await readSavedAudit(path, io).catch(() => undefined) : undefined;
   const forgotten = earlier ? knownOnlyTo(earlier, report.volumes, inventories) : [];
   if (forgotten.length > 0) {
     throw new UserError(
@@ -62,16 +57,5 @@ async function save(report: Audit, inventories: readonly Inventory[], path: stri
         `such as ${forgotten[0]}. Pass it as --since too, or save to another file.`,
     );
   }
-  replaceFile(path, `${auditAsJson(report)}\n`);
-}
-
-/** Nothing, if there is no such file or it is no audit. */
-async function earlierAudit(path: string, io: Io): Promise<SavedAudit | undefined> {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile()
-      ? parseSavedAudit(await readSource(path, SAVED_AUDIT, io.stdin))
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  replaceFile(path, `${AUDIT_VIEWS.json(report)}\n`);
 }

@@ -1,21 +1,20 @@
 import { InvalidArgumentError, Option } from "commander";
 import { applyCleanup } from "../account/cleanup/apply";
 import { type CleanupRequest, leavesWork, planCleanup } from "../account/cleanup/plan";
-import { cleanupSections } from "../account/cleanup/report";
+import { CLEANUP_VIEWS } from "../account/cleanup/report";
 import type { Evidence } from "../account/inventory/fates";
-import { reportAsJson, sectionsAsText } from "../account/sections";
 import { VOLUME_ID } from "../aws/identifiers";
 import type { Listing } from "../cloud/records";
 import { UserError } from "../text/user-error";
 import {
   clusterOption,
-  conclude,
+  printReport,
   groupOption,
   type GroupOptions,
   inRegions,
   withAccountOptions,
 } from "./account-options";
-import { formatOption, type Subcommand } from "./command";
+import { type Subcommand } from "./command";
 import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
 
 interface Options extends EvidenceOptions, GroupOptions {
@@ -49,7 +48,7 @@ export const command: Subcommand<Options> = {
       .option("--no-snapshot", "delete without taking a snapshot first")
       .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
       .option("--yes", "carry out the plan");
-    return withAccountOptions(withEvidenceOptions(declared)).addOption(formatOption("json"));
+    return withAccountOptions(withEvidenceOptions(declared), CLEANUP_VIEWS);
   },
   async run(volumeIds, options, io) {
     const { evidence, account } = await readEvidence(options, io);
@@ -59,15 +58,11 @@ export const command: Subcommand<Options> = {
       const places = await Promise.all(
         regions.map(async (region) => ({ region, inventory: await region.inventory(listings) })),
       );
-      const plan = planCleanup(
-        places.map(({ inventory }) => inventory),
-        request,
-        new Date(),
-      );
-      return options.yes && !plan.partial ? applyCleanup(plan, request, places, (text) => io.progress(text)) : plan;
+      const inventories = places.map(({ inventory }) => inventory);
+      const plan = planCleanup(inventories, request, new Date());
+      return options.yes && !plan.partial ? applyCleanup(plan, places, (text) => io.progress(text)) : plan;
     });
-    io.print(options.format === "json" ? reportAsJson(report) : sectionsAsText(cleanupSections(report, request), io));
-    return conclude(report, leavesWork(report), options, io);
+    return printReport(report, CLEANUP_VIEWS, leavesWork(report), options, io);
   },
 };
 
@@ -79,9 +74,9 @@ function milliseconds(age: string): number {
 }
 
 function requestOf(volumeIds: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
-  const stray = volumeIds.find((id) => !VOLUME_ID.test(id));
-  if (stray !== undefined) {
-    throw new UserError(`"${stray}" is not a volume id like vol-0123456789abcdef0. For a cluster, use --cluster.`);
+  const malformed = volumeIds.find((id) => !VOLUME_ID.test(id));
+  if (malformed !== undefined) {
+    throw new UserError(`"${malformed}" is not a volume id like vol-0123456789abcdef0. For a cluster, use --cluster.`);
   }
   if (evidence.cluster === undefined && volumeIds.length === 0) {
     throw new UserError("Name a cluster with --cluster, or volumes by id. `ivol audit` lists both.");

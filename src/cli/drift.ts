@@ -1,16 +1,15 @@
 import { findDrift } from "../account/drift/drift";
-import { driftSections } from "../account/drift/report";
+import { DRIFT_VIEWS } from "../account/drift/report";
 import { survey } from "../account/inventory/survey";
-import { reportAsJson, sectionsAsText } from "../account/sections";
 import {
-  conclude,
+  printReport,
   type GroupOptions,
   inRegions,
   selectionOf,
   withAccountOptions,
   withSelectionOptions,
 } from "./account-options";
-import { formatOption, type Subcommand } from "./command";
+import { type Subcommand } from "./command";
 
 export const command: Subcommand<GroupOptions> = {
   summary: "compare running instances with what their group would launch now",
@@ -19,11 +18,10 @@ export const command: Subcommand<GroupOptions> = {
     "This compares each with its group's template or launch configuration, and names outdated slots. " +
     "Changes nothing. Exits 1 on a difference.",
   examples: ["ivol drift --cluster prod", "ivol drift --cluster prod --group db --format json"],
-  configure: (declared) => withAccountOptions(withSelectionOptions(declared)).addOption(formatOption("json")),
+  configure: (declared) => withAccountOptions(withSelectionOptions(declared), DRIFT_VIEWS),
   async run(_, options, io) {
     const selection = selectionOf(options);
     const drift = findDrift(await inRegions(options, io, (regions) => survey(regions, selection, true)));
-    io.print(options.format === "json" ? reportAsJson(drift) : sectionsAsText(driftSections(drift), io));
-    return conclude(drift, drift.differences.length > 0, options, io);
+    return printReport(drift, DRIFT_VIEWS, drift.differences.length > 0, options, io);
   },
 };

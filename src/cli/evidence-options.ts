@@ -1,14 +1,13 @@
 /** The files that tell `audit` and `cleanup` what the account can't. */
 import type { Command } from "commander";
-import { parsePrices, PRICE_FILE } from "../account/files/price-table";
-import { parseSavedAudit, SAVED_AUDIT } from "../account/files/saved-audit";
+import type { SavedAudit } from "../account/files/saved-audit";
 import type { Evidence } from "../account/inventory/fates";
-import { LIST_PRICES } from "../aws/prices";
+import { LIST_PRICES, type PriceTable } from "../aws/prices";
 import { readSource } from "../input/read";
 import { KUBERNETES_LIST } from "../kubernetes/list";
 import { parsePersistentVolumes } from "../kubernetes/persistent-volumes";
 import { UserError } from "../text/user-error";
-import { type AccountOptions, name } from "./account-options";
+import { type AccountOptions, nonEmpty } from "./account-options";
 import type { Io } from "./command";
 
 export interface EvidenceOptions extends AccountOptions {
@@ -18,11 +17,11 @@ export interface EvidenceOptions extends AccountOptions {
 }
 
 export function withEvidenceOptions(command: Command): Command {
-  const files = (path: string, earlier: readonly string[] = []): string[] => [...earlier, name(path)];
+  const files = (path: string, earlier: readonly string[] = []): string[] => [...earlier, nonEmpty(path)];
   return command
-    .option("--since <file>", "a saved audit, which knows the untagged volumes", name)
+    .option("--since <file>", "a saved audit, which knows the untagged volumes", nonEmpty)
     .option("--volumes <file>", "the output of `kubectl get pv -o json`; may be repeated", files)
-    .option("--prices <file>", "a price table to use instead of the list prices", name);
+    .option("--prices <file>", "a price table to use instead of the list prices", nonEmpty);
 }
 
 /** Reads the files. A saved audit also gives the cluster and the regions, where the options do not. */
@@ -34,7 +33,7 @@ export async function readEvidence(
   if ([since, ...volumes, prices].filter((path) => path === "-").length > 1) {
     throw new UserError("Only one file can come from standard input.");
   }
-  const saved = since === undefined ? undefined : parseSavedAudit(await readSource(since, SAVED_AUDIT, io.stdin));
+  const saved = since === undefined ? undefined : await readSavedAudit(since, io);
   const cluster = options.cluster ?? saved?.cluster;
   if (saved && saved.cluster !== cluster) {
     throw new UserError(`${since} is an audit of the cluster ${saved.cluster}, not of ${cluster}.`);
@@ -49,8 +48,19 @@ export async function readEvidence(
       cluster,
       saved: new Map(saved?.volumes.map((volume) => [volume.id, volume])),
       persistentVolumes,
-      prices: prices === undefined ? LIST_PRICES : parsePrices(await readSource(prices, PRICE_FILE, io.stdin)),
+      prices: prices === undefined ? LIST_PRICES : await readPrices(prices, io),
     },
     account: { ...options, region: options.region ?? saved?.regions },
   };
+}
+
+// These two parsers load a schema library, which a run with neither file does without.
+export async function readSavedAudit(path: string, io: Io): Promise<SavedAudit> {
+  const { parseSavedAudit, SAVED_AUDIT } = await import("../account/files/saved-audit");
+  return parseSavedAudit(await readSource(path, SAVED_AUDIT, io.stdin));
+}
+
+async function readPrices(path: string, io: Io): Promise<PriceTable> {
+  const { parsePrices, PRICE_FILE } = await import("../account/files/price-table");
+  return parsePrices(await readSource(path, PRICE_FILE, io.stdin));
 }

@@ -2,18 +2,17 @@ import { InvalidArgumentError } from "commander";
 import { survey } from "../account/inventory/survey";
 import { applyProtection } from "../account/protect/apply";
 import { planProtection } from "../account/protect/plan";
-import { protectionSections } from "../account/protect/report";
-import { reportAsJson, sectionsAsText } from "../account/sections";
+import { PROTECTION_VIEWS } from "../account/protect/report";
 import { parseDevices } from "../aws/tags";
 import {
-  conclude,
+  printReport,
   type GroupOptions,
   inRegions,
   selectionOf,
   withAccountOptions,
   withSelectionOptions,
 } from "./account-options";
-import { formatOption, type Subcommand } from "./command";
+import { type Subcommand } from "./command";
 
 interface Options extends GroupOptions {
   readonly device?: readonly string[];
@@ -31,21 +30,19 @@ export const command: Subcommand<Options> = {
     withSelectionOptions(declared)
       .option("--device <device>", "retain this device, or `root`, whatever the group says; may be repeated", devices)
       .option("--yes", "carry out the plan");
-    return withAccountOptions(declared).addOption(formatOption("json"));
+    return withAccountOptions(declared, PROTECTION_VIEWS);
   },
   async run(_, options, io) {
     const [selection, named] = [selectionOf(options), options.device ?? []];
     const report = await inRegions(options, io, async (regions) => {
-      const found = await survey(regions, selection, named.length === 0);
-      const plan = planProtection(found, named);
+      const plan = planProtection(await survey(regions, selection, named.length === 0), named);
       // Protecting loses nothing, so a partial plan is carried out as far as it goes.
-      return options.yes ? applyProtection(plan, found.members, (text) => io.progress(text)) : plan;
+      return options.yes ? applyProtection(plan, regions, (text) => io.progress(text)) : plan;
     });
-    io.print(options.format === "json" ? reportAsJson(report) : sectionsAsText(protectionSections(report), io));
     const isOpen =
       report.differences.some(({ outcome }) => outcome !== "changed") ||
       report.tagged.some(({ outcome }) => outcome === "planned");
-    return conclude(report, isOpen, options, io);
+    return printReport(report, PROTECTION_VIEWS, isOpen, options, io);
   },
 };
 

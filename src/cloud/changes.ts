@@ -49,9 +49,9 @@ export function changesIn(clients: Clients): Changes {
     tag,
     async retain(InstanceId, volumes) {
       // Each mapping states its flag, since AWS takes a missing one for true.
-      const BlockDeviceMappings = volumes.map(({ device, id }) => ({
+      const BlockDeviceMappings = volumes.map(({ device, volumeId }) => ({
         DeviceName: device,
-        Ebs: { VolumeId: id, DeleteOnTermination: false },
+        Ebs: { VolumeId: volumeId, DeleteOnTermination: false },
       }));
       await change("ec2:ModifyInstanceAttribute", () =>
         ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, BlockDeviceMappings })),

@@ -1,11 +1,12 @@
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sdk/client-ec2";
+import { parseKnownFiles } from "@smithy/core/config";
+import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
-import { refuseUnknownProfile } from "./profiles";
 import type { Region } from "./records";
 
 /** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
@@ -31,7 +32,7 @@ export async function withRegions<Result>(
   // The SDK's notice about its own future releases is nothing that a user of this one can act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const profile = access.profile ?? process.env.AWS_PROFILE;
-  if (profile) refuseUnknownProfile(profile);
+  if (profile) await refuseUnknownProfile(profile);
   const shared = {
     profile: access.profile,
     maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
@@ -61,6 +62,15 @@ export async function withRegions<Result>(
 
 function regionOf(clients: Clients): Region {
   return { name: clients.region, ...listingsIn(clients), ...launchesIn(clients), ...changesIn(clients) };
+}
+
+/** For a profile that it can't find, the SDK goes on to the machine's own role, which may be in another account. */
+async function refuseUnknownProfile(profile: string): Promise<void> {
+  const known = Object.keys(await parseKnownFiles({}));
+  if (profile === "default" || known.includes(profile)) return;
+  const near = nearest(profile, known);
+  const fix = near ? `Did you mean ${near}?` : "`aws configure list-profiles` lists them.";
+  throw new UserError(`There is no AWS profile called ${profile}. ${fix}`);
 }
 
 async function defaultRegion({ profile, allRegions }: Access): Promise<string> {

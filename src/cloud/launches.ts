@@ -5,33 +5,34 @@ import { attempt, type Clients } from "./clients";
 import type { ResolvedLaunch, LaunchSource, Mapping, Region } from "./records";
 
 /** What the mappings of images, templates and launch configurations have in common. */
-interface WrittenMapping {
+interface StatedMapping {
   readonly DeviceName?: string;
   readonly NoDevice?: string | boolean;
   readonly Ebs?: { readonly DeleteOnTermination?: boolean; readonly VolumeSize?: number; readonly VolumeType?: string };
 }
 
-interface Written {
+/** A launch source as it is written, before its image is laid under it. */
+interface StatedLaunch {
   readonly source: LaunchSource;
   readonly imageId?: string;
-  readonly mappings: readonly WrittenMapping[];
+  readonly mappings: readonly StatedMapping[];
 }
 
 /** Each source and each image is read once, however many instances ask. */
 export function launchesIn(clients: Clients): Pick<Region, "launch"> {
-  const image = once((id: string) => readImage(clients, id));
+  const image = memoized((id: string) => readImage(clients, id));
   return {
-    launch: once(async (source: LaunchSource) => {
-      const written = await (source.kind === "template"
+    launch: memoized(async (source: LaunchSource) => {
+      const stated = await (source.kind === "template"
         ? readTemplate(clients, source)
         : readConfiguration(clients, source));
       // A `resolve:ssm:` image is chosen only at launch.
-      return overImage(written, written.imageId?.startsWith("ami-") ? await image(written.imageId) : undefined);
+      return overImage(stated, stated.imageId?.startsWith("ami-") ? await image(stated.imageId) : undefined);
     }),
   };
 }
 
-function once<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
+function memoized<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
   const known = new Map<string, Promise<Value>>();
   return (key) => {
     const value = known.get(JSON.stringify(key)) ?? read(key);
@@ -40,7 +41,7 @@ function once<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) => Pro
   };
 }
 
-async function readTemplate(clients: Clients, source: LaunchSource & { kind: "template" }): Promise<Written> {
+async function readTemplate(clients: Clients, source: LaunchSource & { kind: "template" }): Promise<StatedLaunch> {
   const which = source.id ? { LaunchTemplateId: source.id } : { LaunchTemplateName: source.name };
   const { LaunchTemplateVersions: [found] = [] } = await attempt(clients, "ec2:DescribeLaunchTemplateVersions", () =>
     clients.ec2.send(new DescribeLaunchTemplateVersionsCommand({ ...which, Versions: [source.version] })),
@@ -57,7 +58,10 @@ async function readTemplate(clients: Clients, source: LaunchSource & { kind: "te
   };
 }
 
-async function readConfiguration(clients: Clients, source: LaunchSource & { kind: "configuration" }): Promise<Written> {
+async function readConfiguration(
+  clients: Clients,
+  source: LaunchSource & { kind: "configuration" },
+): Promise<StatedLaunch> {
   const { LaunchConfigurations: [found] = [] } = await attempt(
     clients,
     "autoscaling:DescribeLaunchConfigurations",
@@ -68,7 +72,7 @@ async function readConfiguration(clients: Clients, source: LaunchSource & { kind
   return {
     source,
     imageId: found.ImageId,
-    // Here an omitted flag means true, whatever the image says.
+    // In a launch configuration an omitted flag means true, whatever the image says.
     mappings: (found.BlockDeviceMappings ?? []).map(({ Ebs, ...mapping }) => ({
       ...mapping,
       Ebs: Ebs && { ...Ebs, DeleteOnTermination: Ebs.DeleteOnTermination ?? true },
@@ -76,7 +80,7 @@ async function readConfiguration(clients: Clients, source: LaunchSource & { kind
   };
 }
 
-/** Nothing, for an image that is deregistered or no longer shared. */
+/** Gives nothing for an image that is deregistered or no longer shared. */
 async function readImage(clients: Clients, id: string): Promise<Image | undefined> {
   const Filters = [{ Name: "image-id", Values: [id] }];
   const { Images = [] } = await attempt(clients, "ec2:DescribeImages", () =>
@@ -85,7 +89,7 @@ async function readImage(clients: Clients, id: string): Promise<Image | undefine
   return Images[0];
 }
 
-function overImage({ source, mappings }: Written, image: Image | undefined): ResolvedLaunch {
+function overImage({ source, mappings }: StatedLaunch, image: Image | undefined): ResolvedLaunch {
   const devices = new Map<string, Mapping>();
   for (const { DeviceName: device = "", NoDevice, Ebs } of [...(image?.BlockDeviceMappings ?? []), ...mappings]) {
     const under = devices.get(device);

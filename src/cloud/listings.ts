@@ -28,7 +28,7 @@ interface Lister<Item> {
   pages(clients: Clients, filters?: Filter[]): AsyncIterable<Item[]>;
 }
 
-// Each asks for the largest page that AWS gives.
+// Each lister asks for the largest page that AWS gives.
 const VOLUMES: Lister<EbsVolume> = {
   noun: "volumes",
   action: "ec2:DescribeVolumes",
@@ -112,7 +112,7 @@ async function inventory(clients: Clients, listings: readonly Listing[]): Promis
   return { region: clients.region, volumes, instances, groups, snapshots, failures: failures.sort() };
 }
 
-/** By filter, since a list of ids fails the whole call when one of them has vanished. */
+/** Asks by filter, since a list of ids fails the whole call when one of them has vanished. */
 async function matching<Item>(
   clients: Clients,
   lister: Lister<Item>,
@@ -126,7 +126,7 @@ async function matching<Item>(
   return [...found.values()];
 }
 
-/** By key, since an item can show on two pages of a list that changes while it is read. */
+/** Collects by key, since an item can show on two pages of a list that changes while it is read. */
 function collect<Item>(
   clients: Clients,
   lister: Lister<Item>,

@@ -119,7 +119,7 @@ export interface Region {
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
   launch(source: LaunchSource): Promise<ResolvedLaunch>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
-  retain(instanceId: string, volumes: readonly InstanceVolume[]): Promise<void>;
+  retain(instanceId: string, volumes: readonly Pick<Attachment, "volumeId" | "device">[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;
   /** The new snapshot's id, or `null` if the volume is gone. */
   startSnapshot(volumeId: string, description: string, tags: Tags): Promise<string | null>;

@@ -4,7 +4,7 @@ import { UserError } from "../text/user-error";
 import { kubernetesObjects } from "./list";
 
 const COMMAND = "kubectl get pv -o json";
-/** Alone, or at the end of `aws://ZONE/vol-…`. */
+/** A volume id: alone, or at the end of `aws://ZONE/vol-…`. */
 const EBS_VOLUME = /(?:^|\/)(vol-[0-9a-f]+)$/;
 
 /** The name of the PersistentVolume that stands on each EBS volume, by volume id. */
@@ -29,7 +29,7 @@ export async function parsePersistentVolumes(source: Source): Promise<Map<string
   );
 }
 
-/** From the CSI driver, from the driver before it, or from our own guest. */
+/** The EBS volumes that a PersistentVolume names, as the CSI driver, the driver before it or our guest writes them. */
 function volumeIds(volume: UnknownRecord): string[] {
   const ours = ["labels", "annotations"]
     .map((field) => valueAt(volume, "metadata", field))

@@ -11,3 +11,13 @@ export function sortedBy<Item>(items: readonly Item[], keys: (item: Item) => rea
     .sort((a, b) => byText(a.key, b.key))
     .map(({ item }) => item);
 }
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    (groups.get(key) ?? groups.set(key, []).get(key)!).push(item);
+  }
+  return groups;
+}

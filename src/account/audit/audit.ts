@@ -3,7 +3,7 @@ import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { counted } from "../../text/wording";
-import { type Coverage, coverage, unknownCluster } from "../inventory/coverage";
+import { type Coverage, coverage, unknownClusterNote } from "../inventory/coverage";
 import {
   type AuditedVolume,
   auditVolumes,
@@ -15,6 +15,9 @@ import {
 import { isFinalSnapshot } from "../inventory/final-snapshots";
 import { type Fleet, fleetOf } from "../inventory/fleet";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "../inventory/totals";
+
+/** Of the JSON, which `--save` stores. */
+export const AUDIT_VERSION = 1;
 
 export interface AuditedSlot {
   readonly region: string;
@@ -47,8 +50,8 @@ export function audit(inventories: readonly Inventory[], evidence: Evidence, now
   const snapshots = found.flatMap((region) => region.snapshots);
   const existing = new Set(inventories.flatMap((inventory) => inventory.volumes.map(({ id }) => id)));
   const scope = coverage(inventories, [
-    ...(volumes.length + snapshots.length === 0 ? unknownCluster(inventories, cluster) : []),
-    ...unsearched(inventories, evidence),
+    ...(volumes.length + snapshots.length === 0 ? unknownClusterNote(inventories, cluster) : []),
+    ...unsearchedRegionsNote(inventories, evidence),
   ]);
   const dangling = [...evidence.persistentVolumes].filter(([volumeId]) => !scope.partial && !existing.has(volumeId));
   return {
@@ -110,7 +113,7 @@ function slotsOf(region: string, fleet: Fleet, cluster: string, volumes: readonl
   return sortedBy(slots, ({ group, slot }) => [group, slot]);
 }
 
-/** One that `cleanup` took a snapshot of was deleted on purpose. */
+/** The saved survivors that are gone. A volume that `cleanup` took a snapshot of was deleted on purpose. */
 function missingFrom(inventory: Inventory, { saved }: Evidence, existing: ReadonlySet<string>): SavedVolume[] {
   if (inventory.failures.length > 0) return [];
   const cleanedUp = new Set(
@@ -123,7 +126,7 @@ function missingFrom(inventory: Inventory, { saved }: Evidence, existing: Readon
     .filter(({ id }) => !existing.has(id) && !cleanedUp.has(id));
 }
 
-function unsearched(inventories: readonly Inventory[], { saved }: Evidence): string[] {
+function unsearchedRegionsNote(inventories: readonly Inventory[], { saved }: Evidence): string[] {
   const elsewhere = [...saved.values()].filter(({ region }) => !inventories.some((each) => each.region === region));
   if (elsewhere.length === 0) return [];
   return [

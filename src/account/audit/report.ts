@@ -1,13 +1,28 @@
-import { csvTable } from "../../report/formats/csv";
-import { sortedBy } from "../../text/order";
-import { gib, usd } from "../../text/units";
+import { type ColumnOf, type Section, type Table, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { groupedBy, sortedBy } from "../../text/order";
 import { counted } from "../../text/wording";
-import { ageField, COST, DEVICE, GROUP, INSTANCE, SIZE, SLOT, SNAPSHOT, VOLUME, VOLUME_ID } from "../columns";
-import { AUDIT_VERSION } from "../files/saved-audit";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "../inventory/fates";
-import { sumOf } from "../inventory/totals";
-import { age, type Field, noteSections, reportAsJson, type Section, tableSection, volumesAndCost } from "../sections";
-import type { Audit } from "./audit";
+import {
+  age,
+  ageColumn,
+  column,
+  COST,
+  DEVICE,
+  GROUP,
+  INSTANCE,
+  noteSections,
+  priceSection,
+  reportAsJson,
+  SIZE,
+  SLOT,
+  snapshotColumns,
+  snapshotsAndCost,
+  VOLUME,
+  VOLUME_ID,
+  volumesAndCost,
+} from "../report-parts";
+import { type Audit, AUDIT_VERSION } from "./audit";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
   retained: "Retained",
@@ -24,46 +39,36 @@ const REASONS: Readonly<Record<Reason, string>> = {
   unexplained: "unexplained",
 };
 
-export function auditAsJson(audit: Audit): string {
-  return reportAsJson({ auditVersion: AUDIT_VERSION, ...audit });
-}
+export const AUDIT_VIEWS: Views<Audit> = {
+  document: (audit) => ({ sections: sections(audit) }),
+  json: (audit) => reportAsJson({ auditVersion: AUDIT_VERSION, ...audit }),
+  records,
+};
 
-export function auditSections(audit: Audit): Section[] {
+function sections(audit: Audit): Section[] {
   const { volumes, snapshots, missing, danglingPersistentVolumes: dangling, at } = audit;
-  const stored = sumOf(snapshots);
   return [
     ...verdict(audit),
     ...noteSections(audit),
     ...tableSection("Should have survived, and is gone:", missing, [VOLUME, GROUP, DEVICE, SIZE]),
     ...tableSection(`PersistentVolumes whose disk is not in ${audit.regions.join(", ")}:`, dangling, [
-      { title: "PersistentVolume", cell: ({ name }) => name },
+      column("name", "PersistentVolume"),
       VOLUME_ID,
     ]),
     ...FATES.flatMap((fate) => fateSections(audit, fate)),
     ...tableSection("Slots:", audit.slots, [
-      GROUP,
-      SLOT,
-      { title: "state", cell: ({ state }) => state },
-      INSTANCE,
+      ...[GROUP, SLOT, column("state"), INSTANCE],
       { title: "volumes", align: "right", cell: ({ volumeIds }) => String(volumeIds.length) },
     ]),
-    ...tableSection(
-      `Snapshots: ${counted(snapshots.length, "snapshot")} (of ${gib(stored.sizeGiB)}, at most ${usd(stored.pricedUsd)} a month)`,
-      snapshots,
-      [SNAPSHOT, VOLUME_ID, SIZE, ageField(({ startedAt }) => startedAt, at), COST],
-    ),
-    ...(volumes.length + snapshots.length > 0 ? [{ text: priceLabel(audit.prices) }] : []),
+    ...tableSection(`Snapshots: ${snapshotsAndCost(snapshots)}`, snapshots, snapshotColumns(at)),
+    ...(volumes.length + snapshots.length > 0 ? [priceSection(audit.prices)] : []),
   ];
-}
-
-export function priceLabel({ region, date }: Audit["prices"]): string {
-  return `Costs are estimates from the list prices for ${region}, ${date}.`;
 }
 
 function verdict({ cluster, volumes, missing, partial, notes }: Audit): Section[] {
   if (partial) {
     const found = `Found so far: ${counted(volumes.length, "volume")}. There may be more, and a fate may be wrong.`;
-    return [{ text: `This audit is partial. ${found}`, alarming: true }];
+    return [{ text: `This audit is partial. ${found}`, tone: "alarming" as const }];
   }
   // Where the name matched nothing, or the saved regions were not searched, the note is the only honest verdict.
   if (volumes.length + missing.length === 0 && notes.length > 0) return [];
@@ -73,7 +78,7 @@ function verdict({ cluster, volumes, missing, partial, notes }: Audit): Section[
   const isPreview = cluster !== null && volumes.length > retained.length;
   const lost = `${counted(missing.length, "volume")} that should have survived ${missing.length > 1 ? "are" : "is"} gone.`;
   return [
-    ...(missing.length > 0 ? [{ text: lost, alarming: true }] : []),
+    ...(missing.length > 0 ? [{ text: lost, tone: "alarming" as const }] : []),
     { text: isPreview ? `${now} ${teardown(volumes)}` : now },
   ];
 }
@@ -86,23 +91,20 @@ function teardown(volumes: readonly AuditedVolume[]): string {
 
 /** One table, or with no cluster one for each owner. */
 function fateSections({ cluster, volumes, at }: Audit, fate: Fate): Section[] {
-  const byOwner = new Map<string | null, AuditedVolume[]>();
-  for (const volume of volumes.filter((each) => each.fate === fate)) {
-    const owner = cluster ?? volume.cluster;
-    (byOwner.get(owner) ?? byOwner.set(owner, []).get(owner))?.push(volume);
-  }
+  const fated = volumes.filter((volume) => volume.fate === fate);
+  const byOwner = groupedBy(fated, (volume) => cluster ?? volume.cluster);
   return sortedBy([...byOwner], ([owner]) => [owner]).flatMap(([owner, owned]) => {
     const whose = cluster !== null ? "" : owner === null ? ", with no owner" : `, of ${owner}`;
     // The verdict has given the sum of a cluster's retained volumes.
     const sum = fate === "retained" && cluster !== null ? "" : ` ${volumesAndCost(owned)}`;
-    return tableSection(`${FATE_TITLES[fate]}${whose}:${sum}`, owned, volumeFields(fate, at));
+    return tableSection(`${FATE_TITLES[fate]}${whose}:${sum}`, owned, volumeColumns(fate, at));
   });
 }
 
-function volumeFields(fate: Fate, now: Date): Field<AuditedVolume>[] {
-  const leftover: Field<AuditedVolume>[] = [
-    { title: "zone", cell: ({ zone }) => zone },
-    ageField(({ createdAt }) => createdAt, now),
+function volumeColumns(fate: Fate, now: Date): ColumnOf<AuditedVolume>[] {
+  const leftover: ColumnOf<AuditedVolume>[] = [
+    column("zone"),
+    ageColumn("createdAt", now),
     { title: "why", cell: ({ reason }) => reason && REASONS[reason] },
     {
       title: "latest snapshot",
@@ -110,11 +112,9 @@ function volumeFields(fate: Fate, now: Date): Field<AuditedVolume>[] {
     },
   ];
   return [
-    ...[VOLUME, GROUP, SLOT, DEVICE, SIZE],
-    { title: "type", cell: ({ type }) => type },
-    COST,
+    ...[VOLUME, GROUP, SLOT, DEVICE, SIZE, column("type"), COST],
     ...(fate === "retained" ? leftover : []),
-    { title: "PersistentVolume", cell: ({ persistentVolume }) => persistentVolume, optional: true },
+    { ...column("persistentVolume", "PersistentVolume"), optional: true },
   ];
 }
 
@@ -125,7 +125,7 @@ const CSV_COLUMNS = [
 ];
 
 /** One table, in which `kind` tells volumes from snapshots and from what is gone. */
-export function auditAsCsv(audit: Audit): string {
+function records(audit: Audit): Table {
   type Row = Readonly<Record<string, string | number | Date | null | undefined>>;
   const prices = `list ${audit.prices.region} ${audit.prices.date}`;
   const priced = ({ monthlyUsd }: { monthlyUsd: number | null }): Row => ({
@@ -148,8 +148,8 @@ export function auditAsCsv(audit: Audit): string {
     })),
   ];
   const cell = (value: Row[string]): string => (value instanceof Date ? value.toISOString() : String(value ?? ""));
-  return csvTable({
+  return {
     columns: CSV_COLUMNS.map((title) => ({ title })),
     rows: rows.map((row) => CSV_COLUMNS.map((key) => (key === "partial" ? String(audit.partial) : cell(row[key])))),
-  });
+  };
 }

@@ -7,14 +7,14 @@ import { counted } from "../../text/wording";
 import { finalSnapshotTags, isReusable } from "../inventory/final-snapshots";
 import { type Fleet, fleetOf } from "../inventory/fleet";
 import { auditSnapshot, totalsOf } from "../inventory/totals";
-import { backOff, noting } from "../retries";
+import { backOff, recordingFailure } from "../retries";
 import { holdOn } from "./holds";
 import type { Cleanup, CleanupRequest, SnapshotStep, VolumeStep } from "./plan";
 
 /** Snapshots taken side by side: well within an account's quota of pending ones. */
 const BATCH = 20;
-/** A new snapshot may not show at once. One that is absent from this many looks, over a minute, has been deleted. */
-const LOOKS_FOR_ABSENT = 10;
+/** A new snapshot may not show at once. One that is absent from this many polls, over a minute, has been deleted. */
+const POLLS_FOR_ABSENT = 10;
 
 interface Run {
   readonly region: Region;
@@ -29,10 +29,10 @@ interface Run {
 
 export async function applyCleanup(
   plan: Cleanup,
-  request: CleanupRequest,
   places: readonly { readonly region: Region; readonly inventory: Inventory }[],
   progress: (text: string) => void,
 ): Promise<Cleanup> {
+  const { request } = plan;
   const failures: string[] = [];
   const results = new Map<string, Partial<VolumeStep>>();
   const snapshotsByRegion = places.map(async ({ region, inventory }): Promise<SnapshotStep[]> => {
@@ -40,7 +40,7 @@ export async function applyCleanup(
     const run: Run = { region, request, earlierSnapshots: inventory.snapshots, progress, results, taken: [], failures };
     const planned = plan.volumes.filter((step) => here(step) && step.outcome === "planned");
     for (let from = 0; from < planned.length; from += BATCH) {
-      await noting(failures, deleteVolumes(run, planned.slice(from, from + BATCH)));
+      await recordingFailure(failures, deleteVolumes(run, planned.slice(from, from + BATCH)));
     }
     const { prices } = request.evidence;
     return [
@@ -72,13 +72,14 @@ async function deleteVolumes(run: Run, steps: readonly VolumeStep[]): Promise<vo
   const fleet = await currentFleet(region);
   for (const { id } of ready) {
     run.progress(`${region.name}: deleting ${id}`);
-    await noting(failures, deleteVolume(run, id, fleet));
+    await recordingFailure(failures, deleteVolume(run, id, fleet));
     const snapshotId = snapshots?.get(id);
     if (snapshotId === undefined) continue;
     const result = results.get(id);
     results.set(id, { ...result, snapshotId });
     // The volume is in use again, so a later run must not delete it on the strength of this snapshot.
-    if (result?.outcome === "skipped") await noting(failures, region.tag([snapshotId], { [TAG.superseded]: "true" }));
+    if (result?.outcome === "skipped")
+      await recordingFailure(failures, region.tag([snapshotId], { [TAG.superseded]: "true" }));
   }
 }
 
@@ -108,7 +109,7 @@ async function snapshotAll(run: Run, steps: readonly VolumeStep[]): Promise<Map<
   const fleet = await currentFleet(run.region);
   const started: string[] = [];
   for (const step of steps) {
-    const id = await noting(run.failures, startSnapshot(run, step, fleet));
+    const id = await recordingFailure(run.failures, startSnapshot(run, step, fleet));
     if (id !== undefined) started.push(id);
   }
   const completed = await completion(run, started);
@@ -128,9 +129,9 @@ async function startSnapshot(run: Run, step: VolumeStep, fleet: Fleet): Promise<
 
 /** The SDK's waiter would take a refusal for "not yet", and give up on all snapshots when one fails. */
 async function completion({ region, progress, failures }: Run, ids: readonly string[]): Promise<Snapshot[]> {
-  for (let looks = 1; ; looks++) {
+  for (let polls = 1; ; polls++) {
     const found = new Map((await region.snapshots(ids)).map((snapshot) => [snapshot.id, snapshot]));
-    const stateOf = (id: string): string => found.get(id)?.state ?? (looks < LOOKS_FOR_ABSENT ? "pending" : "gone");
+    const stateOf = (id: string): string => found.get(id)?.state ?? (polls < POLLS_FOR_ABSENT ? "pending" : "gone");
     const pending = ids.filter((id) => stateOf(id) === "pending");
     if (pending.length === 0) {
       for (const id of ids.filter((each) => stateOf(each) !== "completed")) {
@@ -139,7 +140,7 @@ async function completion({ region, progress, failures }: Run, ids: readonly str
       return [...found.values()].filter(({ state }) => state === "completed");
     }
     progress(`${region.name}: waiting for ${counted(pending.length, "snapshot")}; it is safe to interrupt`);
-    await backOff(looks);
+    await backOff(polls);
   }
 }
 
@@ -147,7 +148,7 @@ async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promis
   const done: SnapshotStep[] = [];
   for (const step of steps) {
     const outcome =
-      step.outcome === "planned" ? await noting(run.failures, deleteSnapshot(run, step.id)) : step.outcome;
+      step.outcome === "planned" ? await recordingFailure(run.failures, deleteSnapshot(run, step.id)) : step.outcome;
     done.push({ ...step, outcome: outcome ?? "failed" });
   }
   return done;

@@ -9,16 +9,16 @@ interface Candidate {
   readonly volume: EbsVolume;
   readonly fleet: Fleet;
   readonly evidence: Evidence;
-  /** By its tags, or by the saved audit. */
+  /** The volume's clusters: those of its tags, and the one being cleaned up. */
   readonly clusters: readonly string[];
 }
 
 interface HoldRule {
   readonly name: string;
   readonly because: string;
-  /** Someone chose this, so it is nothing to act on. */
+  /** Someone chose this hold, so it is nothing to act on. */
   readonly intended?: boolean;
-  /** Naming the volume by its id lifts it. */
+  /** Naming the volume by its id lifts this hold. */
   readonly unlessNamed?: boolean;
   applies(candidate: Candidate): boolean;
 }

@@ -3,7 +3,7 @@ import type { Inventory, Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import type { Audit } from "../audit/audit";
-import { type Coverage, coverage, regionNames, unknownCluster } from "../inventory/coverage";
+import { type Coverage, coverage, regionNames, unknownClusterNote } from "../inventory/coverage";
 import { type AuditedVolume, auditVolumes, belongsToCluster, type Evidence, isDetached } from "../inventory/fates";
 import { isFinalSnapshot } from "../inventory/final-snapshots";
 import { fleetOf } from "../inventory/fleet";
@@ -35,6 +35,7 @@ export interface SnapshotStep extends AuditedSnapshot {
 }
 
 export interface Cleanup extends Coverage, Pick<Audit, "cluster" | "at" | "prices"> {
+  readonly request: CleanupRequest;
   readonly applied: boolean;
   readonly volumes: readonly VolumeStep[];
   readonly snapshots: readonly SnapshotStep[];
@@ -58,13 +59,14 @@ export function planCleanup(inventories: readonly Inventory[], request: CleanupR
   };
   const [found, kept] = [volumes.length + snapshots.length, chosen.volumes.length + chosen.snapshots.length];
   const notes = [
-    ...(found === 0 ? unknownCluster(inventories, cluster) : []),
-    ...(request.target === "volumes" ? notFound(inventories, request.volumeIds, volumes) : []),
+    ...(found === 0 ? unknownClusterNote(inventories, cluster) : []),
+    ...(request.target === "volumes" ? notFoundNote(inventories, request.volumeIds, volumes) : []),
     ...(found > kept ? [`Left out by --group or --older-than: ${found - kept}.`] : []),
   ];
   return {
     cluster: cluster ?? null,
     at: now,
+    request,
     applied: false,
     ...coverage(inventories, notes),
     ...chosen,
@@ -88,10 +90,10 @@ function volumeSteps(inventory: Inventory, { evidence, volumeIds }: CleanupReque
   const chosen = inventory.volumes.filter((volume) =>
     named.size > 0 ? named.has(volume.id) : isDetached(volume) && belongsToCluster(volume, fleet, evidence),
   );
-  const strangers = chosen.filter((volume) => !belongsToCluster(volume, fleet, evidence)).map(({ id }) => id);
-  if (evidence.cluster !== undefined && strangers.length > 0 && inventory.failures.length === 0) {
+  const unrelated = chosen.filter((volume) => !belongsToCluster(volume, fleet, evidence)).map(({ id }) => id);
+  if (evidence.cluster !== undefined && unrelated.length > 0 && inventory.failures.length === 0) {
     throw new UserError(
-      `Nothing ties ${listed(strangers, "or")} to the cluster ${evidence.cluster}. ` +
+      `Nothing ties ${listed(unrelated, "or")} to the cluster ${evidence.cluster}. ` +
         "Check the ids, or leave out --cluster. Nothing was deleted.",
     );
   }
@@ -115,7 +117,11 @@ function snapshotSteps({ region, snapshots }: Inventory, request: CleanupRequest
     }));
 }
 
-function notFound(inventories: readonly Inventory[], ids: readonly string[], steps: readonly VolumeStep[]): string[] {
+function notFoundNote(
+  inventories: readonly Inventory[],
+  ids: readonly string[],
+  steps: readonly VolumeStep[],
+): string[] {
   const found = new Set(steps.map(({ id }) => id));
   const absent = ids.filter((id) => !found.has(id));
   if (absent.length === 0 || inventories.some(({ failures }) => failures.length > 0)) return [];

@@ -1,12 +1,23 @@
 import { TAG } from "../../aws/tags";
-import { gib, usd } from "../../text/units";
-import { counted } from "../../text/wording";
-import { priceLabel } from "../audit/report";
-import { ageField, COST, DEVICE, GROUP, SIZE, SNAPSHOT, VOLUME, VOLUME_ID } from "../columns";
-import { sumOf } from "../inventory/totals";
-import { type Field, noteSections, type Section, tableSection, volumesAndCost } from "../sections";
+import { type Section, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import {
+  ageColumn,
+  column,
+  COST,
+  DEVICE,
+  GROUP,
+  noteSections,
+  priceSection,
+  reportAsJson,
+  SIZE,
+  snapshotColumns,
+  snapshotsAndCost,
+  VOLUME,
+  volumesAndCost,
+} from "../report-parts";
 import { HOLDS } from "./holds";
-import type { Cleanup, CleanupRequest, Outcome, SnapshotStep, VolumeStep } from "./plan";
+import type { Cleanup, Outcome, SnapshotStep, VolumeStep } from "./plan";
 
 const TITLES: readonly (readonly [Outcome, string])[] = [
   ["planned", "To delete:"],
@@ -18,40 +29,36 @@ const TITLES: readonly (readonly [Outcome, string])[] = [
 const having = <Step extends { outcome: string }>(steps: readonly Step[], outcome: Outcome): Step[] =>
   steps.filter((step) => step.outcome === outcome);
 
-export function cleanupSections(cleanup: Cleanup, request: CleanupRequest): Section[] {
-  const tables = request.target === "volumes" ? volumeSections(cleanup) : snapshotSections(cleanup);
-  return [
-    verdict(cleanup, request),
-    ...noteSections(cleanup),
-    ...tables,
-    ...(tables.length > 0 ? [{ text: priceLabel(cleanup.prices) }] : []),
-  ];
-}
+export const CLEANUP_VIEWS: Views<Cleanup> = {
+  document(cleanup) {
+    const tables = cleanup.request.target === "volumes" ? volumeSections(cleanup) : snapshotSections(cleanup);
+    const prices = tables.length > 0 ? [priceSection(cleanup.prices)] : [];
+    return { sections: [verdict(cleanup), ...noteSections(cleanup), ...tables, ...prices] };
+  },
+  json: (cleanup) => reportAsJson({ ...cleanup, request: undefined }),
+};
 
-function verdict({ applied, partial, volumes, snapshots }: Cleanup, request: CleanupRequest): Section {
-  if (partial && !applied) return { text: "This plan is partial, so nothing was deleted.", alarming: true };
+function verdict({ request, applied, partial, volumes, snapshots }: Cleanup): Section {
+  const tone = partial ? "alarming" : undefined;
+  if (partial && !applied) return { text: "This plan is partial, so nothing was deleted.", tone };
   const ofVolumes = request.target === "volumes";
   const steps = having<VolumeStep | SnapshotStep>(ofVolumes ? volumes : snapshots, applied ? "deleted" : "planned");
   const incomplete = partial ? "This cleanup is partial: run it again once the failures are mended. " : "";
   if (steps.length === 0) {
-    return { text: incomplete + (partial ? "Nothing was deleted." : "Nothing to delete."), alarming: partial };
+    return { text: incomplete + (partial ? "Nothing was deleted." : "Nothing to delete."), tone };
   }
-  const { sizeGiB, pricedUsd } = sumOf(steps);
   const what = ofVolumes
     ? `${volumesAndCost(steps)}, ${request.takeSnapshots ? "after a snapshot of each" : "with no snapshot"}`
-    : `${counted(steps.length, "snapshot")} (of ${gib(sizeGiB)}, at most ${usd(pricedUsd)} a month)`;
-  if (applied) return { text: `${incomplete}Deleted ${what}.`, alarming: partial };
+    : snapshotsAndCost(steps);
+  if (applied) return { text: `${incomplete}Deleted ${what}.`, tone };
   const warning = ofVolumes && request.takeSnapshots ? "" : " That data can't be got back.";
   return { text: `This would delete ${what}.${warning} Nothing was changed: add --yes to do it.` };
 }
 
 function volumeSections({ volumes, at }: Cleanup): Section[] {
   const origin = [VOLUME, GROUP, DEVICE, SIZE];
-  const found: Field<VolumeStep>[] = [...origin, ageField(({ createdAt }) => createdAt, at), COST];
-  const deleted: Field<VolumeStep>[] = [
-    ...origin,
-    { title: "snapshot", cell: (step) => step.snapshotId, optional: true },
-  ];
+  const found = [...origin, ageColumn("createdAt", at), COST];
+  const deleted = [...origin, { ...column("snapshotId", "snapshot"), optional: true }];
   return [
     ...TITLES.flatMap(([outcome, title]) =>
       tableSection(title, having(volumes, outcome), outcome === "deleted" ? deleted : found),
@@ -67,7 +74,7 @@ function volumeSections({ volumes, at }: Cleanup): Section[] {
 }
 
 function snapshotSections({ snapshots, at }: Cleanup): Section[] {
-  const fields: Field<SnapshotStep>[] = [SNAPSHOT, VOLUME_ID, SIZE, ageField(({ startedAt }) => startedAt, at), COST];
+  const columns = snapshotColumns(at);
   const skipped = ["skipped", `Skipped: tagged ${TAG.keep}, still pending, or used by an image.`] as const;
-  return [...TITLES, skipped].flatMap(([outcome, title]) => tableSection(title, having(snapshots, outcome), fields));
+  return [...TITLES, skipped].flatMap(([outcome, title]) => tableSection(title, having(snapshots, outcome), columns));
 }

@@ -1,25 +1,8 @@
-import { attachmentPoint, isRootDevice } from "../../aws/devices";
 import { isEtcdVolume, isKubernetesVolume } from "../../aws/ownership";
-import type { InstanceVolume, ResolvedLaunch, Mapping } from "../../cloud/records";
 import { counted } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
-import { persistentDevices } from "../inventory/fleet";
-import type { Survey, Surveyed } from "../inventory/survey";
-
-type Value = string | number | boolean;
-
-export interface Difference {
-  readonly instanceId: string;
-  readonly volumeId: string | null;
-  readonly device: string | null;
-  /** For `device`, the values are `present` and `absent`. `launch` is a slot's template version or configuration. */
-  readonly field: "deleteOnTermination" | "size" | "type" | "device" | "launch";
-  readonly declared: Value;
-  readonly actual: Value;
-  readonly region: string;
-  readonly group: string | null;
-  readonly slot: string | null;
-}
+import { type Difference, difference, pairDevices, type Pairing, unknownFlagNotes } from "../inventory/differences";
+import type { Survey, SurveyedMember } from "../inventory/survey";
 
 export interface OutdatedSlot extends Pick<Difference, "region" | "group" | "instanceId"> {
   readonly slot: string;
@@ -31,47 +14,6 @@ export interface Drift extends Coverage {
   readonly differences: readonly Difference[];
   /** Slots whose instance is not what a replacement would be. */
   readonly outdatedSlots: readonly OutdatedSlot[];
-}
-
-/** A device as its group declares it and as the instance has it. Either side may be absent. */
-export interface Pairing {
-  readonly device: string;
-  readonly mapping?: Mapping;
-  readonly volume?: InstanceVolume;
-}
-
-export function pairDevices({ instance, launch, autoScalingGroup }: Surveyed): Pairing[] {
-  const persistent = persistentDevices(autoScalingGroup).map((device): Mapping => ({
-    device,
-    deleteOnTermination: false,
-    sizeGiB: null,
-    type: null,
-  }));
-  const unpaired = new Set(instance.volumes);
-  // Root goes with root, since a new image may call it by another name.
-  const isRoot = ({ device }: Mapping): boolean =>
-    launch?.rootDevice
-      ? device === launch.rootDevice
-      : isRootDevice(device) && !instance.volumes.some((volume) => !volume.root && volume.device === device);
-  const declared = [...(launch?.mappings ?? []), ...persistent].map((mapping): Pairing => {
-    const volume = [...unpaired].find(({ root, device }) =>
-      isRoot(mapping) ? root : !root && attachmentPoint(device) === attachmentPoint(mapping.device),
-    );
-    if (volume) unpaired.delete(volume);
-    return { device: volume?.device ?? mapping.device, mapping, volume };
-  });
-  return [...declared, ...[...unpaired].map((volume) => ({ device: volume.device, volume }))];
-}
-
-export function difference(
-  { instance, region, group, slot }: Surveyed,
-  { device, volume }: Partial<Pairing>,
-  field: Difference["field"],
-  declared: Value,
-  actual: Value,
-): Difference {
-  const place = { instanceId: instance.id, volumeId: volume?.id ?? null, device: device ?? null };
-  return { ...place, field, declared, actual, region: region.name, group, slot };
 }
 
 export function findDrift({ inventories, members, failures }: Survey): Drift {
@@ -91,7 +33,7 @@ export function findDrift({ inventories, members, failures }: Survey): Drift {
     ...(left > 0
       ? [`Not compared: ${counted(left, "instance")} still starting, or with no group to compare with.`]
       : []),
-    ...unknownFlags(compared),
+    ...unknownFlagNotes(compared),
   ];
   return {
     ...coverage(inventories, notes, failures),
@@ -101,7 +43,7 @@ export function findDrift({ inventories, members, failures }: Survey): Drift {
   };
 }
 
-function compare(member: Surveyed, pairing: Pairing): Difference[] {
+function compare(member: SurveyedMember, pairing: Pairing): Difference[] {
   const { mapping, volume } = pairing;
   if (volume === undefined) return [difference(member, pairing, "device", "present", "absent")];
   if (mapping === undefined) {
@@ -119,10 +61,10 @@ function compare(member: Surveyed, pairing: Pairing): Difference[] {
 }
 
 /** No apply replaces a slot's instance, so a new image or user data waits until someone does. */
-function olderLaunch(member: Surveyed): Difference[] {
-  const { slot, instance, autoScalingGroup } = member;
-  if (slot === null) return [];
-  const { source } = member.launch as ResolvedLaunch;
+function olderLaunch(member: SurveyedMember): Difference[] {
+  const { slot, instance, autoScalingGroup, launch } = member;
+  if (slot === null || launch === undefined) return [];
+  const { source } = launch;
   const declared = source.kind === "template" ? `version ${source.version}` : source.name;
   const { template } = instance;
   const sameTemplate = source.kind === "template" && source.id === template?.id;
@@ -130,14 +72,4 @@ function olderLaunch(member: Surveyed): Difference[] {
     ? `${sameTemplate ? "" : `${template.id} `}version ${template.version}`
     : (autoScalingGroup?.configurationByInstance.get(instance.id) ?? "a deleted launch configuration");
   return declared === actual ? [] : [difference(member, {}, "launch", declared, actual)];
-}
-
-/** A note for each device whose flag neither its template nor a visible image states. */
-export function unknownFlags(members: readonly Surveyed[]): string[] {
-  const notes = members.flatMap((member) =>
-    pairDevices(member)
-      .filter(({ mapping, volume }) => (mapping ? mapping.deleteOnTermination === null : volume?.root && member.launch))
-      .map(({ device }) => `Unknown: the group ${member.group} does not state deleteOnTermination for ${device}.`),
-  );
-  return [...new Set(notes)];
 }

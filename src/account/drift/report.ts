@@ -1,18 +1,16 @@
+import { type Section, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { groupedBy } from "../../text/order";
 import { counted } from "../../text/wording";
-import { DEVICE, GROUP, INSTANCE, SLOT } from "../columns";
-import { type Field, noteSections, type Section, tableSection } from "../sections";
-import type { Difference, Drift } from "./drift";
+import type { Difference } from "../inventory/differences";
+import { column, DEVICE, GROUP, INSTANCE, noteSections, reportAsJson, SLOT } from "../report-parts";
+import type { Drift } from "./drift";
 
-const FIELDS: readonly Field<Difference>[] = [
-  INSTANCE,
-  SLOT,
-  DEVICE,
-  { title: "field", cell: ({ field }) => field },
-  { title: "declared", cell: ({ declared }) => String(declared) },
-  { title: "actual", cell: ({ actual }) => String(actual) },
-];
+const COLUMNS = [INSTANCE, SLOT, DEVICE, column("field"), column("declared"), column("actual")];
 
-export function driftSections(drift: Drift): Section[] {
+export const DRIFT_VIEWS: Views<Drift> = { document: (drift) => ({ sections: sections(drift) }), json: reportAsJson };
+
+function sections(drift: Drift): Section[] {
   const { differences, outdatedSlots } = drift;
   const atRisk = differences.filter(({ field, actual }) => field === "deleteOnTermination" && actual === true);
   const risk =
@@ -22,13 +20,9 @@ export function driftSections(drift: Drift): Section[] {
     `${group}${drift.regions.length > 1 ? ` in ${region}` : ""}`;
   return [
     verdict(drift),
-    ...(atRisk.length > 0 ? [{ text: risk, alarming: true }] : []),
-    ...[...new Set(differences.map(placeOf))].flatMap((place) =>
-      tableSection(
-        `Group ${place}:`,
-        differences.filter((each) => placeOf(each) === place),
-        FIELDS,
-      ),
+    ...(atRisk.length > 0 ? [{ text: risk, tone: "alarming" as const }] : []),
+    ...[...groupedBy(differences, placeOf)].flatMap(([place, found]) =>
+      tableSection(`Group ${place}:`, found, COLUMNS),
     ),
     ...tableSection("Outdated slots. Replace their instances one at a time:", outdatedSlots, [GROUP, SLOT, INSTANCE]),
     ...noteSections(drift),
@@ -38,7 +32,7 @@ export function driftSections(drift: Drift): Section[] {
 function verdict({ partial, instances, differences }: Drift): Section {
   const differing = new Set(differences.map(({ instanceId }) => instanceId)).size;
   const found = `${counted(differences.length, "difference")} on ${differing} of ${counted(instances, "instance")}`;
-  if (partial) return { text: `This comparison is partial. Found so far: ${found}.`, alarming: true };
+  if (partial) return { text: `This comparison is partial. Found so far: ${found}.`, tone: "alarming" };
   if (instances === 0) return { text: "There is no instance to compare." };
   return { text: differing > 0 ? `Drift: ${found}.` : `No drift on ${counted(instances, "instance")}.` };
 }

@@ -23,7 +23,7 @@ export function coverage(
 }
 
 /** A note, if nothing that was listed names the cluster. That is a slip, or the end of a clean teardown. */
-export function unknownCluster(inventories: readonly Inventory[], cluster: string | undefined): string[] {
+export function unknownClusterNote(inventories: readonly Inventory[], cluster: string | undefined): string[] {
   if (cluster === undefined || inventories.some(({ failures }) => failures.length > 0)) return [];
   const known = knownClusters(inventories);
   if (known.has(cluster)) return [];

@@ -18,7 +18,7 @@ export interface Fleet {
   readonly members: ReadonlyMap<string, Member>;
   readonly clustersWithInstances: ReadonlySet<string>;
   readonly clustersWithGroups: ReadonlySet<string>;
-  /** Those that kops made, and that still have a group or an instance. */
+  /** The clusters that kops made, and that still have a group or an instance. */
   readonly kopsClusters: ReadonlySet<string>;
   /** The Auto Scaling group of each slot, by {@link slotKey}. */
   readonly slots: ReadonlyMap<string, AutoScalingGroup>;
@@ -42,7 +42,7 @@ export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "gr
   };
 }
 
-/** The same for a slot's Auto Scaling group and for its volumes. */
+/** A key that is the same for a slot's Auto Scaling group and for its volumes. */
 export function slotKey(tags: Tags): string {
   return JSON.stringify([tags[TAG.cluster], tags[TAG.group], tags[TAG.slot]]);
 }

@@ -4,8 +4,8 @@ import type { AutoScalingGroup, Inventory, ResolvedLaunch, LiveInstance, Region 
 import { sortedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
-import { noting } from "../retries";
-import { didYouMean, regionNames, unknownCluster } from "./coverage";
+import { recordingFailure } from "../retries";
+import { didYouMean, regionNames, unknownClusterNote } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
 
 export interface Selection {
@@ -14,7 +14,7 @@ export interface Selection {
   readonly groups: readonly string[];
 }
 
-export interface Surveyed extends Member {
+export interface SurveyedMember extends Member {
   readonly region: Region;
   readonly fleet: Fleet;
   readonly instance: LiveInstance;
@@ -24,8 +24,8 @@ export interface Surveyed extends Member {
 
 export interface Survey {
   readonly inventories: readonly Inventory[];
-  readonly members: readonly Surveyed[];
-  /** Beyond those of the inventories. */
+  readonly members: readonly SurveyedMember[];
+  /** The failures beyond those of the inventories. */
   readonly failures: readonly string[];
 }
 
@@ -37,13 +37,13 @@ export async function survey(regions: readonly Region[], selection: Selection, w
     const chosen = [...fleet.members.values()].filter((member) =>
       isSelected(selection, member.clusters, member.group, member.instance.autoScalingGroup),
     );
-    const instances = await noting(failures, region.withVolumes(chosen.map(({ instance }) => instance)));
-    const members: Surveyed[] = [];
+    const instances = await recordingFailure(failures, region.withVolumes(chosen.map(({ instance }) => instance)));
+    const members: SurveyedMember[] = [];
     for (const instance of instances ?? []) {
       const member = fleet.members.get(instance.id) as Member;
       const source = member.autoScalingGroup?.sourceByType.get(instance.type) ?? member.autoScalingGroup?.source;
-      const launch = withLaunches && source ? await noting(failures, region.launch(source)) : undefined;
-      // The first is the one that `protect` tags volumes for.
+      const launch = withLaunches && source ? await recordingFailure(failures, region.launch(source)) : undefined;
+      // The first cluster is the one that `protect` tags volumes for.
       const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
       members.push({ ...member, clusters, region, fleet, instance, launch });
     }
@@ -51,12 +51,9 @@ export async function survey(regions: readonly Region[], selection: Selection, w
   });
   const found = await Promise.all(byRegion);
   const inventories = found.map(({ inventory }) => inventory);
+  const chosen = found.flatMap((region) => region.chosen);
   if (inventories.every((inventory) => inventory.failures.length === 0)) {
-    refuseUnknownNames(
-      selection,
-      inventories,
-      found.flatMap(({ chosen }) => chosen),
-    );
+    refuseUnknownNames(selection, inventories, chosen);
   }
   return { inventories, members: found.flatMap(({ members }) => members), failures };
 }
@@ -75,7 +72,7 @@ function isSelected(
 /** A name that matches nothing must not pass for a group that is in order. */
 function refuseUnknownNames(selection: Selection, inventories: readonly Inventory[], chosen: readonly Member[]): void {
   const { cluster } = selection;
-  const [unmatched] = unknownCluster(inventories, cluster);
+  const [unmatched] = unknownClusterNote(inventories, cluster);
   if (unmatched !== undefined) throw new UserError(unmatched);
   const namesOf = ({ name, tags }: AutoScalingGroup): string[] =>
     cluster === undefined ? [name] : clustersOf(tags).includes(cluster) ? [groupOf(tags) ?? name, name] : [];

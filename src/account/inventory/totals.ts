@@ -30,7 +30,7 @@ export function auditSnapshot(snapshot: Snapshot, region: string, prices: PriceT
   return { id, region, volumeId, group, device, sizeGiB, startedAt, monthlyUsd: sizeGiB * prices.snapshotPerGiB };
 }
 
-interface Billed {
+export interface Billed {
   readonly sizeGiB: number;
   readonly monthlyUsd: number | null;
 }

@@ -1,18 +1,19 @@
-import { attachmentPoint, isRootDevice } from "../../aws/devices";
+import { namesDevice } from "../../aws/devices";
 import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
-import { KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG, type Tags } from "../../aws/tags";
+import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "../../aws/tags";
 import type { InstanceVolume } from "../../cloud/records";
 import { counted, listed } from "../../text/wording";
-import { type Difference, difference, pairDevices, type Pairing, unknownFlags } from "../drift/drift";
 import { type Coverage, coverage } from "../inventory/coverage";
+import { type Difference, difference, pairDevices, type Pairing, unknownFlagNotes } from "../inventory/differences";
 import { kopsOwner } from "../inventory/fleet";
-import type { Survey, Surveyed } from "../inventory/survey";
+import type { Survey, SurveyedMember } from "../inventory/survey";
 
 /** `changed` has been read back. `gone`: the instance ended, or the volume left it, first. */
 export type Outcome = "planned" | "changed" | "gone" | "failed";
 
 export interface FlagChange extends Difference {
   readonly volumeId: string;
+  readonly device: string;
   readonly outcome: Outcome;
 }
 
@@ -29,9 +30,9 @@ export interface Protection extends Coverage {
 
 /** With `devices`, those are retained whatever the group says. Without, those that the group says to retain. */
 export function planProtection({ inventories, members, failures }: Survey, devices: readonly string[]): Protection {
-  const isChosen = ({ mapping, volume }: Pairing, member: Surveyed): boolean =>
+  const isChosen = ({ mapping, volume }: Pairing, member: SurveyedMember): boolean =>
     devices.length > 0
-      ? devices.some((device) => volume && answersTo(volume, device, member))
+      ? devices.some((device) => volume && volumesAt(device, member).includes(volume))
       : mapping !== undefined || (volume?.root === true && member.launch !== undefined);
   const targets = members.flatMap((member) =>
     pairDevices(member).flatMap((pairing) => {
@@ -45,17 +46,21 @@ export function planProtection({ inventories, members, failures }: Survey, devic
     .filter(({ retain, volume }) => retain && volume.deleteOnTermination)
     .map(({ member, pairing, volume }): FlagChange => {
       const found = difference(member, pairing, "deleteOnTermination", false, true);
-      return { ...found, volumeId: volume.id, outcome: "planned" };
+      return { ...found, volumeId: volume.id, device: volume.device, outcome: "planned" };
     });
   const tagged = targets.flatMap(({ member, volume, retain }): TagChange[] => {
     const tags = missingTags(member, volume, retain);
     const place = { instanceId: member.instance.id, volumeId: volume.id, device: volume.device };
     return Object.keys(tags).length > 0 ? [{ ...place, region: member.region.name, tags, outcome: "planned" }] : [];
   });
-  const doomed = targets.filter(({ member, volume, retain }) => retain && kopsOwner(member.fleet, volume.tags)).length;
+  const ownedByKops = targets.filter(
+    ({ member, volume, retain }) => retain && kopsOwner(member.fleet, volume.tags),
+  ).length;
   const notes = [
-    ...(devices.length > 0 ? [] : [...unknownFlags(members), ...groupless(members)]),
-    ...(doomed > 0 ? [`\`kops delete cluster\` would still delete ${counted(doomed, "volume")} with its tag.`] : []),
+    ...(devices.length > 0 ? [] : [...unknownFlagNotes(members), ...grouplessNote(members)]),
+    ...(ownedByKops > 0
+      ? [`\`kops delete cluster\` would still delete ${counted(ownedByKops, "volume")} with its tag.`]
+      : []),
   ];
   return {
     applied: false,
@@ -66,25 +71,24 @@ export function planProtection({ inventories, members, failures }: Survey, devic
   };
 }
 
-/** Nothing says what such an instance should retain, which must not read as nothing to do. */
-function groupless(members: readonly Surveyed[]): string[] {
+/** Nothing says what an instance in no group should retain, which must not read as nothing to do. */
+function grouplessNote(members: readonly SurveyedMember[]): string[] {
   const count = members.filter(({ autoScalingGroup }) => autoScalingGroup === undefined).length;
   if (count === 0) return [];
   return [`Not protected or tagged: ${counted(count, "instance")} in no Auto Scaling group. Use --device for those.`];
 }
 
-function answersTo(volume: InstanceVolume, device: string, { instance }: Surveyed): boolean {
-  if (device === ROOT) return volume.root;
-  if (instance.volumes.some((each) => each.device === device)) return volume.device === device;
-  return attachmentPoint(volume.device) === attachmentPoint(device) || (volume.root && isRootDevice(device));
+/** The volumes that a `--device` means. `/dev/sda1` can be a second disk beside the root, so the very name goes first. */
+function volumesAt(device: string, { instance }: SurveyedMember): InstanceVolume[] {
+  const exact = instance.volumes.filter((volume) => volume.device === device);
+  return exact.length > 0 ? exact : instance.volumes.filter((volume) => namesDevice(device, volume));
 }
 
 /** A slip in a device's name, or an instance that shows no volumes yet, must not pass for "protected". */
-function unprotectable(members: readonly Surveyed[], devices: readonly string[]): string[] {
+function unprotectable(members: readonly SurveyedMember[], devices: readonly string[]): string[] {
   const starting = members.filter(({ instance }) => instance.state === "pending" && instance.volumes.length === 0);
   const held = new Set(members.flatMap(({ instance }) => instance.volumes.map(({ device }) => device)));
-  const isHeld = (device: string): boolean =>
-    members.some((member) => member.instance.volumes.some((volume) => answersTo(volume, device, member)));
+  const isHeld = (device: string): boolean => members.some((member) => volumesAt(device, member).length > 0);
   return [
     ...starting.map(({ region, instance }) => `${region.name}: ${instance.id} has no volumes yet. Run this again.`),
     ...devices
@@ -94,7 +98,7 @@ function unprotectable(members: readonly Surveyed[], devices: readonly string[])
 }
 
 /** Never changes whose a volume is, and leaves Kubernetes's own volumes to Kubernetes. */
-function missingTags({ clusters, group, fleet }: Surveyed, volume: InstanceVolume, retain: boolean): Tags {
+function missingTags({ clusters, group, fleet }: SurveyedMember, volume: InstanceVolume, retain: boolean): Tags {
   const { tags, device } = volume;
   const isForeign = clustersOf(tags).some((cluster) => !clusters.includes(cluster));
   if (isForeign || isShared(tags) || isKubernetesVolume(tags)) return {};

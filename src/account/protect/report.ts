@@ -1,6 +1,7 @@
+import { tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
 import { counted } from "../../text/wording";
-import { DEVICE, GROUP, INSTANCE, SLOT, VOLUME_ID } from "../columns";
-import { noteSections, type Section, tableSection } from "../sections";
+import { DEVICE, GROUP, INSTANCE, noteSections, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
 import type { Outcome, Protection } from "./plan";
 
 const TITLES: readonly (readonly [Outcome, string])[] = [
@@ -10,22 +11,19 @@ const TITLES: readonly (readonly [Outcome, string])[] = [
   ["gone", "Not protected, because the instance ended first. Run this again for its replacement:"],
 ];
 
-export function protectionSections(protection: Protection): Section[] {
-  const flags = (outcome: Outcome): Protection["differences"] =>
-    protection.differences.filter((flag) => flag.outcome === outcome);
-  return [
-    verdict(protection),
-    ...TITLES.flatMap(([outcome, title]) =>
-      tableSection(title, flags(outcome), [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]),
-    ),
-    ...noteSections(protection),
-  ];
-}
-
-function verdict(protection: Protection): Section {
-  const warning = protection.partial ? "This run is partial: a volume may still be unprotected. " : "";
-  return { text: warning + summary(protection), alarming: protection.partial };
-}
+export const PROTECTION_VIEWS: Views<Protection> = {
+  document(protection) {
+    const { partial, differences } = protection;
+    const warning = partial ? "This run is partial: a volume may still be unprotected. " : "";
+    const tables = TITLES.flatMap(([outcome, title]) => {
+      const flags = differences.filter((flag) => flag.outcome === outcome);
+      return tableSection(title, flags, [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]);
+    });
+    const verdict = { text: warning + summary(protection), tone: partial ? ("alarming" as const) : undefined };
+    return { sections: [verdict, ...tables, ...noteSections(protection)] };
+  },
+  json: reportAsJson,
+};
 
 function summary({ applied, partial, instances, differences, tagged }: Protection): string {
   const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");

@@ -1,0 +1,63 @@
+/** An instance's devices beside those that its group declares, for `drift` and `protect`. */
+import { counterpartOf, isRootDevice } from "../../aws/devices";
+import type { InstanceVolume, Mapping } from "../../cloud/records";
+import { persistentDevices } from "./fleet";
+import type { SurveyedMember } from "./survey";
+
+type Value = string | number | boolean;
+
+export interface Difference {
+  readonly instanceId: string;
+  readonly volumeId: string | null;
+  readonly device: string | null;
+  /** For `device`, the values are `present` and `absent`. `launch` is a slot's template version or configuration. */
+  readonly field: "deleteOnTermination" | "size" | "type" | "device" | "launch";
+  readonly declared: Value;
+  readonly actual: Value;
+  readonly region: string;
+  readonly group: string | null;
+  readonly slot: string | null;
+}
+
+/** A device as its group declares it and as the instance has it. Either side may be absent. */
+export interface Pairing {
+  readonly device: string;
+  readonly mapping?: Mapping;
+  readonly volume?: InstanceVolume;
+}
+
+/** All that a slot's group says about a persistent volume. */
+const RETAINED = { deleteOnTermination: false, sizeGiB: null, type: null };
+
+export function pairDevices({ instance, launch, autoScalingGroup }: SurveyedMember): Pairing[] {
+  const persistent = persistentDevices(autoScalingGroup).map((device) => ({ device, ...RETAINED }));
+  const unpaired = new Set(instance.volumes);
+  const declared = [...(launch?.mappings ?? []), ...persistent].map((mapping): Pairing => {
+    const root = launch?.rootDevice ? mapping.device === launch.rootDevice : isRootDevice(mapping.device);
+    const volume = counterpartOf({ device: mapping.device, root }, [...unpaired], (each) => each);
+    if (volume) unpaired.delete(volume);
+    return { device: volume?.device ?? mapping.device, mapping, volume };
+  });
+  return [...declared, ...[...unpaired].map((volume) => ({ device: volume.device, volume }))];
+}
+
+export function difference(
+  { instance, region, group, slot }: SurveyedMember,
+  { device, volume }: Partial<Pairing>,
+  field: Difference["field"],
+  declared: Value,
+  actual: Value,
+): Difference {
+  const place = { instanceId: instance.id, volumeId: volume?.id ?? null, device: device ?? null };
+  return { ...place, field, declared, actual, region: region.name, group, slot };
+}
+
+/** A note for each device whose flag neither its template nor a visible image states. */
+export function unknownFlagNotes(members: readonly SurveyedMember[]): string[] {
+  const notes = members.flatMap((member) =>
+    pairDevices(member)
+      .filter(({ mapping, volume }) => (mapping ? mapping.deleteOnTermination === null : volume?.root && member.launch))
+      .map(({ device }) => `Unknown: the group ${member.group} does not state deleteOnTermination for ${device}.`),
+  );
+  return [...new Set(notes)];
+}
