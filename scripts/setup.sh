@@ -9,6 +9,7 @@
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
 #   cdktn       CDKTF's successor, under CDKTF's package names
+#   release     the last release, built from git history, for the upgrade tests
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -70,6 +71,24 @@ install_cdktn() {
   cp "$wanted" "$prefix/.installed"
 }
 
+# The release gets its own locked dependencies. It shares today's compiler, and the peers, as a user's project would.
+build_release() {
+  local commit=9084ae5 prefix=.tools/release
+  [[ -f "$prefix/.installed" && "$(<"$prefix/.installed")" == "$commit" ]] && return
+  git cat-file -e "$commit^{commit}" 2>/dev/null || {
+    echo "The upgrade tests build $commit, which this clone lacks. Run: git fetch --unshallow" >&2
+    exit 2
+  }
+  install_packages
+  echo "Building $commit in $PWD/$prefix" >&2
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  git archive "$commit" | tar -x -C "$prefix"
+  (cd "$prefix" && npm ci --omit=dev --omit=peer --omit=optional --prefer-offline --ignore-scripts --no-audit --no-fund --loglevel=error) >&2
+  node_modules/.bin/tsc -p "$prefix/tsconfig.build.json" --noCheck
+  echo "$commit" >"$prefix/.installed"
+}
+
 for set in "$@"; do
   case "$set" in
     packages) install_packages ;;
@@ -87,6 +106,7 @@ for set in "$@"; do
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
     cdktn) install_cdktn ;;
+    release) build_release ;;
     *)
       echo "Unknown set '$set'. The sets are listed at the top of scripts/setup.sh." >&2
       exit 2

@@ -15,10 +15,13 @@ const result = (code: number | null, stdout: string, stderr: string) => ({
   },
 });
 
-/** Runs a command in this process, from the source. */
-export async function ivol(args: string[], { stdin = "" as string | Buffer, columns = 80, color = false } = {}) {
+/** Runs a command in this process: from the source, unless `program` is another build's `main`. */
+export async function ivol(
+  args: string[],
+  { stdin = "" as string | Buffer, columns = 80, color = false, program = main } = {},
+) {
   let [stdout, stderr] = ["", ""];
-  const code = await main(args, {
+  const code = await program(args, {
     stdin: Readable.from([Buffer.from(stdin)]),
     columns,
     color,

@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ivol } from "../testbed/cli";
+import { publicData, ROOT, scratch } from "../testbed/files";
+import { inRelease } from "../testbed/release";
+
+const RELEASE = { program: jest.requireActual(inRelease("dist/cli/main.js")).main };
+
+const MANIFESTS = [
+  join(__dirname, "fixtures/groups.yaml"),
+  ...["stacks/manifests/ceph.yaml", "templates/init/db.yaml", "test/manifest/fixtures/kops.yaml"].map(inRelease),
+  ...publicData("kops", /\.yaml$/),
+  ...publicData("kops-wild"),
+];
+
+/** What a release may change, as docs/upgrade.md says. Any other difference would surprise someone in a plan. */
+const MAY_CHANGE = /^(user_data|user_data_base64|policy)$|__user_data$/;
+
+async function synthesized(file: string, options = {}) {
+  const out = scratch();
+  const { code, json } = await ivol(["synth", file, "--out", out, "--cluster", "prod", "--format", "json"], options);
+  if (code !== 0) return { code };
+  return JSON.parse(readFileSync(json.file, "utf8"), (key, value) => (MAY_CHANGE.test(key) ? "may change" : value));
+}
+
+describe.each(MANIFESTS.map((file) => [basename(file), file]))("%s", (_, file) => {
+  test("has the groups and volumes that it had in the last release", async () => {
+    const show = ["show", file, "--format", "json"];
+    const [before, now] = [await ivol(show, RELEASE), await ivol(show)];
+    expect([before.code, now.code]).toEqual([0, 0]);
+    expect(now.json.groups).toMatchObject(before.json.groups);
+  });
+
+  test("gives the last release's Terraform, apart from the guest program and its rights", async () => {
+    expect(await synthesized(file)).toEqual(await synthesized(file, RELEASE));
+  });
+});
+
+test("the upgrade page names the release that these tests build", () => {
+  const commit = readFileSync(inRelease(".installed"), "utf8").trim();
+  expect(readFileSync(join(ROOT, "docs/upgrade.md"), "utf8")).toContain(commit);
+});
