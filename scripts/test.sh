@@ -16,4 +16,9 @@ for project in "${projects[@]}"; do
   bash scripts/setup.sh "${sets[@]}"
 done
 npm run --silent build
-exec node_modules/.bin/jest --runInBand "$@" --selectProjects "${projects[@]}"
+
+# The suites add a line to this file for each test whose public file is absent.
+IVOL_LEFT_OUT=$(mktemp)
+export IVOL_LEFT_OUT
+trap 'echo "Left out for lack of public data: $(wc -l <"$IVOL_LEFT_OUT") tests." >&2; rm -f "$IVOL_LEFT_OUT"' EXIT
+node_modules/.bin/jest --runInBand "$@" --selectProjects "${projects[@]}"

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { readCephDf } from "../../src/capacity/ceph-df";
-import { publicData } from "../testbed/files";
+import { publicCases } from "../testbed/files";
 import { capacity, GiB, report } from "./fixtures";
 
 const read = (text: string) => readCephDf({ name: "df.txt", text });
@@ -105,7 +105,7 @@ const PUBLIC = {
   "squid-detail-datadog.json": [2, 527823584, "demo", 568451072, 474135744],
 };
 
-for (const path of publicData("ceph")) {
+for (const path of publicCases(12, "ceph")) {
   test(`the public report ${basename(path)} is read`, async () => {
     const [count, rawFree, name, storedBytes, maxAvail] = PUBLIC[basename(path)];
     const df = readFileSync(path);

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { DEPLOYABLE, KOPS, manifest, withVolumeField } from "../manifest/manifests";
 import { ivol } from "../testbed/cli";
-import { publicData, scratch, scratchFile } from "../testbed/files";
+import { publicCases, publicData, scratch, scratchFile } from "../testbed/files";
 import { userDataOf } from "../testbed/synth";
 
 const RETAINED = withVolumeField("deleteOnTermination: false");
@@ -229,7 +229,7 @@ describe("bootstrap", () => {
     expect(await script(volume("n2"))).not.toBe(alone);
   });
 
-  for (const file of publicData("metalk8s", /sparse|block-mode/)) {
+  for (const file of publicCases(3, "metalk8s", /sparse|block-mode/)) {
     test(`makes a script of ${file.split("/").at(-1)}`, async () => {
       expect(await ivol(["bootstrap", file, ...publicData("metalk8s", /storageclass/)])).toMatchObject({
         code: 0,

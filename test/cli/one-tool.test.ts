@@ -40,10 +40,13 @@ describe("as a process", () => {
     ],
     [
       ["show", EXAMPLE],
-      ["commander", "yaml"],
+      ["commander", "string-width", "yaml"],
     ],
-    [["review", "-"], ["commander"]],
-    [["--help"], ["commander", "fflate", "yaml"]],
+    [
+      ["review", "-"],
+      ["commander", "string-width"],
+    ],
+    [["--help"], ["commander", "fflate", "string-width", "yaml"]],
   ])("%j loads only %j", async (args, packages) => {
     const spy = scratchFile(
       "spy.js",
@@ -52,7 +55,9 @@ describe("as a process", () => {
     const { stderr } = await run(process.execPath, ["--require", spy, BIN, ...args], {
       stdin: '{"format_version":"1.2","planned_values":{}}',
     });
-    expect([...new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))].sort()).toEqual(packages);
+    const ofStringWidth = /ansi-regex|strip-ansi|emoji-regex|is-fullwidth-code-point/g;
+    const loaded = stderr.replace(ofStringWidth, "string-width").match(/(?<=node_modules\/)[^/]+/g);
+    expect([...new Set(loaded)].sort()).toEqual(packages);
   });
 
   test("there is colour on a terminal, and none in a pipe or with NO_COLOR", async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { formatPath } from "../../src/spec/problem";
 import { ivol } from "../testbed/cli";
-import { publicData } from "../testbed/files";
+import { publicCases } from "../testbed/files";
 import { KOPS, manifest, read } from "./manifests";
 
 const SHOP = readFileSync(join(__dirname, "fixtures/kops.yaml"), "utf8");
@@ -92,7 +92,7 @@ test("a group that Karpenter manages is skipped with a warning", () => {
   });
 });
 
-for (const file of publicData("kops", /\.yaml$/)) {
+for (const file of publicCases(67, "kops", /\.yaml$/)) {
   test(`${basename(file)} has the volumes that kops gives it`, async () => {
     const expected = JSON.parse(readFileSync(file.replace(/yaml$/, "expected.json"), "utf8"));
     const isLegacy = basename(file).startsWith("legacy-");
@@ -115,14 +115,14 @@ for (const file of publicData("kops", /\.yaml$/)) {
   });
 }
 
-for (const file of publicData("kops-wild")) {
+for (const file of publicCases(12, "kops-wild")) {
   test(`${basename(file)} is read whole`, async () => {
     const { code, json } = await ivol(["show", file, "--format", "json"]);
     expect([code, json.groups.length]).toEqual([0, readFileSync(file, "utf8").match(/^kind: InstanceGroup/gm)!.length]);
   });
 }
 
-for (const file of publicData("kops-wild/templates")) {
+for (const file of publicCases(3, "kops-wild/templates")) {
   test(`${basename(file)} is refused as a template`, async () => {
     expect((await ivol(["validate", file, "--format", "json"])).json.problems).toMatchObject([
       { rule: "unrendered-template" },

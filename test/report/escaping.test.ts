@@ -43,3 +43,14 @@ test("a table too wide for the terminal goes on below, and loses nothing", () =>
 test("a command in a paragraph is not broken, so that it can be copied", () => {
   expect(wrapped("Run `ivol protect --yes` first.", 12)).toBe("Run\n`ivol protect --yes`\nfirst.");
 });
+
+test("columns align by the room that text takes on a terminal", () => {
+  const table = {
+    columns: [{ title: "A" }, { title: "B" }],
+    rows: [
+      ["数据", "b"],
+      ["e\u0301", "b"],
+    ],
+  };
+  expect(textTable(table, 80)).toBe("A     B\n数据  b\ne\u0301     b");
+});

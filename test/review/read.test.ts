@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync, realpathSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { ivol, run } from "../testbed/cli";
-import { publicData, ROOT, scratch, scratchFile } from "../testbed/files";
+import { publicCases, ROOT, scratch, scratchFile } from "../testbed/files";
 import { brief, changeOf, fixture, hclPlan, jsonOf, reviewOf } from "./plans";
 
 const wrong = fixture("wrong");
@@ -140,7 +140,7 @@ test("without --live, neither the AWS SDK nor cdktf is loaded", async () => {
   expect(stderr).not.toMatch(/node_modules\/(@aws-sdk|@smithy|@?cdktf)/);
 });
 
-for (const path of publicData("plans", /\.json$/)) {
+for (const path of publicCases(14, "plans", /\.json$/)) {
   test(`${path.split("/").at(-1)} gets findings that agree with its actions`, async () => {
     const plan = JSON.parse(readFileSync(path, "utf8"));
     const { code, json } = await jsonOf(plan);

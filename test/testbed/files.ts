@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
@@ -31,4 +31,12 @@ export function publicData(folder: string, pattern = /./) {
     .filter((entry) => entry.isFile() && pattern.test(entry.name))
     .map((entry) => join(path, entry.name))
     .sort();
+}
+
+/** Public files that each make one test. Of the `usual` number, those that are absent are counted for `npm test`. */
+export function publicCases(usual: number, folder: string, pattern?: RegExp) {
+  const files = publicData(folder, pattern);
+  const tally = process.env.IVOL_LEFT_OUT;
+  if (tally) appendFileSync(tally, "\n".repeat(Math.max(0, usual - files.length)));
+  return files;
 }
