@@ -1,23 +1,25 @@
-export type { ScalingResources } from "./constructs/group-resources";
 export { InstanceGroup, type InstanceGroupProps, type ManifestOverrides } from "./constructs/instance-group";
+export type { ScalingResources } from "./constructs/targets/target";
 export { VolumeSet, type VolumeSetProps } from "./constructs/volume-set";
 export type {
-  IamOptions,
-  InstanceGroupSpec,
-  InstanceMetadata,
-  InstanceRefresh,
   LocalVolume,
   LvmLogicalVolume,
-  MixedInstancesPolicy,
   PersistentVolumeOptions,
   RawBlockDevice,
-  Resolvable,
-  Slot,
-  SlotVolume,
   SparseLoopDevice,
   StorageClass,
-  UserDataPart,
   Volume,
   VolumeMount,
   VolumeSetSpec,
-} from "./spec/types";
+} from "./spec/disks/types";
+export type { Resolvable } from "./spec/field-kinds";
+export type { InstanceGroupSpec } from "./spec/group";
+export type {
+  IamOptions,
+  InstanceMetadata,
+  InstanceRefresh,
+  MixedInstancesPolicy,
+  Slot,
+  SlotVolume,
+  UserDataPart,
+} from "./spec/instances/types";

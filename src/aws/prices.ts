@@ -1,3 +1,5 @@
+import { GP3_BASELINE } from "./volume-types";
+
 /** A price for each unit above `above`, up to where the next tier starts. */
 export interface PriceTier {
   readonly above: number;
@@ -25,7 +27,11 @@ export const LIST_PRICES: PriceTable = {
   date: "2026-12",
   snapshotPerGiB: 0.05,
   volumes: {
-    gp3: { perGiB: 0.08, perIops: [{ above: 3000, usd: 0.005 }], perThroughput: [{ above: 125, usd: 0.04 }] },
+    gp3: {
+      perGiB: 0.08,
+      perIops: [{ above: GP3_BASELINE.iops, usd: 0.005 }],
+      perThroughput: [{ above: GP3_BASELINE.throughput, usd: 0.04 }],
+    },
     gp2: { perGiB: 0.1 },
     io1: { perGiB: 0.125, perIops: [{ above: 0, usd: 0.065 }] },
     io2: {

@@ -14,12 +14,15 @@ export interface VolumeTypeLimits {
   readonly launchConfiguration?: { readonly size: number; readonly iops?: number; readonly throughput?: number };
 }
 
+/** What a gp3 volume has at any size, unless it asks for more, and at no extra price. Throughput is in MiB/s. */
+export const GP3_BASELINE = { iops: 3000, throughput: 125 } as const;
+
 /** What EBS allows. When AWS raises a limit, this is the one place to change. */
-export const VOLUME_TYPES: Readonly<Record<string, VolumeTypeLimits>> = {
+const TYPES = {
   gp3: {
     size: { min: 1, max: 65_536 },
-    iops: { min: 3000, max: 80_000, perGiB: 500, baseline: 3000 },
-    throughput: { min: 125, max: 2000, iopsPerMiB: 4, baseline: 125 },
+    iops: { min: 3000, max: 80_000, perGiB: 500, baseline: GP3_BASELINE.iops },
+    throughput: { min: 125, max: 2000, iopsPerMiB: 4, baseline: GP3_BASELINE.throughput },
     boots: true,
     launchConfiguration: { size: 16_384, iops: 16_000, throughput: 1000 },
   },
@@ -34,7 +37,10 @@ export const VOLUME_TYPES: Readonly<Record<string, VolumeTypeLimits>> = {
   st1: { size: { min: 125, max: 16_384 }, boots: false, launchConfiguration: { size: 16_384 } },
   sc1: { size: { min: 125, max: 16_384 }, boots: false, launchConfiguration: { size: 16_384 } },
   standard: { size: { min: 1, max: 1024 }, boots: true, launchConfiguration: { size: 1024 } },
-};
+} satisfies Record<string, VolumeTypeLimits>;
+
+export type VolumeTypeName = keyof typeof TYPES;
+export const VOLUME_TYPES: Readonly<Record<string, VolumeTypeLimits>> = TYPES;
 
 export function volumeType(name: string): VolumeTypeLimits | undefined {
   return Object.hasOwn(VOLUME_TYPES, name) ? VOLUME_TYPES[name] : undefined;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULTS, storageClassOf } from "../spec/defaults";
-import type { Group } from "../spec/types";
+import { DISK_DEFAULTS, storageClassOf } from "../spec/disks/defaults";
+import type { Group } from "../spec/group";
 
 const TEMPLATES = join(__dirname, "../../templates/cluster");
 
@@ -24,5 +24,5 @@ function classNames(groups: readonly Group[]): string[] {
       storageClassOf(spec, volume.persistentVolume),
     ),
   ]);
-  return [...new Set([DEFAULTS.storageClassName, ...named.map(({ name }) => name)])].sort();
+  return [...new Set([DISK_DEFAULTS.storageClassName, ...named.map(({ name }) => name)])].sort();
 }

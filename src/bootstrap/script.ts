@@ -1,6 +1,6 @@
 import { attachmentPoint } from "../aws/devices";
-import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
-import type { InstanceGroupSpec } from "../spec/types";
+import { dataVolumes, mayBeRetained, rootVolume } from "../spec/disks/defaults";
+import type { InstanceGroupSpec } from "../spec/group";
 import { byText } from "../text/order";
 import { guestProgram, templateLines } from "./program";
 import { selfExtracting } from "./self-extracting";

@@ -1,7 +1,7 @@
+import type { UserDataPart } from "../spec/instances/types";
 import type { Path, Problem } from "../spec/problem";
-import type { UserDataPart } from "../spec/types";
 import { thousands } from "../text/wording";
-import { boundaryOf, type Entity, entity, flatten, multipart } from "./mime";
+import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
 
 const USER_DATA_BYTES = 16_384;
 

@@ -1,7 +1,9 @@
 import { attachmentPoint } from "../aws/devices";
 import { quantityBytes } from "../kubernetes/quantity";
-import { dataVolumes, DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/defaults";
-import type { InstanceGroupSpec, LocalVolume, PersistentVolumeOptions, Slot, VolumeMount } from "../spec/types";
+import { dataVolumes, DISK_DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/disks/defaults";
+import type { LocalVolume, PersistentVolumeOptions, VolumeMount } from "../spec/disks/types";
+import type { InstanceGroupSpec } from "../spec/group";
+import type { Slot } from "../spec/instances/types";
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
 import type { Words } from "./words";
@@ -106,7 +108,7 @@ function mounted(volume: GuestVolume, mount: VolumeMount, words: Words): GuestVo
     settings: [
       ...volume.settings,
       `mount_point=${words.text(mount.path)}`,
-      ...filesystem(mount.filesystem ?? DEFAULTS.filesystem, mount.formatOptions, mount.mountOptions, words),
+      ...filesystem(mount.filesystem ?? DISK_DEFAULTS.filesystem, mount.formatOptions, mount.mountOptions, words),
     ],
     steps: [...volume.steps, "prepare_device"],
     mount,
@@ -120,14 +122,14 @@ function registered(
   words: Words,
 ): GuestVolume {
   const { name, fsType, mkfsOptions, mountOptions } = storageClassOf(spec, options);
-  const mode = options.mode ?? DEFAULTS.mode;
+  const mode = options.mode ?? DISK_DEFAULTS.mode;
   const labels = Object.entries(options.labels ?? {})
     .sort(([a], [b]) => byText(a, b))
     .map(([key, value]) => `${words.text(key)}=${words.text(value)}`);
   return {
     settings: [
       ...volume.settings,
-      ...(mode === DEFAULTS.mode ? [] : [`mode=${words.text(mode)}`]),
+      ...(mode === DISK_DEFAULTS.mode ? [] : [`mode=${words.text(mode)}`]),
       `class=${words.text(name)}`,
       ...array("labels", labels.join(" ")),
       ...(mode === "Block" ? [] : filesystem(fsType, mkfsOptions, mountOptions, words)),
@@ -139,7 +141,7 @@ function registered(
 
 function filesystem(type: string, mkfs: string[] | undefined, mount: string[] | undefined, words: Words): string[] {
   return [
-    ...(type === DEFAULTS.filesystem ? [] : [`fs=${words.text(type)}`]),
+    ...(type === DISK_DEFAULTS.filesystem ? [] : [`fs=${words.text(type)}`]),
     ...array("mkfs_options", words.list(mkfs ?? [])),
     ...array("mount_options", words.list(mount ?? [])),
   ];

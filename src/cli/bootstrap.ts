@@ -2,13 +2,12 @@ import { Option } from "commander";
 import { clusterManifest } from "../bootstrap/cluster";
 import { guestScript } from "../bootstrap/script";
 import { taggingContext } from "../bootstrap/tagging";
+import { metalk8sHosts } from "../manifest/dialects/metalk8s";
 import { expectGroups, readSources } from "../manifest/files";
 import { inInputOrder, parseManifests } from "../manifest/groups";
-import { metalk8sHosts } from "../manifest/metalk8s";
-import { quoted } from "../spec/problem";
-import type { Group } from "../spec/types";
+import type { Group } from "../spec/group";
 import { UserError } from "../text/user-error";
-import { listed } from "../text/wording";
+import { listed, quoted } from "../text/wording";
 import { EXIT, type Subcommand } from "./command";
 import { FILES_ARGUMENT, remarkOn } from "./manifest-input";
 
@@ -38,7 +37,7 @@ export const command: Subcommand<Options> = {
   async run(paths, { group, node, kubernetes }, io) {
     const sources = await readSources(paths, io.stdin);
     const manifests = parseManifests(sources);
-    const allHosts = metalk8sHosts(manifests.documents("metalk8s-volume"), manifests.documents("storage-object"));
+    const allHosts = metalk8sHosts(manifests.documents);
     const hosts = allHosts.filter((host) => group === undefined && host.node === (node ?? host.node));
     // A Volume that names no node could be this node's.
     const problems = [

@@ -9,13 +9,13 @@ import { expectGroups, readSources } from "../manifest/files";
 import { parseManifests } from "../manifest/groups";
 import { printable, wrapped } from "../report/terminal";
 import { checkDeployable } from "../spec/deployable";
+import type { Group } from "../spec/group";
 import type { Problem } from "../spec/problem";
-import type { Group } from "../spec/types";
 import { shellCommand } from "../text/shell";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { EXIT, type Subcommand } from "./command";
-import { KOPS_NOTE, regionOf, remarkOn } from "./manifest-input";
+import { caveatsOf, regionOf, remarkOn } from "./manifest-input";
 import { PACKAGE_ROOT, packageManifest, testedVersions } from "./package-manifest";
 import { PEERS } from "./peers";
 
@@ -53,7 +53,7 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
     const written = files.filter(({ path }) => !existsSync(join(folder, path)));
     for (const { path, text } of written) createFile(join(folder, path), text);
 
-    if (groups.some((group) => group.isKops)) io.remark(`${wrapped(KOPS_NOTE, io.columns)}\n`);
+    for (const caveat of caveatsOf(groups, io)) io.remark(`${caveat}\n`);
     const commands = (lines: readonly string[][]): string[] =>
       lines.map((words) => `  ${printable(shellCommand(words))}`);
     io.print(

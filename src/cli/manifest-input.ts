@@ -1,5 +1,5 @@
 import { expectGroups, readSources } from "../manifest/files";
-import { type Manifests, parseManifests } from "../manifest/groups";
+import { type ManifestGroup, type Manifests, parseManifests } from "../manifest/groups";
 import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
 import { formatPath, hasErrors } from "../spec/problem";
@@ -9,9 +9,10 @@ import type { Io } from "./command";
 
 export const FILES_ARGUMENT = ["<file...>", "manifests or folders of them; - reads standard input"] as const;
 
-export const KOPS_NOTE =
-  "A kops manifest brings no step to join a cluster: kops adds its own at deploy time. These instances boot with " +
-  "their disks and join nothing, unless additionalUserData does it.";
+/** What to know before deploying these groups, each point once. */
+export function caveatsOf(groups: readonly ManifestGroup[], { columns }: Terminal): string[] {
+  return [...new Set(groups.flatMap(({ caveat }) => caveat ?? []))].map((caveat) => wrapped(caveat, columns));
+}
 
 /** Reads the manifests of a command that works on their groups. */
 export async function readGroups(paths: readonly string[], io: Io, defaultCluster?: string): Promise<Manifests> {

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import { replaceFile } from "../input/write";
 import { jsonText } from "../report/json";
-import { printable, wrapped } from "../report/terminal";
-import { CLUSTER_NAME } from "../spec/fields";
-import { quoted } from "../spec/problem";
+import { printable } from "../report/terminal";
+import { CLUSTER_NAME } from "../spec/group";
 import { checkShape } from "../spec/shape";
 import type { UnknownRecord } from "../text/parsed";
 import { UserError } from "../text/user-error";
-import { counted } from "../text/wording";
+import { counted, quoted } from "../text/wording";
 import { EXIT, type ExitCode, formatOption, repeated, type Subcommand } from "./command";
-import { FILES_ARGUMENT, KOPS_NOTE, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
+import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./peers";
 
 interface Options {
@@ -43,8 +42,8 @@ export const command: Subcommand<Options> = {
       .addOption(formatOption("json")),
 
   async run(paths, options, io) {
-    const settings = { backend: backendOf(options), cluster: clusterOf(options) };
-    const { groups, problems } = await readGroups(paths, io, settings.cluster);
+    const backend = backendOf(options);
+    const { groups, problems } = await readGroups(paths, io, clusterOf(options));
     const result = (file: string | null, all = problems): ExitCode => {
       if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(all) }));
       else if (file !== null) io.print(printable(`Wrote ${counted(groups.length, "group")} to ${file}`));
@@ -55,12 +54,12 @@ export const command: Subcommand<Options> = {
     const region = regionOf([options.region, ...groups.map((group) => group.region)]);
     requirePeers("synth");
     const { terraformJson } = await import("../constructs/terraform-json");
-    const { module, errors } = terraformJson(groups, { ...settings, region });
+    const { module, errors } = terraformJson(groups, { backend, region });
     if (!remarkOn(errors, io)) return result(null, [...problems, ...errors]);
 
     const file = join(options.out, OUTPUT_FILE);
     replaceFile(file, `${JSON.stringify(module, null, 2)}\n`);
-    if (groups.some((group) => group.isKops)) io.remark(wrapped(KOPS_NOTE, io.columns));
+    for (const caveat of caveatsOf(groups, io)) io.remark(caveat);
     return result(file);
   },
 };

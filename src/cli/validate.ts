@@ -1,9 +1,8 @@
+import { DIALECTS } from "../manifest/dialects";
 import { expectGroups, readSources } from "../manifest/files";
-import { inInputOrder, parseManifests } from "../manifest/groups";
-import { metalk8sHosts } from "../manifest/metalk8s";
+import { inInputOrder, ownedBy, parseManifests } from "../manifest/groups";
 import { jsonText } from "../report/json";
 import { hasErrors } from "../spec/problem";
-import { checkStorageObject } from "../spec/storage-objects";
 import { counted, listed } from "../text/wording";
 import { EXIT, formatOption, type Subcommand } from "./command";
 import { FILES_ARGUMENT, problemCounts, problemsJson, problemsText } from "./manifest-input";
@@ -19,12 +18,11 @@ export const command: Subcommand<{ readonly format: string }> = {
   async run(paths, { format }, io) {
     const sources = await readSources(paths, io.stdin);
     const manifests = parseManifests(sources);
-    const [volumes, objects] = [manifests.documents("metalk8s-volume"), manifests.documents("storage-object")];
-    const others = volumes.length + objects.length;
+    const { documents } = manifests;
+    const others = documents.filter(({ value }) => DIALECTS.some((each) => each.check && each.owns(value))).length;
     const found = [
       ...(others > 0 ? manifests : expectGroups(manifests, sources)).problems,
-      ...objects.flatMap(({ value, locate }) => checkStorageObject(value).map(locate)),
-      ...metalk8sHosts(volumes, objects).flatMap((host) => host.problems),
+      ...DIALECTS.flatMap((dialect) => dialect.check?.(ownedBy(dialect, documents), documents) ?? []),
     ];
     // A class is checked on its own, and again for each node that uses it.
     const distinct = new Map(found.map((each) => [JSON.stringify([each.file, each.line, each.path, each.rule]), each]));

@@ -1,9 +1,8 @@
 import { checkSpec } from "../spec/check";
 import { checkDeployable } from "../spec/deployable";
-import { CLUSTER_NAME, GROUP_NAME } from "../spec/fields";
-import { hasErrors, type Problem } from "../spec/problem";
+import { CLUSTER_NAME, type Group, GROUP_NAME, type InstanceGroupSpec } from "../spec/group";
+import { error, hasErrors, type Problem } from "../spec/problem";
 import { checkShape } from "../spec/shape";
-import type { Group, InstanceGroupSpec } from "../spec/types";
 import { isToken } from "./tokens";
 
 /** All that is wrong with a construct's props. */
@@ -26,6 +25,6 @@ function persistentDeviceTokens(spec: InstanceGroupSpec): Problem[] {
     if (!volume.persistent || !isToken(volume.device)) return [];
     const message = "A persistent volume's Terraform address is made from its device; got a Terraform token.";
     const path = ["volumes", index, "device"];
-    return [{ severity: "error", rule: "token-not-allowed", path, message, fix: "Give a plain value." }];
+    return [error("token-not-allowed", path, message, "Give a plain value.")];
   });
 }

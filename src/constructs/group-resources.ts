@@ -1,34 +1,19 @@
-import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
-import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
-import { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
-import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { ownershipTags } from "../aws/tags";
 import { taggingRight } from "../bootstrap/tagging";
-import { groupSize } from "../spec/defaults";
+import type { Group } from "../spec/group";
+import { groupSize } from "../spec/instances/defaults";
+import type { Slot } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
-import type { Group, Slot } from "../spec/types";
 import { byText } from "../text/order";
 import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
-import { declareLaunchConfiguration, declareLaunchTemplate } from "./launch";
 import { lookUpImage, subnetId } from "./lookups";
-import { declareScalingGroup } from "./scaling-group";
 import { declareSlotVolumes, type PersistentDisk } from "./slot-volumes";
 import { type Tags, withCloudLabels } from "./tags";
+import { type ScalingResources, targetOf } from "./targets/target";
 import { isToken } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
-
-/** One Auto Scaling group and what belongs to it: a whole group, or one slot. */
-export interface ScalingResources {
-  readonly autoScalingGroup: AutoscalingGroup;
-  /** Absent under `launch: "LaunchConfiguration"`. */
-  readonly launchTemplate?: LaunchTemplate;
-  /** Present only under `launch: "LaunchConfiguration"`. */
-  readonly launchConfiguration?: LaunchConfiguration;
-  /** A slot's persistent volumes, by device. */
-  readonly volumes: Record<string, EbsVolume>;
-}
 
 export interface GroupResources {
   readonly profile: Profile;
@@ -72,38 +57,27 @@ export function declareGroup(
     : undefined;
   const profile = declareProfile(declarer, { name, iam: spec.iam, policy, tags: ownershipTags(cluster, name) });
   const image = lookUpImage(declarer, spec.image as string);
-  const declareLauncher = spec.launch === "LaunchConfiguration" ? declareLaunchConfiguration : declareLaunchTemplate;
 
   const scaling = sites.map((site): [string | undefined, ScalingResources] => {
-    const tags = withCloudLabels(site.declarer, site.tags, spec.cloudLabels);
-    const userData = inBase64(site.declarer, site.userData.text);
-    const launcher = declareLauncher(site.declarer, {
+    const precondition = site.disks.flatMap((disk) => disk.checks);
+    const resources = targetOf(spec)(site.declarer, {
       spec,
       label: site.label,
       image,
       profileName: profile.name,
-      userData,
-      tags,
-    });
-    const precondition = site.disks.flatMap((disk) => disk.checks);
-    const autoScalingGroup = declareScalingGroup(site.declarer, spec, launcher, {
+      tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
+      userData: inBase64(site.declarer, site.userData.text),
       slot: site.slot?.name,
-      tags,
-      name: site.tags.Name,
-      ...site.size,
-      vpcZoneIdentifier: site.subnets,
-      dependsOn: profile.rights.length > 0 ? profile.rights : undefined,
-      lifecycle: precondition.length > 0 ? { precondition } : undefined,
-    });
-    return [
-      site.slot?.name,
-      {
-        autoScalingGroup,
-        launchTemplate: launcher instanceof LaunchTemplate ? launcher : undefined,
-        launchConfiguration: launcher instanceof LaunchConfiguration ? launcher : undefined,
-        volumes: Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource])),
+      scaling: {
+        name: site.tags.Name,
+        ...site.size,
+        vpcZoneIdentifier: site.subnets,
+        dependsOn: profile.rights.length > 0 ? profile.rights : undefined,
+        lifecycle: precondition.length > 0 ? { precondition } : undefined,
       },
-    ];
+    });
+    const byDevice = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource]));
+    return [site.slot?.name, { ...resources, volumes: byDevice }];
   });
   return { profile, policy, scaling: new Map(scaling) };
 }

@@ -1,6 +1,6 @@
 import { ownershipTags, TAG } from "../aws/tags";
 import type { TaggingRight } from "../bootstrap/tagging";
-import type { Problem } from "../spec/problem";
+import { error, type Problem } from "../spec/problem";
 
 /** What the guest bootstrap of a group has to do in AWS. */
 export interface GuestNeeds {
@@ -64,13 +64,5 @@ export function policySizeProblems(volumes: number, keys: number): Problem[] {
   // Of IAM's 10,240 characters, the statements take up to 1,500, and each ARN up to 80 or, for a key, 100.
   if (1500 + volumes * 80 + keys * 100 <= 10_240) return [];
   const message = `A role's policy can name about 100 persistent volumes and keys; got ${volumes + keys}.`;
-  return [
-    {
-      severity: "error",
-      rule: "role-policy-size",
-      path: ["slots"],
-      message,
-      fix: "Split the slots over several groups.",
-    },
-  ];
+  return [error("role-policy-size", ["slots"], message, "Split the slots over several groups.")];
 }

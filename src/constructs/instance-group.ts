@@ -6,15 +6,16 @@ import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import type { ManifestGroup } from "../manifest/groups";
-import { CLUSTER_NAME, GROUP_SPEC } from "../spec/fields";
-import type { Problem } from "../spec/problem";
-import type { InstanceGroupSpec } from "../spec/types";
+import type { Resolvable, Suggested } from "../spec/field-kinds";
+import { CLUSTER_NAME, GROUP_SPEC, type InstanceGroupSpec } from "../spec/group";
+import { error, type Problem } from "../spec/problem";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
-import { declareGroup, type ScalingResources } from "./group-resources";
+import { declareGroup } from "./group-resources";
 import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
+import type { ScalingResources } from "./targets/target";
 import { typedTokens } from "./tokens";
 
 export interface InstanceGroupProps extends InstanceGroupSpec {
@@ -49,15 +50,30 @@ export interface ManifestOverrides extends InstanceGroupSpec {
   readonly provider?: TerraformProvider;
 }
 
+/**
+ * Props in which a choice, such as `launch` or `mode`, may be a plain `string`: the construct checks it. The exported
+ * interfaces keep their narrow types, since programs read those too.
+ */
+type Unchecked<Props> = Props extends string
+  ? Suggested<Props>
+  : Props extends Resolvable | TerraformProvider
+    ? Props
+    : { [Name in keyof Props]: Unchecked<Props[Name]> };
+
 /** For props that were read from a manifest, the way back to its lines. */
-const origins = new WeakMap<InstanceGroupProps, Locate>();
+const origins = new WeakMap<object, Locate>();
 
 const groupsByStack = new WeakMap<TerraformStack, Map<string, InstanceGroup>>();
 
 /** An Auto Scaling group with its EBS volumes, and the user data that prepares them. */
 export class InstanceGroup extends Construct {
   /** The group called `id` in a manifest file or folder, or its only group. */
-  static fromManifest(scope: Construct, id: string, path: string, overrides: ManifestOverrides = {}): InstanceGroup {
+  static fromManifest(
+    scope: Construct,
+    id: string,
+    path: string,
+    overrides: Unchecked<ManifestOverrides> = {},
+  ): InstanceGroup {
     const groups = readGroups(scope, path);
     const chosen = groups.length === 1 ? groups : groups.filter((group) => group.name === id);
     if (chosen.length === 1 && chosen[0] !== undefined) return fromManifestGroup(scope, id, chosen[0], overrides);
@@ -69,7 +85,11 @@ export class InstanceGroup extends Construct {
   }
 
   /** Every group in a manifest file or folder, each with its name as its id. */
-  static allFromManifest(scope: Construct, path: string, overrides: ManifestOverrides = {}): InstanceGroup[] {
+  static allFromManifest(
+    scope: Construct,
+    path: string,
+    overrides: Unchecked<ManifestOverrides> = {},
+  ): InstanceGroup[] {
     return readGroups(scope, path).map((group) => fromManifestGroup(scope, group.name, group, overrides));
   }
 
@@ -88,9 +108,9 @@ export class InstanceGroup extends Construct {
 
   private readonly scaling: ReadonlyMap<string | undefined, ScalingResources>;
 
-  constructor(scope: Construct, id: string, props: InstanceGroupProps) {
+  constructor(scope: Construct, id: string, props: Unchecked<InstanceGroupProps>) {
     super(scope, id);
-    const { name = id, cluster, provider, ...spec } = props;
+    const { name = id, cluster, provider, ...spec } = props as InstanceGroupProps;
     const locate = origins.get(props) ?? inConstruct(this);
     const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
     report([...checkProps({ name, cluster, spec }), ...this.claimName(name)]);
@@ -132,7 +152,7 @@ export class InstanceGroup extends Construct {
     if (other === undefined) return [];
     const message = `${other.node.path} is also a group called ${name}, and Terraform addresses are made from the name.`;
     const fix = "Rename one of them, or give each cluster a stack of its own.";
-    return [{ severity: "error", rule: "group-duplicate", path: ["name"], message, fix }];
+    return [error("group-duplicate", ["name"], message, fix)];
   }
 }
 
@@ -140,7 +160,7 @@ export function fromManifestGroup(
   scope: Construct,
   id: string,
   group: ManifestGroup,
-  overrides: ManifestOverrides,
+  overrides: Unchecked<ManifestOverrides>,
 ): InstanceGroup {
   const given = Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
   const props: InstanceGroupProps = { name: group.name, cluster: group.cluster as string, ...group.spec, ...given };

@@ -3,8 +3,8 @@ import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Fn, type ITerraformDependable, TerraformCount, Token } from "cdktf";
-import type { IamOptions } from "../spec/types";
-import { type Declarer, shortHash } from "./declarer";
+import type { IamOptions } from "../spec/instances/types";
+import { Declarer, shortHash } from "./declarer";
 import type { Tags } from "./tags";
 import { isToken, literal } from "./tokens";
 

@@ -1,43 +1,38 @@
 import {
   AutoscalingGroup,
   type AutoscalingGroupConfig,
-  type AutoscalingGroupMixedInstancesPolicy,
   type AutoscalingGroupTag,
 } from "@cdktf/provider-aws/lib/autoscaling-group";
-import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
-import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { Fn, TerraformIterator, Token } from "cdktf";
+import { Fn, Token } from "cdktf";
 import { TAG } from "../aws/tags";
-import { DEFAULTS } from "../spec/defaults";
+import type { InstanceGroupSpec } from "../spec/group";
+import { INSTANCE_DEFAULTS } from "../spec/instances/defaults";
 import { holdsData } from "../spec/rules/group";
-import type { InstanceGroupSpec, MixedInstancesPolicy } from "../spec/types";
 import type { Declarer } from "./declarer";
 import { deviceTags, type Tags } from "./tags";
+import type { Blueprint } from "./targets/target";
 import { isToken } from "./tokens";
 
-interface Placement extends Pick<
+/** How an Auto Scaling group names what it launches with. */
+export type LaunchSource = Pick<
   AutoscalingGroupConfig,
-  "name" | "minSize" | "maxSize" | "vpcZoneIdentifier" | "dependsOn" | "lifecycle"
-> {
-  readonly slot?: string;
-  readonly tags: Tags;
-}
+  "launchConfiguration" | "launchTemplate" | "mixedInstancesPolicy"
+>;
 
 export function declareScalingGroup(
   declarer: Declarer,
-  spec: InstanceGroupSpec,
-  launcher: LaunchTemplate | LaunchConfiguration,
-  { slot, tags, ...placement }: Placement,
+  { spec, slot, tags, scaling }: Blueprint,
+  source: LaunchSource,
 ): AutoscalingGroup {
   const refresh = spec.instanceRefresh;
   const group = declarer.declare(AutoscalingGroup, {
-    ...placement,
-    ...launchSettings(spec, launcher),
+    ...scaling,
+    ...source,
     suspendedProcesses: suspendedProcesses(spec),
     instanceRefresh: refresh && {
       strategy: "Rolling",
       preferences: {
-        minHealthyPercentage: refresh.minHealthyPercentage ?? DEFAULTS.minHealthyPercentage,
+        minHealthyPercentage: refresh.minHealthyPercentage ?? INSTANCE_DEFAULTS.minHealthyPercentage,
         instanceWarmup: refresh.instanceWarmup === undefined ? undefined : Token.asString(refresh.instanceWarmup),
       },
     },
@@ -58,42 +53,6 @@ function tagBlocks(tags: Tags, propagateAtLaunch: boolean): AutoscalingGroupTag[
   return Object.keys(tags)
     .sort()
     .map((key) => ({ key, value: tags[key] ?? "", propagateAtLaunch }));
-}
-
-function launchSettings(
-  spec: InstanceGroupSpec,
-  launcher: LaunchTemplate | LaunchConfiguration,
-): Pick<AutoscalingGroupConfig, "launchConfiguration" | "launchTemplate" | "mixedInstancesPolicy"> {
-  if (!(launcher instanceof LaunchTemplate)) return { launchConfiguration: launcher.name };
-  // With "$Latest" the group would not change with its template: no refresh would start, and no plan would show it.
-  const version = Token.asString(launcher.latestVersion);
-  const policy = spec.mixedInstancesPolicy;
-  if (policy === undefined) return { launchTemplate: { id: launcher.id, version } };
-  return {
-    mixedInstancesPolicy: {
-      launchTemplate: {
-        launchTemplateSpecification: { launchTemplateId: launcher.id, version },
-        override: overrides(policy),
-      },
-      instancesDistribution: {
-        onDemandAllocationStrategy: policy.onDemandAllocationStrategy,
-        onDemandBaseCapacity: policy.onDemandBase ?? 0,
-        // Always stated, so that spot is never a default.
-        onDemandPercentageAboveBaseCapacity: policy.onDemandAboveBase ?? 100,
-        spotAllocationStrategy: policy.spotAllocationStrategy,
-        spotInstancePools: policy.spotInstancePools,
-        spotMaxPrice: spec.maxPrice,
-      },
-    },
-  };
-}
-
-function overrides({
-  instances,
-}: MixedInstancesPolicy): AutoscalingGroupMixedInstancesPolicy["launchTemplate"]["override"] {
-  if (instances === undefined || !isToken(instances)) return instances?.map((instanceType) => ({ instanceType }));
-  const types = TerraformIterator.fromList(instances);
-  return types.dynamic({ instance_type: Token.asString(types.value) });
 }
 
 /** Rebalancing terminates healthy instances to even out the zones, which a group with data can't afford. */

@@ -3,8 +3,9 @@ import { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
 import { conditional, Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
 import { attachmentPoint } from "../aws/devices";
 import { TAG } from "../aws/tags";
-import { dataVolumes, DEFAULTS, type ResolvedVolume } from "../spec/defaults";
-import type { InstanceGroupSpec, Slot, SlotVolume } from "../spec/types";
+import { dataVolumes, DISK_DEFAULTS, type ResolvedVolume } from "../spec/disks/defaults";
+import type { InstanceGroupSpec } from "../spec/group";
+import type { Slot, SlotVolume } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
 import { isKeyAlias, keyArn, lookUpSubnet } from "./lookups";
 import { type Tags, withCloudLabels } from "./tags";
@@ -42,18 +43,18 @@ export function declareSlotVolumes(
   return { subnetId: subnet.id, disks };
 }
 
-interface Place {
+interface InSlot {
   readonly slot: string;
   readonly zone: string;
   readonly source?: SlotVolume;
   readonly tags: Tags;
 }
 
-function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): PersistentDisk {
+function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: InSlot): PersistentDisk {
   const existing = place.source?.volumeId;
   const snapshotId = existing === undefined ? (place.source?.snapshotId ?? volume.snapshotId) : undefined;
   const kmsKeyId = keyArn(declarer, volume.key);
-  const ignoreChanges = mustNotReplace(volume, existing !== undefined);
+  const ignoreChanges = attributesToIgnore(volume, existing !== undefined);
   const resource = declarer.declare(EbsVolume, {
     availabilityZone: place.zone,
     size: volume.size,
@@ -63,7 +64,7 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
     encrypted: encryption(volume),
     kmsKeyId,
     snapshotId,
-    finalSnapshot: volume.finalSnapshot ?? DEFAULTS.finalSnapshot,
+    finalSnapshot: volume.finalSnapshot ?? DISK_DEFAULTS.finalSnapshot,
     tags: place.tags,
     // Deleting waits for the final snapshot, and the first one of a full disk takes hours.
     timeouts: { create: "30m", update: "1h", delete: "6h" },
@@ -96,8 +97,8 @@ function encryption({ encrypted }: ResolvedVolume): boolean | IResolvable | unde
 }
 
 /** The attributes in which a difference would replace a volume although nobody asked for that. */
-function mustNotReplace(volume: ResolvedVolume, isTakenOver: boolean): string[] {
-  // That would happen in the very apply that takes it over, and so with no snapshot.
+function attributesToIgnore(volume: ResolvedVolume, isTakenOver: boolean): string[] {
+  // A volume that is taken over would be replaced in that very apply, and so with no snapshot.
   if (isTakenOver) return ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
   // Pointing an alias at a new key is how keys are rotated by hand.
   return isKeyAlias(volume.key) ? ["kms_key_id"] : [];

@@ -1,7 +1,7 @@
 import { Fn, Token } from "cdktf";
 import { formatDevices, KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../aws/tags";
-import { dataVolumes, mayBeRetained, rootVolume } from "../spec/defaults";
-import type { InstanceGroupSpec } from "../spec/types";
+import { dataVolumes, mayBeRetained, rootVolume } from "../spec/disks/defaults";
+import type { InstanceGroupSpec } from "../spec/group";
 import type { Declarer } from "./declarer";
 import { isToken, literal } from "./tokens";
 

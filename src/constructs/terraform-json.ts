@@ -6,13 +6,13 @@ import { App, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
+import { error } from "../spec/problem";
 import type { UnknownRecord } from "../text/parsed";
 import { fromManifestGroup } from "./instance-group";
 import { InvalidGroupError } from "./problems";
 import { literal } from "./tokens";
 
 export interface RootModuleSettings {
-  readonly cluster?: string;
   readonly region?: string;
   /** By type, as Terraform JSON has it: `{ s3: { bucket: "…" } }`. Without one, the state is kept beside the file. */
   readonly backend?: UnknownRecord;
@@ -21,7 +21,7 @@ export interface RootModuleSettings {
 /** The groups as one Terraform root module, or the errors that stand in its way. */
 export function terraformJson(
   groups: readonly ManifestGroup[],
-  { cluster, region, backend }: RootModuleSettings,
+  { region, backend }: RootModuleSettings,
 ): { readonly module?: UnknownRecord; readonly errors: LocatedProblem[] } {
   // An App makes its output folder at once, though nothing is written there.
   const outdir = mkdtempSync(join(tmpdir(), "ivol-synth-"));
@@ -33,7 +33,7 @@ export function terraformJson(
         // Groups of two clusters may share a name. The group reports that better than a clash of ids would.
         const id = `cluster ${group.cluster ?? ""}`;
         const scope = stack.node.tryFindChild(id) ?? new Construct(stack, id);
-        fromManifestGroup(scope, group.name, group, { cluster: group.cluster ?? cluster });
+        fromManifestGroup(scope, group.name, group, {});
         return [];
       } catch (error) {
         if (error instanceof InvalidGroupError) return error.problems;

@@ -1,5 +1,5 @@
 import { Fn, Token, Tokenization } from "cdktf";
-import type { Field } from "../spec/field";
+import type { Field } from "../spec/field-kinds";
 import { isRecord } from "../text/parsed";
 
 /** How cdktf spells a string token, and a number token that has been put into a string. */

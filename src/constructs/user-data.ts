@@ -2,7 +2,8 @@ import { Fn, Token } from "cdktf";
 import { guestScript } from "../bootstrap/script";
 import { taggingContext } from "../bootstrap/tagging";
 import { composeUserData, type UserData } from "../bootstrap/user-data";
-import type { Group, Slot } from "../spec/types";
+import type { Group } from "../spec/group";
+import type { Slot } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
 import { isToken, literal, placeholder } from "./tokens";
 

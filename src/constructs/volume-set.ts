@@ -3,11 +3,12 @@ import type { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
 import { attachmentPoint } from "../aws/devices";
 import { checkSpec } from "../spec/check";
-import { dataVolumes, rootVolume } from "../spec/defaults";
-import { type ListField, type ObjectField, text } from "../spec/field";
-import { GROUP_SPEC, VOLUME_SET } from "../spec/fields";
-import type { Problem } from "../spec/problem";
-import type { VolumeSetSpec } from "../spec/types";
+import { dataVolumes, rootVolume } from "../spec/disks/defaults";
+import { VOLUME_SET } from "../spec/disks/fields";
+import type { VolumeSetSpec } from "../spec/disks/types";
+import { type ListField, type ObjectField, text } from "../spec/field-kinds";
+import { GROUP_SPEC } from "../spec/group";
+import { error, type Problem } from "../spec/problem";
 import { Declarer } from "./declarer";
 import { lookUpImage } from "./lookups";
 import { blockDeviceMapping } from "./mappings";
@@ -32,7 +33,7 @@ export interface VolumeSetProps extends VolumeSetSpec {
   readonly provider?: TerraformProvider;
 }
 
-/** These take a group's tags, slots or user data. Accepting them here would promise what nothing then does. */
+/** The fields that need a group's tags, slots or user data. Accepting them here would promise what nothing then does. */
 const GROUP_ONLY = ["adopt", "disposable", "finalSnapshot", "persistent", "persistentVolume"];
 
 function volumeSetFields(): ObjectField {
@@ -63,7 +64,7 @@ export class VolumeSet extends Construct {
     reportProblems(this, problems.map(inConstruct(this)));
 
     const spec = typedTokens(fields, given);
-    // It declares data sources only, whose addresses are free to change, so the construct's path may name them.
+    // A VolumeSet declares data sources only, whose addresses are free to change, so the construct's path may name them.
     const declarer = Declarer.forGroup(this, `${this.node.path}/volumes`, provider);
     const device = literal(spec.rootDeviceName) ?? (spec.image && lookUpImage(declarer, spec.image).rootDevice);
     const volumes = [...(device ? [{ ...rootVolume(spec), device }] : []), ...dataVolumes(spec)];
@@ -79,21 +80,11 @@ function rootProblems(props: VolumeSetProps): Problem[] {
     );
     if (index < 0) return [];
     const message = `${rootDeviceName} is where the root volume is attached.`;
-    return [
-      {
-        severity: "error",
-        rule: "device-is-root",
-        path: ["volumes", index, "device"],
-        message,
-        fix: "Choose another device.",
-      },
-    ];
+    return [error("device-is-root", ["volumes", index, "device"], message, "Choose another device.")];
   }
   const [field] =
     Object.entries(props).find(([name, value]) => name.startsWith("rootVolume") && value !== undefined) ?? [];
   if (field === undefined || image !== undefined || rootDeviceName !== undefined) return [];
   const message = "Only the image knows the root's device name.";
-  return [
-    { severity: "error", rule: "needed-to-deploy", path: [field], message, fix: "Set image, or rootDeviceName." },
-  ];
+  return [error("needed-to-deploy", [field], message, "Set image, or rootDeviceName.")];
 }

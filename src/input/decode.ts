@@ -1,10 +1,8 @@
-import { isAscii } from "node:buffer";
 import { UserError } from "../text/user-error";
 
 /** The text of a file as people save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Buffer, name: string): string {
   const encoding = detectEncoding(bytes);
-  if (encoding === "utf-8" && isAscii(bytes)) return bytes.toString("latin1");
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {

@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
 import type { Source } from "../input/read";
-import type { Path, Problem } from "../spec/problem";
+import { error, type Path, type Problem } from "../spec/problem";
 import { isRecord, type UnknownRecord } from "../text/parsed";
 import type { LocatedProblem } from "./located-problem";
 import { aliasFault, type Explanation, MAX_ALIAS_EXPANSION, syntaxFault, TEMPLATE } from "./syntax";

@@ -1,10 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fileError, type ByteStream, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
-import { hasErrors } from "../spec/problem";
+import { type ByteStream, fileError, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
+import { error, hasErrors } from "../spec/problem";
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
-import { error } from "./draft";
 import { type Manifests, parseManifests } from "./groups";
 
 const MANIFEST: InputKind = { noun: "a manifest", maxMegabytes: 16 };
@@ -31,7 +30,7 @@ export function expectGroups(manifests: Manifests, sources: readonly Source[]): 
   return { ...manifests, problems: [...manifests.problems, problem] };
 }
 
-/** Each file once, however often it is named. */
+/** The files that the paths name: each once, however often it is named. */
 function manifestFiles(paths: readonly string[]): string[] {
   const files = paths.flatMap((path) => {
     try {

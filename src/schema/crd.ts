@@ -1,5 +1,5 @@
-import type { Field, MapField, ObjectField } from "../spec/field";
-import { GROUP_NAME, GROUP_SPEC } from "../spec/fields";
+import type { Field, MapField, ObjectField } from "../spec/field-kinds";
+import { GROUP_NAME, GROUP_SPEC } from "../spec/group";
 import { type JsonSchema, matches, shown } from "../spec/rules/enforcement";
 import { SHAPE_RULES } from "../spec/shape";
 import { API, keywords, pathTo, refusesNull } from "./keywords";

@@ -1,5 +1,5 @@
-import type { Field } from "../spec/field";
-import { CLUSTER_NAME, GROUP_NAME, GROUP_SPEC } from "../spec/fields";
+import type { Field } from "../spec/field-kinds";
+import { CLUSTER_NAME, GROUP_NAME, GROUP_SPEC } from "../spec/group";
 import { RULE_SETS } from "../spec/rules";
 import { type Constraint, eachItem, having, type JsonSchema } from "../spec/rules/enforcement";
 import { API, keywords, pathTo, refusesNull } from "./keywords";

@@ -1,4 +1,4 @@
-import type { Field } from "../spec/field";
+import type { Field } from "../spec/field-kinds";
 import type { JsonSchema } from "../spec/rules/enforcement";
 
 export const API = { group: "ivol.dev", version: "v1alpha1", kind: "InstanceGroup", plural: "instancegroups" } as const;

@@ -1,16 +1,7 @@
-import type { ListField } from "../spec/field";
-import { GROUP_SPEC } from "../spec/fields";
+import type { ListField } from "../spec/field-kinds";
+import { GROUP_SPEC } from "../spec/group";
 import { RULE_SETS } from "../spec/rules";
-import {
-  BY_LIST_KEY,
-  type Cause,
-  literal,
-  type Place,
-  type Refusal,
-  shown,
-  SHOWN,
-  type Wording,
-} from "../spec/rules/enforcement";
+import { BY_LIST_KEY, type Cause, literal, type Place, type Refusal, SHOWN, shown, type Wording } from "../spec/rules/enforcement";
 import type { Rule } from "../spec/rules/rule";
 
 /** An item of `x-kubernetes-validations`. */

@@ -2,8 +2,10 @@ import { ROOT } from "../aws/tags";
 import type { Column } from "../report/document";
 import { styled, type Terminal, wrapped } from "../report/terminal";
 import { textTable } from "../report/text-table";
-import { dataVolumes, DEFAULTS, groupSize, type ResolvedRoot, rootVolume } from "../spec/defaults";
-import type { Group } from "../spec/types";
+import { dataVolumes, type ResolvedRoot, rootVolume } from "../spec/disks/defaults";
+import type { Group } from "../spec/group";
+import { groupSize, INSTANCE_DEFAULTS } from "../spec/instances/defaults";
+import { type LaunchKind, launchKindOf } from "../spec/instances/launch-kinds";
 import { gib } from "../text/units";
 import { counted, listed, thousands } from "../text/wording";
 
@@ -28,7 +30,7 @@ export interface VolumeSummary {
 export interface GroupSummary {
   readonly name: string;
   readonly cluster: string | null;
-  readonly launch: string;
+  readonly launch: LaunchKind;
   readonly minSize: number;
   readonly maxSize: number;
   readonly slots: readonly { readonly name: string; readonly paused: boolean }[];
@@ -40,7 +42,7 @@ export function summarise({ name, cluster, spec }: Group): GroupSummary {
   return {
     name,
     cluster: cluster ?? null,
-    launch: spec.launch ?? DEFAULTS.launch,
+    launch: spec.launch ?? INSTANCE_DEFAULTS.launch,
     ...groupSize(spec),
     slots: (spec.slots ?? []).map((slot) => ({ name: slot.name, paused: slot.paused ?? false })),
     volumes: [
@@ -100,7 +102,7 @@ function groupText(group: GroupSummary, terminal: Terminal): string {
     volume.kmsKeyId !== null ? "own key" : volume.encrypted ? "yes" : "no",
     onTermination(volume),
   ]);
-  const launch = group.launch === "LaunchTemplate" ? "launch template" : "launch configuration";
+  const launch = launchKindOf(group).noun;
   const facts = [...(group.cluster === null ? [] : [`cluster ${group.cluster}`]), sizeText(group), launch];
   const local = `Local volumes, which share the fate of the disk under them: ${listed(group.localVolumes, "and")}`;
   return [

@@ -1,9 +1,8 @@
-import type { ObjectField } from "./field";
-import { GROUP_SPEC } from "./fields";
+import type { ObjectField } from "./field-kinds";
+import { GROUP_SPEC, type InstanceGroupSpec } from "./group";
 import type { Problem } from "./problem";
 import { RULE_SETS } from "./rules";
 import { checkShape, type IsToken } from "./shape";
-import type { InstanceGroupSpec } from "./types";
 
 export interface CheckOptions {
   /** A check skips a value that this calls a token. */

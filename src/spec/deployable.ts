@@ -1,8 +1,9 @@
 import { OWNER_ALIASES, parseImage } from "../aws/image";
 import { nearest } from "../text/suggest";
-import { type Problem, quoted } from "./problem";
+import { quoted } from "../text/wording";
+import type { Group } from "./group";
+import { error, type Problem } from "./problem";
 import type { IsToken } from "./shape";
-import type { Group } from "./types";
 
 /** Rules that only `synth` and the constructs apply: a fragment can be checked and shown without meeting them. */
 export const DEPLOY_RULES = {
@@ -19,7 +20,7 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
   const need = (field: string, given: unknown, fix: string): void => {
     if (given !== undefined) return;
     const message = `A group needs ${field} to be deployed.`;
-    problems.push({ severity: "error", rule: "needed-to-deploy", path: [field], message, fix });
+    problems.push(error("needed-to-deploy", [field], message, fix));
   };
   const first = (items: readonly unknown[] | undefined): unknown => (isToken(items) ? items : items?.[0]);
   need("cluster", cluster, "Set the label ivol.dev/cluster, or the prop. Its volumes are found again by that name.");
@@ -34,13 +35,14 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
   const image = typeof spec.image === "string" && !isToken(spec.image) ? parseImage(spec.image) : undefined;
   if (image?.kind === "name" && !/^(\d{12}|self|aws-marketplace)$/.test(image.owner)) {
     const alias = nearest(image.owner, Object.keys(OWNER_ALIASES));
-    problems.push({
-      severity: "error",
-      rule: "image-owner",
-      path: ["image"],
-      message: `${quoted(image.owner)} is not an AWS account id or an alias for one.`,
-      fix: alias === undefined ? "Write the owner's 12 digits before the first slash." : `Did you mean ${alias}?`,
-    });
+    problems.push(
+      error(
+        "image-owner",
+        ["image"],
+        `${quoted(image.owner)} is not an AWS account id or an alias for one.`,
+        alias === undefined ? "Write the owner's 12 digits before the first slash." : `Did you mean ${alias}?`,
+      ),
+    );
   }
   return problems;
 }

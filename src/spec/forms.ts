@@ -1,4 +1,4 @@
-import type { TextForm } from "./field";
+import type { TextForm } from "./field-kinds";
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const LABEL_WORD = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";

@@ -1,3 +1,5 @@
+import { quoted } from "../text/wording";
+
 export type Severity = "error" | "warning";
 
 /** Field names and list positions, from the outside in. */
@@ -13,6 +15,18 @@ export interface Problem {
   readonly fix: string;
 }
 
+export function error(rule: string, path: Path, message: string, fix: string): Problem {
+  return { severity: "error", rule, path, message, fix };
+}
+
+export function warning(rule: string, path: Path, message: string, fix: string): Problem {
+  return { severity: "warning", rule, path, message, fix };
+}
+
+export function unknownField(path: Path, fix: string): Problem {
+  return error("unknown-field", path, `There is no field ${quoted(path.at(-1))} here.`, fix);
+}
+
 export function hasErrors(problems: readonly Pick<Problem, "severity">[]): boolean {
   return problems.some((problem) => problem.severity === "error");
 }
@@ -23,12 +37,4 @@ export function formatPath(path: Path): string {
     .map((step) => (typeof step === "string" && /^\w+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`))
     .join("")
     .replace(/^\./, "");
-}
-
-/** A value as a message quotes it: short, and never the whole of a list or mapping. */
-export function quoted(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
-  if (typeof value === "number" || typeof value === "boolean") return String(value);
-  if (value === null || value === undefined) return "nothing";
-  return Array.isArray(value) ? "a list" : typeof value === "object" ? "a mapping" : `a ${typeof value}`;
 }

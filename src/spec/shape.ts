@@ -1,9 +1,9 @@
 import { isRecord, type UnknownRecord } from "../text/parsed";
 import { nearest } from "../text/suggest";
-import { counted, listed, thousands } from "../text/wording";
-import type { Field, IntegerField, ListField, MapField, ObjectField, TextField } from "./field";
-import { type Path, type Problem, quoted } from "./problem";
-import { suggestField } from "./unknown-field";
+import { counted, listed, quoted, thousands } from "../text/wording";
+import type { Field, IntegerField, ListField, MapField, ObjectField, TextField } from "./field-kinds";
+import { type Path, type Problem, unknownField } from "./problem";
+import { suggestField } from "./suggest-field";
 import { markUnknown } from "./unknown-value";
 
 /** The rules that follow from the table of fields alone. A mismatch with a form of text has that form's name. */
@@ -25,11 +25,7 @@ interface Walk {
   readonly problems: Problem[];
 }
 
-interface Fault {
-  readonly rule: string;
-  readonly message: string;
-  readonly fix: string;
-}
+type Fault = Pick<Problem, "rule" | "message" | "fix">;
 
 const fault = (rule: keyof typeof SHAPE_RULES, message: string, fix: string): Fault => ({ rule, message, fix });
 
@@ -78,7 +74,7 @@ function visitObject(field: ObjectField, value: UnknownRecord, path: Path, walk:
     if (inner === undefined) continue;
     const innerField = Object.hasOwn(field.fields, name) ? field.fields[name] : undefined;
     if (innerField !== undefined) keep(sound, name, visit(innerField, inner, [...path, name], walk));
-    else report(unknownField(name, field), [...path, name], walk);
+    else walk.problems.push(unknownField([...path, name], fixForUnknown(name, field)));
   }
   for (const name of field.required.filter((each) => value[each] === undefined)) {
     const fix = `Add it: ${field.fields[name]?.description.replace(/^./, (first) => first.toLowerCase())}`;
@@ -102,10 +98,8 @@ function visitMap(field: MapField, value: UnknownRecord, path: Path, walk: Walk)
   return sound;
 }
 
-function unknownField(name: string, holder: ObjectField): Fault {
-  const fix =
-    suggestField(name, holder) ?? `Remove it. The fields here are ${listed(Object.keys(holder.fields), "and")}.`;
-  return fault("unknown-field", `There is no field ${quoted(name)} here.`, fix);
+function fixForUnknown(name: string, holder: ObjectField): string {
+  return suggestField(name, holder) ?? `Remove it. The fields here are ${listed(Object.keys(holder.fields), "and")}.`;
 }
 
 function tokenFault(field: Field): Fault | undefined {

@@ -1,20 +1,10 @@
 // One boot, in which the bootstrap is run by hand against many devices.
 import { randomBytes } from "node:crypto";
 import { copyFileSync } from "node:fs";
-import { guestScript } from "../../src/bootstrap/script";
-import type { InstanceGroupSpec, LocalVolume } from "../../src/spec/types";
-import {
-  createGuest,
-  describeGuest,
-  type Disk,
-  type Guest,
-  hashDisk,
-  MiB,
-  newDisk,
-  pathInGuest,
-} from "../testbed/guest";
-import { environment, GPT_TYPE, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
-import { expectMountOptionsToMount } from "./mount-options";
+import type { LocalVolume } from "../../src/spec/disks/types";
+import type { InstanceGroupSpec } from "../../src/spec/group";
+import { createGuest, describeGuest, type Disk, type Guest, newDisk } from "../testbed/guest";
+import { environment, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 

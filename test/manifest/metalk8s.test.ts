@@ -1,4 +1,4 @@
-import { metalk8sHosts } from "../../src/manifest/metalk8s";
+import { metalk8sHosts } from "../../src/manifest/dialects/metalk8s";
 import { formatPath } from "../../src/spec/problem";
 import { read } from "./manifests";
 
@@ -8,7 +8,7 @@ const CLASS = `kind: StorageClass\nmetadata: { name: fast }\nmountOptions: [noat
 
 function hosts(...texts: string[]) {
   const manifests = read(...texts);
-  return metalk8sHosts(manifests.documents("metalk8s-volume"), manifests.documents("storage-object"));
+  return metalk8sHosts(manifests.documents);
 }
 
 test("each node's Volumes become local volumes, with the classes that they name", () => {

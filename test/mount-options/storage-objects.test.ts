@@ -1,4 +1,4 @@
-import { checkStorageObject } from "../../src/spec/storage-objects";
+import { checkStorageObject } from "../../src/manifest/dialects/storage-objects";
 import { persistentVolume } from "../schema/persistent-volumes";
 import { ivol } from "../testbed/cli";
 

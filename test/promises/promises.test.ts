@@ -22,7 +22,8 @@ test("the exports of each entry point, and the members of its classes and interf
   const lines = entries.flatMap((entry) =>
     checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!).map((exported) => {
       const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-      const members = [...(symbol.exports?.values() ?? []), ...(symbol.members?.values() ?? [])]
+      const props = checker.getDeclaredTypeOfSymbol(symbol).getProperties();
+      const members = [...(symbol.exports?.values() ?? []), ...props]
         .filter((member) => member.declarations !== undefined && !member.name.startsWith("__") && isPublic(member))
         .map((member) => member.name);
       return [`${entry.slice(ROOT.length + 1)} ${exported.name}`, ...members.sort()].join(" ");

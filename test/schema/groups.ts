@@ -1,8 +1,8 @@
 // Groups that are dense around every limit. The table says where the limits are; nothing here knows a verdict.
 import { VOLUME_TYPES } from "../../src/aws/volume-types";
-import { ROOT_SIZE_BY_ROLE } from "../../src/spec/defaults";
-import type { Field, TextField } from "../../src/spec/field";
-import { GROUP_SPEC } from "../../src/spec/fields";
+import { ROOT_SIZE_BY_ROLE } from "../../src/spec/disks/defaults";
+import type { Field, TextField } from "../../src/spec/field-kinds";
+import { GROUP_SPEC } from "../../src/spec/group";
 import { ROOT_FIELDS } from "../../src/spec/rules/rule";
 import { edgeLists, randomList } from "./mount-option-lists";
 import { type Random, seeded } from "./random";

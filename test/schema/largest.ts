@@ -1,5 +1,5 @@
-import type { Field, ListField } from "../../src/spec/field";
-import { GROUP_SPEC } from "../../src/spec/fields";
+import type { Field, ListField } from "../../src/spec/field-kinds";
+import { GROUP_SPEC } from "../../src/spec/group";
 import { deviceAt } from "./groups";
 
 function fieldAt(path: string) {

@@ -1,5 +1,5 @@
+import { checkStorageObject } from "../../src/manifest/dialects/storage-objects";
 import { MOUNT_OPTION_RULES } from "../../src/mount-options/table";
-import { checkStorageObject } from "../../src/spec/storage-objects";
 import { ivol } from "../testbed/cli";
 import { type Kubernetes, startKubernetes } from "../testbed/kubernetes";
 import { eventually } from "../testbed/servers";

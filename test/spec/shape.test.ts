@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { checkSpec } from "../../src/spec/check";
-import type { Field } from "../../src/spec/field";
-import { GROUP_SPEC } from "../../src/spec/fields";
+import type { Field } from "../../src/spec/field-kinds";
+import { GROUP_SPEC } from "../../src/spec/group";
 
 /** Values with the right field names, and anything at all under them. */
 function garbled(field: Field): fc.Arbitrary<unknown> {

@@ -1,8 +1,9 @@
 import { attachmentPoint, isRootDevice } from "../../aws/devices";
 import { type Range, VOLUME_TYPES, type VolumeTypeLimits } from "../../aws/volume-types";
-import { listed, thousands } from "../../text/wording";
-import { DEFAULTS, defaultRootSize, ROOT_SIZE_BY_ROLE } from "../defaults";
-import { formatPath, quoted } from "../problem";
+import { listed, quoted, thousands } from "../../text/wording";
+import { defaultRootSize, DISK_DEFAULTS, ROOT_SIZE_BY_ROLE } from "../disks/defaults";
+import { INSTANCE_DEFAULTS } from "../instances/defaults";
+import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
 import {
   choosing,
@@ -21,7 +22,7 @@ import {
 import { each, eachEbsVolume, earlierTwin, type EbsVolume, type RuleDefinition, rulesFor } from "./rule";
 import { aliasIn } from "./unique";
 
-export const typeOf = (volume: EbsVolume): string => volume.type ?? DEFAULTS.type;
+export const typeOf = (volume: EbsVolume): string => volume.type ?? DISK_DEFAULTS.type;
 
 /** The table of fields has already refused a type that is not listed. */
 export const limitsOf = (volume: EbsVolume): VolumeTypeLimits => VOLUME_TYPES[typeOf(volume)] as VolumeTypeLimits;
@@ -58,7 +59,7 @@ export function byType(limitOf: (limits: VolumeTypeLimits) => number | undefined
 }
 
 export const ofType = (named: Named, types: readonly string[]): JsonSchema =>
-  choosing(named("type"), types, DEFAULTS.type);
+  choosing(named("type"), types, DISK_DEFAULTS.type);
 
 export const bounded = (field: string, bounds: JsonSchema): JsonSchema => ({
   properties: { [field]: { type: ["integer", "null"], ...bounds } },
@@ -185,7 +186,9 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     },
     json: ({ root, named }) =>
       implies(
-        root ? { not: choosing("role", Object.keys(ROOT_SIZE_BY_ROLE), DEFAULTS.role) } : without("snapshotId"),
+        root
+          ? { not: choosing("role", Object.keys(ROOT_SIZE_BY_ROLE), INSTANCE_DEFAULTS.role) }
+          : without("snapshotId"),
         having({ [named("size")]: PRESENT }),
       ),
   },

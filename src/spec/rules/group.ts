@@ -1,8 +1,8 @@
 import { imageChangesByItself } from "../../aws/image";
 import { TAG } from "../../aws/tags";
-import { groupSize } from "../defaults";
-import { quoted } from "../problem";
-import type { InstanceGroupSpec } from "../types";
+import { quoted } from "../../text/wording";
+import type { InstanceGroupSpec } from "../group";
+import { groupSize } from "../instances/defaults";
 import { ifKnown, isSet } from "../unknown-value";
 import {
   choosing,

@@ -1,8 +1,9 @@
 import { attachmentPoint } from "../../aws/devices";
 import { quantityBytes } from "../../kubernetes/quantity";
-import { listed } from "../../text/wording";
-import { formatPath, quoted } from "../problem";
-import type { InstanceGroupSpec, Volume } from "../types";
+import { listed, quoted } from "../../text/wording";
+import type { Volume } from "../disks/types";
+import type { InstanceGroupSpec } from "../group";
+import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
 import { ROOT_DEVICES } from "./ebs";
 import {
@@ -18,7 +19,7 @@ import {
   some,
   type Wording,
 } from "./enforcement";
-import { each, earlierTwin, type RuleDefinition, rulesFor, type RuleSet } from "./rule";
+import { each, earlierTwin, type RuleDefinition, type RuleSet, rulesFor } from "./rule";
 import { aliasIn, unique } from "./unique";
 
 export const BACKINGS = ["sparseLoopDevice", "rawBlockDevice", "lvmLogicalVolume"] as const;

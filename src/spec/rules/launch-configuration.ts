@@ -1,5 +1,5 @@
 import type { VolumeTypeLimits } from "../../aws/volume-types";
-import type { InstanceGroupSpec } from "../types";
+import type { InstanceGroupSpec } from "../group";
 import { isSet } from "../unknown-value";
 import {
   bounded,
@@ -26,7 +26,7 @@ import {
   without,
   type Wording,
 } from "./enforcement";
-import { eachEbsVolume, type EbsVolume, type RuleDefinition, rulesFor, type RuleSet, theGroup } from "./rule";
+import { eachEbsVolume, type EbsVolume, type RuleDefinition, type RuleSet, rulesFor, theGroup } from "./rule";
 
 const USE_A_TEMPLATE = "Remove `launch: LaunchConfiguration` to use a launch template";
 

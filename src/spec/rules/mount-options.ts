@@ -1,7 +1,7 @@
 import { checkMountOptions, contradiction, repetition, spelled, unmetNeed } from "../../mount-options/check";
 import { allKnown, anyConflict, anyRepeated, mentioning } from "../../mount-options/patterns";
 import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../mount-options/table";
-import { DEFAULTS } from "../defaults";
+import { DISK_DEFAULTS } from "../disks/defaults";
 import { knownEntries } from "../unknown-value";
 import {
   choosing,
@@ -13,7 +13,7 @@ import {
   type Refusal,
   shownInQuotes,
 } from "./enforcement";
-import { each, type RuleDefinition, rulesFor, type RuleSet } from "./rule";
+import { each, type RuleDefinition, type RuleSet, rulesFor } from "./rule";
 
 /** CEL expressions for one list of mount options. */
 export interface MountOptionsInCel {
@@ -79,7 +79,7 @@ export const MOUNT_OPTION_REFUSALS = {
 function knownOptions(field: string): Constraint[] {
   return Object.entries(FILESYSTEMS).map(([filesystem, table]) =>
     implies(
-      choosing(field, [filesystem], DEFAULTS.filesystem),
+      choosing(field, [filesystem], DISK_DEFAULTS.filesystem),
       eachItem("mountOptions", { type: "string", pattern: allKnown(table) }),
     ),
   );

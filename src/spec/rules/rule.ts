@@ -1,5 +1,6 @@
+import type { Volume } from "../disks/types";
+import type { InstanceGroupSpec } from "../group";
 import type { Path, Problem, Severity } from "../problem";
-import type { InstanceGroupSpec, Volume } from "../types";
 import { ifKnown, knownEntries } from "../unknown-value";
 import type { Enforcement, Place } from "./enforcement";
 
@@ -24,7 +25,7 @@ function scopeAt<Subject>(
   return Object.assign(find, { places });
 }
 
-export interface Finding {
+export interface Violation {
   /** The subject's field that is at fault, or a path from the subject; by default the subject itself. */
   readonly at?: string | Path;
   readonly message: string;
@@ -36,7 +37,7 @@ interface Checked<Subject> {
   readonly name: string;
   /** What must hold, for the reference. */
   readonly summary: string;
-  check(subject: Subject, site: Site<Subject>): Finding | readonly Finding[] | undefined;
+  check(subject: Subject, site: Site<Subject>): Violation | readonly Violation[] | undefined;
 }
 
 /** An error says how each enforcer refuses it. A schema can't warn, so a warning does not. */

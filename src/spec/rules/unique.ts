@@ -1,4 +1,5 @@
-import { formatPath, quoted } from "../problem";
+import { quoted } from "../../text/wording";
+import { formatPath } from "../problem";
 import { COMPARES_VALUES, type Enforcement, pointOf, type Refusal, shown } from "./enforcement";
 import { earlierTwin, type RuleDefinition, type Scope } from "./rule";
 

@@ -1,4 +1,4 @@
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { isRecord, type UnknownRecord, valueAt } from "../../../text/parsed";
 
 /** What a kops Cluster document gives to its groups. */
 export interface KopsCluster {

@@ -1,18 +1,11 @@
-import { compareDevices } from "../aws/devices";
-import { volumeType } from "../aws/volume-types";
-import type {
-  InstanceGroupSpec,
-  PersistentVolumeOptions,
-  Resolvable,
-  StorageClass,
-  Volume,
-  VolumeSetSpec,
-} from "./types";
+import { compareDevices } from "../../aws/devices";
+import { volumeType } from "../../aws/volume-types";
+import type { Resolvable } from "../field-kinds";
+import { INSTANCE_DEFAULTS } from "../instances/defaults";
+import type { DiskSpec, PersistentVolumeOptions, StorageClass, Volume, VolumeSetSpec } from "./types";
 
-/** What an omitted field means. The volume defaults are kops's. */
-export const DEFAULTS = {
-  launch: "LaunchTemplate",
-  role: "Node",
+/** What an omitted field of a disk means. The volumes' defaults are kops's. */
+export const DISK_DEFAULTS = {
   type: "gp3",
   encrypted: true,
   deleteOnTermination: true,
@@ -20,9 +13,6 @@ export const DEFAULTS = {
   mode: "Filesystem",
   storageClassName: "ivol",
   filesystem: "ext4",
-  httpTokens: "required",
-  httpPutResponseHopLimit: 1,
-  minHealthyPercentage: 90,
 } as const;
 
 export const ROOT_SIZE_BY_ROLE: Readonly<Record<string, number>> = {
@@ -33,7 +23,7 @@ export const ROOT_SIZE_BY_ROLE: Readonly<Record<string, number>> = {
   Bastion: 32,
 };
 
-export function defaultRootSize(role: string = DEFAULTS.role): number | undefined {
+export function defaultRootSize(role: string = INSTANCE_DEFAULTS.role): number | undefined {
   return Object.hasOwn(ROOT_SIZE_BY_ROLE, role) ? ROOT_SIZE_BY_ROLE[role] : undefined;
 }
 
@@ -44,10 +34,10 @@ export interface ResolvedVolume extends Volume {
   readonly deleteOnTermination: boolean | Resolvable;
 }
 
-/** Only the image knows the root's device. */
+/** The root, whose device only the image knows. */
 export type ResolvedRoot = Omit<ResolvedVolume, "device">;
 
-export function rootVolume(spec: VolumeSetSpec & Pick<InstanceGroupSpec, "role">): ResolvedRoot {
+export function rootVolume(spec: VolumeSetSpec & { readonly role?: string }): ResolvedRoot {
   return withDefaults({
     size: spec.rootVolumeSize ?? defaultRootSize(spec.role),
     type: spec.rootVolumeType,
@@ -67,14 +57,14 @@ export function dataVolumes(spec: VolumeSetSpec): ResolvedVolume[] {
 }
 
 function withDefaults(volume: Omit<Volume, "device">): ResolvedRoot {
-  const type = volume.type ?? DEFAULTS.type;
+  const type = volume.type ?? DISK_DEFAULTS.type;
   return {
     ...volume,
     type,
     iops: volume.iops ?? volumeType(type)?.iops?.baseline,
     throughput: volume.throughput ?? volumeType(type)?.throughput?.baseline,
-    encrypted: volume.encrypted ?? DEFAULTS.encrypted,
-    deleteOnTermination: volume.deleteOnTermination ?? (volume.persistent ? false : DEFAULTS.deleteOnTermination),
+    encrypted: volume.encrypted ?? DISK_DEFAULTS.encrypted,
+    deleteOnTermination: volume.deleteOnTermination ?? (volume.persistent ? false : DISK_DEFAULTS.deleteOnTermination),
   };
 }
 
@@ -83,22 +73,13 @@ export function mayBeRetained(volume: ResolvedRoot): boolean {
   return volume.deleteOnTermination !== true;
 }
 
-export function groupSize(spec: InstanceGroupSpec): { readonly minSize: number; readonly maxSize: number } {
-  if (spec.slots !== undefined) {
-    const running = spec.slots.filter((slot) => !slot.paused).length;
-    return { minSize: running, maxSize: running };
-  }
-  const minSize = spec.minSize ?? (spec.maxSize === 0 ? 0 : 1);
-  return { minSize, maxSize: spec.maxSize ?? minSize };
-}
-
 /** The class of a PersistentVolume, whether `storageClasses` lists it or not. */
-export function storageClassOf(spec: InstanceGroupSpec, options: PersistentVolumeOptions = {}): Required<StorageClass> {
-  const name = options.storageClassName ?? DEFAULTS.storageClassName;
+export function storageClassOf(spec: DiskSpec, options: PersistentVolumeOptions = {}): Required<StorageClass> {
+  const name = options.storageClassName ?? DISK_DEFAULTS.storageClassName;
   const listed = spec.storageClasses?.find((storageClass) => storageClass.name === name);
   return {
     name,
-    fsType: listed?.fsType ?? DEFAULTS.filesystem,
+    fsType: listed?.fsType ?? DISK_DEFAULTS.filesystem,
     mkfsOptions: listed?.mkfsOptions ?? [],
     mountOptions: listed?.mountOptions ?? [],
   };

@@ -1,16 +1,17 @@
-import { isSubnetId } from "../aws/subnets";
-import type { ObjectField } from "../spec/field";
-import { GROUP_SPEC } from "../spec/fields";
-import { type Path, type Problem, quoted } from "../spec/problem";
-import { suggestField } from "../spec/unknown-field";
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
-import { nearest } from "../text/suggest";
-import { listed } from "../text/wording";
-import type { ManifestDocument } from "./documents";
-import { type Draft, error, isAboutVolumes, warning, withoutNulls } from "./draft";
-import type { KopsCluster } from "./kops-cluster";
-import { mendAsKops } from "./kops-mend";
-import { clusterLabel, envelopeProblems } from "./own";
+import { isSubnetId } from "../../../aws/subnets";
+import type { ObjectField } from "../../../spec/field-kinds";
+import { GROUP_SPEC } from "../../../spec/group";
+import { error, formatPath, type Path, type Problem, unknownField, warning } from "../../../spec/problem";
+import { suggestField } from "../../../spec/suggest-field";
+import { isRecord, type UnknownRecord, valueAt } from "../../../text/parsed";
+import { nearest } from "../../../text/suggest";
+import { listed, quoted } from "../../../text/wording";
+import type { Dialect, Draft } from "../../dialect";
+import type { ManifestDocument } from "../../documents";
+import { envelopeProblems, identityOf, isAboutVolumes, withoutNulls } from "../../envelope";
+import type { LocatedProblem } from "../../located-problem";
+import { kopsCluster, type KopsCluster } from "./cluster";
+import { applySilentFixes } from "./silent-fixes";
 
 export const KOPS_API_VERSIONS = [
   "kops.k8s.io/v1alpha2",
@@ -36,25 +37,60 @@ const flatName = (nested: string): string => `rootVolume${nested.charAt(0).toUpp
 /** Where kops has more fields than we do. Within a volume or a mount it has none, so there any other is an error. */
 const OPEN_OBJECTS = ["iam", "instanceMetadata", "mixedInstancesPolicy"];
 
-/** A kops InstanceGroup, with what its Cluster document adds if that is among the input. */
-export function kopsDraft(
-  { value }: ManifestDocument,
-  clusters: readonly KopsCluster[],
-  defaultCluster?: string,
-): Draft {
-  const label = clusterLabel(value);
+const CAVEAT =
+  "A kops manifest brings no step to join a cluster: kops adds its own at deploy time. These instances boot with " +
+  "their disks and join nothing, unless additionalUserData does it.";
+
+const KARPENTER = warning(
+  "kops-karpenter",
+  ["spec", "manager"],
+  "Karpenter launches this group's instances, with no Auto Scaling group, so it is skipped.",
+  "Declare its volumes in Karpenter's EC2NodeClass.",
+);
+
+/** kops's InstanceGroups, each with what its Cluster document adds if that is among the input. */
+export const KOPS: Dialect = {
+  owns: ({ apiVersion, kind }) =>
+    KOPS_API_VERSIONS.includes(apiVersion as string) && (kind === "InstanceGroup" || kind === "Cluster"),
+  meantKind(apiVersion, kind) {
+    if (!KOPS_API_VERSIONS.includes(apiVersion)) return undefined;
+    return kind === undefined ? "InstanceGroup" : nearest(kind, ["Cluster"]);
+  },
+  groups(documents, defaultCluster) {
+    const clusters = documents.flatMap(({ value }) => (value.kind === "Cluster" ? [kopsCluster(value)] : []));
+    const groups = documents.filter(({ value }) => value.kind === "InstanceGroup");
+    const isSkipped = ({ value }: ManifestDocument): boolean => valueAt(value, "spec", "manager") === "Karpenter";
+    const drafts = groups.filter((each) => !isSkipped(each)).map((each) => draftOf(each, clusters, defaultCluster));
+    return {
+      drafts,
+      notes: [...groups.filter(isSkipped).map(({ locate }) => locate(KARPENTER)), ...ignoredFields(drafts)],
+    };
+  },
+};
+
+/** `ignored` has the paths, from the document, of the fields that are outside our job. */
+type KopsDraft = Draft & { readonly ignored: readonly Path[] };
+
+/** One warning for the whole input, at the first field that was ignored. */
+function ignoredFields(drafts: readonly KopsDraft[]): LocatedProblem[] {
+  const first = drafts.find(({ ignored }) => ignored.length > 0);
+  const names = new Set(drafts.flatMap(({ ignored }) => ignored.map((path) => formatPath(path.slice(1)))));
+  const message = `These kops fields are ignored: ${listed([...names].sort(), "and")}.`;
+  const fix = "If the instances depend on one, arrange for it yourself.";
+  return first ? [first.document.locate(warning("kops-ignored", first.ignored[0] ?? [], message, fix))] : [];
+}
+
+function draftOf(document: ManifestDocument, clusters: readonly KopsCluster[], defaultCluster?: string): KopsDraft {
+  const { value } = document;
+  const { cluster: label, ...named } = identityOf(document, "kops.k8s.io/cluster");
   const cluster =
     label === undefined && clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === label);
-  const identity = {
-    name: valueAt(value, "metadata", "name"),
-    cluster: label ?? cluster?.name ?? defaultCluster,
-    region: cluster?.region,
-  };
-  const { flat, nested, problems: rootProblems } = flattenRoot(respelt(value.spec ?? {}));
+  const identity = { ...named, cluster: label ?? cluster?.name, region: cluster?.region, caveat: CAVEAT };
+  const { flat, nested, problems: rootProblems } = flattenRoot(withV1alpha2Names(value.spec ?? {}));
   const spec = withoutNulls(GROUP_SPEC, flat);
   const translate = (problem: Problem): Problem => inKopsTerms(problem, nested);
   const problems = envelopeProblems(value, isAboutVolumes);
-  if (!isRecord(spec)) return { ...identity, spec, problems, translate };
+  if (!isRecord(spec)) return { ...identity, spec, ignored: [], problems, translate };
 
   const ignored = [
     ...dropForeignFields(spec, GROUP_SPEC, ["spec"]),
@@ -64,8 +100,8 @@ export function kopsDraft(
   ];
   const found = [
     ...rootProblems,
-    ...mendAsKops(spec),
-    ...resolveSubnets(spec, identity.cluster, cluster),
+    ...applySilentFixes(spec),
+    ...resolveSubnets(spec, identity.cluster ?? defaultCluster, cluster),
     ...(cluster === undefined ? [] : inheritFromCluster(spec, cluster)),
   ];
   fillInKopsDefaults(spec);
@@ -86,7 +122,7 @@ function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>): Pr
 }
 
 /** v1alpha3 writes two initialisms in capitals. */
-function respelt(spec: unknown): unknown {
+function withV1alpha2Names(spec: unknown): unknown {
   if (!isRecord(spec)) return spec;
   const { associatePublicIP, rootVolumeIOPS, ...rest } = spec;
   return { associatePublicIp: associatePublicIP, rootVolumeIops: rootVolumeIOPS, ...rest };
@@ -105,7 +141,7 @@ function flattenRoot(spec: unknown): { flat: unknown; nested: Map<string, string
       const known = Object.fromEntries(NESTED_ROOT.map((each) => [each, GROUP_SPEC]));
       const fix =
         suggestField(name, { ...GROUP_SPEC, fields: known }) ?? `The fields here are ${listed(NESTED_ROOT, "and")}.`;
-      problems.push(error("unknown-field", path, `There is no field ${quoted(name)} here.`, fix));
+      problems.push(unknownField(path, fix));
     } else if (flat[flatName(name)] !== undefined) {
       problems.push(error("duplicate-key", path, `This is also set as ${flatName(name)}.`, "Remove one of the two."));
     } else {

@@ -1,14 +1,19 @@
-import { checkSpec } from "../spec/check";
-import { type Path, type Problem, quoted } from "../spec/problem";
-import { BACKINGS } from "../spec/rules/guest";
-import type { InstanceGroupSpec } from "../spec/types";
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
-import { nearest } from "../text/suggest";
-import type { ManifestDocument } from "./documents";
-import { error, warning } from "./draft";
-import type { LocatedProblem } from "./located-problem";
+import { checkSpec } from "../../spec/check";
+import type { InstanceGroupSpec } from "../../spec/group";
+import { error, type Path, type Problem, unknownField, warning } from "../../spec/problem";
+import { BACKINGS } from "../../spec/rules/guest";
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { nearest } from "../../text/suggest";
+import { quoted } from "../../text/wording";
+import type { Dialect } from "../dialect";
+import type { ManifestDocument } from "../documents";
+import type { LocatedProblem } from "../located-problem";
 
-export const METALK8S_API_GROUP = "storage.metalk8s.scality.com";
+export const METALK8S: Dialect = {
+  owns: ({ apiVersion, kind }) => kind === "Volume" && typeof apiVersion === "string" && /metalk8s/i.test(apiVersion),
+  meantKind: (apiVersion) => (apiVersion.startsWith("storage.metalk8s.scality.com/") ? "Volume" : undefined),
+  check: (_, all) => metalk8sHosts(all).flatMap((host) => host.problems),
+};
 
 const VOLUME_FIELDS = ["nodeName", "storageClassName", "mode", "template", ...BACKINGS];
 
@@ -31,15 +36,13 @@ export interface Host {
 }
 
 /** Reads MetalK8s Volumes, with the StorageClasses that they name, node by node. */
-export function metalk8sHosts(
-  volumes: readonly ManifestDocument[],
-  storageObjects: readonly ManifestDocument[],
-): Host[] {
+export function metalk8sHosts(documents: readonly ManifestDocument[]): Host[] {
+  const volumes = documents.filter(({ value }) => METALK8S.owns(value));
   const nodeOf = ({ value }: ManifestDocument): string => {
     const node = valueAt(value, "spec", "nodeName");
     return typeof node === "string" ? node : "";
   };
-  const classes = storageObjects.filter(({ value }) => value.kind === "StorageClass");
+  const classes = documents.filter(({ value }) => value.kind === "StorageClass");
   return [...new Set(volumes.map(nodeOf))].map((node) =>
     host(
       node,
@@ -110,12 +113,7 @@ function volumeProblems(document: UnknownRecord, node: string, classNames: reado
     .filter((name) => !VOLUME_FIELDS.includes(name))
     .map((name) => {
       const meant = nearest(name, VOLUME_FIELDS);
-      return error(
-        "unknown-field",
-        ["spec", name],
-        `There is no field ${quoted(name)} here.`,
-        meant ? `Did you mean ${meant}?` : "Remove it.",
-      );
+      return unknownField(["spec", name], meant ? `Did you mean ${meant}?` : "Remove it.");
     });
   if (node === "")
     problems.push(error("required", ["spec", "nodeName"], "The Volume names no node.", "Set spec.nodeName."));

@@ -1,10 +1,19 @@
-/** The vocabulary in which `fields.ts` describes a group. It is what OpenAPI and JSON Schema can both say. */
+/** A Terraform value that is known only at apply: cdktf's `IResolvable`, restated so that this folder needs no cdktf. */
+export interface Resolvable {
+  readonly creationStack: string[];
+  resolve(context: never): unknown;
+}
+
+/** Any text, for which an editor offers these. */
+export type Suggested<Choice extends string> = Choice | (string & {});
+
+/** The vocabulary in which the tables of fields describe a group. It is what OpenAPI and JSON Schema can both say. */
 export type Field = TextField | IntegerField | FlagField | ListField | MapField | ObjectField;
 
 interface Described {
   readonly description: string;
   readonly default?: string | number | boolean;
-  /** It decides which resources exist, so it must be known at synthesis and can't be a Terraform token. */
+  /** The field decides which resources exist, so its value must be known at synthesis and can't be a Terraform token. */
   readonly structural?: true;
 }
 
@@ -52,6 +61,9 @@ export interface MapField extends Described {
   readonly maxEntries: number;
 }
 
+/** Naming an interface makes the compiler prove that a table and that type have the same fields. */
+export type Fields<Shape> = Readonly<Record<keyof Shape, Field>>;
+
 export interface ObjectField extends Described {
   readonly kind: "object";
   readonly fields: Readonly<Record<string, Field>>;
@@ -89,11 +101,10 @@ export function map(description: string, maxEntries: number, keys: TextField, va
   return { kind: "map", description, maxEntries, keys, values };
 }
 
-/** Naming the interface makes the compiler prove that the table and the type have the same fields. */
 export function object<Shape>(
   description: string,
-  fields: Record<keyof Shape, Field>,
+  fields: Fields<Shape>,
   required: readonly (keyof Shape & string)[] = [],
-): ObjectField {
+): ObjectField & { readonly fields: Fields<Shape> } {
   return { kind: "object", description, fields, required };
 }

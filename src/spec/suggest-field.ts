@@ -1,6 +1,6 @@
 import { nearest } from "../text/suggest";
 import { listed } from "../text/wording";
-import type { ObjectField } from "./field";
+import type { ObjectField } from "./field-kinds";
 
 /** Early names of the flags, with the opposite sense. */
 const OPPOSITES: Readonly<Record<string, string>> = {

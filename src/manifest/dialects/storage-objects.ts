@@ -1,9 +1,11 @@
-import { checkMountOptions, type MountTarget } from "../mount-options/check";
-import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
-import { choice, type Field, list, text } from "./field";
-import type { Path, Problem } from "./problem";
-import { checkShape } from "./shape";
+import { checkMountOptions, type MountTarget } from "../../mount-options/check";
+import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS, type Value } from "../../mount-options/table";
+import { choice, type Field, list, text } from "../../spec/field-kinds";
+import type { Path, Problem } from "../../spec/problem";
+import { checkShape } from "../../spec/shape";
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { nearest } from "../../text/suggest";
+import type { Dialect } from "../dialect";
 
 /** Kubernetes sets no limit but the size of a request. These are far beyond the one page that mount(2) takes. */
 const MOUNT_OPTIONS = list("Mount options.", 1024, text("One option.", 65_536, { mayBeEmpty: true }));
@@ -19,14 +21,21 @@ const PROVISIONED: ReadonlyMap<unknown, string> = new Map([
 /** A source whose options pass through. */
 const OTHER = "other";
 
+const KINDS = ["StorageClass", "PersistentVolume"];
+
+/** Kubernetes's own objects, of which only the mount options are checked. */
+export const STORAGE_OBJECTS: Dialect = {
+  owns: ({ kind }) => KINDS.includes(kind as string),
+  meantKind: (_, kind = "") => nearest(kind, KINDS),
+  check: (documents) => documents.flatMap(({ value, locate }) => checkStorageObject(value).map(locate)),
+};
+
 /** Reads a field that may be absent, and records a malformed one. */
 type Read = <Value>(field: Field, ...path: Path) => Value | undefined;
 
 /** What is wrong with the mount options of a PersistentVolume or StorageClass, with paths from the document's root. */
 export function checkStorageObject(document: UnknownRecord): Problem[] {
   const isClass = document.kind === "StorageClass";
-  if (!isClass && document.kind !== "PersistentVolume") return [];
-
   const malformed: Problem[] = [];
   const read: Read = <Value>(field: Field, ...path: Path) => {
     const value = valueAt(document, ...path) ?? undefined;

@@ -1,0 +1,103 @@
+import type { AutoscalingGroupMixedInstancesPolicy } from "@cdktf/provider-aws/lib/autoscaling-group";
+import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { type Postcondition, TerraformIterator, Token } from "cdktf";
+import { type ResolvedVolume, rootVolume } from "../../spec/disks/defaults";
+import type { InstanceGroupSpec } from "../../spec/group";
+import type { MixedInstancesPolicy } from "../../spec/instances/types";
+import { Declarer } from "../declarer";
+import { blockDeviceMapping, flagText, launchedVolumes } from "../mappings";
+import { declareScalingGroup, type LaunchSource } from "../scaling-group";
+import { isToken, literal, literalList } from "../tokens";
+import { type Blueprint, metadataOptions, type Target } from "./target";
+
+export const target: Target = (declarer, blueprint) => {
+  const launchTemplate = declareLaunchTemplate(declarer, blueprint);
+  const autoScalingGroup = declareScalingGroup(declarer, blueprint, launchSource(blueprint.spec, launchTemplate));
+  return { launchTemplate, autoScalingGroup };
+};
+
+function declareLaunchTemplate(declarer: Declarer, blueprint: Blueprint): LaunchTemplate {
+  const { spec, image, tags } = blueprint;
+  const volumes = [{ ...rootVolume(spec), device: image.rootDevice }, ...launchedVolumes(spec)];
+  const postcondition = volumes.flatMap(refuseLeftoverFigures);
+  const securityGroups = literalList(spec.additionalSecurityGroups);
+  const { associatePublicIp, rootVolumeOptimization, maxPrice } = spec;
+  return declarer.declare(LaunchTemplate, {
+    namePrefix: `${blueprint.label.slice(0, 90)}-`.padStart(3, "_"),
+    imageId: image.id,
+    instanceType: spec.machineType,
+    keyName: literal(spec.sshKeyName),
+    iamInstanceProfile: { name: blueprint.profileName },
+    metadataOptions: metadataOptions(spec),
+    ebsOptimized: rootVolumeOptimization === undefined ? undefined : flagText(rootVolumeOptimization),
+    blockDeviceMappings: volumes.map((volume) => blockDeviceMapping(declarer, volume)),
+    // With a network interface, AWS wants the security groups on it.
+    ...(associatePublicIp === undefined
+      ? { vpcSecurityGroupIds: securityGroups }
+      : {
+          networkInterfaces: [
+            { associatePublicIpAddress: flagText(associatePublicIp), deleteOnTermination: "true", securityGroups },
+          ],
+        }),
+    instanceMarketOptions:
+      maxPrice === undefined || spec.mixedInstancesPolicy !== undefined
+        ? undefined
+        : { marketType: "spot", spotOptions: { maxPrice } },
+    userData: blueprint.userData,
+    tagSpecifications: [{ resourceType: "volume", tags }],
+    tags,
+    updateDefaultVersion: true,
+    lifecycle: postcondition.length > 0 ? { postcondition } : undefined,
+  });
+}
+
+/**
+ * For a figure that a mapping leaves out, the provider keeps what the mapping at that position had before, and offers
+ * no way to clear it: an st1 volume that takes a gp3's place gets its IOPS, and no instance can launch.
+ */
+function refuseLeftoverFigures(volume: ResolvedVolume, position: number): Postcondition[] {
+  const figures = { volume_size: volume.size, iops: volume.iops, throughput: volume.throughput };
+  const omitted = Object.entries(figures).flatMap(([name, value]) => (value === undefined ? [name] : []));
+  if (omitted.length === 0 || isToken(volume.type)) return [];
+  const isUnset = (name: string): string => `coalesce(self.block_device_mappings[${position}].ebs[0].${name}, 0) == 0`;
+  return [
+    {
+      condition: `\${${omitted.map(isUnset).join(" && ")}}`,
+      errorMessage:
+        `${volume.device} would keep the ${omitted.join(" or ")} of the mapping that was in its place, which the provider ` +
+        "can't clear. Run `ivol protect` for this group, then plan with -replace for this launch template.",
+    },
+  ];
+}
+
+function launchSource(spec: InstanceGroupSpec, template: LaunchTemplate): LaunchSource {
+  // With "$Latest" the group would not change with its template: no refresh would start, and no plan would show it.
+  const version = Token.asString(template.latestVersion);
+  const policy = spec.mixedInstancesPolicy;
+  if (policy === undefined) return { launchTemplate: { id: template.id, version } };
+  return {
+    mixedInstancesPolicy: {
+      launchTemplate: {
+        launchTemplateSpecification: { launchTemplateId: template.id, version },
+        override: overrides(policy),
+      },
+      instancesDistribution: {
+        onDemandAllocationStrategy: policy.onDemandAllocationStrategy,
+        onDemandBaseCapacity: policy.onDemandBase ?? 0,
+        // Always stated, so that spot is never a default.
+        onDemandPercentageAboveBaseCapacity: policy.onDemandAboveBase ?? 100,
+        spotAllocationStrategy: policy.spotAllocationStrategy,
+        spotInstancePools: policy.spotInstancePools,
+        spotMaxPrice: spec.maxPrice,
+      },
+    },
+  };
+}
+
+function overrides({
+  instances,
+}: MixedInstancesPolicy): AutoscalingGroupMixedInstancesPolicy["launchTemplate"]["override"] {
+  if (instances === undefined || !isToken(instances)) return instances?.map((instanceType) => ({ instanceType }));
+  const types = TerraformIterator.fromList(instances);
+  return types.dynamic({ instance_type: Token.asString(types.value) });
+}

@@ -1,0 +1,56 @@
+import type { AutoscalingGroup, AutoscalingGroupConfig } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
+import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
+import type { LaunchTemplate, LaunchTemplateMetadataOptions } from "@cdktf/provider-aws/lib/launch-template";
+import type { InstanceGroupSpec } from "../../spec/group";
+import { INSTANCE_DEFAULTS } from "../../spec/instances/defaults";
+import { launchKindOf } from "../../spec/instances/launch-kinds";
+import { Declarer } from "../declarer";
+import type { Image } from "../lookups";
+import type { Tags } from "../tags";
+
+/** What one Auto Scaling group, of a whole group or of one slot, launches its instances with, and where. */
+export interface Blueprint {
+  readonly spec: InstanceGroupSpec;
+  /** The start of the template's or configuration's name in AWS. */
+  readonly label: string;
+  readonly image: Image;
+  readonly profileName: string;
+  /** In base64. */
+  readonly userData?: string;
+  readonly tags: Tags;
+  readonly slot?: string;
+  readonly scaling: Pick<
+    AutoscalingGroupConfig,
+    "name" | "minSize" | "maxSize" | "vpcZoneIdentifier" | "dependsOn" | "lifecycle"
+  >;
+}
+
+/** Declares what launches the instances of one launch kind. Each file in this folder exports one, as `target`. */
+export type Target = (declarer: Declarer, blueprint: Blueprint) => Omit<ScalingResources, "volumes">;
+
+/** One Auto Scaling group and what belongs to it: a whole group, or one slot. */
+export interface ScalingResources {
+  readonly autoScalingGroup: AutoscalingGroup;
+  /** Absent under `launch: "LaunchConfiguration"`. */
+  readonly launchTemplate?: LaunchTemplate;
+  /** Present only under `launch: "LaunchConfiguration"`. */
+  readonly launchConfiguration?: LaunchConfiguration;
+  /** A slot's persistent volumes, by device. */
+  readonly volumes: Record<string, EbsVolume>;
+}
+
+/** The table of launch kinds names each one's file, as it may not import cdktf. A stack loads only those that it uses. */
+export function targetOf(spec: InstanceGroupSpec): Target {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a construct can't wait for import()
+  return (require(`./${launchKindOf(spec).target}`) as { target: Target }).target;
+}
+
+export function metadataOptions({ instanceMetadata }: InstanceGroupSpec): LaunchTemplateMetadataOptions {
+  return {
+    // For a launch configuration, the provider sends httpTokens only beside this.
+    httpEndpoint: "enabled",
+    httpTokens: instanceMetadata?.httpTokens ?? INSTANCE_DEFAULTS.httpTokens,
+    httpPutResponseHopLimit: instanceMetadata?.httpPutResponseHopLimit ?? INSTANCE_DEFAULTS.httpPutResponseHopLimit,
+  };
+}

@@ -1,0 +1,75 @@
+/** What the dialects with an InstanceGroup share: the fields around its spec, and fields with no value. */
+import type { Field } from "../spec/field-kinds";
+import { GROUP_SPEC } from "../spec/group";
+import { type Problem, unknownField } from "../spec/problem";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { nearest } from "../text/suggest";
+import type { Draft } from "./dialect";
+import type { ManifestDocument } from "./documents";
+
+const ENVELOPE = ["apiVersion", "kind", "metadata", "spec", "status"];
+
+/** Kubernetes' ObjectMeta. */
+const METADATA = [
+  ...["name", "generateName", "namespace", "labels", "annotations", "uid", "resourceVersion", "generation", "selfLink"],
+  ...["creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"],
+  ...["finalizers", "ownerReferences", "managedFields"],
+];
+
+const CLUSTER_LABELS = ["ivol.dev/cluster", "kops.k8s.io/cluster"] as const;
+
+/** The name and the cluster of a document. `label` is the one that its dialect would have people write. */
+export function identityOf(
+  document: ManifestDocument,
+  label: (typeof CLUSTER_LABELS)[number],
+): Pick<Draft, "document" | "name" | "cluster" | "paths"> {
+  const paths = { name: ["metadata", "name"], cluster: ["metadata", "labels", label] };
+  const labelled = CLUSTER_LABELS.map((each) => valueAt(document.value, "metadata", "labels", each));
+  return {
+    document,
+    name: valueAt(document.value, ...paths.name),
+    cluster: labelled.find((each) => each != null),
+    paths,
+  };
+}
+
+/** Unknown fields around the spec, of those that `matter`. Most are fields of the spec that lost their indentation. */
+export function envelopeProblems(document: UnknownRecord, matter: (name: string) => boolean): Problem[] {
+  const unknownIn = (holder: unknown, known: readonly string[], path: string[]): Problem[] =>
+    Object.keys(isRecord(holder) ? holder : {})
+      .filter((name) => !known.includes(name) && (matter(name) || nearest(name, known) !== undefined))
+      .map((name) => {
+        const meant = nearest(name, known);
+        const belongsInSpec = isAboutVolumes(name) || Object.hasOwn(GROUP_SPEC.fields, name);
+        const fix = meant
+          ? `Did you mean ${meant}?`
+          : belongsInSpec
+            ? "It belongs under spec. Check the indentation."
+            : "Remove it.";
+        return unknownField([...path, name], fix);
+      });
+  return [...unknownIn(document, ENVELOPE, []), ...unknownIn(document.metadata, METADATA, ["metadata"])];
+}
+
+/**
+ * A copy without the fields that have no value, such as a `volumes:` whose items are all commented out. A flag with no
+ * value stays, to be refused: its default may be the one that deletes.
+ */
+export function withoutNulls(field: Field, value: unknown): unknown {
+  if (field.kind === "list" && Array.isArray(value)) return value.map((item) => withoutNulls(field.items, item));
+  if (field.kind !== "object" || !isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, inner]) => {
+      const innerField = Object.hasOwn(field.fields, name) ? field.fields[name] : undefined;
+      if (innerField === undefined) return [[name, inner]];
+      // `persistentVolume:` alone reads as a request for one, so it is refused too.
+      const isAbsent = inner === null && innerField.kind !== "flag" && name !== "persistentVolume";
+      return isAbsent ? [] : [[name, withoutNulls(innerField, inner)]];
+    }),
+  );
+}
+
+/** Whether a field's name says that it is about disks or their fate. Ignoring such a field could delete data. */
+export function isAboutVolumes(name: string): boolean {
+  return /volume|terminat|retain|retention|delete|disk|blockdevice/i.test(name);
+}

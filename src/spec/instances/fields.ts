@@ -1,0 +1,137 @@
+import { arn, device, snapshotId } from "../disks/fields";
+import { choice, type Fields, flag, integer, type IntegerField, list, map, object, text } from "../field-kinds";
+import { FORMS } from "../forms";
+import { INSTANCE_DEFAULTS } from "./defaults";
+import { LAUNCH_KINDS } from "./launch-kinds";
+import type * as Spec from "./types";
+
+const count = (description: string): IntegerField => integer(description, 0, 1_000_000);
+const machineType = text("The instance type.", 64, { form: FORMS.machineType });
+const subnet = text("A subnet id, or the value of its Name tag.", 256);
+
+const slotVolume = object<Spec.SlotVolume>(
+  "Where one of the slot's persistent volumes comes from: a snapshot or a volume.",
+  {
+    device: { ...device, description: "The device of a persistent volume.", structural: true },
+    snapshotId,
+    volumeId: text("A detached volume in the slot's zone, to take over.", 32, { form: FORMS.volumeId }),
+  },
+  ["device"],
+);
+
+/** With more slots or volumes, the API server could not afford to check that no existing volume is taken twice. */
+const [MAX_SLOTS, MAX_SLOT_VOLUMES] = [32, 28];
+
+const slot = object<Spec.Slot>(
+  "A place for one instance, with persistent volumes that outlive it.",
+  {
+    name: text("The slot's identity.", 32, { form: FORMS.slotName, structural: true }),
+    subnet,
+    paused: flag("Run no instance, and keep the volumes.", { structural: true }),
+    volumes: list(
+      "Where this slot's volumes come from. By default they start blank.",
+      MAX_SLOT_VOLUMES,
+      slotVolume,
+      "device",
+    ),
+  },
+  ["name", "subnet"],
+);
+
+const userDataPart = object<Spec.UserDataPart>(
+  "One MIME part.",
+  {
+    name: text("A file name for the part.", 255, { form: FORMS.fileName }),
+    type: text("Its MIME type.", 127, { form: FORMS.mimeType, structural: true }),
+    content: text("Its text.", 16_384),
+  },
+  ["name", "type", "content"],
+);
+
+const iam = object<Spec.IamOptions>("The instance profile. By default one is made, with the least rights.", {
+  profile: arn("The name or ARN of an instance profile of your own."),
+  managedPolicyArns: list("Policies to attach to the role that is made.", 20, arn("A policy's ARN.")),
+  permissionsBoundary: arn("The permissions boundary of the role that is made."),
+  tagUntaggedVolumes: flag("Under a launch configuration, let instances tag any volume that has no owner.", {
+    structural: true,
+  }),
+});
+
+const instanceMetadata = object<Spec.InstanceMetadata>("Settings of the instance metadata service.", {
+  httpTokens: choice("Whether IMDSv2 is required.", ["required", "optional"], {
+    default: INSTANCE_DEFAULTS.httpTokens,
+  }),
+  httpPutResponseHopLimit: integer("How many hops a token may travel.", 1, 64, {
+    default: INSTANCE_DEFAULTS.httpPutResponseHopLimit,
+  }),
+});
+
+const mixedInstancesPolicy = object<Spec.MixedInstancesPolicy>("Several instance types, and a share of spot.", {
+  instances: list("Instance types, in order of preference.", 40, machineType),
+  onDemandAllocationStrategy: choice("How on-demand types are chosen.", ["prioritized", "lowest-price"]),
+  onDemandBase: count("How many instances are always on demand."),
+  onDemandAboveBase: integer("The percentage of the rest that is on demand: 100 by default.", 0, 100),
+  spotAllocationStrategy: choice("How spot pools are chosen.", [
+    "lowest-price",
+    "capacity-optimized",
+    "capacity-optimized-prioritized",
+    "price-capacity-optimized",
+  ]),
+  spotInstancePools: integer("How many pools the lowest-price strategy spreads over.", 0, 20),
+});
+
+const instanceRefresh = object<Spec.InstanceRefresh>("Replace the instances when what they launch with changes.", {
+  minHealthyPercentage: integer("The percentage that stays in service.", 0, 100, {
+    default: INSTANCE_DEFAULTS.minHealthyPercentage,
+  }),
+  instanceWarmup: count("Seconds until a new instance counts as ready."),
+});
+
+const scalingProcess = choice("An Auto Scaling process.", [
+  "AZRebalance",
+  "AddToLoadBalancer",
+  "AlarmNotification",
+  "HealthCheck",
+  "InstanceRefresh",
+  "Launch",
+  "ReplaceUnhealthy",
+  "ScheduledActions",
+  "Terminate",
+]);
+
+export const PLACEMENT: Fields<Spec.PlacementSpec> = {
+  launch: choice("What launches the instances.", Object.keys(LAUNCH_KINDS), {
+    default: INSTANCE_DEFAULTS.launch,
+    structural: true,
+  }),
+  role: text("The kops role, which decides the default root size.", 63, {
+    default: INSTANCE_DEFAULTS.role,
+    structural: true,
+  }),
+  image: text("An image id, owner/name, or ssm:/parameter.", 2048, { form: FORMS.image }),
+  machineType,
+  minSize: count("The fewest instances: 1 by default."),
+  maxSize: count("The most instances: minSize by default."),
+  subnets: list("Where instances run.", 64, subnet),
+  slots: list("Places for one instance each, instead of subnets, minSize and maxSize.", MAX_SLOTS, slot, "name"),
+};
+
+export const INSTANCE_SETTINGS: Fields<Spec.InstanceSettings> = {
+  additionalSecurityGroups: list("Security groups. By default, the VPC's own.", 16, text("A security group id.", 255)),
+  additionalUserData: list("Your own user data, which runs after the guest bootstrap.", 16, userDataPart),
+  // A resource holds 50 tags. The rest are for ours and for those that AWS's tools add.
+  cloudLabels: map(
+    "Tags for the group, its instances and their volumes.",
+    42,
+    text("A tag's key.", 128),
+    text("A tag's value.", 256, { mayBeEmpty: true }),
+  ),
+  iam,
+  instanceMetadata,
+  mixedInstancesPolicy,
+  maxPrice: text("The highest hourly spot price. Alone, it makes every instance spot.", 16, { form: FORMS.price }),
+  sshKeyName: text("The name of an EC2 key pair.", 255),
+  associatePublicIp: flag("Whether instances get a public address. By default, as the subnet has it."),
+  suspendProcesses: list("Auto Scaling processes to suspend.", 9, scalingProcess),
+  instanceRefresh,
+};
