@@ -1,11 +1,14 @@
 // Writes docs/reference.md from the table of fields and the rules.
 import { type Range, VOLUME_TYPES } from "../../src/aws/volume-types";
 import { spelled } from "../../src/mount-options/check";
-import type { OptionTable } from "../../src/mount-options/table";
+import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../src/mount-options/table";
+import { DEPLOY_RULES } from "../../src/spec/deployable";
 import type { Field, ObjectField } from "../../src/spec/field-kinds";
+import { GROUP_SPEC } from "../../src/spec/group";
 import { FORMS } from "../../src/spec/forms";
 import { RULE_SETS } from "../../src/spec/rules";
 import { BY_LIST_KEY } from "../../src/spec/rules/enforcement";
+import { SHAPE_RULES } from "../../src/spec/shape";
 import { thousands } from "../../src/text/wording";
 
 const code = (text: unknown) => `\`${text}\``;

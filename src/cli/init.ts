@@ -44,11 +44,8 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
     const files = projectFiles(sources, regionOf(groups.map((group) => group.region)));
     const inTheWay = files.filter(({ path, optional }) => !optional && existsSync(join(folder, path)));
     if (inTheWay.length > 0) {
-      const paths = listed(
-        inTheWay.map(({ path }) => join(folder, path)),
-        "and",
-      );
-      throw new UserError(`Nothing was written, so as not to overwrite ${paths}. Name another folder.`);
+      const paths = inTheWay.map(({ path }) => join(folder, path));
+      throw new UserError(`Nothing was written, so as not to overwrite ${listed(paths, "and")}. Name another folder.`);
     }
     const written = files.filter(({ path }) => !existsSync(join(folder, path)));
     for (const { path, text } of written) createFile(join(folder, path), text);
@@ -56,15 +53,10 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
     for (const caveat of caveatsOf(groups, io)) io.remark(`${caveat}\n`);
     const commands = (lines: readonly string[][]): string[] =>
       lines.map((words) => `  ${printable(shellCommand(words))}`);
+    const names = written.map(({ path }) => path);
     io.print(
       [
-        wrapped(
-          `Wrote ${listed(
-            written.map(({ path }) => path),
-            "and",
-          )}. Next:`,
-          io.columns,
-        ),
+        wrapped(`Wrote ${listed(names, "and")}. Next:`, io.columns),
         ...commands([...installSteps(folder), ["npx", "ivol", "show", "manifests"]]),
         "Then, with Terraform installed, and AWS credentials and AWS_REGION set:",
         ...commands([["npx", "cdktf", "deploy"]]),

@@ -77,11 +77,10 @@ export class InstanceGroup extends Construct {
     const groups = readGroups(scope, path);
     const chosen = groups.length === 1 ? groups : groups.filter((group) => group.name === id);
     if (chosen.length === 1 && chosen[0] !== undefined) return fromManifestGroup(scope, id, chosen[0], overrides);
-    const names = listed(
-      groups.map((group) => group.name),
-      "and",
+    const names = groups.map((group) => group.name);
+    throw new UserError(
+      `${path} has the groups ${listed(names, "and")}. Use the name of one as the id, or allFromManifest.`,
     );
-    throw new UserError(`${path} has the groups ${names}. Use the name of one as the id, or allFromManifest.`);
   }
 
   /** Every group in a manifest file or folder, each with its name as its id. */

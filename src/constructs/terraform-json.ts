@@ -6,7 +6,6 @@ import { App, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
-import { error } from "../spec/problem";
 import type { UnknownRecord } from "../text/parsed";
 import { fromManifestGroup } from "./instance-group";
 import { InvalidGroupError } from "./problems";

@@ -4,9 +4,9 @@ import { Construct } from "constructs";
 import { attachmentPoint } from "../aws/devices";
 import { checkSpec } from "../spec/check";
 import { dataVolumes, rootVolume } from "../spec/disks/defaults";
-import { VOLUME_SET } from "../spec/disks/fields";
+import { VOLUME, VOLUME_SET } from "../spec/disks/fields";
 import type { VolumeSetSpec } from "../spec/disks/types";
-import { type ListField, type ObjectField, text } from "../spec/field-kinds";
+import { type ListField, object, text } from "../spec/field-kinds";
 import { GROUP_SPEC } from "../spec/group";
 import { error, type Problem } from "../spec/problem";
 import { Declarer } from "./declarer";
@@ -36,20 +36,17 @@ export interface VolumeSetProps extends VolumeSetSpec {
 /** The fields that need a group's tags, slots or user data. Accepting them here would promise what nothing then does. */
 const GROUP_ONLY = ["adopt", "disposable", "finalSnapshot", "persistent", "persistentVolume"];
 
-function volumeSetFields(): ObjectField {
-  const volumes = VOLUME_SET.fields.volumes as ListField;
-  const volume = volumes.items as ObjectField;
-  const fields = Object.fromEntries(Object.entries(volume.fields).filter(([name]) => !GROUP_ONLY.includes(name)));
-  return {
-    ...VOLUME_SET,
-    fields: {
-      ...VOLUME_SET.fields,
-      volumes: { ...volumes, items: { ...volume, fields } },
-      image: GROUP_SPEC.fields.image as ObjectField["fields"][string],
-      rootDeviceName: text("The root's device name.", 32),
-    },
-  };
-}
+const OWN_FIELDS = Object.entries(VOLUME.fields).filter(([name]) => !GROUP_ONLY.includes(name));
+
+const PROPS = object(VOLUME_SET.description, {
+  ...VOLUME_SET.fields,
+  volumes: {
+    ...(VOLUME_SET.fields.volumes as ListField),
+    items: { ...VOLUME, fields: Object.fromEntries(OWN_FIELDS) },
+  },
+  image: GROUP_SPEC.fields.image,
+  rootDeviceName: text("The root's device name.", 32),
+});
 
 /** Checked block device mappings, for a launch template that you already have. */
 export class VolumeSet extends Construct {
@@ -59,11 +56,10 @@ export class VolumeSet extends Construct {
   constructor(scope: Construct, id: string, props: VolumeSetProps) {
     super(scope, id);
     const { provider, ...given } = props;
-    const fields = volumeSetFields();
-    const problems = [...checkSpec(given, { isToken, fields }), ...rootProblems(props)];
+    const problems = [...checkSpec(given, { isToken, fields: PROPS }), ...rootProblems(props)];
     reportProblems(this, problems.map(inConstruct(this)));
 
-    const spec = typedTokens(fields, given);
+    const spec = typedTokens(PROPS, given);
     // A VolumeSet declares data sources only, whose addresses are free to change, so the construct's path may name them.
     const declarer = Declarer.forGroup(this, `${this.node.path}/volumes`, provider);
     const device = literal(spec.rootDeviceName) ?? (spec.image && lookUpImage(declarer, spec.image).rootDevice);

@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
 import type { Source } from "../input/read";
-import { error, type Path, type Problem } from "../spec/problem";
+import type { Path, Problem } from "../spec/problem";
 import { isRecord, type UnknownRecord } from "../text/parsed";
 import type { LocatedProblem } from "./located-problem";
 import { aliasFault, type Explanation, MAX_ALIAS_EXPANSION, syntaxFault, TEMPLATE } from "./syntax";
@@ -13,11 +13,10 @@ export interface ManifestDocument {
   readonly locate: (problem: Problem) => LocatedProblem;
 }
 
+type Parsed = { readonly documents: ManifestDocument[]; readonly problems: LocatedProblem[] };
+
 /** Parses YAML or JSON. Empty documents are left out. */
-export function parseDocuments({ name: file, text }: Source): {
-  documents: ManifestDocument[];
-  problems: LocatedProblem[];
-} {
+export function parseDocuments({ name: file, text }: Source): Parsed {
   const lineCounter = new LineCounter();
   const at = (offset: number): { file: string; line: number; column: number } => {
     const { line, col } = lineCounter.linePos(offset);

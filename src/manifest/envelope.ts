@@ -1,5 +1,5 @@
 /** What the dialects with an InstanceGroup share: the fields around its spec, and fields with no value. */
-import type { Field } from "../spec/field-kinds";
+import { type Field, refusesNull } from "../spec/field-kinds";
 import { GROUP_SPEC } from "../spec/group";
 import { type Problem, unknownField } from "../spec/problem";
 import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
@@ -41,20 +41,13 @@ export function envelopeProblems(document: UnknownRecord, matter: (name: string)
       .map((name) => {
         const meant = nearest(name, known);
         const belongsInSpec = isAboutVolumes(name) || Object.hasOwn(GROUP_SPEC.fields, name);
-        const fix = meant
-          ? `Did you mean ${meant}?`
-          : belongsInSpec
-            ? "It belongs under spec. Check the indentation."
-            : "Remove it.";
-        return unknownField([...path, name], fix);
+        const otherwise = belongsInSpec ? "It belongs under spec. Check the indentation." : "Remove it.";
+        return unknownField([...path, name], meant ? `Did you mean ${meant}?` : otherwise);
       });
   return [...unknownIn(document, ENVELOPE, []), ...unknownIn(document.metadata, METADATA, ["metadata"])];
 }
 
-/**
- * A copy without the fields that have no value, such as a `volumes:` whose items are all commented out. A flag with no
- * value stays, to be refused: its default may be the one that deletes.
- */
+/** A copy without the fields that have no value and need none, such as a `volumes:` with all its items commented out. */
 export function withoutNulls(field: Field, value: unknown): unknown {
   if (field.kind === "list" && Array.isArray(value)) return value.map((item) => withoutNulls(field.items, item));
   if (field.kind !== "object" || !isRecord(value)) return value;
@@ -62,9 +55,7 @@ export function withoutNulls(field: Field, value: unknown): unknown {
     Object.entries(value).flatMap(([name, inner]) => {
       const innerField = Object.hasOwn(field.fields, name) ? field.fields[name] : undefined;
       if (innerField === undefined) return [[name, inner]];
-      // `persistentVolume:` alone reads as a request for one, so it is refused too.
-      const isAbsent = inner === null && innerField.kind !== "flag" && name !== "persistentVolume";
-      return isAbsent ? [] : [[name, withoutNulls(innerField, inner)]];
+      return inner === null && !refusesNull(name, innerField) ? [] : [[name, withoutNulls(innerField, inner)]];
     }),
   );
 }

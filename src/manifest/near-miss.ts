@@ -1,9 +1,9 @@
+import { API_VERSION } from "../spec/group";
 import { error, type Problem, warning } from "../spec/problem";
 import type { UnknownRecord } from "../text/parsed";
 import { nearest } from "../text/suggest";
 import { listed, quoted } from "../text/wording";
 import { DIALECTS } from "./dialects";
-import { API_VERSION } from "./dialects/ivol";
 import { KOPS_API_VERSIONS } from "./dialects/kops";
 
 /** The problem of a document that is so nearly one that we read that skipping it would be an accident. */

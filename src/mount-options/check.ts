@@ -1,4 +1,5 @@
 import { nearest } from "../text/suggest";
+import { quoted } from "../text/wording";
 import {
   ANY_FILESYSTEM,
   DEFAULT_FILESYSTEM,
@@ -120,13 +121,11 @@ function takes(table: OptionTable, option: string): boolean {
 
 function whyRefused(option: string, filesystem: string, table: OptionTable): Fault {
   const name = nameOf(option);
-  const got = JSON.stringify(option.length > 60 ? `${option.slice(0, 60)}…` : option);
+  const got = quoted(option);
   const value = valueOf(table, name);
   if (value !== undefined) {
-    const meant = nearest(
-      option.slice(name.length + 1),
-      value.samples.filter((sample) => /^[a-z]/.test(sample)),
-    );
+    const words = value.samples.filter((sample) => /^[a-z]/.test(sample));
+    const meant = nearest(option.slice(name.length + 1), words);
     const fix = meant === undefined ? `Write it like ${name}=${value.samples[0]}.` : `Did you mean ${name}=${meant}?`;
     return { message: `${name} takes ${value.expected}; got ${got}.`, fix };
   }

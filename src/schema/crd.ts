@@ -1,8 +1,9 @@
-import type { Field, MapField, ObjectField } from "../spec/field-kinds";
-import { GROUP_NAME, GROUP_SPEC } from "../spec/group";
-import { type JsonSchema, matches, shown } from "../spec/rules/enforcement";
+import { type Field, type MapField, type ObjectField, refusesNull } from "../spec/field-kinds";
+import { API, GROUP_NAME, GROUP_SPEC } from "../spec/group";
+import { matches, shown } from "../spec/rules/cel";
+import type { JsonSchema } from "../spec/rules/enforcement";
 import { SHAPE_RULES } from "../spec/shape";
-import { API, keywords, pathTo, refusesNull } from "./keywords";
+import { keywords, pathTo } from "./keywords";
 import { messages, type Validation, validationsByPath } from "./validations";
 
 type Validations = ReadonlyMap<string, readonly Validation[]>;

@@ -1,12 +1,11 @@
-import type { Field } from "../spec/field-kinds";
-import { CLUSTER_NAME, GROUP_NAME, GROUP_SPEC } from "../spec/group";
-import { RULE_SETS } from "../spec/rules";
-import { type Constraint, eachItem, having, type JsonSchema } from "../spec/rules/enforcement";
-import { API, keywords, pathTo, refusesNull } from "./keywords";
+import { type Field, refusesNull } from "../spec/field-kinds";
+import { API, API_VERSION, CLUSTER_NAME, GROUP_NAME, GROUP_SPEC } from "../spec/group";
+import { rulesByPath } from "../spec/rules";
+import type { Constraint, JsonSchema } from "../spec/rules/enforcement";
+import { eachItem, having } from "../spec/rules/json-schema";
+import { keywords, pathTo } from "./keywords";
 
 type Constraints = ReadonlyMap<string, readonly JsonSchema[]>;
-
-const API_VERSION = `${API.group}/${API.version}`;
 
 /** The JSON Schema of manifests. Draft 7 is the newest that editors all read. */
 export function manifestSchema(): object {
@@ -74,18 +73,11 @@ function contents(field: Field, path: string, all: Constraints): JsonSchema {
 }
 
 function constraintsByPath(): Constraints {
-  const byPath = new Map<string, JsonSchema[]>();
-  for (const { rules, places } of RULE_SETS) {
-    for (const place of places) {
-      for (const { name, json } of rules) {
-        for (const constraint of typeof json === "function" ? [json(place)].flat() : []) {
-          const [path, schema] = placed(constraint, place.path);
-          byPath.set(path, [...(byPath.get(path) ?? []), { $comment: name, ...schema }]);
-        }
-      }
-    }
-  }
-  return byPath;
+  return rulesByPath(({ name, json }, place) =>
+    (typeof json === "function" ? [json(place)].flat() : [])
+      .map((constraint) => placed(constraint, place.path))
+      .map(([path, schema]) => [path, { $comment: name, ...schema }]),
+  );
 }
 
 /** A constraint that depends on the group is written there. */

@@ -1,8 +1,6 @@
 import type { Field } from "../spec/field-kinds";
 import type { JsonSchema } from "../spec/rules/enforcement";
 
-export const API = { group: "ivol.dev", version: "v1alpha1", kind: "InstanceGroup", plural: "instancegroups" } as const;
-
 /** What JSON Schema and OpenAPI say alike about a field, apart from the fields that it holds. */
 export function keywords(field: Field): JsonSchema & { readonly type: string; readonly enum?: readonly unknown[] } {
   const described = { description: field.description, default: field.default };
@@ -28,9 +26,5 @@ export function keywords(field: Field): JsonSchema & { readonly type: string; re
       return { type: "object", ...described, required: field.required.length > 0 ? field.required : undefined };
   }
 }
-
-/** Whether a null is an error. Elsewhere it is as good as absent, but here a forgotten value would change a volume. */
-export const refusesNull = (name: string, field: Field): boolean =>
-  field.kind === "flag" || name === "persistentVolume";
 
 export const pathTo = (holder: string, name: string): string => (holder === "" ? name : `${holder}.${name}`);

@@ -1,15 +1,9 @@
 import { NOT_FOR_BLOCK, notForSource } from "../mount-options/check";
-import {
-  DEFAULT_FILESYSTEM,
-  DEVICE_SOURCES,
-  MOUNT_OPTION_RULES,
-  type MountOptionRule,
-  ONE_OPTION,
-  SOURCES_WITHOUT_OPTIONS,
-} from "../mount-options/table";
-import { literal, type Refusal } from "../spec/rules/enforcement";
+import { DEFAULT_FILESYSTEM, DEVICE_SOURCES, MOUNT_OPTION_RULES, type MountOptionRule, ONE_OPTION, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
+import { API } from "../spec/group";
+import { literal } from "../spec/rules/cel";
+import type { Refusal } from "../spec/rules/enforcement";
 import { MOUNT_OPTION_REFUSALS } from "../spec/rules/mount-options";
-import { API } from "./keywords";
 import { messages } from "./validations";
 
 const NAME = `mount-options.${API.group}`;

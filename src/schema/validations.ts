@@ -1,7 +1,8 @@
 import type { ListField } from "../spec/field-kinds";
 import { GROUP_SPEC } from "../spec/group";
-import { RULE_SETS } from "../spec/rules";
-import { BY_LIST_KEY, type Cause, literal, type Place, type Refusal, SHOWN, shown, type Wording } from "../spec/rules/enforcement";
+import { rulesByPath } from "../spec/rules";
+import { literal, shown, SHOWN } from "../spec/rules/cel";
+import type { Cause, Place, Refusal, Wording } from "../spec/rules/enforcement";
 import type { Rule } from "../spec/rules/rule";
 
 /** An item of `x-kubernetes-validations`. */
@@ -14,19 +15,9 @@ export interface Validation {
 
 /** Every rule in CEL, by the path of the field that it is written on. */
 export function validationsByPath(): Map<string, Validation[]> {
-  const byPath = new Map<string, Validation[]>();
-  for (const { rules, places } of RULE_SETS) {
-    for (const place of places) {
-      for (const rule of rules) {
-        if (rule.cel === undefined || rule.cel === BY_LIST_KEY) continue;
-        for (const refusal of [rule.cel(place)].flat()) {
-          const [path, validation] = placed(rule, refusal, place);
-          byPath.set(path, [...(byPath.get(path) ?? []), validation]);
-        }
-      }
-    }
-  }
-  return byPath;
+  return rulesByPath((rule, place) =>
+    typeof rule.cel === "function" ? [rule.cel(place)].flat().map((refusal) => placed(rule, refusal, place)) : [],
+  );
 }
 
 function placed(rule: Rule, refusal: Refusal, place: Place): [string, Validation] {
@@ -41,15 +32,8 @@ function placed(rule: Rule, refusal: Refusal, place: Place): [string, Validation
         (_, holder, field: string) => `self.${holder === "self" ? place.named(field) : field}`,
       );
     const fieldPath = refusal.at && `.${place.named(refusal.at)}`;
-    return [
-      path,
-      {
-        rule: renamed(`!(${condition})`),
-        message,
-        messageExpression: messageExpression && renamed(messageExpression),
-        fieldPath,
-      },
-    ];
+    const expression = messageExpression && renamed(messageExpression);
+    return [path, { rule: renamed(`!(${condition})`), message, messageExpression: expression, fieldPath }];
   }
   return ["", fromTheGroup(rule, refusal, path.replace(/\[\]$/, ""))];
 }

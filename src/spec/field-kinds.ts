@@ -108,3 +108,7 @@ export function object<Shape>(
 ): ObjectField & { readonly fields: Fields<Shape> } {
   return { kind: "object", description, fields, required };
 }
+
+/** Whether a null is an error. Elsewhere it is as good as absent, but here a forgotten value would change a volume. */
+export const refusesNull = (name: string, field: Field): boolean =>
+  field.kind === "flag" || name === "persistentVolume";

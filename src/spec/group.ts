@@ -16,6 +16,9 @@ export interface Group {
   readonly spec: InstanceGroupSpec;
 }
 
+export const API = { group: "ivol.dev", version: "v1alpha1", kind: "InstanceGroup", plural: "instancegroups" } as const;
+export const API_VERSION = `${API.group}/${API.version}`;
+
 export const GROUP_NAME = text("The group's name.", 100, { form: FORMS.name, structural: true });
 
 /** The cluster's name ends a tag key, `kubernetes.io/cluster/NAME`, and a key holds 128 characters. */

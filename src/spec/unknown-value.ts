@@ -1,5 +1,3 @@
-import { error } from "./problem";
-
 /**
  * Rules are written as if every value were sound. A value that is not, because it is malformed or is a Terraform
  * token, throws when it is read, and so only the rules that depend on it are skipped.

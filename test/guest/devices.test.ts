@@ -1,10 +1,20 @@
 // One boot, in which the bootstrap is run by hand against many devices.
 import { randomBytes } from "node:crypto";
 import { copyFileSync } from "node:fs";
-import type { LocalVolume } from "../../src/spec/disks/types";
-import type { InstanceGroupSpec } from "../../src/spec/group";
-import { createGuest, describeGuest, type Disk, type Guest, newDisk } from "../testbed/guest";
-import { environment, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
+import { guestScript } from "../../src/bootstrap/script";
+import type { InstanceGroupSpec, LocalVolume } from "../../src";
+import {
+  createGuest,
+  describeGuest,
+  type Disk,
+  type Guest,
+  hashDisk,
+  MiB,
+  newDisk,
+  pathInGuest,
+} from "../testbed/guest";
+import { environment, GPT_TYPE, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
+import { expectMountOptionsToMount } from "./mount-options";
 
 jest.setTimeout(10 * MINUTES);
 

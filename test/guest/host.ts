@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type GuestContext, guestScript } from "../../src/bootstrap/script";
-import type { InstanceGroupSpec } from "../../src/spec/group";
+import type { InstanceGroupSpec } from "../../src";
 import { unpack } from "../bootstrap/unpack";
 import { type Disk, type Guest, pathInGuest } from "../testbed/guest";
 

@@ -40,7 +40,9 @@ test("the fields outside our job are listed once for all groups", () => {
 });
 
 test.each(["kops/v1alpha2", "v1alpha2", "v1alpha3", "kops.k8s.io/v1alpha3"])("%s is kops's", (apiVersion) => {
-  expect(kops("rootVolumeSize: 9", apiVersion).groups).toMatchObject([{ isKops: true, spec: { rootVolumeSize: 9 } }]);
+  expect(kops("rootVolumeSize: 9", apiVersion).groups).toMatchObject([
+    { caveat: expect.stringContaining("kops"), spec: { rootVolumeSize: 9 } },
+  ]);
 });
 
 test.each([

@@ -47,20 +47,21 @@ test("every problem comes at once, each at the item that holds it", () => {
   ]);
 });
 
-test("importing the module loads no other package and nothing else of ours", async () => {
+test("importing the module loads no other package and of ours only wording", async () => {
   // Compiled into a folder of its own, any import from outside it would fail or show up here.
-  const source = join(ROOT, "src/mount-options");
   const compilerOptions = { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2023 };
-  const compiled = readdirSync(source).map((name) => [
-    name.replace(/\.ts$/, ".js"),
-    ts.transpile(readFileSync(join(source, name), "utf8"), compilerOptions),
-  ]);
+  const compiled = ["mount-options", "text"].flatMap((folder) =>
+    readdirSync(join(ROOT, "src", folder)).map((name) => [
+      join(folder, name.replace(/\.ts$/, ".js")),
+      ts.transpile(readFileSync(join(ROOT, "src", folder, name), "utf8"), compilerOptions),
+    ]),
+  );
   const script = `
     const Module = require("node:module"), load = Module.prototype.require, asked = [];
     Module.prototype.require = function (name) { asked.push(name); return load.call(this, name); };
-    console.log(JSON.stringify({ exported: Object.keys(require("./index.js")), asked }));`;
+    console.log(JSON.stringify({ exported: Object.keys(require("./mount-options")), asked }));`;
   const { json } = await succeed(process.execPath, ["-e", script], { cwd: scratch(Object.fromEntries(compiled)) });
   expect(json.exported).toEqual(["checkMountOptions"]);
   expect(json.asked).toContain("./table");
-  expect(json.asked.filter((name: string) => !name.startsWith("./"))).toEqual([]);
+  expect(json.asked.filter((name: string) => !name.startsWith("."))).toEqual([]);
 });

@@ -3,7 +3,6 @@ import {
   type LaunchConfigurationRootBlockDevice,
 } from "@cdktf/provider-aws/lib/launch-configuration";
 import { type ResolvedRoot, rootVolume } from "../../spec/disks/defaults";
-import { device } from "../../spec/disks/fields";
 import { shortHash } from "../declarer";
 import { launchedVolumes } from "../mappings";
 import { declareScalingGroup } from "../scaling-group";

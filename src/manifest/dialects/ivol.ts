@@ -1,13 +1,11 @@
 import { basename, extname } from "node:path";
 import { VOLUME_SET } from "../../spec/disks/fields";
-import { GROUP_SPEC } from "../../spec/group";
+import { API_VERSION, GROUP_SPEC } from "../../spec/group";
 import { isRecord } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
 import type { Dialect, Draft } from "../dialect";
 import type { ManifestDocument } from "../documents";
 import { envelopeProblems, identityOf, withoutNulls } from "../envelope";
-
-export const API_VERSION = "ivol.dev/v1alpha1";
 
 export const IVOL: Dialect = {
   owns: ({ apiVersion, kind }) => apiVersion === API_VERSION && kind === "InstanceGroup",

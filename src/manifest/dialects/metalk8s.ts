@@ -43,13 +43,8 @@ export function metalk8sHosts(documents: readonly ManifestDocument[]): Host[] {
     return typeof node === "string" ? node : "";
   };
   const classes = documents.filter(({ value }) => value.kind === "StorageClass");
-  return [...new Set(volumes.map(nodeOf))].map((node) =>
-    host(
-      node,
-      volumes.filter((each) => nodeOf(each) === node),
-      classes,
-    ),
-  );
+  const on = (node: string): ManifestDocument[] => volumes.filter((each) => nodeOf(each) === node);
+  return [...new Set(volumes.map(nodeOf))].map((node) => host(node, on(node), classes));
 }
 
 function host(node: string, volumes: readonly ManifestDocument[], allClasses: readonly ManifestDocument[]): Host {

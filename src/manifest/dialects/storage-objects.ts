@@ -1,5 +1,5 @@
 import { checkMountOptions, type MountTarget } from "../../mount-options/check";
-import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS, type Value } from "../../mount-options/table";
+import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS } from "../../mount-options/table";
 import { choice, type Field, list, text } from "../../spec/field-kinds";
 import type { Path, Problem } from "../../spec/problem";
 import { checkShape } from "../../spec/shape";

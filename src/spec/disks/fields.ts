@@ -54,7 +54,7 @@ const persistentVolume = object<Spec.PersistentVolumeOptions>("Prepare it, and r
   },
 });
 
-const volume = object<Spec.Volume>(
+export const VOLUME = object<Spec.Volume>(
   "An EBS volume.",
   {
     device,
@@ -127,7 +127,7 @@ export const VOLUME_SET = object<Spec.VolumeSetSpec>("The EBS volumes of an inst
   rootVolumeDeleteOnTermination: flag(`Whether the root volume is deleted with its instance. ${RETENTION}`, {
     default: DISK_DEFAULTS.deleteOnTermination,
   }),
-  volumes: list("EBS volumes beside the root.", MAX_VOLUMES, volume, "device"),
+  volumes: list("EBS volumes beside the root.", MAX_VOLUMES, VOLUME, "device"),
 });
 
 export const DISKS: Fields<Spec.DiskSpec> = {

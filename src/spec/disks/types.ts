@@ -13,10 +13,7 @@ export interface PersistentVolumeOptions {
    * @default "ivol"
    */
   readonly storageClassName?: string;
-  /**
-   * Labels on the PersistentVolume.
-   * @default - none
-   */
+  /** Labels on the PersistentVolume. @default - none */
   readonly labels?: Record<string, string>;
 }
 
@@ -103,15 +100,9 @@ export interface VolumeMount {
   readonly filesystem?: Suggested<"ext4" | "xfs">;
   /** Where it is mounted. */
   readonly path: string;
-  /**
-   * Arguments for `mkfs`.
-   * @default - none
-   */
+  /** Arguments for `mkfs`. @default - none */
   readonly formatOptions?: string[];
-  /**
-   * Mount options.
-   * @default - none
-   */
+  /** Mount options. @default - none */
   readonly mountOptions?: string[];
 }
 
@@ -166,15 +157,9 @@ export interface StorageClass {
    * @default "ext4"
    */
   readonly fsType?: Suggested<"ext4" | "xfs">;
-  /**
-   * Arguments for `mkfs`.
-   * @default - none
-   */
+  /** Arguments for `mkfs`. @default - none */
   readonly mkfsOptions?: string[];
-  /**
-   * Mount options.
-   * @default - none
-   */
+  /** Mount options. @default - none */
   readonly mountOptions?: string[];
 }
 
@@ -216,10 +201,7 @@ export interface VolumeSetSpec {
    * @default true
    */
   readonly rootVolumeDeleteOnTermination?: boolean | Resolvable;
-  /**
-   * EBS volumes beside the root. Their order has no meaning.
-   * @default - none
-   */
+  /** EBS volumes beside the root. Their order has no meaning. @default - none */
   readonly volumes?: Volume[];
 }
 
@@ -230,15 +212,9 @@ export interface DiskSpec extends VolumeSetSpec {
    * @default - as the instance type has it
    */
   readonly rootVolumeOptimization?: boolean | Resolvable;
-  /**
-   * Filesystems for the node itself.
-   * @default - none
-   */
+  /** Filesystems for the node itself. @default - none */
   readonly volumeMounts?: VolumeMount[];
-  /**
-   * PersistentVolumes on what the host already has.
-   * @default - none
-   */
+  /** PersistentVolumes on what the host already has. @default - none */
   readonly localVolumes?: LocalVolume[];
   /**
    * How each class formats and mounts.

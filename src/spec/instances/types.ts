@@ -46,15 +46,9 @@ export interface IamOptions {
    * @default - one is made, with only the rights that the guest bootstrap needs
    */
   readonly profile?: string;
-  /**
-   * Policies to attach to the role that is made.
-   * @default - none
-   */
+  /** Policies to attach to the role that is made. @default - none */
   readonly managedPolicyArns?: string[];
-  /**
-   * The permissions boundary of the role that is made.
-   * @default - none
-   */
+  /** The permissions boundary of the role that is made. @default - none */
   readonly permissionsBoundary?: string;
   /**
    * Under a launch configuration, let the guest tag its volumes. They start untagged, so the right can't be confined
@@ -173,10 +167,7 @@ export interface InstanceSettings {
    * @default - none
    */
   readonly additionalUserData?: UserDataPart[];
-  /**
-   * Tags for the group, its instances and their volumes.
-   * @default - none
-   */
+  /** Tags for the group, its instances and their volumes. @default - none */
   readonly cloudLabels?: Record<string, string>;
   /**
    * The instance profile.
@@ -198,10 +189,7 @@ export interface InstanceSettings {
    * @default - on demand
    */
   readonly maxPrice?: string;
-  /**
-   * The name of an EC2 key pair.
-   * @default - none
-   */
+  /** The name of an EC2 key pair. @default - none */
   readonly sshKeyName?: string;
   /**
    * Whether instances get a public address.

@@ -5,20 +5,9 @@ import { defaultRootSize, DISK_DEFAULTS, ROOT_SIZE_BY_ROLE } from "../disks/defa
 import { INSTANCE_DEFAULTS } from "../instances/defaults";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
-import {
-  choosing,
-  COMPARES_VALUES,
-  having,
-  implies,
-  type JsonSchema,
-  literal,
-  type Place,
-  PRESENT,
-  shown,
-  shownInQuotes,
-  without,
-  type Wording,
-} from "./enforcement";
+import { literal, shown, shownInQuotes } from "./cel";
+import { COMPARES_VALUES, type JsonSchema, type Place, type Wording } from "./enforcement";
+import { choosing, having, implies, PRESENT, without } from "./json-schema";
 import { each, eachEbsVolume, earlierTwin, type EbsVolume, type RuleDefinition, rulesFor } from "./rule";
 import { aliasIn } from "./unique";
 
@@ -44,8 +33,6 @@ export function typesWith<Limit>(limitOf: (limits: VolumeTypeLimits) => Limit | 
 
 export const typeNames = (holds: (limits: VolumeTypeLimits) => unknown): string[] =>
   typesWith(holds).map(([type]) => type);
-
-const typesWhere = (holds: (limits: VolumeTypeLimits) => unknown): string => listed(typeNames(holds), "or");
 
 /** In CEL: whether the volume's type is one of which this holds. */
 export const typeIs = (holds: (limits: VolumeTypeLimits) => unknown): string =>
@@ -108,10 +95,11 @@ function inRange(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
 }
 
 function settable(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
+  const typesWithIt = typeNames((limits) => limits[figure]);
   const lacksIt = (limits: VolumeTypeLimits): boolean => limits[figure] === undefined;
   const wording = (type: string, named: Named): Wording => ({
     message: `${type} has no provisioned ${figure === "iops" ? "IOPS" : figure}.`,
-    fix: `Remove ${named(figure)}, or use ${typesWhere((limits) => limits[figure])}.`,
+    fix: `Remove ${named(figure)}, or use ${listed(typesWithIt, "or")}.`,
   });
   return {
     name: `${figure}-not-settable`,
@@ -156,9 +144,11 @@ const tooMuchThroughput = (
   fix: `Set ${named("iops")} to ${least} or more, or ${named("throughput")} to ${most} or less.`,
 });
 
+const BOOTABLE = typeNames((limits) => limits.boots);
+
 const cannotBoot = (type: string): Wording => ({
   message: `An instance can't boot from ${type}.`,
-  fix: `Use ${typesWhere((limits) => limits.boots)}.`,
+  fix: `Use ${listed(BOOTABLE, "or")}.`,
 });
 
 const unusedKey = (named: Named): Wording => ({
@@ -271,15 +261,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     check: (volume) =>
       !volume.root || limitsOf(volume).boots ? undefined : { at: "type", ...cannotBoot(typeOf(volume)) },
     cel: ({ root }) => (root ? { when: typeIs(({ boots }) => !boots), at: "type", message: cannotBoot(TYPE) } : []),
-    json: ({ root, named }) =>
-      root
-        ? {
-            schema: ofType(
-              named,
-              typeNames(({ boots }) => boots),
-            ),
-          }
-        : [],
+    json: ({ root, named }) => (root ? { schema: ofType(named, BOOTABLE) } : []),
   },
   {
     name: "key-needs-encryption",

@@ -4,20 +4,9 @@ import { quoted } from "../../text/wording";
 import type { InstanceGroupSpec } from "../group";
 import { groupSize } from "../instances/defaults";
 import { ifKnown, isSet } from "../unknown-value";
-import {
-  choosing,
-  COMPARES_VALUES,
-  type Constraint,
-  having,
-  implies,
-  type JsonSchema,
-  literal,
-  matches,
-  PRESENT,
-  shown,
-  without,
-  type Wording,
-} from "./enforcement";
+import { literal, matches, shown } from "./cel";
+import { COMPARES_VALUES, type Constraint, type JsonSchema, type Wording } from "./enforcement";
+import { choosing, having, implies, PRESENT, without } from "./json-schema";
 import { eachEbsVolume, rulesFor, theGroup } from "./rule";
 
 /** Whether replacing an instance leaves data behind or takes a PersistentVolume away. */

@@ -5,20 +5,10 @@ import type { Volume } from "../disks/types";
 import type { InstanceGroupSpec } from "../group";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
+import { literal, matches, samePoint, shown, some } from "./cel";
 import { ROOT_DEVICES } from "./ebs";
-import {
-  BY_LIST_KEY,
-  COMPARES_VALUES,
-  eachItem,
-  exactlyOneOf,
-  literal,
-  matches,
-  type Refusal,
-  samePoint,
-  shown,
-  some,
-  type Wording,
-} from "./enforcement";
+import { BY_LIST_KEY, COMPARES_VALUES, type Refusal, type Wording } from "./enforcement";
+import { eachItem, exactlyOneOf } from "./json-schema";
 import { each, earlierTwin, type RuleDefinition, type RuleSet, rulesFor } from "./rule";
 import { aliasIn, unique } from "./unique";
 
@@ -162,9 +152,7 @@ export const GUEST_RULES: readonly RuleSet[] = [
     {
       name: "mount-over-system",
       summary: "No mount hides a folder of the running system, such as /etc or /usr.",
-      check({ path }) {
-        return new RegExp(SYSTEM_PATHS).test(path) ? { at: "path", ...hidesSystem(path) } : undefined;
-      },
+      check: ({ path }) => (new RegExp(SYSTEM_PATHS).test(path) ? { at: "path", ...hidesSystem(path) } : undefined),
       cel: () => ({ when: matches("self.path", SYSTEM_PATHS), at: "path", message: hidesSystem(shown("self.path")) }),
       json: () => ({ schema: { properties: { path: { type: "string", not: { pattern: SYSTEM_PATHS } } } } }),
     },

@@ -1,9 +1,10 @@
 import { DEVICE_RULES, EBS_RULES } from "./ebs";
+import type { Place } from "./enforcement";
 import { GROUP_RULES } from "./group";
 import { GUEST_RULES } from "./guest";
 import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
-import type { RuleSet } from "./rule";
+import type { Rule, RuleSet } from "./rule";
 import { SLOT_RULES } from "./slots";
 
 /** Every rule across fields. From one release to the next they only loosen. */
@@ -16,3 +17,15 @@ export const RULE_SETS: readonly RuleSet[] = [
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
 ];
+
+/** What `translate` makes of each rule at each of its places, gathered by the path of the field that it is written on. */
+export function rulesByPath<Item>(
+  translate: (rule: Rule, place: Place) => [path: string, Item][],
+): Map<string, Item[]> {
+  const byPath = new Map<string, Item[]>();
+  const placed = RULE_SETS.flatMap(({ rules, places }) =>
+    places.flatMap((at) => rules.map((rule) => translate(rule, at))),
+  );
+  for (const [path, item] of placed.flat()) byPath.set(path, [...(byPath.get(path) ?? []), item]);
+  return byPath;
+}

@@ -1,6 +1,7 @@
 import type { VolumeTypeLimits } from "../../aws/volume-types";
 import type { InstanceGroupSpec } from "../group";
 import { isSet } from "../unknown-value";
+import { isTrue, shown } from "./cel";
 import {
   bounded,
   byType,
@@ -14,18 +15,8 @@ import {
   typesWith,
   UNITS,
 } from "./ebs";
-import {
-  type Constraint,
-  having,
-  implies,
-  isTrue,
-  type JsonSchema,
-  type Place,
-  type Refusal,
-  shown,
-  without,
-  type Wording,
-} from "./enforcement";
+import type { Constraint, JsonSchema, Place, Refusal, Wording } from "./enforcement";
+import { having, implies, without } from "./json-schema";
 import { eachEbsVolume, type EbsVolume, type RuleDefinition, type RuleSet, rulesFor, theGroup } from "./rule";
 
 const USE_A_TEMPLATE = "Remove `launch: LaunchConfiguration` to use a launch template";
@@ -48,6 +39,9 @@ const launchedAre = ({ root }: Place, schema: JsonSchema): Constraint => ({
   given: APPLIES_IN_JSON,
   schema: root ? schema : { if: { properties: { persistent: { const: false } } }, then: schema },
 });
+
+const isUnavailable = (limits: VolumeTypeLimits): boolean => limits.launchConfiguration === undefined;
+const AVAILABLE_TYPES = typeNames((limits) => !isUnavailable(limits));
 
 const cannotMake = (type: string): Wording => ({
   message: `A launch configuration can't make ${type} volumes.`,
@@ -102,23 +96,11 @@ export const LAUNCH_CONFIGURATION_RULES: readonly RuleSet[] = [
       name: "launch-configuration-type",
       summary: "A launch configuration makes no io2 volume.",
       check(volume, { spec }) {
-        if (!isLaunched(volume, spec) || limitsOf(volume).launchConfiguration !== undefined) return undefined;
+        if (!isLaunched(volume, spec) || !isUnavailable(limitsOf(volume))) return undefined;
         return { at: "type", ...cannotMake(typeOf(volume)) };
       },
-      cel: (place) =>
-        ifLaunched(place, {
-          when: typeIs((limits) => !limits.launchConfiguration),
-          at: "type",
-          message: cannotMake(TYPE),
-        }),
-      json: (place) =>
-        launchedAre(
-          place,
-          ofType(
-            place.named,
-            typeNames((limits) => limits.launchConfiguration),
-          ),
-        ),
+      cel: (place) => ifLaunched(place, { when: typeIs(isUnavailable), at: "type", message: cannotMake(TYPE) }),
+      json: (place) => launchedAre(place, ofType(place.named, AVAILABLE_TYPES)),
     },
     {
       name: "launch-configuration-key",

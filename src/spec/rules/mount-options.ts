@@ -3,16 +3,9 @@ import { allKnown, anyConflict, anyRepeated, mentioning } from "../../mount-opti
 import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../mount-options/table";
 import { DISK_DEFAULTS } from "../disks/defaults";
 import { knownEntries } from "../unknown-value";
-import {
-  choosing,
-  type Constraint,
-  eachItem,
-  implies,
-  literal,
-  matches,
-  type Refusal,
-  shownInQuotes,
-} from "./enforcement";
+import { literal, matches, shownInQuotes } from "./cel";
+import type { Constraint, Refusal } from "./enforcement";
+import { choosing, eachItem, implies } from "./json-schema";
 import { each, type RuleDefinition, type RuleSet, rulesFor } from "./rule";
 
 /** CEL expressions for one list of mount options. */

@@ -2,22 +2,11 @@ import { attachmentPoint } from "../../aws/devices";
 import { listed } from "../../text/wording";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
-import {
-  BY_LIST_KEY,
-  COMPARES_VALUES,
-  exactlyOneOf,
-  having,
-  implies,
-  isTrue,
-  pointOf,
-  PRESENT,
-  type Refusal,
-  shown,
-  without,
-  type Wording,
-} from "./enforcement";
+import { isTrue, pointOf, shown } from "./cel";
+import { BY_LIST_KEY, COMPARES_VALUES, type Refusal, type Wording } from "./enforcement";
 import { volumeAt } from "./guest";
-import { each, eachWithin, earlierTwin, rulesFor, type RuleSet, theGroup } from "./rule";
+import { exactlyOneOf, having, implies, PRESENT, without } from "./json-schema";
+import { each, eachWithin, earlierTwin, type RuleSet, rulesFor, theGroup } from "./rule";
 import { aliasIn, unique } from "./unique";
 
 const eachSlot = each("slots");
@@ -174,9 +163,8 @@ export const SLOT_RULES: readonly RuleSet[] = [
     {
       name: "slot-volume-not-persistent",
       summary: "A slot's volume names one of the group's persistent volumes.",
-      check({ device }, { spec }) {
-        return volumeAt(spec, device)?.persistent ? undefined : { at: "device", ...notPersistent(device) };
-      },
+      check: ({ device }, { spec }) =>
+        volumeAt(spec, device)?.persistent ? undefined : { at: "device", ...notPersistent(device) },
       cel: notPersistentInCel,
       json: COMPARES_VALUES,
     },

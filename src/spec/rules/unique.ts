@@ -1,6 +1,7 @@
 import { quoted } from "../../text/wording";
 import { formatPath } from "../problem";
-import { COMPARES_VALUES, type Enforcement, pointOf, type Refusal, shown } from "./enforcement";
+import { pointOf, shown } from "./cel";
+import { COMPARES_VALUES, type Enforcement, type Refusal } from "./enforcement";
 import { earlierTwin, type RuleDefinition, type Scope } from "./rule";
 
 /** A rule that no two items of a list have the same `field`, or the same `identity` of it. */
