@@ -13,8 +13,10 @@ import {
   newDisk,
   pathInGuest,
 } from "../testbed/guest";
-import { environment, GPT_TYPE, ivolGuest, linkAs, load, MINUTES, volumeUuid } from "./host";
+import { environment, GPT_TYPE, ivolGuest, linkAs, load, loop, MINUTES, volumeUuid } from "./host";
+import { expectToSurviveKills, killUntilDone, MOUNT, PAIRS } from "./kill-loop";
 import { expectMountOptionsToMount } from "./mount-options";
+import { expectReleasedDisksToOpen } from "./released-disks";
 
 jest.setTimeout(10 * MINUTES);
 
@@ -27,7 +29,7 @@ const raw = (name: string, devicePath: string, more: Partial<LocalVolume> = {}) 
   ...more,
 });
 
-/** Commands that leave someone else's data on the file `$f`, and what the refusal must say. */
+/** Commands that leave someone else's data on the device `$f`, and what the refusal must say. */
 const FOREIGN = {
   ext4: ["mkfs.ext4 -q $f", /holds ext4/],
   xfs: ["TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -q $f", /holds xfs/],
@@ -44,18 +46,23 @@ const FOREIGN = {
   end: ["printf x | dd of=$f bs=1 seek=$((32 * 2 ** 20 - 1))", /start or end is not zeros/],
 } as const;
 
+/** An EBS volume for each kind of foreign data. Local volumes reach the same disk as /dev/test/KIND. */
+const foreignVolumes = Object.entries(FOREIGN).map(([kind, [command, refusal]], index) => ({
+  kind,
+  command,
+  refusal: expect.stringMatching(new RegExp(`^failed: .*${refusal.source}`, "i")),
+  device: `/dev/xvdb${"abcdefghij"[index]}`,
+}));
+
 describeGuest("the bootstrap on a running host", () => {
   let guest: Guest;
+  const foreign = foreignVolumes.map((volume) => ({ ...volume, disk: newDisk(32) }));
   const localUuid = (name: string) => volumeUuid(`${guest.machineId}/${name}`);
 
   async function prepare(spec: InstanceGroupSpec, command = "prepare") {
     await load(guest, { storageClasses, ...spec });
     return ivolGuest(guest, command);
   }
-
-  /** A loop device of zeros, linked as /dev/test/NAME. */
-  const loop = (name: string, mib = 32) =>
-    `truncate -s ${mib}M /srv/${name}; f=$(losetup -fP --show /srv/${name}); ln -sf $f /dev/test/${name}`;
 
   async function plugAs(device: string, disk: Disk) {
     await guest.plug(disk);
@@ -71,29 +78,69 @@ describeGuest("the bootstrap on a running host", () => {
 
   beforeAll(async () => {
     guest = await createGuest({ files: { "/etc/ivol/env": environment({ IVOL_DISK_SECONDS: 0 }) } });
-    await guest.boot();
+    await guest.boot({ disks: foreign.map(({ disk }) => disk) });
     // No array may assemble itself, which would write to its member.
     await guest.sh("mkdir /dev/test; rm -f /lib/udev/rules.d/*md-raid*; udevadm control --reload");
   });
   afterAll(() => guest?.stop());
 
   describe("with someone else's data", () => {
-    const kinds = Object.keys(FOREIGN);
-    const digest = () => guest.sh(`sync; cd /srv; cksum ${kinds.join(" ")}`);
-    let before: string;
+    let before: string[];
+
+    async function digests() {
+      await guest.sh("sync");
+      return Promise.all(foreign.map(({ disk }) => hashDisk(disk)));
+    }
+
+    async function expectRefusals(refusals: string[][]) {
+      const { code, states, output } = await ivolGuest(guest);
+      expect([code, states]).toEqual([1, Object.fromEntries(refusals)]);
+      expect(output).not.toContain("run:");
+      expect(await digests()).toEqual(before);
+    }
 
     beforeAll(async () => {
-      await guest.sh(kinds.map((kind) => `${loop(kind)}; ${FOREIGN[kind][0]}`).join("\n") + "\nudevadm settle");
-      before = await digest();
+      for (const { kind, command, device, disk } of foreign) {
+        await guest.sh(
+          `f=$(realpath ${pathInGuest(disk)}); ln -s $f ${device}; ln -s $f /dev/test/${kind}; ${command}`,
+        );
+      }
+      await guest.sh("udevadm settle");
+      before = await digests();
     });
+    // The guest's bus has room for about 25 disks.
+    afterAll(() => Promise.all(foreign.map(({ disk }) => guest.unplug(disk))));
 
-    test.each(["Filesystem", "Block"] as const)("each kind is refused in %s mode, and stays the same", async (mode) => {
-      const localVolumes = kinds.map((kind) => raw(kind, `/dev/test/${kind}`, { persistentVolume: { mode } }));
-      const { code, states, output } = await prepare({ localVolumes });
-      for (const kind of kinds) expect(states[kind]).toMatch(new RegExp(`^failed: .*${FOREIGN[kind][1].source}`, "i"));
-      expect(code).toBe(1);
-      expect(output).not.toContain("run:");
-      expect(await digest()).toBe(before);
+    describe.each(["Filesystem", "Block"] as const)("in %s mode, each kind stays the same and is refused", (mode) => {
+      const persistentVolume = { mode };
+      const volumes = (disks: typeof foreign, more = {}) =>
+        disks.map(({ device }) => ({ device, size: 1, persistentVolume, ...more }));
+      const byDevice = (disks: typeof foreign) => disks.map(({ device, refusal }) => [device, refusal]);
+
+      test("as a local volume", async () => {
+        await load(guest, {
+          localVolumes: foreign.map(({ kind }) => raw(kind, `/dev/test/${kind}`, { persistentVolume })),
+        });
+        await expectRefusals(foreign.map(({ kind, refusal }) => [kind, refusal]));
+      });
+
+      test("as an EBS volume from a snapshot", async () => {
+        await load(guest, { volumes: volumes(foreign, { snapshotId: "snap-0a1b2c3d" }) });
+        await expectRefusals(byDevice(foreign));
+      });
+
+      test("as a slot's volume", async () => {
+        const slotVolumeIds = Object.fromEntries(foreign.map(({ device, disk }) => [device, disk.volumeId]));
+        await load(guest, { volumes: volumes(foreign, { persistent: true }) }, { slotVolumeIds });
+        await expectRefusals(byDevice(foreign));
+      });
+
+      // Stray bytes can't protect a volume that was made with the instance, since a new one may read as random.
+      test("as a new EBS volume, if it has a signature", async () => {
+        const signed = foreign.filter(({ kind }) => !["start", "end"].includes(kind));
+        await load(guest, { volumes: volumes(signed) });
+        await expectRefusals(byDevice(signed));
+      });
     });
 
     test("the boot disk, its partitions, an MBR partition, and a mounted or held device are refused", async () => {
@@ -135,7 +182,7 @@ describeGuest("the bootstrap on a running host", () => {
           raw("xfs", "/dev/test/xfs", { adopt: true }),
         ],
       });
-      const uuids = await guest.sh("blkid -po value -s UUID /srv/ext4; sfdisk --part-uuid /srv/gpt 1");
+      const uuids = await guest.sh("blkid -po value -s UUID /dev/test/ext4; sfdisk --part-uuid /dev/test/gpt 1");
       const [filesystem, partition] = uuids.toLowerCase().split("\n");
       expect(states).toEqual({
         ext4: expect.stringContaining(`ready: /dev/disk/by-uuid/${filesystem}`),
@@ -144,7 +191,7 @@ describeGuest("the bootstrap on a running host", () => {
         luks: expect.stringMatching(/^failed: .* holds crypto_LUKS, not ext4/),
         xfs: expect.stringMatching(/^failed: .* holds xfs, not ext4/),
       });
-      expect(await digest()).toBe(before);
+      expect(await digests()).toEqual(before);
     });
   });
 
@@ -269,19 +316,15 @@ describeGuest("the bootstrap on a running host", () => {
       });
     });
 
-    test("a signature alone protects one, in both modes", async () => {
-      const bluestore = Buffer.concat([Buffer.from("bluestore block device\n"), randomBytes(MiB)]);
-      disks.b = await plugAs("/dev/xvdb", newDisk(32, { content: bluestore }));
-      disks.c = await plugAs("/dev/xvdc", newDisk(32));
-      await guest.sh(`f=/dev/xvdc; ${FOREIGN.luks[0]}`);
-      const before = await hashes("bc");
+    test("a signature protects one that is otherwise as random as a new one", async () => {
+      const content = Buffer.concat([Buffer.from("bluestore block device\n"), randomBytes(15 * MiB)]);
+      disks.b = await plugAs("/dev/xvdb", newDisk(16, { content }));
+      const before = await hashes("b");
       for (const mode of [{}, BLOCK]) {
-        expect((await prepare({ volumes: [volume("b", mode), volume("c", mode)] })).states).toEqual({
-          "/dev/xvdb": expect.stringMatching(/^failed: .* holds ceph_bluestore/),
-          "/dev/xvdc": expect.stringMatching(/^failed: .* holds crypto_LUKS/),
-        });
+        const { states } = await prepare({ volumes: [volume("b", mode)] });
+        expect(states["/dev/xvdb"]).toMatch(/^failed: .* holds ceph_bluestore/);
       }
-      expect(await hashes("bc")).toEqual(before);
+      expect(await hashes("b")).toEqual(before);
     });
 
     test("a disk is found by its NVMe vendor data, with or without /dev/ in it", async () => {
@@ -407,75 +450,22 @@ describeGuest("the bootstrap on a running host", () => {
   test("the mount options that validation accepts are those that the kernel takes", () =>
     expectMountOptionsToMount(guest));
 
+  test("disks that the release prepared open whole, in each backing and mode", () => expectReleasedDisksToOpen(guest));
+
   describe("killed after each step in turn", () => {
-    // Each command that changes something kills the whole run the first time that it is given. Before that, mkfs is
-    // killed half way: ext4 then has bytes but no signature, and xfs a superblock that says so.
-    const KILLER = `
-      once() { [[ $'\\n'$(</srv/killed)$'\\n' != *$'\\n'"$*"$'\\n'* ]] && echo "$*" >>/srv/killed; }
-      step() {
-        [[ $1 == mkfs.ext4 ]] && once half "$@" && { echo half a filesystem >"\${!#}"; kill -KILL 0; }
-        command "$@" || return
-        [[ $1 == mkfs.xfs ]] && once half "$@" && { xfs_db -x -c sb -c 'write inprogress 1' "\${!#}"; kill -KILL 0; }
-        case $* in "flock 9" | "install -d"* | "rm -f"* | "losetup -n"* | "wipefs -n"*) return 0 ;; esac
-        ! once "$@" || kill -KILL 0
-      }
-      for tool in blkdiscard chattr flock install ln losetup lvcreate lvremove lvrename mkdir mkfs.ext4 mkfs.xfs \\
-        mount partx rm truncate tune2fs unshare wipefs xfs_admin; do eval "$tool() { step $tool \\"\\$@\\"; }"; done`;
+    // kill-loop.long.test.ts has all eight pairs. These two have every step of a sparse file and a logical volume.
+    test.each(["sparse-block", "logical-files"])("%s ends as an unbroken run leaves it", (name) =>
+      expectToSurviveKills(guest, PAIRS[name]),
+    );
 
-    async function killUntilDone() {
-      await guest.sh(`cp /etc/ivol/env /srv/env; : >/srv/killed; cat >>/etc/ivol/env`, { stdin: KILLER });
-      let result = await ivolGuest(guest);
-      for (let runs = 0; ![0, 1].includes(result.code) && runs < 30; runs++) result = await ivolGuest(guest);
-      const killed = await guest.sh("cp /srv/env /etc/ivol/env; cat /srv/killed");
-      expect(result).toMatchObject({ code: 0 });
-      return killed.split("\n").map((line) => line.split(" ")[0]);
-    }
-
-    /** All that the bootstrap leaves behind for a volume, without the kernel's numbering. */
-    const stateOf = (name: string) =>
-      guest.sh(`
-        pin=/var/lib/ivol/${localUuid(name)}.path
-        [[ ${name} != /dev/* ]] || pin=/dev/disk/by-uuid/${localUuid(name)} # instance store has none
-        readlink $pin; blockdev --getsize64 $pin; blkid -p -o export $pin | grep -vE '^(DEVNAME|PART_ENTRY_DISK)='
-        findmnt -no TARGET,OPTIONS $(realpath $pin) || cat /var/lib/ivol/manifests/ivol-${localUuid(name)}.json
-        losetup -nO BACK-FILE | sort; lvs --noheadings -o name,size; ls /run/ivol`);
-
-    test.each([
-      {
-        name: "sparse",
-        spec: { localVolumes: [{ name: "sparse", sparseLoopDevice: { size: "16Mi" }, persistentVolume: BLOCK }] },
-        undo: "losetup -d $(losetup -nO NAME -j /var/lib/ivol/sparse.img); rm /var/lib/ivol/sparse.img",
-        steps: ["truncate", "losetup", "flock"],
-      },
-      {
-        name: "logical",
-        setUp: `${loop("vg", 64)}; head -c 64M /dev/zero | tr '\\0' x >$f; vgcreate -q vg $f`,
-        spec: { localVolumes: [{ name: "logical", lvmLogicalVolume: { vgName: "vg", size: "16Mi" } }] },
-        undo: "lvremove -qy vg/logical",
-        steps: ["lvcreate", "blkdiscard", "lvrename", "half", "mkfs.ext4"],
-      },
-      {
-        name: "/dev/test/kill",
-        setUp: loop("kill", 300),
-        spec: { volumeMounts: [{ device: "/dev/test/kill", filesystem: "xfs", path: "/kill" }] },
-        undo: "umount /kill; chattr -i /kill; rmdir /kill; blkdiscard -f /dev/test/kill",
-        steps: ["half", "mkfs.xfs", "chattr", "mount"],
-      },
-    ])("$name ends as an unbroken run leaves it", async ({ name, setUp = "", spec, undo, steps }) => {
-      await guest.sh(setUp);
-      expect(await prepare(spec)).toMatchObject({ code: 0 });
-      const unbroken = await stateOf(name);
-      await guest.sh(`${undo}; rm -f /var/lib/ivol/{,manifests/ivol-}${localUuid(name)}.*; udevadm settle`);
-      expect(await killUntilDone()).toEqual(expect.arrayContaining(steps));
-      expect(await stateOf(name)).toBe(unbroken);
-    });
+    test("a mount ends as an unbroken run leaves it", () => expectToSurviveKills(guest, MOUNT));
 
     test("a copy that is also larger ends with its data, its own UUID and its size", async () => {
       const disk = await plugAs("/dev/xvdk", newDisk(80));
       await guest.sh(`mkdir /srv/seed; echo kept >/srv/seed/data
         mkfs.ext4 -q -U ${volumeUuid("vol-source")} -d /srv/seed /dev/xvdk 16M`);
       await load(guest, { volumes: [{ device: "/dev/xvdk", size: 1, persistentVolume: {} }] });
-      expect(await killUntilDone()).toEqual(expect.arrayContaining(["unshare", "tune2fs"]));
+      expect(await killUntilDone(guest)).toEqual(expect.arrayContaining(["unshare", "tune2fs"]));
       const path = `/dev/disk/by-uuid/${volumeUuid(disk.volumeId)}`;
       const facts = await guest.sh(`e2fsck -fn ${path} >&2; debugfs -R 'cat data' ${path}; dumpe2fs -h ${path}`);
       expect(facts).toMatch(/^kept\n.*Block count: +81920\n/s);

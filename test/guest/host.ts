@@ -43,3 +43,7 @@ export async function ivolGuest(guest: Guest, command = "prepare", before = "") 
 
 /** Makes the link that Amazon Linux would. */
 export const linkAs = (guest: Guest, disk: Disk, device: string) => guest.sh(`ln -sf ${pathInGuest(disk)} ${device}`);
+
+/** Shell that makes a loop device of zeros, as `$f` and linked as /dev/test/NAME. */
+export const loop = (name: string, mib = 32) =>
+  `truncate -s ${mib}M /srv/${name}; f=$(losetup -fP --show /srv/${name}); mkdir -p /dev/test; ln -sf $f /dev/test/${name}`;
