@@ -26,6 +26,7 @@ export async function certificateAuthority() {
   return {
     cert: root.cert,
     certFile: root.certFile,
+    keyFile: root.keyFile,
     client: (user: string, group: string) => make(`/O=${group}/CN=${user}`, ["extendedKeyUsage=clientAuth"], signer),
     server: (addresses: string[]) =>
       make(

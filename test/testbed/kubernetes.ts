@@ -14,12 +14,19 @@ export type { Credentials } from "./kubernetes-client";
 export interface KubernetesOptions {
   /** Also run the scheduler and the controller manager, so that claims bind and pods are placed. */
   controllers?: boolean;
+  /** Real kubelets will join: the controllers also sign their certificates, and taint a node that falls silent. */
+  kubelets?: boolean;
   /** The nodes that get a bearer token. The API server reads tokens only when it starts. */
   tokenNodes?: string[];
 }
 
-// With no kubelet to send heartbeats, the node lifecycle controller would taint every node.
-const CONTROLLERS = "*,-node-lifecycle-controller";
+const BOOTSTRAPPERS = "system:bootstrappers";
+
+/** The roles by which a new kubelet may ask for its certificate, and has the request approved. */
+const BOOTSTRAP_ROLES = [
+  "system:node-bootstrapper",
+  "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
+];
 
 const flags = (values: Record<string, string | number | boolean>) =>
   Object.entries(values).map(([name, value]) => `--${name}=${value}`);
@@ -27,7 +34,11 @@ const flags = (values: Record<string, string | number | boolean>) =>
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
 /** Starts a real control plane on loopback, with node authorisation and restriction as in production. */
-export async function startKubernetes({ controllers = false, tokenNodes = [] }: KubernetesOptions = {}) {
+export async function startKubernetes({
+  controllers = false,
+  kubelets = false,
+  tokenNodes = [],
+}: KubernetesOptions = {}) {
   const authority = await certificateAuthority();
   const [serving, admin] = await Promise.all([
     authority.server(["127.0.0.1", HOST_FROM_GUEST]),
@@ -41,6 +52,7 @@ export async function startKubernetes({ controllers = false, tokenNodes = [] }: 
   });
   const [port, etcdPort, peerPort] = await Promise.all([freePort(), freePort(), freePort()]);
   const url = `https://127.0.0.1:${port}`;
+  const guestUrl = `https://${HOST_FROM_GUEST}:${port}`;
   const etcdUrl = `http://127.0.0.1:${etcdPort}`;
   const { close, ...client } = kubernetesClient(url, authority.cert, admin);
 
@@ -111,7 +123,10 @@ export async function startKubernetes({ controllers = false, tokenNodes = [] }: 
       start("kube-scheduler", shared);
       start("kube-controller-manager", {
         ...shared,
-        controllers: CONTROLLERS,
+        // With no kubelet to send heartbeats, the node lifecycle controller would taint every node.
+        controllers: kubelets ? "*" : "*,-node-lifecycle-controller",
+        "cluster-signing-cert-file": authority.certFile,
+        "cluster-signing-key-file": authority.keyFile,
         "use-service-account-credentials": true,
         "root-ca-file": authority.certFile,
         "flex-volume-plugin-dir": folder,
@@ -134,6 +149,21 @@ export async function startKubernetes({ controllers = false, tokenNodes = [] }: 
     return { token };
   }
 
+  /** A kubeconfig with which a kubelet in the guest gets a certificate of its own, as under kubeadm. */
+  async function bootstrapKubeconfig() {
+    const apiGroup = "rbac.authorization.k8s.io";
+    await client.apply(
+      BOOTSTRAP_ROLES.map((name) => ({
+        apiVersion: `${apiGroup}/v1`,
+        kind: "ClusterRoleBinding",
+        metadata: { name: `bootstrap:${name}` },
+        roleRef: { apiGroup, kind: "ClusterRole", name },
+        subjects: [{ apiGroup, kind: "Group", name: BOOTSTRAPPERS }],
+      })),
+    );
+    return kubeconfigFor(await authority.client("bootstrap", BOOTSTRAPPERS), guestUrl);
+  }
+
   /** Registers a Node that is Ready and takes pods, with no kubelet behind it. */
   async function addNode(name: string, { labels = {}, spec = {} } = {}) {
     const resources = { cpu: "8", memory: "32Gi", pods: "110" };
@@ -151,7 +181,7 @@ export async function startKubernetes({ controllers = false, tokenNodes = [] }: 
     url,
     port,
     /** The address for a guest that has `port` forwarded. */
-    guestUrl: `https://${HOST_FROM_GUEST}:${port}`,
+    guestUrl,
     ca: authority.cert,
     /** The path of an administrator's kubeconfig. */
     kubeconfig,
@@ -160,6 +190,7 @@ export async function startKubernetes({ controllers = false, tokenNodes = [] }: 
       run(tool("kubectl"), [...flags({ kubeconfig, "cache-dir": join(folder, "cache") }), ...args], options),
     nodeCertificate,
     nodeToken,
+    bootstrapKubeconfig,
     addNode,
     log,
     stop,

@@ -1,19 +1,22 @@
 #!/usr/bin/env bash
 # Builds the test guest from the host's Debian archive: FOLDER/disk.img and FOLDER/vmlinuz.
+# With KUBELET, the path of that program, it is a Kubernetes node's image: see kubernetes-node/.
 # Packages are only unpacked, with no chroot and no mount, so none of their install scripts runs on the host.
 set -euo pipefail
 umask 022
 PATH="$PATH:/usr/sbin:/sbin"
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-target=${1:?Usage: build-image.sh FOLDER ROOT_PARTUUID}
-root_partuuid=${2:?Usage: build-image.sh FOLDER ROOT_PARTUUID}
+target=${1:?Usage: build-image.sh FOLDER ROOT_PARTUUID [KUBELET]}
+root_partuuid=${2:?Usage: build-image.sh FOLDER ROOT_PARTUUID [KUBELET]}
+kubelet=${3-}
 
 # No jq, nvme-cli or kubectl: the bootstrap must do without them. The last three make other people's disks.
 packages=(
   '?essential' init-system-helpers usr-is-merged mawk systemd-sysv udev kmod dbus iproute2 linux-image-cloud-amd64
   cloud-init curl fdisk lvm2 e2fsprogs xfsprogs cryptsetup-bin mdadm openssl
 )
+[[ -z $kubelet ]] || packages+=(containerd runc busybox-static)
 
 # Every process costs under emulation. cloud-init's four stages are folded into two by its cloud.cfg.
 masked_units=(
@@ -93,6 +96,33 @@ configure() {
     --invalidation-mode unchecked-hash "$root"/usr/lib/python3*
 }
 
+# No registry can be reached, so the one container image, which also serves as the pause image, is made of busybox.
+write_container_image() {
+  local folder="$work/container" applet digest
+  install -D "$root/usr/bin/busybox" "$folder/layer/bin/busybox"
+  for applet in $("$folder/layer/bin/busybox" --list | grep -vx busybox); do
+    ln -s busybox "$folder/layer/bin/$applet"
+  done
+  tar -c -f "$folder/layer.tar" --owner=0 --group=0 -C "$folder/layer" bin
+  read -r digest _ < <(sha256sum "$folder/layer.tar")
+  cat >"$folder/config.json" <<JSON
+{"architecture": "amd64", "os": "linux", "config": {"Env": ["PATH=/bin"], "Cmd": ["sleep", "86400"]},
+ "rootfs": {"type": "layers", "diff_ids": ["sha256:$digest"]}}
+JSON
+  echo '[{"Config": "config.json", "RepoTags": ["localhost/busybox:1"], "Layers": ["layer.tar"]}]' \
+    >"$folder/manifest.json"
+  tar -c -f "$root/opt/busybox.tar" -C "$folder" manifest.json config.json layer.tar
+}
+
+# As on EKS, containerd starts by itself, and the kubelet is left for the user data to start.
+configure_kubernetes_node() {
+  cp -r "$here/kubernetes-node/." "$root/"
+  install "$kubelet" "$root/usr/bin/kubelet"
+  touch "$root/etc/resolv.conf"
+  write_container_image
+  guest_program usr/bin/systemctl --quiet --root="$root" enable containerd import-image
+}
+
 pack() {
   local as_root=()
   ((EUID == 0)) || as_root=(fakeroot)
@@ -108,4 +138,5 @@ pack() {
 fetch
 unpack
 configure
+[[ -z $kubelet ]] || configure_kubernetes_node
 pack

@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { succeed } from "../cli";
 import { scratch } from "../files";
 import { type Disk, ec2Id, MiB, pathInGuest } from "./disks";
-import { guestImage, guestObstacle, writeOverlay } from "./image";
+import { guestImage, guestObstacle, type ImageName, writeOverlay } from "./image";
 import { type Machine, startMachine } from "./machine";
 
 /** Contents by absolute path. One that starts with `#!` is executable. */
 export type GuestFiles = Record<string, string | Buffer>;
 
 export interface GuestOptions {
+  imageName?: ImageName;
   /** As EC2 holds it, before base64: a script, MIME or gzip. With none, cloud-init does not run. */
   userData?: string | Buffer;
   /** In place before the first boot's systemd starts. */
@@ -49,6 +50,7 @@ async function archiveOf(files: GuestFiles) {
 
 /** A Debian machine with a root disk of its own, switched off. */
 export async function createGuest({
+  imageName,
   userData,
   files = {},
   ports = [],
@@ -58,7 +60,8 @@ export async function createGuest({
   rootVolumeId = ec2Id("vol"),
 }: GuestOptions = {}) {
   const root: Disk = { volumeId: rootVolumeId, file: join(scratch(), "root.qcow2") };
-  writeOverlay(root.file, (await guestImage()).disk);
+  const image = await guestImage(imageName);
+  writeOverlay(root.file, image.disk);
   let firstFiles: GuestFiles = {
     "/etc/hostname": `${hostname}\n`,
     "/etc/hosts": `127.0.0.1 localhost ${hostname}\n`,
@@ -91,6 +94,7 @@ export async function createGuest({
   async function boot({ disks = [], files = {}, wait = true, cloudInit = userData !== undefined }: BootOptions = {}) {
     if (machine) throw new Error("The guest is already running.");
     machine = await startMachine({
+      image,
       root,
       disks: disks.includes(root) ? disks : [root, ...disks],
       archive: await archiveOf({ ...firstFiles, ...files }),
@@ -158,7 +162,7 @@ export function describeGuest(name: string, suite: () => void) {
   const obstacle = guestObstacle();
   if (!obstacle) {
     describe(name, () => {
-      beforeAll(guestImage, 600_000);
+      beforeAll(() => guestImage(), 600_000);
       suite();
     });
   } else if (process.env.CI) {

@@ -2,25 +2,43 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { succeed } from "../cli";
-import { findTool, TOOLS } from "../tools";
+import { findTool, tool, TOOLS } from "../tools";
 
 export const ROOT_PARTUUID = "0b007d15-0000-4000-8000-000000000001";
 
 const BUILDER = join(__dirname, "build-image.sh");
 
+/** Each image: the folders that are copied over its root, and the programs of the host's that the builder is given. */
+const IMAGES = {
+  plain: { overlays: ["root"], programs: [] },
+  "kubernetes-node": { overlays: ["root", "kubernetes-node"], programs: ["kubelet"] },
+};
+
+export type ImageName = keyof typeof IMAGES;
+
+const filesUnder = (folder: string) =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path).isFile())
+    .sort();
+
 /** An image is named after what it is built from, so that a change there builds another. */
-function imageFolder() {
-  const overlay = join(__dirname, "root");
-  const files = readdirSync(overlay, { recursive: true, encoding: "utf8" }).map((name) => join(overlay, name));
+function imageFolder(name: ImageName) {
+  const { overlays, programs } = IMAGES[name];
+  const files = [
+    BUILDER,
+    ...overlays.flatMap((overlay) => filesUnder(join(__dirname, overlay))),
+    ...programs.map(tool),
+  ];
   const hash = createHash("sha256");
-  for (const file of [BUILDER, ...files.sort()]) if (statSync(file).isFile()) hash.update(readFileSync(file));
+  for (const file of files) hash.update(readFileSync(file));
   return join(TOOLS, "guest", hash.digest("hex").slice(0, 12));
 }
 
 /** Why this machine can't run the guest, if it can't. */
 export function guestObstacle() {
   if (!findTool("qemu-system-x86_64")) return "QEMU is not installed (Debian's qemu-system-x86)";
-  if (existsSync(imageFolder())) return undefined;
+  if (existsSync(imageFolder("plain"))) return undefined;
   const release = existsSync("/etc/os-release") ? readFileSync("/etc/os-release", "utf8") : "";
   if (process.arch !== "x64" || !/^VERSION_CODENAME=bookworm$/m.test(release)) {
     return "its image is built with apt, on Debian 12 for x86-64";
@@ -30,19 +48,19 @@ export function guestObstacle() {
   return missing.length > 0 ? `building its image needs ${missing.join(", ")}` : undefined;
 }
 
-let building: Promise<unknown> | undefined;
-
-/** The guest's kernel and disk, built on first use. */
-export async function guestImage() {
-  const folder = imageFolder();
+/** A guest's kernel and disk, built on first use. */
+export async function guestImage(name: ImageName = "plain") {
+  const folder = imageFolder(name);
   if (!existsSync(folder)) {
-    await (building ??= succeed("bash", [BUILDER, folder, ROOT_PARTUUID])).catch((error) => {
+    await succeed("bash", [BUILDER, folder, ROOT_PARTUUID, ...IMAGES[name].programs.map(tool)]).catch((error) => {
       // Another Jest worker may have finished the same image first.
       if (!existsSync(folder)) throw error;
     });
   }
   return { kernel: join(folder, "vmlinuz"), disk: join(folder, "disk.img") };
 }
+
+export type Image = Awaited<ReturnType<typeof guestImage>>;
 
 /** Writes an empty qcow2 (version 2) over a raw image, which spares the tests a dependency on qemu-img. */
 export function writeOverlay(path: string, backing: string) {

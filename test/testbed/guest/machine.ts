@@ -5,10 +5,11 @@ import { eventually, startServer } from "../servers";
 import { tool } from "../tools";
 import { openChannel } from "./channel";
 import { type Disk, serialOf } from "./disks";
-import { guestImage, ROOT_PARTUUID } from "./image";
+import { type Image, ROOT_PARTUUID } from "./image";
 import { networkArguments } from "./network";
 
 export interface MachineOptions {
+  image: Image;
   /** The overlay on the image. */
   root: Disk;
   /** Every disk in the order of the bus, the root too. */
@@ -39,8 +40,7 @@ const rawFile = (filename: string) => ({
 });
 
 /** One run of QEMU, from power on to power off. It returns once the guest's agent answers. */
-export async function startMachine({ root, disks, archive, ports, uuid, kernelArguments }: MachineOptions) {
-  const image = await guestImage();
+export async function startMachine({ image, root, disks, archive, ports, uuid, kernelArguments }: MachineOptions) {
   const folder = scratch();
   const monitorPath = join(folder, "monitor");
   const agentPath = join(folder, "agent");
