@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../text/user-error";
+import { unlessRefused } from "../text/user-error";
 
 /** Waits before the next poll for something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
 export function backOff(pollsSoFar: number): Promise<void> {
@@ -7,12 +7,6 @@ export function backOff(pollsSoFar: number): Promise<void> {
 }
 
 /** Adds a failed call's message to `failures` and gives `undefined`, so that the rest of the work can go on. */
-export async function recordingFailure<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    failures.push(error.message);
-    return undefined;
-  }
+export function recordingFailure<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
+  return unlessRefused(work, (message) => failures.push(message));
 }

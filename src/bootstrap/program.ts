@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { memoize } from "./memoize";
+import { memoize } from "../text/memoize";
 
 const TEMPLATES = join(__dirname, "../../templates/guest");
 

@@ -1,5 +1,5 @@
 import { gzipSync } from "fflate";
-import { memoize } from "./memoize";
+import { memoize } from "../text/memoize";
 
 /** Base 85 in the characters `&` to `z`: denser than base64, and without the `{` that starts a Terraform template. */
 const FIRST_DIGIT = 38;

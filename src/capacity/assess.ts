@@ -38,14 +38,14 @@ export interface Unmapped {
   readonly reason: "no-pool" | "pool-not-reported" | "no-local-volume" | "lost";
 }
 
-export interface Question {
+export interface AssessmentInput {
   readonly inventory: Inventory;
   readonly ceph?: Ceph;
   readonly poolsByClass: ReadonlyMap<string, string>;
   readonly minimum?: Minimum;
 }
 
-export function assess({ inventory, ceph, poolsByClass, minimum }: Question): Assessment {
+export function assess({ inventory, ceph, poolsByClass, minimum }: AssessmentInput): Assessment {
   const promised = reservations(inventory, poolsByClass);
   const sums = new Map(ceph?.df.pools.map(({ name }) => [name, { reservedBytes: 0n, parts: noParts() }]));
   checkNames(poolsByClass, [...sums.keys()], inventory, promised);
@@ -125,13 +125,13 @@ function gapsIn({ volumes, claims, nodes }: Inventory, local: readonly LocalCapa
   if (volumes.size === 0 && [...claims.values()].some((claim) => claim.phase === "Bound")) {
     notes.push("The list has no volumes, so released ones are not counted. Add `pv` to `kubectl get`.");
   }
-  const homeless = local.reduce((sum, row) => sum + (row.node === null ? row.volumes : 0), 0);
-  if (homeless > 0) {
+  const unplaced = local.reduce((sum, row) => sum + (row.node === null ? row.volumes : 0), 0);
+  if (unplaced > 0) {
     const cause =
       nodes.size === 0
         ? "the list has no nodes. Add `nodes` to `kubectl get`"
         : "no single node matches the affinity. If the node is gone, its free space can't be claimed";
-    notes.push(`The node of ${counted(homeless, "local volume")} is unknown: ${cause}.`);
+    notes.push(`The node of ${counted(unplaced, "local volume")} is unknown: ${cause}.`);
   }
   return notes;
 }

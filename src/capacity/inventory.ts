@@ -6,7 +6,7 @@ import { larger } from "./arithmetic";
 
 export const KUBECTL_COMMAND = "kubectl get pv,pvc,sc,nodes -A -o json";
 
-export interface Volume {
+export interface PersistentVolume {
   readonly name: string;
   readonly bytes: bigint;
   readonly storageClass: string | undefined;
@@ -46,7 +46,7 @@ export interface Node {
 
 /** The storage of a cluster, by name. */
 export interface Inventory {
-  readonly volumes: ReadonlyMap<string, Volume>;
+  readonly volumes: ReadonlyMap<string, PersistentVolume>;
   readonly claims: ReadonlyMap<string, Claim>;
   readonly classes: ReadonlyMap<string, StorageClass>;
   readonly nodes: ReadonlyMap<string, Node>;
@@ -59,7 +59,7 @@ const text = (value: unknown): string | undefined => (typeof value === "string" 
 
 /** Takes from Kubernetes objects what bears on capacity. Objects of other kinds are passed over. */
 export function takeInventory(objects: readonly UnknownRecord[], file: string): Inventory {
-  const volumes = new Map<string, Volume>();
+  const volumes = new Map<string, PersistentVolume>();
   const claims = new Map<string, Claim>();
   const classes = new Map<string, StorageClass>();
   const nodes = new Map<string, Node>();
@@ -90,7 +90,7 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   return { volumes, claims, classes, nodes };
 }
 
-function readVolume(object: UnknownRecord, file: string, size: SizeReader): Volume {
+function readVolume(object: UnknownRecord, file: string, size: SizeReader): PersistentVolume {
   const name = nameOf(object, file);
   const spec = record(object.spec);
   const claimRef = record(spec.claimRef);

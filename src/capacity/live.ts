@@ -1,7 +1,7 @@
 import type { Source } from "../input/read";
 import { type ClusterAccess, kubectl, kubectlGet, NotInstalled, outputOf } from "../kubernetes/kubectl";
 import { type UnknownRecord, valueAt } from "../text/parsed";
-import { UserError } from "../text/user-error";
+import { unlessRefused, UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 
 const DF = ["df", "detail", "-f", "json"];
@@ -24,28 +24,18 @@ export interface CephReports {
 export async function liveObjects(live: Live): Promise<UnknownRecord[]> {
   const objects = await kubectlGet(live, "pv,pvc,sc", "--all-namespaces");
   if (!objects.some((object) => valueAt(object, "spec", "local") !== undefined)) return objects;
-  return objects.concat((await orWarning(live, kubectlGet(live, "nodes"))) ?? []);
+  return objects.concat((await unlessRefused(kubectlGet(live, "nodes"), live.warn)) ?? []);
 }
 
 /** Ceph's reports. Where nothing needs them, a cluster without Ceph is no fault. */
 export async function liveCeph(live: Live, needed: boolean): Promise<CephReports | undefined> {
-  if (!needed) return orWarning(live, askCeph(live));
+  if (!needed) return unlessRefused(askCeph(live), live.warn);
   const reports = await askCeph(live);
   if (reports !== undefined) return reports;
   throw new UserError(
     "Can't reach Ceph: `ceph` is not on the PATH, and Rook's toolbox is not running. " +
       "Provide either, or give --ceph-df FILE.",
   );
-}
-
-async function orWarning<Answer>(live: Live, answer: Promise<Answer>): Promise<Answer | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    live.warn(error.message);
-    return undefined;
-  }
 }
 
 /** From `ceph` if it is installed, and else from Rook's toolbox. Undefined if there is neither. */

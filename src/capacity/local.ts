@@ -1,7 +1,7 @@
 import { byText } from "../text/order";
 import { valueAt } from "../text/parsed";
 import { larger } from "./arithmetic";
-import type { Node, Volume } from "./inventory";
+import type { Node, PersistentVolume } from "./inventory";
 
 const HOSTNAME = "kubernetes.io/hostname";
 
@@ -20,7 +20,7 @@ export interface LocalCapacity {
   largestFreeBytes: bigint;
 }
 
-export function localCapacities(volumes: readonly Volume[], nodes: Iterable<Node>): LocalCapacity[] {
+export function localCapacities(volumes: readonly PersistentVolume[], nodes: Iterable<Node>): LocalCapacity[] {
   const findNode = nodeFinder(nodes);
   const rows = new Map<string, LocalCapacity>();
   for (const { storageClass = null, nodeAffinity, state, bytes } of volumes) {
@@ -61,13 +61,8 @@ function nodeFinder(nodes: Iterable<Node>): (affinity: unknown) => string | null
   return (affinity) => {
     const [term, ...alternatives] = list(valueAt(affinity, "required", "nodeSelectorTerms"));
     if (alternatives.length > 0) return null;
-    for (const field of ["matchFields", "matchExpressions"]) {
-      for (const requirement of list(valueAt(term, field))) {
-        const node = nodeOf(requirement);
-        if (node !== undefined) return node;
-      }
-    }
-    return null;
+    const requirements = ["matchFields", "matchExpressions"].flatMap((field) => list(valueAt(term, field)));
+    return requirements.map(nodeOf).find((node) => node !== undefined) ?? null;
   };
 }
 

@@ -1,6 +1,7 @@
 import { type ColumnOf, type Document, tableSection } from "../report/document";
 import type { Views } from "../report/formats";
 import { jsonText } from "../report/json";
+import { groupedBy } from "../text/order";
 import { counted, listed, thousands } from "../text/wording";
 import { larger, type PoolCapacity } from "./arithmetic";
 import type { AssessedPool, Assessment, Unmapped } from "./assess";
@@ -134,13 +135,9 @@ function uncounted({ unmapped, pools }: Assessment): string[] {
     "no-local-volume": () => "waits for a local volume",
     lost: () => "is claimed from a volume that is gone",
   } satisfies Record<Unmapped["reason"], (each: Unmapped) => string>;
-  const groups = new Map<string, [Unmapped, ...Unmapped[]]>();
-  for (const each of unmapped) {
-    const key = `${each.storageClass}\n${each.reason}\n${each.pool}`;
-    if (!groups.get(key)?.push(each)) groups.set(key, [each]);
-  }
+  const groups = groupedBy(unmapped, ({ storageClass, reason, pool }) => `${storageClass}\n${reason}\n${pool}`);
   return [...groups.values()].map((group) => {
-    const [first] = group;
+    const first = group[0]!;
     const owner = first.storageClass === null ? "with no class" : `of class ${first.storageClass}`;
     const bytes = size(sum(group, (each) => each.sizeBytes));
     return `${bytes} ${owner} ${causes[first.reason](first)}: ${some(group.map((each) => each.name))}.`;

@@ -1,13 +1,13 @@
 import { byText } from "../text/order";
 import { larger } from "./arithmetic";
-import type { Claim, Inventory, Volume } from "./inventory";
+import type { Claim, Inventory, PersistentVolume } from "./inventory";
 
 /** Space that Kubernetes has promised: a volume with its claim, or a claim that has no volume. */
 export interface Reservation {
   readonly kind: "PersistentVolume" | "PersistentVolumeClaim";
   readonly name: string;
   readonly storageClass: string | undefined;
-  readonly state: Volume["state"] | "pending" | "lost";
+  readonly state: PersistentVolume["state"] | "pending" | "lost";
   readonly bytes: bigint;
   readonly pool: string | undefined;
 }
@@ -51,7 +51,7 @@ export function reservations(inventory: Inventory, poolsByClass: ReadonlyMap<str
 }
 
 /** A released volume still names its claim, and a new claim may have taken that name. */
-function serves(volume: Volume, claim: Claim): boolean {
+function serves(volume: PersistentVolume, claim: Claim): boolean {
   if (volume.claimUid && claim.uid && volume.claimUid !== claim.uid) return false;
   if (claim.volume !== undefined) return claim.volume === volume.name;
   return volume.state !== "released";

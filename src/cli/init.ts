@@ -16,8 +16,7 @@ import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { EXIT, type Subcommand } from "./command";
 import { caveatsOf, regionOf, remarkOn } from "./manifest-input";
-import { PACKAGE_ROOT, packageManifest, testedVersions } from "./package-manifest";
-import { PEERS } from "./peers";
+import { PACKAGE_ROOT, packageManifest, PEERS, testedVersions } from "./package-manifest";
 
 export const command: Subcommand<{ readonly from?: readonly string[] }> = {
   summary: "write a small cdktf project",

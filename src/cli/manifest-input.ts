@@ -31,11 +31,8 @@ export function regionOf(named: readonly (string | undefined)[]): string | undef
 
 export function problemsText(problems: readonly LocatedProblem[], terminal: Terminal): string {
   const one = (problem: LocatedProblem): string => {
-    const tag = styled(
-      terminal,
-      problem.severity === "error" ? "red" : "yellow",
-      `${problem.severity}: ${problem.rule}`,
-    );
+    const { severity, rule } = problem;
+    const tag = styled(terminal, severity === "error" ? "red" : "yellow", `${severity}: ${rule}`);
     const lines = [problem.message, problem.fix].map((text) => wrapped(text, terminal.columns, "  "));
     return [styled(terminal, "bold", printable(problemHeading(problem))), ...lines, `  (${tag})`].join("\n");
   };

@@ -9,7 +9,7 @@ import { UserError } from "../text/user-error";
 import { counted, quoted } from "../text/wording";
 import { EXIT, type ExitCode, formatOption, repeated, type Subcommand } from "./command";
 import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
-import { requirePeers } from "./peers";
+import { requirePeers } from "./package-manifest";
 
 interface Options {
   readonly out: string;

@@ -56,10 +56,8 @@ export function finding(cause: Resource, disk: Disk, consequence: Consequence): 
   const [sizeGiB, type] = [disk.size.shown.number || null, disk.type.shown.text ?? null];
   const { iops, throughput, id } = disk;
   const { kind, count } = consequence;
-  const each =
-    iops.sensitive || throughput.sensitive
-      ? null
-      : monthlyUsd({ type, sizeGiB, iops: iops.number || null, throughput: throughput.number });
+  const priced = { type, sizeGiB, iops: iops.number || null, throughput: throughput.number };
+  const each = iops.sensitive || throughput.sensitive ? null : monthlyUsd(priced);
   return {
     plan: cause.plan.name,
     address: cause.address,

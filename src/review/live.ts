@@ -1,7 +1,7 @@
 import type { LiveInstance } from "../cloud/records";
+import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
-import { append } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
 import type { Lookup, Running } from "./reader";
 
@@ -20,20 +20,18 @@ export async function askRunning(
   read: InstanceReader,
 ): Promise<{ running: Running; notes: string[] }> {
   refuseSeveralAccounts([...lookups.keys()]);
-  const byRegion = new Map<string | undefined, [Resource, Lookup][]>();
-  for (const entry of lookups) append(byRegion, entry[0].region, entry);
-
+  const byRegion = groupedBy(lookups, ([resource]) => resource.region);
   const running = new Map<Resource, readonly LiveInstance[]>();
   const answers = [...byRegion].map(async ([region, asked]) => {
     const keys = (by: Lookup["by"]): string[] => asked.flatMap(([, each]) => (each.by === by ? (each.key ?? []) : []));
-    const found = new Map<string | null | undefined, LiveInstance[]>();
-    for (const instance of await read(region, { groups: keys("groups"), instanceIds: keys("instanceIds") })) {
-      append(found, instance.id, instance);
-      append(found, instance.autoScalingGroup, instance);
-    }
-    for (const [resource, { key }] of asked) {
-      const instances = found.get(key);
-      if (instances !== undefined) running.set(resource, instances);
+    const instances = await read(region, { groups: keys("groups"), instanceIds: keys("instanceIds") });
+    const found = {
+      groups: groupedBy(instances, (each) => each.autoScalingGroup),
+      instanceIds: groupedBy(instances, ({ id }) => id),
+    };
+    for (const [resource, { by, key = "" }] of asked) {
+      const own = found[by].get(key);
+      if (own !== undefined) running.set(resource, own);
     }
   });
   await Promise.all(answers);

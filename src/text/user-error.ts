@@ -2,3 +2,14 @@
 export class UserError extends Error {
   override readonly name: string = "UserError";
 }
+
+/** The result of `work`. If that ends in a {@link UserError}, its message is told instead, so that the rest can go on. */
+export function unlessRefused<Result>(
+  work: Promise<Result>,
+  tell: (text: string) => void,
+): Promise<Result | undefined> {
+  return work.catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    return void tell(error.message);
+  });
+}

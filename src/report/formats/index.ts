@@ -14,17 +14,11 @@ export interface Views<Result> {
   metrics?(result: Result): readonly Gauge[];
 }
 
-type View = keyof Views<never>;
-
-interface Format {
-  readonly view: View;
-  write(content: never, terminal: Terminal): string;
-}
-
-function from<Name extends View>(
-  view: Name,
-  write: (content: ReturnType<Required<Views<never>>[Name]>, terminal: Terminal) => string,
-): Format {
+/** A format names the view that it is written from. */
+function from<View extends keyof Views<never>>(
+  view: View,
+  write: (content: ReturnType<Required<Views<never>>[View]>, terminal: Terminal) => string,
+): { view: View; write: typeof write } {
   return { view, write };
 }
 

@@ -1,3 +1,4 @@
+import { memoize } from "../../text/memoize";
 import { usd } from "../../text/units";
 import type { Document, Entry, Section, Table } from "../document";
 import { printable, styled, type Terminal, wrapped } from "../terminal";
@@ -10,9 +11,7 @@ const BAR_WIDTH = { least: 10, most: 30 };
 export function textDocument(document: Document, terminal: Terminal): string {
   const { sections, entries = [], notes = [], priceNote, gate } = document;
   // The groups of a large plan mostly share their explanations, so each is wrapped once.
-  const known = new Map([["", ""]]);
-  const prose = (text: string): string =>
-    known.get(text) ?? known.set(text, `\n${wrapped(text, terminal.columns, INDENT)}`).get(text)!;
+  const prose = memoize((text) => text && `\n${wrapped(text, terminal.columns, INDENT)}`);
   return [
     ...sections.map((section, index) => sectionText(section, index === 0, terminal)),
     ...entries.map((entry) => entryText(entry, terminal, prose)),

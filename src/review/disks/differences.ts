@@ -1,7 +1,7 @@
 import { volumeType } from "../../aws/volume-types";
 import type { Difference, Kind } from "../finding";
 import type { Value } from "../plan/value";
-import { counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
+import { COMPUTED, counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
 
 /** How one device differs between two sets of disks. */
 export interface DiskChange {
@@ -33,13 +33,11 @@ export function diskChanges(olds: readonly Disk[], news: readonly Disk[], compar
   ];
 }
 
-/** A new launch template has these as unknown when they are left out. */
-const COMPUTED: readonly Setting[] = ["size", "type", "iops", "throughput"];
-
 export function altered(before: Disk, after: Disk, { computes }: Comparison): DiskChange | undefined {
+  const isComputed = (setting: Setting): boolean => COMPUTED.some((each) => each === setting);
   const changed = SETTINGS.filter((setting) =>
     after[setting].unknown
-      ? setting === "deleteOnTermination" || !(computes || (COMPUTED.includes(setting) && !before[setting].setting))
+      ? setting === "deleteOnTermination" || !(computes || (isComputed(setting) && !before[setting].setting))
       : effective(before, setting) !== effective(after, setting),
   );
   if (changed.length === 0) return undefined;

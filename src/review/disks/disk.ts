@@ -3,16 +3,9 @@ import type { InstanceVolume } from "../../cloud/records";
 import type { Resource } from "../plan/plan";
 import { Value } from "../plan/value";
 
-export const SETTINGS = [
-  "deleteOnTermination",
-  "size",
-  "type",
-  "iops",
-  "throughput",
-  "encrypted",
-  "kmsKeyId",
-  "snapshotId",
-] as const;
+/** The settings of a volume that a launch template computes when they are left out. */
+export const COMPUTED = ["size", "type", "iops", "throughput"] as const;
+export const SETTINGS = ["deleteOnTermination", ...COMPUTED, "encrypted", "kmsKeyId", "snapshotId"] as const;
 export type Setting = (typeof SETTINGS)[number];
 
 /** An EBS volume, or the mapping that makes one, in the same terms for every resource type. */

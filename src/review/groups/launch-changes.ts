@@ -1,7 +1,6 @@
 import { type DiskChange, diskChanges } from "../disks/differences";
 import { type Disk, disksOf, UNSEEN } from "../disks/disk";
 import { type Finding, finding } from "../finding";
-import { append } from "../plan/catalog";
 import type { Resource } from "../plan/plan";
 import type { Context } from "../reader";
 import { protectGroup } from "../remedy";
@@ -14,7 +13,8 @@ export function usersBySource(groups: Iterable<PlannedGroup>): Context["users"] 
   const users = new Map<Resource, PlannedGroup[]>();
   for (const group of groups) {
     const staying = group.launches.filter(({ before, after }) => before.source === after?.source);
-    for (const source of new Set(staying.flatMap(({ before }) => before.source ?? []))) append(users, source, group);
+    for (const source of new Set(staying.flatMap(({ before }) => before.source ?? [])))
+      (users.get(source) ?? users.set(source, []).get(source)!).push(group);
   }
   return users;
 }

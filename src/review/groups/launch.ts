@@ -1,6 +1,6 @@
 import { type Disk, disksOf } from "../disks/disk";
 import type { Catalog } from "../plan/catalog";
-import type { Resource } from "../plan/plan";
+import { type Resource, willExist } from "../plan/plan";
 import type { Value } from "../plan/value";
 
 type Path = readonly (string | number)[];
@@ -60,7 +60,7 @@ export function launchesOf(group: Resource, catalog: Catalog, ownDisks?: (values
   const withoutPointer = (values: Value): PlannedLaunch =>
     ownDisks ? { disks: ownDisks(values) } : { gap: "The plan does not say what the group launches from." };
   const [olds, news] = [pointersOf(group.before), pointersOf(group.after)];
-  const goesOn = group.action !== "delete" && group.action !== "forget";
+  const goesOn = willExist(group);
   const types = new Set([BASE, ...olds.keys(), ...news.keys()]);
   if (!usesBase(group.before) && (!goesOn || !usesBase(group.after))) types.delete(BASE);
   return [...types].map((type) => {
@@ -133,10 +133,7 @@ function launchAfter(
   const getsNewVersion = source.action === "update" && source.after.at("latest_version").number !== latest;
   const isNew = source.action === "create" || source.action === "replace";
   if (!isNew && version !== undefined && !(getsNewVersion && version > latest)) return atVersion(source, version, next);
-  const disks = disksOf(
-    source,
-    source.action === "delete" || source.action === "forget" ? source.before : source.after,
-  );
+  const disks = disksOf(source, willExist(source) ? source.after : source.before);
   return disks ? { source, disks } : { source, gap: `The devices of its ${noun(next)} are not known until apply.` };
 }
 
@@ -182,9 +179,7 @@ function atVersion(source: Resource, version: number | undefined, pointer: Point
   return { source, gap: `The group uses ${used} of ${source.address}, and the plan shows only version ${latest}.` };
 }
 
-function outside(pointer: Pointer): PlannedLaunch {
-  return { gap: `Its ${noun(pointer)} is outside the plan.` };
-}
+const outside = (pointer: Pointer): PlannedLaunch => ({ gap: `Its ${noun(pointer)} is outside the plan.` });
 
 function noun({ type }: Pointer): string {
   return type === "aws_launch_template" ? "launch template" : "launch configuration";

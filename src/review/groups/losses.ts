@@ -1,10 +1,10 @@
 import { ROOT } from "../../aws/tags";
 import type { LiveInstance } from "../../cloud/records";
+import { groupedBy } from "../../text/order";
 import { difference } from "../disks/differences";
 import { counterpart, type Disk, liveDisk, UNSEEN } from "../disks/disk";
 import { type Consequence, type Finding, finding } from "../finding";
 import { hasAnotherOwner } from "../owners";
-import { append } from "../plan/catalog";
 import type { Context } from "../reader";
 import { protectGroup } from "../remedy";
 import { isDisposable, isPersistent, type PlannedGroup, type Termination } from "./group";
@@ -77,14 +77,12 @@ function cohortKey(disk: Disk): string {
 
 /** With a template for each instance type, the plan does not show how many instances came from which. */
 function declaredCohorts({ launches }: PlannedGroup, extent: Cohort["extent"]): Cohort[] {
-  const alike = new Map<string, { disk: Disk; firstVersion: boolean }[]>();
-  for (const { disks = [], firstVersion = false } of launches.map(({ before }) => before)) {
-    for (const disk of disks) append(alike, cohortKey(disk), { disk, firstVersion });
-  }
+  const declared = launches.flatMap(({ before }) => before.disks?.map((disk) => ({ disk, launch: before })) ?? []);
+  const alike = groupedBy(declared, ({ disk }) => cohortKey(disk));
   return [...alike.values()].map((members) => ({
     disk: members[0]!.disk,
     extent: { count: extent.count, atMost: extent.atMost || members.length < launches.length },
-    evidence: members.every(({ firstVersion }) => firstVersion) ? "only-version" : "latest-version",
+    evidence: members.every(({ launch }) => launch.firstVersion) ? "only-version" : "latest-version",
   }));
 }
 
@@ -97,13 +95,14 @@ function liveCohorts(
   const ending = instances.length - (survivors ?? 0);
   if (ending <= 0) return [];
   const declared = group.launches.flatMap(({ before, after }) => [...(before.disks ?? []), ...(after?.disks ?? [])]);
-  const alike = new Map<string, Disk[]>();
-  for (const volume of instances.flatMap(({ volumes }) => volumes)) {
-    const disk = liveDisk(volume, declared);
-    const movesOn = isPersistent(group, disk) || hasAnotherOwner(volume.id, volume.tags, context.catalog);
-    if (volume.deleteOnTermination || !movesOn) append(alike, cohortKey(disk), disk);
-  }
-  return [...alike.values()].map((disks) => ({
+  const affected = instances
+    .flatMap(({ volumes }) => volumes)
+    .flatMap((volume) => {
+      const disk = liveDisk(volume, declared);
+      const movesOn = isPersistent(group, disk) || hasAnotherOwner(volume.id, volume.tags, context.catalog);
+      return volume.deleteOnTermination || !movesOn ? disk : [];
+    });
+  return [...groupedBy(affected, cohortKey).values()].map((disks) => ({
     disk: disks[0]!,
     extent: {
       count: Math.min(ending, disks.length),
@@ -121,19 +120,8 @@ function fateOf(
   context: Context,
 ): Finding[] {
   const disposable = isDisposable(group, disk);
-  const { count, atMost, volumeIds } = extent;
-  const report = ({ kind, explanation, differences, remedy }: Omit<Consequence, "count">): Finding =>
-    finding(group.resource, disk, {
-      kind,
-      count,
-      atMost,
-      volumeIds,
-      differences,
-      explanation,
-      remedy,
-      disposable,
-      terminates: "these",
-    });
+  const report = (consequence: Omit<Consequence, "count">): Finding =>
+    finding(group.resource, disk, { disposable, terminates: "these", ...extent, ...consequence });
   const remedy = disposable ? undefined : protectGroup(group, disk, context.namesRegion, PROTECT_FIRST);
   const flag = disk.deleteOnTermination;
 

@@ -1,4 +1,6 @@
-import { continues, type Resource } from "./plan";
+import { memoize } from "../../text/memoize";
+import { groupedBy } from "../../text/order";
+import { type Resource, willExist } from "./plan";
 import { referencesAt, withoutIndexes } from "./references";
 
 type Key = "id" | "name" | "nextName" | "address" | "block" | "volume" | "nextVolume";
@@ -15,15 +17,15 @@ const KEYS: Readonly<Record<Key, (resource: Resource) => string | undefined>> = 
 
 /** The resources of all the plans under review, so that one stack's group finds another stack's template. */
 export class Catalog {
-  private readonly byType = new Map<string, Resource[]>();
-  private readonly indexes = new Map<string, Map<string, Resource[]>>();
+  private readonly byType: ReadonlyMap<string, Resource[]>;
+  private readonly index = memoize((type) => memoize((key: Key) => groupedBy(this.byType.get(type) ?? [], KEYS[key])));
 
   constructor(resources: readonly Resource[]) {
-    for (const resource of resources) append(this.byType, resource.type, resource);
+    this.byType = groupedBy(resources, ({ type }) => type);
   }
 
   all(type: string, key: Key, value: string | undefined): readonly Resource[] {
-    return (value === undefined ? undefined : this.index(type, key).get(value)) ?? [];
+    return (value === undefined ? undefined : this.index(type)(key).get(value)) ?? [];
   }
 
   /** The one that `user` means. A name is unique only within an account and a region. */
@@ -49,25 +51,6 @@ export class Catalog {
     });
     return new Set(meant).size === 1 ? meant[0] : undefined;
   }
-
-  private index(type: string, key: Key): Map<string, Resource[]> {
-    let index = this.indexes.get(`${type} ${key}`);
-    if (index !== undefined) return index;
-    this.indexes.set(`${type} ${key}`, (index = new Map<string, Resource[]>()));
-    for (const resource of this.byType.get(type) ?? []) {
-      const value = KEYS[key](resource);
-      if (value !== undefined) append(index, value, resource);
-    }
-    return index;
-  }
-}
-
-export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (lists.get(key)?.push(item) === undefined) lists.set(key, [item]);
-}
-
-function willExist(resource: Resource): boolean {
-  return resource.action === "create" || continues(resource);
 }
 
 function mayShareRegion(a: Resource, b: Resource): boolean {

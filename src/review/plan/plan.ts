@@ -138,7 +138,7 @@ export function isDestroyed({ action }: Resource): boolean {
   return action === "delete" || action === "replace";
 }
 
-/** Whether the resource exists before the plan is applied, and one of its address after. */
-export function continues({ action }: Resource): boolean {
-  return action === "keep" || action === "update" || action === "replace";
+/** Whether the state has a resource at this address after the apply. */
+export function willExist({ action }: Resource): boolean {
+  return action !== "delete" && action !== "forget";
 }

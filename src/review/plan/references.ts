@@ -1,3 +1,4 @@
+import { memoize } from "../../text/memoize";
 import { valueAt } from "../../text/parsed";
 import type { Resource } from "./plan";
 
@@ -79,10 +80,4 @@ function joined(module: string, address: string): string {
 }
 
 /** A cdktf stack is one module of thousands of resources: a search for each would take quadratic time. */
-const indexes = new WeakMap<object, Map<unknown, unknown>>();
-
-function blocksByAddress(blocks: readonly unknown[]): Map<unknown, unknown> {
-  const index = indexes.get(blocks) ?? new Map(blocks.map((block) => [valueAt(block, "address"), block]));
-  indexes.set(blocks, index);
-  return index;
-}
+const blocksByAddress = memoize((blocks: unknown[]) => new Map(blocks.map((each) => [valueAt(each, "address"), each])));

@@ -19,23 +19,6 @@ function findingJson(finding: Judged): object {
     finding.explanation,
     ...(remedy ? [`${remedy.advice}: \`${remedy.command}\``] : []),
   ];
-  const message = sentences.join(" ");
-  return {
-    kind,
-    plan,
-    address,
-    device,
-    root,
-    sizeGiB,
-    type,
-    count,
-    atMost,
-    monthlyUsd,
-    volumeIds,
-    differences,
-    fails,
-    accepted,
-    message,
-    command,
-  };
+  const volumes = { device, root, sizeGiB, type, count, atMost, monthlyUsd, volumeIds };
+  return { kind, plan, address, ...volumes, differences, fails, accepted, message: sentences.join(" "), command };
 }
