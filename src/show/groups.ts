@@ -4,8 +4,8 @@ import { styled, type Terminal, wrapped } from "../report/terminal";
 import { textTable } from "../report/text-table";
 import { dataVolumes, type ResolvedRoot, rootVolume } from "../spec/disks/defaults";
 import type { Group } from "../spec/group";
-import { groupSize, INSTANCE_DEFAULTS } from "../spec/instances/defaults";
-import { type LaunchKind, launchKindOf } from "../spec/instances/launch-kinds";
+import { groupSize } from "../spec/instances/defaults";
+import { DEFAULT_LAUNCH, type LaunchKind, launchKindOf } from "../spec/instances/launch-kinds";
 import { gib } from "../text/units";
 import { counted, listed, thousands } from "../text/wording";
 
@@ -42,7 +42,7 @@ export function summarise({ name, cluster, spec }: Group): GroupSummary {
   return {
     name,
     cluster: cluster ?? null,
-    launch: spec.launch ?? INSTANCE_DEFAULTS.launch,
+    launch: spec.launch ?? DEFAULT_LAUNCH,
     ...groupSize(spec),
     slots: (spec.slots ?? []).map((slot) => ({ name: slot.name, paused: slot.paused ?? false })),
     volumes: [

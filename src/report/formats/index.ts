@@ -38,5 +38,5 @@ export function formatsOf(views: Views<never>): string[] {
 }
 
 export function render<Result>(result: Result, views: Views<Result>, format: FormatName, terminal: Terminal): string {
-  return FORMATS[format].write(views[FORMATS[format].view]?.(result) as never, terminal);
+  return FORMATS[format].write(views[FORMATS[format].view]?.(result), terminal);
 }

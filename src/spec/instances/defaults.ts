@@ -2,7 +2,6 @@ import type { PlacementSpec } from "./types";
 
 /** What an omitted field of the instances means. */
 export const INSTANCE_DEFAULTS = {
-  launch: "LaunchTemplate",
   role: "Node",
   httpTokens: "required",
   httpPutResponseHopLimit: 1,

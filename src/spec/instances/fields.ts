@@ -2,7 +2,7 @@ import { arn, device, snapshotId } from "../disks/fields";
 import { choice, type Fields, flag, integer, type IntegerField, list, map, object, text } from "../field-kinds";
 import { FORMS } from "../forms";
 import { INSTANCE_DEFAULTS } from "./defaults";
-import { LAUNCH_KINDS } from "./launch-kinds";
+import { DEFAULT_LAUNCH, LAUNCH_KINDS } from "./launch-kinds";
 import type * as Spec from "./types";
 
 const count = (description: string): IntegerField => integer(description, 0, 1_000_000);
@@ -101,7 +101,7 @@ const scalingProcess = choice("An Auto Scaling process.", [
 
 export const PLACEMENT: Fields<Spec.PlacementSpec> = {
   launch: choice("What launches the instances.", Object.keys(LAUNCH_KINDS), {
-    default: INSTANCE_DEFAULTS.launch,
+    default: DEFAULT_LAUNCH,
     structural: true,
   }),
   role: text("The kops role, which decides the default root size.", 63, {

@@ -1,5 +1,3 @@
-import { INSTANCE_DEFAULTS } from "./defaults";
-
 /**
  * What can launch a group's instances. `noun` is its name in a sentence, `target` its file in constructs/targets, and
  * `tagsVolumes` whether the volumes that it makes start with the group's tags.
@@ -11,6 +9,8 @@ export const LAUNCH_KINDS = {
 
 export type LaunchKind = keyof typeof LAUNCH_KINDS;
 
+export const DEFAULT_LAUNCH: LaunchKind = "LaunchTemplate";
+
 export function launchKindOf({ launch }: { readonly launch?: LaunchKind }): (typeof LAUNCH_KINDS)[LaunchKind] {
-  return LAUNCH_KINDS[launch ?? INSTANCE_DEFAULTS.launch];
+  return LAUNCH_KINDS[launch ?? DEFAULT_LAUNCH];
 }
