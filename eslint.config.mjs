@@ -20,7 +20,7 @@ const borders = {
   },
   init: { folders: ["text", "input", "spec"], packages: ["node:"] },
   show: { folders: ["text", "report", "aws", "spec"], packages: [] },
-  cloud: { folders: ["text", "aws"], packages: ["@aws-sdk/", "@smithy/core/"] },
+  cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/", "@smithy/core/"] },
   review: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "yaml"] },
   account: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "zod"] },
   capacity: { folders: ["text", "input", "report", "kubernetes"], packages: ["node:"] },

@@ -1,16 +1,26 @@
-/** What tags say about a volume, an instance or a group: ours, and those of kops, EKS and the EBS drivers. */
+/** What tags say about a volume, instance or group: ours, and those of kops, EKS, Karpenter and the EBS drivers. */
 import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "./tags";
 
 const LEGACY_CLUSTER_TAG = "KubernetesCluster";
 const KOPS_GROUP_TAG = "kops.k8s.io/instancegroup";
+/** Both EKS Auto Mode and Karpenter set this. */
+const AUTO_MODE_CLUSTER_TAG = "eks:eks-cluster-name";
+const KARPENTER_GROUP_TAG = "karpenter.sh/nodepool";
 const CLUSTER_TAGS = [
   TAG.cluster,
   LEGACY_CLUSTER_TAG,
   "ebs.csi.aws.com/cluster-name",
   "eks:cluster-name",
   "aws:eks:cluster-name",
+  AUTO_MODE_CLUSTER_TAG,
 ];
-const GROUP_TAGS = [TAG.group, KOPS_GROUP_TAG, "eks:nodegroup-name"];
+const GROUP_TAGS = [
+  TAG.group,
+  KOPS_GROUP_TAG,
+  "eks:nodegroup-name",
+  KARPENTER_GROUP_TAG,
+  "eks:kubernetes-node-pool-name",
+];
 
 const hasKey = (tags: Tags, pattern: RegExp): boolean => Object.keys(tags).some((key) => pattern.test(key));
 
@@ -55,4 +65,25 @@ export function isMadeByKops(tags: Tags): boolean {
 export function kopsWouldDelete(tags: Tags, cluster: string): boolean {
   const claim = tags[KUBERNETES_CLUSTER_TAG_PREFIX + cluster];
   return claim === undefined ? tags[LEGACY_CLUSTER_TAG] === cluster : claim !== "shared";
+}
+
+/** Whether the tags are of a cluster that makes its nodes on demand, and so can live with no instance and no group. */
+export function hasNodesOnDemand(tags: Tags): boolean {
+  return AUTO_MODE_CLUSTER_TAG in tags;
+}
+
+/** The first that applies counts: a claim's volume has its cluster's tags too, and Karpenter's have Auto Mode's. */
+const CONTROLLERS = [
+  { name: "the EBS CSI driver", applies: isKubernetesVolume },
+  { name: "kops", applies: (tags: Tags) => isEtcdVolume(tags) || isMadeByKops(tags) },
+  {
+    name: "Karpenter",
+    applies: (tags: Tags) => KARPENTER_GROUP_TAG in tags || "karpenter.k8s.aws/ec2nodeclass" in tags,
+  },
+  { name: "EKS Auto Mode", applies: hasNodesOnDemand },
+] as const;
+
+/** What made a volume and looks after it, other than Terraform, as a name for a sentence. */
+export function controllerOf(tags: Tags): (typeof CONTROLLERS)[number]["name"] | undefined {
+  return CONTROLLERS.find(({ applies }) => applies(tags))?.name;
 }

@@ -18,7 +18,9 @@ export const TAG = {
   keep: "ivol:keep",
   /** On a snapshot that `cleanup` took: the volume's id. */
   cleanup: "ivol:cleanup",
-  /** On such a snapshot, once its volume has been used again. */
+  /** On such a snapshot: `false` at first, and `true` once `cleanup` has deleted the volume. */
+  volumeDeleted: "ivol:volume-deleted",
+  /** Only read. Version 0.1.0 put it on such a snapshot once its volume had been used again. */
   superseded: "ivol:superseded",
 } as const;
 

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { type Audit, audit, hasFindings } from "../account/audit/audit";
 import { AUDIT_VIEWS } from "../account/audit/report";
+import type { SavedAudit } from "../account/files/saved-audit";
 import type { Inventory } from "../cloud/records";
 import { replaceFile } from "../input/write";
 import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
-import { counted } from "../text/wording";
 import { clusterOption, printReport, inRegions, nonEmpty, withAccountOptions } from "./account-options";
 import { type Io, type Subcommand } from "./command";
 import { type EvidenceOptions, readEvidence, readSavedAudit, withEvidenceOptions } from "./evidence-options";
@@ -47,15 +47,21 @@ export const command: Subcommand<Options> = {
 
 async function save(report: Audit, inventories: readonly Inventory[], path: string, io: Io): Promise<void> {
   if (report.partial) return io.remark(`${printable(path)} was not written, because the audit is partial.`);
-  const { knownOnlyTo } = await import("../account/files/saved-audit");
-  const exists = existsSync(path) && statSync(path).isFile();
-  const earlier = exists ? await readSavedAudit(path, io).catch(() => undefined) : undefined;
-  const forgotten = earlier ? knownOnlyTo(earlier, report.volumes, inventories) : [];
-  if (forgotten.length > 0) {
-    throw new UserError(
-      `${path} was not replaced: it is the only record of ${counted(forgotten.length, "untagged volume")}, ` +
-        `such as ${forgotten[0]}. Pass it as --since too, or save to another file.`,
-    );
-  }
+  const { lossByReplacing } = await import("../account/files/saved-audit");
+  const earlier = await auditToReplace(path, io);
+  const loss = earlier && lossByReplacing(earlier, report.volumes, inventories);
+  if (loss) throw new UserError(`${path} was not replaced: ${loss}, or save to another file.`);
   replaceFile(path, `${AUDIT_VIEWS.json(report)}\n`);
+}
+
+/** A file that is damaged, newer or no audit may be the only record of something, so it is never replaced. */
+async function auditToReplace(path: string, io: Io): Promise<SavedAudit | undefined> {
+  if (!existsSync(path)) return undefined;
+  try {
+    const file = statSync(path);
+    if (!file.isFile()) throw new UserError("it is not a file.");
+    return file.size === 0 ? undefined : await readSavedAudit(path, io);
+  } catch (error) {
+    throw new UserError(`${path} was not replaced: ${(error as Error).message} Save to another file.`);
+  }
 }

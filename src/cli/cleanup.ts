@@ -22,10 +22,14 @@ interface Options extends EvidenceOptions, GroupOptions {
   /** False with `--no-snapshot`. */
   readonly snapshot: boolean;
   readonly snapshots?: boolean;
+  readonly timeout: number;
   readonly yes?: boolean;
 }
 
-const HOURS: Readonly<Record<string, number>> = { h: 1, d: 24, w: 7 * 24 };
+const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 7 * 86_400 };
+/** An age has no `m`, which could be meant as months. */
+const age = duration("hdw", "hours, days or weeks, such as 12h, 30d or 8w");
+const timeout = duration("smhd", "seconds, minutes, hours or days, such as 90s, 30m, 6h or 2d");
 
 export const command: Subcommand<Options> = {
   summary: "delete retained volumes, after a snapshot of each",
@@ -44,9 +48,14 @@ export const command: Subcommand<Options> = {
       .argument("[volume-id...]", "only these volumes, even if their cluster still runs")
       .addOption(clusterOption("the cluster"))
       .addOption(groupOption("only this group"))
-      .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", milliseconds)
+      .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", age)
       .option("--no-snapshot", "delete without taking a snapshot first")
       .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
+      .addOption(
+        new Option("--timeout <time>", "stop waiting for snapshots after this long")
+          .argParser(timeout)
+          .default(timeout("24h"), "24h"),
+      )
       .option("--yes", "carry out the plan");
     return withAccountOptions(withEvidenceOptions(declared), CLEANUP_VIEWS);
   },
@@ -55,22 +64,22 @@ export const command: Subcommand<Options> = {
     const request = requestOf(volumeIds, options, evidence);
     const listings: Listing[] = options.snapshots ? ["snapshots"] : ["volumes", "instances", "groups", "snapshots"];
     const report = await inRegions(account, io, async (regions) => {
-      const places = await Promise.all(
-        regions.map(async (region) => ({ region, inventory: await region.inventory(listings) })),
-      );
-      const inventories = places.map(({ inventory }) => inventory);
+      const inventories = await Promise.all(regions.map((region) => region.inventory(listings)));
       const plan = planCleanup(inventories, request, new Date());
-      return options.yes && !plan.partial ? applyCleanup(plan, places, (text) => io.progress(text)) : plan;
+      return options.yes && !plan.partial ? applyCleanup(plan, regions, io) : plan;
     });
     return printReport(report, CLEANUP_VIEWS, leavesWork(report), options, io);
   },
 };
 
-function milliseconds(age: string): number {
-  const [, count, unit = ""] = /^(\d+)([hdw])$/.exec(age.toLowerCase()) ?? [];
-  const hours = HOURS[unit];
-  if (hours === undefined) throw new InvalidArgumentError("Expected hours, days or weeks, such as 12h, 30d or 8w.");
-  return Number(count) * hours * 3_600_000;
+/** A parser for a count and one of these units, which gives milliseconds. */
+function duration(units: string, expected: string): (text: string) => number {
+  return (text) => {
+    const [, count, unit = ""] = new RegExp(`^(\\d+)([${units}])$`).exec(text.toLowerCase()) ?? [];
+    const seconds = SECONDS[unit];
+    if (seconds === undefined) throw new InvalidArgumentError(`Expected ${expected}.`);
+    return Number(count) * seconds * 1000;
+  };
 }
 
 function requestOf(volumeIds: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
@@ -91,5 +100,6 @@ function requestOf(volumeIds: readonly string[], options: Options, evidence: Evi
     olderThanMs: options.olderThan,
     target: options.snapshots ? "snapshots" : "volumes",
     takeSnapshots: options.snapshot,
+    timeoutMs: options.timeout,
   };
 }

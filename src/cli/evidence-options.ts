@@ -47,6 +47,7 @@ export async function readEvidence(
     evidence: {
       cluster,
       saved: new Map(saved?.volumes.map((volume) => [volume.id, volume])),
+      savedAt: saved?.at,
       persistentVolumes,
       prices: prices === undefined ? LIST_PRICES : await readPrices(prices, io),
     },

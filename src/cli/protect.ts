@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { survey } from "../account/inventory/survey";
 import { applyProtection } from "../account/protect/apply";
-import { planProtection } from "../account/protect/plan";
+import { leavesWork, planProtection } from "../account/protect/plan";
 import { PROTECTION_VIEWS } from "../account/protect/report";
 import { parseDevices } from "../aws/tags";
 import {
@@ -24,7 +24,7 @@ export const command: Subcommand<Options> = {
   description:
     "Sets DeleteOnTermination to false on running instances where their group says so, or for --device. " +
     "Adds missing ownership tags, and reads both back. It never sets a flag to true. " +
-    "Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or an instance ended first.",
+    "Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or an instance was not protected.",
   examples: ["ivol protect --cluster prod --yes", "ivol protect --cluster prod --group db --device /dev/xvdd --yes"],
   configure(declared) {
     withSelectionOptions(declared)
@@ -39,10 +39,7 @@ export const command: Subcommand<Options> = {
       // Protecting loses nothing, so a partial plan is carried out as far as it goes.
       return options.yes ? applyProtection(plan, regions, (text) => io.progress(text)) : plan;
     });
-    const isOpen =
-      report.differences.some(({ outcome }) => outcome !== "changed") ||
-      report.tagged.some(({ outcome }) => outcome === "planned");
-    return printReport(report, PROTECTION_VIEWS, isOpen, options, io);
+    return printReport(report, PROTECTION_VIEWS, leavesWork(report), options, io);
   },
 };
 

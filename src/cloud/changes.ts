@@ -10,6 +10,8 @@ import {
 import type { Tags } from "../aws/tags";
 import { attempt, chunks, type Clients, errorCode } from "./clients";
 import type { Deletion, Region } from "./records";
+import { BEFORE_RETRYING, repeatOnlyIfRefused, Unanswered } from "./replies";
+import { toSnapshots } from "./translate";
 
 type Changes = Pick<Region, "retain" | "tag" | "startSnapshot" | "deleteVolume" | "deleteSnapshot">;
 
@@ -59,10 +61,16 @@ export function changesIn(clients: Clients): Changes {
     },
     async startSnapshot(VolumeId, Description, tags) {
       const TagSpecifications = [{ ResourceType: "snapshot" as const, Tags: list(tags) }];
-      const started = await change("ec2:CreateSnapshot", () =>
-        ec2.send(new CreateSnapshotCommand({ VolumeId, Description, TagSpecifications })),
-      );
-      return started?.SnapshotId ?? null;
+      const command = new CreateSnapshotCommand({ VolumeId, Description, TagSpecifications });
+      command.middlewareStack.add(repeatOnlyIfRefused, BEFORE_RETRYING);
+      try {
+        const reply = await change("ec2:CreateSnapshot", () => ec2.send(command));
+        return reply === null ? { kind: "volume-gone" } : { kind: "started", snapshot: toSnapshots([reply])[0]! };
+      } catch (error) {
+        const { cause, message } = error as Error;
+        if (cause instanceof Unanswered) return { kind: "unanswered", failure: message };
+        throw error;
+      }
     },
     deleteVolume: (VolumeId) => remove("ec2:DeleteVolume", () => ec2.send(new DeleteVolumeCommand({ VolumeId }))),
     deleteSnapshot: (SnapshotId) =>

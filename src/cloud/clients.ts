@@ -1,5 +1,5 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
-import type { EC2Client } from "@aws-sdk/client-ec2";
+import type { EC2Client, EC2ClientConfig } from "@aws-sdk/client-ec2";
 import { UserError } from "../text/user-error";
 
 /** The SDK's clients for one region. */
@@ -7,6 +7,8 @@ export interface Clients {
   readonly region: string;
   readonly ec2: EC2Client;
   readonly autoScaling: AutoScalingClient;
+  /** For the client of a service that few commands need. */
+  readonly settings: Pick<EC2ClientConfig, "profile" | "region" | "credentials" | "maxAttempts" | "requestHandler">;
   /** Hears of each page of a listing. */
   readonly progress: (text: string) => void;
 }
@@ -19,6 +21,7 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
     "Check the credentials, and that the account has enabled this region.",
   ],
   [/^(RequestLimitExceeded|Throttling)/, "AWS throttled every attempt. Try again later, or raise AWS_MAX_ATTEMPTS."],
+  [/^ForeignReply/, "Something other than AWS may have answered. Check the proxy and AWS_ENDPOINT_URL."],
   [/^(E[A-Z_]+|TimeoutError)$/, "Check the region's name, the network and AWS_ENDPOINT_URL."],
 ];
 

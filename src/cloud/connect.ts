@@ -5,9 +5,11 @@ import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
+import { accountOf } from "./identity";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
 import type { Region } from "./records";
+import { BEFORE_PARSING, requireWholeReply } from "./replies";
 
 /** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
 export interface Access {
@@ -45,7 +47,9 @@ export async function withRegions<Result>(
   const open = (region: string): Clients => {
     const settings = { ...shared, region, credentials };
     const [ec2, autoScaling] = [new EC2Client(settings), new AutoScalingClient(settings)];
-    const clients = { region, ec2, autoScaling, progress: access.progress ?? (() => undefined) };
+    ec2.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
+    autoScaling.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
+    const clients = { region, ec2, autoScaling, settings, progress: access.progress ?? (() => undefined) };
     opened.push(clients);
     return clients;
   };
@@ -61,7 +65,13 @@ export async function withRegions<Result>(
 }
 
 function regionOf(clients: Clients): Region {
-  return { name: clients.region, ...listingsIn(clients), ...launchesIn(clients), ...changesIn(clients) };
+  return {
+    name: clients.region,
+    account: () => accountOf(clients),
+    ...listingsIn(clients),
+    ...launchesIn(clients),
+    ...changesIn(clients),
+  };
 }
 
 /** For a profile that it can't find, the SDK goes on to the machine's own role, which may be in another account. */

@@ -1,5 +1,6 @@
 import { DescribeLaunchConfigurationsCommand } from "@aws-sdk/client-auto-scaling";
 import { DescribeImagesCommand, DescribeLaunchTemplateVersionsCommand, type Image } from "@aws-sdk/client-ec2";
+import { volumeType } from "../aws/volume-types";
 import { UserError } from "../text/user-error";
 import { attempt, type Clients } from "./clients";
 import type { ResolvedLaunch, LaunchSource, Mapping, Region } from "./records";
@@ -8,13 +9,20 @@ import type { ResolvedLaunch, LaunchSource, Mapping, Region } from "./records";
 interface StatedMapping {
   readonly DeviceName?: string;
   readonly NoDevice?: string | boolean;
-  readonly Ebs?: { readonly DeleteOnTermination?: boolean; readonly VolumeSize?: number; readonly VolumeType?: string };
+  readonly Ebs?: {
+    readonly DeleteOnTermination?: boolean;
+    readonly VolumeSize?: number;
+    readonly VolumeType?: string;
+    readonly Iops?: number;
+    readonly Throughput?: number;
+  };
 }
 
 /** A launch source as it is written, before its image is laid under it. */
 interface StatedLaunch {
   readonly source: LaunchSource;
   readonly imageId?: string;
+  readonly failure?: string;
   readonly mappings: readonly StatedMapping[];
 }
 
@@ -26,7 +34,6 @@ export function launchesIn(clients: Clients): Pick<Region, "launch"> {
       const stated = await (source.kind === "template"
         ? readTemplate(clients, source)
         : readConfiguration(clients, source));
-      // A `resolve:ssm:` image is chosen only at launch.
       return overImage(stated, stated.imageId?.startsWith("ami-") ? await image(stated.imageId) : undefined);
     }),
   };
@@ -41,10 +48,22 @@ function memoized<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) =>
   };
 }
 
-async function readTemplate(clients: Clients, source: LaunchSource & { kind: "template" }): Promise<StatedLaunch> {
+type Template = LaunchSource & { kind: "template" };
+
+/** Resolving a `resolve:ssm:` image takes a right of its own, so only a template that has one is asked to. */
+async function readTemplate(clients: Clients, source: Template): Promise<StatedLaunch> {
+  const stated = await readVersion(clients, source);
+  if (!stated.imageId?.startsWith("resolve:ssm:")) return stated;
+  return readVersion(clients, source, true).catch(({ message }: Error) => ({
+    ...stated,
+    failure: `${message} The image ${stated.imageId} is unknown: reading it may also need ssm:GetParameters.`,
+  }));
+}
+
+async function readVersion(clients: Clients, source: Template, ResolveAlias?: true): Promise<StatedLaunch> {
   const which = source.id ? { LaunchTemplateId: source.id } : { LaunchTemplateName: source.name };
   const { LaunchTemplateVersions: [found] = [] } = await attempt(clients, "ec2:DescribeLaunchTemplateVersions", () =>
-    clients.ec2.send(new DescribeLaunchTemplateVersionsCommand({ ...which, Versions: [source.version] })),
+    clients.ec2.send(new DescribeLaunchTemplateVersionsCommand({ ...which, Versions: [source.version], ResolveAlias })),
   );
   if (found === undefined) {
     throw new UserError(
@@ -89,19 +108,41 @@ async function readImage(clients: Clients, id: string): Promise<Image | undefine
   return Images[0];
 }
 
-function overImage({ source, mappings }: StatedLaunch, image: Image | undefined): ResolvedLaunch {
+function overImage({ source, imageId, failure, mappings }: StatedLaunch, image: Image | undefined): ResolvedLaunch {
   const devices = new Map<string, Mapping>();
   for (const { DeviceName: device = "", NoDevice, Ebs } of [...(image?.BlockDeviceMappings ?? []), ...mappings]) {
-    const under = devices.get(device);
     if (Ebs === undefined || NoDevice === true || NoDevice === "") devices.delete(device);
-    else {
-      devices.set(device, {
-        device,
-        deleteOnTermination: Ebs.DeleteOnTermination ?? under?.deleteOnTermination ?? null,
-        sizeGiB: Ebs.VolumeSize ?? under?.sizeGiB ?? null,
-        type: Ebs.VolumeType ?? under?.type ?? null,
-      });
-    }
+    else devices.set(device, overMapping(device, Ebs, devices.get(device), image !== undefined));
   }
-  return { source, rootDevice: image?.RootDeviceName ?? null, mappings: [...devices.values()] };
+  return {
+    source,
+    imageId: imageId?.startsWith("ami-") ? imageId : null,
+    failure,
+    rootDevice: image?.RootDeviceName ?? null,
+    mappings: [...devices.values()],
+  };
+}
+
+function overMapping(
+  device: string,
+  ebs: NonNullable<StatedMapping["Ebs"]>,
+  under: Mapping | undefined,
+  seesImage: boolean,
+): Mapping {
+  const type = ebs.VolumeType ?? under?.type ?? null;
+  const inherited = under?.type === type ? under : undefined;
+  const figure = (name: "iops" | "throughput", stated: number | undefined): number | null => {
+    const limits = volumeType(type ?? "")?.[name];
+    if (limits === undefined) return null;
+    // An image that can't be seen may state a figure, so the type's baseline is not assumed then.
+    return stated ?? inherited?.[name] ?? (seesImage ? limits.baseline : undefined) ?? null;
+  };
+  return {
+    device,
+    deleteOnTermination: ebs.DeleteOnTermination ?? under?.deleteOnTermination ?? null,
+    sizeGiB: ebs.VolumeSize ?? under?.sizeGiB ?? null,
+    type,
+    iops: figure("iops", ebs.Iops),
+    throughput: figure("throughput", ebs.Throughput),
+  };
 }

@@ -20,6 +20,8 @@ import type {
 import { GROUP_NAME_TAG, toGroups, toInstances, toSnapshots, toVolumes } from "./translate";
 
 const MAX_FILTER_VALUES = 200;
+/** Without this, an account can hide the instances and volumes of EKS Auto Mode. */
+const WITH_MANAGED = { IncludeManagedResources: true };
 
 interface Lister<Item> {
   readonly noun: Listing;
@@ -34,7 +36,7 @@ const VOLUMES: Lister<EbsVolume> = {
   action: "ec2:DescribeVolumes",
   key: ({ id }) => id,
   async *pages({ ec2: client }, Filters) {
-    for await (const page of paginateDescribeVolumes({ client, pageSize: 500 }, { Filters })) {
+    for await (const page of paginateDescribeVolumes({ client, pageSize: 500 }, { Filters, ...WITH_MANAGED })) {
       yield toVolumes(page.Volumes);
     }
   },
@@ -45,7 +47,7 @@ const INSTANCES: Lister<Instance> = {
   action: "ec2:DescribeInstances",
   key: ({ id }) => id,
   async *pages({ ec2: client }, Filters) {
-    for await (const page of paginateDescribeInstances({ client, pageSize: 1000 }, { Filters })) {
+    for await (const page of paginateDescribeInstances({ client, pageSize: 1000 }, { Filters, ...WITH_MANAGED })) {
       yield toInstances(page.Reservations);
     }
   },
@@ -73,18 +75,27 @@ const GROUPS: Lister<AutoScalingGroup> = {
   },
 };
 
-type Listings = Pick<Region, "inventory" | "volumes" | "snapshots" | "instances" | "instancesOfGroups" | "withVolumes">;
+type Listings = Pick<
+  Region,
+  "inventory" | "volumes" | "snapshots" | "snapshotsOf" | "instances" | "instancesOfGroups" | "withVolumes"
+>;
+
+const exists = ({ state }: Instance): boolean => state !== "terminated";
+const isLive = (instance: Instance): boolean => exists(instance) && instance.state !== "shutting-down";
 
 export function listingsIn(clients: Clients): Listings {
   return {
     inventory: (listings) => inventory(clients, listings),
     volumes: (ids) => matching(clients, VOLUMES, "volume-id", ids),
     snapshots: (ids) => matching(clients, SNAPSHOTS, "snapshot-id", ids),
-    instances: (ids) => matching(clients, INSTANCES, "instance-id", ids),
+    snapshotsOf: (volumeIds) => matching(clients, SNAPSHOTS, "volume-id", volumeIds),
+    instances: async (ids) => (await matching(clients, INSTANCES, "instance-id", ids)).filter(exists),
     async instancesOfGroups(names) {
       const found = await matching(clients, INSTANCES, `tag:${GROUP_NAME_TAG}`, names);
       // A filter takes `*` and `?` in a name for wildcards.
-      return found.filter(({ autoScalingGroup }) => autoScalingGroup !== null && names.includes(autoScalingGroup));
+      return found
+        .filter(exists)
+        .filter(({ autoScalingGroup }) => autoScalingGroup !== null && names.includes(autoScalingGroup));
     },
     withVolumes: (instances) => withVolumes(clients, instances),
   };
@@ -109,7 +120,18 @@ async function inventory(clients: Clients, listings: readonly Listing[]): Promis
     list(GROUPS),
     list(SNAPSHOTS),
   ]);
-  return { region: clients.region, volumes, instances, groups, snapshots, failures: failures.sort() };
+  let found = { volumes, instances };
+  if (listings.includes("volumes") && failures.length === 0) {
+    found = await reconciled(clients, found).catch((error: Error) => (failures.push(error.message), found));
+  }
+  return {
+    region: clients.region,
+    volumes: found.volumes,
+    instances: found.instances.filter(exists),
+    groups,
+    snapshots,
+    failures: failures.sort(),
+  };
 }
 
 /** Asks by filter, since a list of ids fails the whole call when one of them has vanished. */
@@ -141,17 +163,44 @@ function collect<Item>(
   });
 }
 
-async function withVolumes(clients: Clients, instances: readonly Instance[]): Promise<LiveInstance[]> {
-  const live = instances.filter(({ state }) => state !== "shutting-down");
+/**
+ * Two listings show two moments. So where an instance names a volume that the other listing does not show as attached,
+ * this asks again about both: the volume may be new, or the instance may have ended.
+ */
+async function reconciled(
+  clients: Clients,
+  { instances, volumes }: { instances: Instance[]; volumes: EbsVolume[] },
+): Promise<{ instances: Instance[]; volumes: EbsVolume[] }> {
+  const attached = new Set(volumes.flatMap(({ id, attachments }) => (attachments.length > 0 ? id : [])));
+  const lacking = instances
+    .filter(isLive)
+    .flatMap(({ attachments }) => attachments)
+    .filter(({ volumeId }) => !attached.has(volumeId));
+  const [instanceIds, volumeIds] = [lacking.map((each) => each.instanceId), lacking.map((each) => each.volumeId)];
+  const [again, late] = await Promise.all([
+    matching(clients, INSTANCES, "instance-id", instanceIds),
+    matching(clients, VOLUMES, "volume-id", volumeIds),
+  ]);
+  return { instances: lastOfEach([...instances, ...again]), volumes: lastOfEach([...volumes, ...late]) };
+}
+
+function lastOfEach<Item extends { id: string }>(items: readonly Item[]): Item[] {
+  return [...new Map(items.map((item) => [item.id, item])).values()];
+}
+
+const UNDESCRIBED = { sizeGiB: null, type: null, iops: null, throughput: null, tags: {} };
+
+async function withVolumes(clients: Clients, chosen: readonly Instance[]): Promise<LiveInstance[]> {
+  const live = chosen.filter(isLive);
   const ids = live.map(({ id }) => id);
-  const found = await matching(clients, VOLUMES, "attachment.instance-id", ids);
-  const volumes = new Map(found.map((volume) => [volume.id, volume]));
-  return live.flatMap((instance) => {
-    const held = instance.attachments.flatMap(({ volumeId, device, deleteOnTermination }) => {
-      const volume = volumes.get(volumeId);
-      return volume ? { ...volume, device, root: device === instance.rootDevice, deleteOnTermination } : [];
-    });
-    const endedMeanwhile = held.length === 0 && instance.attachments.length > 0;
-    return endedMeanwhile ? [] : { ...instance, volumes: held };
-  });
+  const attached = await matching(clients, VOLUMES, "attachment.instance-id", ids);
+  const { instances, volumes } = await reconciled(clients, { instances: live, volumes: attached });
+  const byId = new Map(volumes.map((volume) => [volume.id, volume]));
+  return instances.filter(isLive).map((instance) => ({
+    ...instance,
+    volumes: instance.attachments.map(({ volumeId: id, device, deleteOnTermination }) => ({
+      ...(byId.get(id) ?? UNDESCRIBED),
+      ...{ id, device, deleteOnTermination, root: device === instance.rootDevice, described: byId.has(id) },
+    })),
+  }));
 }

@@ -27,6 +27,9 @@ export interface Instance {
   /** `running`, `stopped`, `shutting-down` and so on. A terminated instance is not listed. */
   readonly state: string;
   readonly type: string;
+  readonly imageId: string | null;
+  /** Whether an AWS service runs it, as EKS Auto Mode does. Its volumes' flags can't be changed then. */
+  readonly managed: boolean;
   readonly rootDevice: string | null;
   readonly autoScalingGroup: string | null;
   /** The launch template version that it came from. */
@@ -36,7 +39,11 @@ export interface Instance {
 }
 
 /** A volume as its instance holds it. */
-export interface InstanceVolume extends EbsVolume {
+export interface InstanceVolume extends Pick<EbsVolume, "id" | "iops" | "throughput" | "tags"> {
+  /** False where only its instance names it so far. Its figures and type are then `null`, and its tags empty. */
+  readonly described: boolean;
+  readonly sizeGiB: number | null;
+  readonly type: string | null;
   readonly device: string;
   readonly root: boolean;
   readonly deleteOnTermination: boolean;
@@ -47,6 +54,15 @@ export interface LiveInstance extends Instance {
   readonly volumes: readonly InstanceVolume[];
 }
 
+/** What an account says about the instances that a review asks for. */
+export interface LiveAnswer {
+  /** The id of the account that answered. */
+  readonly account: string;
+  readonly instances: readonly LiveInstance[];
+  /** The instances that are shutting down already, or that ended between two calls. */
+  readonly ending: readonly Instance[];
+}
+
 export interface Snapshot {
   readonly id: string;
   readonly volumeId: string;
@@ -55,6 +71,8 @@ export interface Snapshot {
   /** The size of its volume. It stores no more than that, and often far less. */
   readonly sizeGiB: number;
   readonly startedAt: Date;
+  readonly percentDone: number;
+  readonly description: string;
   readonly tags: Tags;
 }
 
@@ -66,6 +84,8 @@ export type LaunchSource =
 export interface AutoScalingGroup {
   readonly name: string;
   readonly desiredCapacity: number;
+  /** The instances that it counts as its own, apart from those that it is ending. */
+  readonly instanceIds: readonly string[];
   readonly source: LaunchSource | null;
   /** The instance types that a mixed instances policy gives a template of their own. */
   readonly sourceByType: ReadonlyMap<string, LaunchSource>;
@@ -80,12 +100,18 @@ export interface Mapping {
   readonly deleteOnTermination: boolean | null;
   readonly sizeGiB: number | null;
   readonly type: string | null;
+  readonly iops: number | null;
+  readonly throughput: number | null;
 }
 
 /** What a launch source makes now: its own mappings, laid over its image's. */
 export interface ResolvedLaunch {
   /** With a template's id and version number filled in. */
   readonly source: LaunchSource;
+  /** For `resolve:ssm:`, the image that the parameter names now. */
+  readonly imageId: string | null;
+  /** Why that parameter could not be read. The source's own mappings still hold. */
+  readonly failure: string | undefined;
   /** `null` where the image can't be seen. */
   readonly rootDevice: string | null;
   readonly mappings: readonly Mapping[];
@@ -109,22 +135,31 @@ export type Listing = "volumes" | "instances" | "groups" | "snapshots";
  */
 export interface Region {
   readonly name: string;
+  /** The id of the account that the credentials are for. */
+  account(): Promise<string>;
   /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
   inventory(listings: readonly Listing[]): Promise<Inventory>;
   volumes(ids: readonly string[]): Promise<EbsVolume[]>;
   snapshots(ids: readonly string[]): Promise<Snapshot[]>;
+  snapshotsOf(volumeIds: readonly string[]): Promise<Snapshot[]>;
   instances(ids: readonly string[]): Promise<Instance[]>;
   instancesOfGroups(names: readonly string[]): Promise<Instance[]>;
-  /** Leaves out instances that are shutting down. */
+  /** Leaves out only the instances that EC2 shows as shutting down or terminated. */
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
   launch(source: LaunchSource): Promise<ResolvedLaunch>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
   retain(instanceId: string, volumes: readonly Pick<Attachment, "volumeId" | "device">[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;
-  /** The new snapshot's id, or `null` if the volume is gone. */
-  startSnapshot(volumeId: string, description: string, tags: Tags): Promise<string | null>;
+  /** Makes at most one snapshot. */
+  startSnapshot(volumeId: string, description: string, tags: Tags): Promise<SnapshotStart>;
   deleteVolume(id: string): Promise<Deletion>;
   deleteSnapshot(id: string): Promise<Deletion>;
 }
 
 export type Deletion = "deleted" | "gone" | "in-use";
+
+/** After `unanswered` there may be a snapshot or not: only its description can tell. */
+export type SnapshotStart =
+  | { readonly kind: "started"; readonly snapshot: Snapshot }
+  | { readonly kind: "volume-gone" }
+  | { readonly kind: "unanswered"; readonly failure: string };

@@ -35,10 +35,10 @@ export function toVolumes(volumes: readonly ec2.Volume[] = []): EbsVolume[] {
     }));
 }
 
+/** Terminated instances too. */
 export function toInstances(reservations: readonly ec2.Reservation[] = []): Instance[] {
   return reservations
     .flatMap(({ Instances = [] }) => Instances)
-    .filter(({ State }) => State?.Name !== "terminated")
     .map(({ InstanceId: id = "", BlockDeviceMappings = [], ...instance }) => {
       const tags = toTags(instance.Tags);
       const [template, version] = [tags["aws:ec2launchtemplate:id"], tags["aws:ec2launchtemplate:version"]];
@@ -46,6 +46,8 @@ export function toInstances(reservations: readonly ec2.Reservation[] = []): Inst
         id,
         state: instance.State?.Name ?? "unknown",
         type: instance.InstanceType ?? "unknown",
+        imageId: instance.ImageId ?? null,
+        managed: instance.Operator?.Managed === true,
         rootDevice: instance.RootDeviceName ?? null,
         autoScalingGroup: tags[GROUP_NAME_TAG] ?? null,
         template: template && version ? { id: template, version } : null,
@@ -71,6 +73,8 @@ export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[]
     state: snapshot.State ?? "unknown",
     sizeGiB: snapshot.VolumeSize ?? 0,
     startedAt: dateOrNow(snapshot.StartTime),
+    percentDone: parseInt(snapshot.Progress ?? "") || 0,
+    description: snapshot.Description ?? "",
     tags: toTags(snapshot.Tags),
   }));
 }
@@ -83,6 +87,9 @@ export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Auto
     return {
       name: group.AutoScalingGroupName ?? "",
       desiredCapacity: group.DesiredCapacity ?? 0,
+      instanceIds: Instances.flatMap(({ InstanceId: id, LifecycleState = "" }) =>
+        id === undefined || /Terminat|Detach/.test(LifecycleState) ? [] : id,
+      ),
       source: LaunchTemplateSpecification ? toTemplate(LaunchTemplateSpecification) : configuration,
       sourceByType: new Map(
         Overrides.flatMap(({ InstanceType: type, LaunchTemplateSpecification: own }) =>

@@ -1,4 +1,4 @@
-import type { LiveInstance } from "../cloud/records";
+import type { LiveAnswer, LiveInstance } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
@@ -9,7 +9,7 @@ import type { Lookup, Running } from "./reader";
 export type InstanceReader = (
   region: string | undefined,
   wanted: { readonly groups: readonly string[]; readonly instanceIds: readonly string[] },
-) => Promise<readonly LiveInstance[]>;
+) => Promise<LiveAnswer>;
 
 /**
  * The instances that the plans terminate. Where AWS shows none, the credentials may be another account's: that is
@@ -24,7 +24,7 @@ export async function askRunning(
   const running = new Map<Resource, readonly LiveInstance[]>();
   const answers = [...byRegion].map(async ([region, asked]) => {
     const keys = (by: Lookup["by"]): string[] => asked.flatMap(([, each]) => (each.by === by ? (each.key ?? []) : []));
-    const instances = await read(region, { groups: keys("groups"), instanceIds: keys("instanceIds") });
+    const { instances } = await read(region, { groups: keys("groups"), instanceIds: keys("instanceIds") });
     const found = {
       groups: groupedBy(instances, (each) => each.autoScalingGroup),
       instanceIds: groupedBy(instances, ({ id }) => id),

@@ -4,6 +4,7 @@ import { scratchFile } from "../testbed/files";
 import type { StoredRegion } from "../testbed/paging";
 
 export const PROD = ownershipTags("prod", "db");
+export const AUTO_MODE = { "eks:eks-cluster-name": "prod" };
 export const KOPS = { KubernetesCluster: "k.example.com", "kubernetes.io/cluster/k.example.com": "owned" };
 
 /** A group `db` of one instance, whose root is deleted with it and whose 500 GiB are not. */

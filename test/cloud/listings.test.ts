@@ -1,6 +1,6 @@
 import { readLiveInstances } from "../../src/cloud/live-instances";
 import { ivol } from "../testbed/cli";
-import { usePagingServer } from "../testbed/paging";
+import { ACCOUNT, badReply, PROXY_PAGE, usePagingServer } from "../testbed/paging";
 
 const aws = usePagingServer();
 const PROD = { "ivol:cluster": "prod" };
@@ -29,11 +29,16 @@ test("more than 200 ids are asked for in several calls, and one that is gone is 
   const region = aws.region();
   const group = region.group("db");
   const member = region.instance(group, { "/dev/sda1": { size: 8 }, "/dev/xvdd": { type: "st1", deleted: false } });
-  region.instance(group, { "/dev/sda1": {} }, { state: "shutting-down" });
+  const leaving = region.instance(group, { "/dev/sda1": {} }, { state: "shutting-down" });
   region.instance(region.group("other"), { "/dev/sda1": {} });
   const ids = repeat(401, () => region.instance(null, { "/dev/xvda": {} }).id);
-  const found = await readLiveInstances({}, { groups: ["db"], instanceIds: [...ids, member.id, "i-0gone"] });
+  const {
+    account,
+    instances: found,
+    ending,
+  } = await readLiveInstances({}, { groups: ["db"], instanceIds: [...ids, member.id, "i-0gone"] });
   expect(found.map(({ id }) => id)).toEqual([member.id, ...ids]);
+  expect([account, ending]).toMatchObject([ACCOUNT, [{ id: leaving.id }]]);
   expect(found[0]).toMatchObject({
     autoScalingGroup: "db",
     volumes: [
@@ -42,6 +47,47 @@ test("more than 200 ids are asked for in several calls, and one that is gone is 
     ],
   });
 });
+
+test("an instance whose volumes EC2 does not describe yet comes back with their ids, devices and flags", async () => {
+  const { id, volumes } = aws.region().instance(null, { "/dev/xvda": {}, "/dev/xvdd": { deleted: false } });
+  for (const volume of volumes) volume.lag = "unlisted";
+  const unknown = { described: false, sizeGiB: null, type: null };
+  expect((await readLiveInstances({}, { groups: [], instanceIds: [id] })).instances).toMatchObject([
+    {
+      volumes: [
+        { id: volumes[0]!.id, device: "/dev/xvda", root: true, deleteOnTermination: true, ...unknown },
+        { id: volumes[1]!.id, device: "/dev/xvdd", root: false, deleteOnTermination: false, ...unknown },
+      ],
+    },
+  ]);
+});
+
+test("the account is known with no instance, and never guessed", async () => {
+  const read = () => readLiveInstances({}, { groups: ["db"], instanceIds: [] });
+  expect(await read()).toEqual({ account: ACCOUNT, instances: [], ending: [] });
+  aws.before("GetCallerIdentity", badReply(PROXY_PAGE));
+  await expect(read()).rejects.toThrow("sts:GetCallerIdentity failed");
+});
+
+describe.each(["DescribeVolumes", "DescribeInstances", "DescribeSnapshots", "DescribeAutoScalingGroups"])(
+  "a 200 to %s",
+  (action) => {
+    test.each([
+      ["an empty body", ""],
+      ["a proxy's page", PROXY_PAGE],
+      ["JSON", '{"status":"ok"}'],
+      ["another call's reply", "<DescribeRegionsResponse></DescribeRegionsResponse>"],
+      ["half a reply", `<${action}Response><requestId>1</requestId>`],
+    ])("with %s is a failure, not an empty account", async (_, body) => {
+      aws.before(action, badReply(body));
+      const { code, stdout, stderr } = await audit();
+      expect([code, stdout]).toEqual([2, expect.stringMatching(/^This audit is partial/)]);
+      expect(stderr).toMatch(
+        new RegExp(`:${action} failed \\(ForeignReply: .*Check the proxy and AWS_ENDPOINT_URL.\n$`),
+      );
+    });
+  },
+);
 
 test("throttling is retried, by both services", async () => {
   aws.region().volume(PROD);

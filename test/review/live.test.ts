@@ -29,7 +29,10 @@ const running = (group: string, flags: boolean[], more = {}) =>
 async function live(documents: object | object[], instances: LiveInstance[]) {
   const asked: unknown[] = [];
   const plans = [documents].flat().map((document, index) => parsePlan({ ...document }, `plan${index}`));
-  const reviewed = await review(plans, async (...question) => (asked.push(question), instances));
+  const reviewed = await review(
+    plans,
+    async (...question) => (asked.push(question), { account: "123456789012", instances, ending: [] }),
+  );
   const json = JSON.parse(reviewJson(judge(reviewed, parseFailOn(), [])));
   return { ...json, asked, briefs: json.findings.map(brief) };
 }

@@ -2,7 +2,6 @@ import { clustersOf } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
-import { counted } from "../../text/wording";
 import { type Coverage, coverage, unknownClusterNote } from "../inventory/coverage";
 import {
   type AuditedVolume,
@@ -12,9 +11,10 @@ import {
   isDetached,
   type SavedVolume,
 } from "../inventory/fates";
-import { isFinalSnapshot } from "../inventory/final-snapshots";
+import { isFinalSnapshot, provesCleanup } from "../inventory/final-snapshots";
 import { type Fleet, fleetOf } from "../inventory/fleet";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "../inventory/totals";
+import { undescribedVolumes, unownedClaimsNote, unsearchedRegionsNote } from "./gaps";
 
 /** Of the JSON, which `--save` stores. */
 export const AUDIT_VERSION = 1;
@@ -49,10 +49,13 @@ export function audit(inventories: readonly Inventory[], evidence: Evidence, now
   const volumes = found.flatMap((region) => region.volumes);
   const snapshots = found.flatMap((region) => region.snapshots);
   const existing = new Set(inventories.flatMap((inventory) => inventory.volumes.map(({ id }) => id)));
-  const scope = coverage(inventories, [
+  const notes = [
     ...(volumes.length + snapshots.length === 0 ? unknownClusterNote(inventories, cluster) : []),
     ...unsearchedRegionsNote(inventories, evidence),
-  ]);
+    ...unownedClaimsNote(inventories, volumes, evidence),
+  ];
+  const failures = found.flatMap((region) => region.failures);
+  const scope = coverage(inventories, notes, failures);
   const dangling = [...evidence.persistentVolumes].filter(([volumeId]) => !scope.partial && !existing.has(volumeId));
   return {
     cluster: cluster ?? null,
@@ -61,7 +64,9 @@ export function audit(inventories: readonly Inventory[], evidence: Evidence, now
     volumes,
     snapshots,
     slots: found.flatMap((region) => region.slots),
-    missing: inventories.flatMap((inventory) => missingFrom(inventory, evidence, existing)),
+    missing: inventories.flatMap((inventory, at) =>
+      found[at]?.failures.length ? [] : missingFrom(inventory, evidence, existing),
+    ),
     danglingPersistentVolumes: dangling.map(([volumeId, name]) => ({ name, volumeId })),
     totals: totalsOf(volumes, snapshots),
     prices: { region: prices.region, date: prices.date },
@@ -73,7 +78,10 @@ export function hasFindings({ volumes, missing, danglingPersistentVolumes }: Aud
   return volumes.some(({ fate }) => fate === "retained") || missing.length + danglingPersistentVolumes.length > 0;
 }
 
-function auditRegion(inventory: Inventory, evidence: Evidence): Pick<Audit, "volumes" | "snapshots" | "slots"> {
+function auditRegion(
+  inventory: Inventory,
+  evidence: Evidence,
+): Pick<Audit, "volumes" | "snapshots" | "slots" | "failures"> {
   const { cluster, saved, prices } = evidence;
   const fleet = fleetOf(inventory);
   const chosen = inventory.volumes.filter((volume) =>
@@ -92,6 +100,7 @@ function auditRegion(inventory: Inventory, evidence: Evidence): Pick<Audit, "vol
     volumes,
     snapshots: sortedBy(snapshots, ({ group, device, startedAt, id }) => [group, device, startedAt.toISOString(), id]),
     slots: cluster === undefined ? [] : slotsOf(inventory.region, fleet, cluster, volumes),
+    failures: inventory.failures.length > 0 ? inventory.failures : undescribedVolumes(inventory, fleet, cluster),
   };
 }
 
@@ -113,23 +122,12 @@ function slotsOf(region: string, fleet: Fleet, cluster: string, volumes: readonl
   return sortedBy(slots, ({ group, slot }) => [group, slot]);
 }
 
-/** The saved survivors that are gone. A volume that `cleanup` took a snapshot of was deleted on purpose. */
-function missingFrom(inventory: Inventory, { saved }: Evidence, existing: ReadonlySet<string>): SavedVolume[] {
-  if (inventory.failures.length > 0) return [];
+/** The saved survivors that are gone, and that `cleanup` did not delete. */
+function missingFrom(inventory: Inventory, { saved, savedAt }: Evidence, existing: ReadonlySet<string>): SavedVolume[] {
   const cleanedUp = new Set(
-    inventory.snapshots
-      .filter((snapshot) => isFinalSnapshot(snapshot) && !(TAG.superseded in snapshot.tags))
-      .map(({ volumeId }) => volumeId),
+    inventory.snapshots.filter((snapshot) => provesCleanup(snapshot, savedAt)).map(({ volumeId }) => volumeId),
   );
   return [...saved.values()]
     .filter(({ region, fate }) => region === inventory.region && (fate === "will-be-retained" || fate === "retained"))
     .filter(({ id }) => !existing.has(id) && !cleanedUp.has(id));
-}
-
-function unsearchedRegionsNote(inventories: readonly Inventory[], { saved }: Evidence): string[] {
-  const elsewhere = [...saved.values()].filter(({ region }) => !inventories.some((each) => each.region === region));
-  if (elsewhere.length === 0) return [];
-  return [
-    `Not checked: ${counted(elsewhere.length, "saved volume")} in other regions, such as ${elsewhere[0]?.region}.`,
-  ];
 }

@@ -1,147 +1,86 @@
-/** Carries out a cleanup. It keeps no state of its own: the tags on its snapshots are all that a next run needs. */
+/** Carries out a cleanup. A run takes nothing over from an earlier one, so it can be interrupted at any point. */
 import { isKept } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
-import type { Inventory, Region, Snapshot, EbsVolume } from "../../cloud/records";
-import { UserError } from "../../text/user-error";
-import { counted } from "../../text/wording";
-import { finalSnapshotTags, isReusable } from "../inventory/final-snapshots";
-import { type Fleet, fleetOf } from "../inventory/fleet";
+import type { Region } from "../../cloud/records";
+import type { Fleet } from "../inventory/fleet";
 import { auditSnapshot, totalsOf } from "../inventory/totals";
-import { backOff, recordingFailure } from "../retries";
-import { holdOn } from "./holds";
-import type { Cleanup, CleanupRequest, SnapshotStep, VolumeStep } from "./plan";
+import { recordingFailure } from "../retries";
+import type { Cleanup, SnapshotStep, VolumeStep } from "./plan";
+import { currentFleet, type Listener, type Run, stillFree } from "./run";
+import { takeSnapshots } from "./snapshots";
 
 /** Snapshots taken side by side: well within an account's quota of pending ones. */
 const BATCH = 20;
-/** A new snapshot may not show at once. One that is absent from this many polls, over a minute, has been deleted. */
-const POLLS_FOR_ABSENT = 10;
 
-interface Run {
-  readonly region: Region;
-  readonly request: CleanupRequest;
-  readonly earlierSnapshots: readonly Snapshot[];
-  readonly progress: (text: string) => void;
-  /** What has become of each volume so far, by id. */
-  readonly results: Map<string, Partial<VolumeStep>>;
-  readonly taken: Snapshot[];
-  readonly failures: string[];
-}
-
-export async function applyCleanup(
-  plan: Cleanup,
-  places: readonly { readonly region: Region; readonly inventory: Inventory }[],
-  progress: (text: string) => void,
-): Promise<Cleanup> {
+export async function applyCleanup(plan: Cleanup, regions: readonly Region[], listener: Listener): Promise<Cleanup> {
   const { request } = plan;
-  const failures: string[] = [];
-  const results = new Map<string, Partial<VolumeStep>>();
-  const snapshotsByRegion = places.map(async ({ region, inventory }): Promise<SnapshotStep[]> => {
-    const here = (step: { region: string }): boolean => step.region === region.name;
-    const run: Run = { region, request, earlierSnapshots: inventory.snapshots, progress, results, taken: [], failures };
-    const planned = plan.volumes.filter((step) => here(step) && step.outcome === "planned");
-    for (let from = 0; from < planned.length; from += BATCH) {
-      await recordingFailure(failures, deleteVolumes(run, planned.slice(from, from + BATCH)));
-    }
-    const { prices } = request.evidence;
-    return [
-      ...run.taken.map((snapshot) => ({ ...auditSnapshot(snapshot, region.name, prices), outcome: "taken" as const })),
-      ...(await deleteSnapshots(run, plan.snapshots.filter(here))),
-    ];
-  });
-  const snapshots = (await Promise.all(snapshotsByRegion)).flat();
-  const volumes = plan.volumes.map((step): VolumeStep =>
-    step.outcome === "planned" ? { ...step, outcome: "failed", ...results.get(step.id) } : step,
+  const shared: Omit<Run, "region" | "snapshots"> = {
+    request,
+    listener,
+    deadline: Date.now() + request.timeoutMs,
+    results: new Map(),
+    failures: [],
+  };
+  const byRegion = regions.map((region) => cleanRegion({ ...shared, region, snapshots: new Map() }, plan));
+  const snapshots = (await Promise.all(byRegion)).flat();
+  const taken = new Map(
+    snapshots.flatMap(({ outcome, volumeId, id }) => (outcome === "taken" ? [[volumeId, id]] : [])),
   );
+  const volumes = plan.volumes.map((step): VolumeStep =>
+    step.outcome === "planned"
+      ? { ...step, outcome: "failed", snapshotId: taken.get(step.id) ?? null, ...shared.results.get(step.id) }
+      : step,
+  );
+  const failures = [...new Set(shared.failures)];
   return {
     ...plan,
     applied: true,
     partial: failures.length > 0,
-    failures: [...new Set(failures)],
+    failures,
     volumes,
     snapshots,
     totals: totalsOf(volumes, snapshots),
   };
 }
 
+/** Gives the snapshots that it took or deleted. */
+async function cleanRegion(run: Run, plan: Cleanup): Promise<SnapshotStep[]> {
+  const { region, request, failures } = run;
+  const here = (step: { region: string }): boolean => step.region === region.name;
+  const planned = plan.volumes.filter((step) => here(step) && step.outcome === "planned");
+  for (let from = 0; from < planned.length; from += BATCH) {
+    if (request.takeSnapshots && Date.now() >= run.deadline) {
+      failures.push(`${region.name}: --timeout ran out before every snapshot was started. Run this again.`);
+      break;
+    }
+    await recordingFailure(failures, deleteVolumes(run, planned.slice(from, from + BATCH)));
+  }
+  const taken = [...run.snapshots.values()].map((snapshot): SnapshotStep => ({
+    ...auditSnapshot(snapshot, region.name, request.evidence.prices),
+    outcome: snapshot.state === "completed" ? "taken" : "incomplete",
+  }));
+  return [...taken, ...(await deleteSnapshots(run, plan.snapshots.filter(here)))];
+}
+
 async function deleteVolumes(run: Run, steps: readonly VolumeStep[]): Promise<void> {
-  const { region, request, results, failures } = run;
-  const snapshots = request.takeSnapshots ? await snapshotAll(run, steps) : undefined;
-  const ready = steps.filter(({ id }) => snapshots?.has(id) ?? true);
+  const ready = run.request.takeSnapshots
+    ? (await takeSnapshots(run, steps)).map(({ volumeId }) => volumeId)
+    : steps.map(({ id }) => id);
   if (ready.length === 0) return;
   // Snapshots can take hours, and the cluster may have come back.
-  const fleet = await currentFleet(region);
-  for (const { id } of ready) {
-    run.progress(`${region.name}: deleting ${id}`);
-    await recordingFailure(failures, deleteVolume(run, id, fleet));
-    const snapshotId = snapshots?.get(id);
-    if (snapshotId === undefined) continue;
-    const result = results.get(id);
-    results.set(id, { ...result, snapshotId });
-    // The volume is in use again, so a later run must not delete it on the strength of this snapshot.
-    if (result?.outcome === "skipped")
-      await recordingFailure(failures, region.tag([snapshotId], { [TAG.superseded]: "true" }));
-  }
+  const fleet = await currentFleet(run.region);
+  for (const id of ready) await recordingFailure(run.failures, deleteVolume(run, id, fleet));
 }
 
 async function deleteVolume(run: Run, id: string, fleet: Fleet): Promise<void> {
-  if ((await stillFree(run, id, fleet)) === undefined) return;
-  const deletion = await run.region.deleteVolume(id);
-  run.results.set(id, deletion === "in-use" ? { outcome: "skipped", hold: "attached" } : { outcome: deletion });
-}
-
-/** Looks at the volume again. If it is no longer one to delete, records why. */
-async function stillFree({ region, request, results }: Run, id: string, fleet: Fleet): Promise<EbsVolume | undefined> {
-  const [volume] = await region.volumes([id]);
-  const hold = volume && holdOn(volume, fleet, request.evidence, request.volumeIds.length > 0);
-  if (hold === null) return volume;
-  results.set(id, hold === undefined ? { outcome: "gone" } : { outcome: "skipped", hold });
-  return undefined;
-}
-
-async function currentFleet(region: Region): Promise<Fleet> {
-  const inventory = await region.inventory(["instances", "groups"]);
-  if (inventory.failures.length > 0) throw new UserError(inventory.failures.join(" "));
-  return fleetOf(inventory);
-}
-
-/** The completed snapshot of each volume that has one, by volume id. */
-async function snapshotAll(run: Run, steps: readonly VolumeStep[]): Promise<Map<string, string>> {
-  const fleet = await currentFleet(run.region);
-  const started: string[] = [];
-  for (const step of steps) {
-    const id = await recordingFailure(run.failures, startSnapshot(run, step, fleet));
-    if (id !== undefined) started.push(id);
-  }
-  const completed = await completion(run, started);
-  run.taken.push(...completed);
-  return new Map(completed.map(({ volumeId, id }) => [volumeId, id]));
-}
-
-async function startSnapshot(run: Run, step: VolumeStep, fleet: Fleet): Promise<string | undefined> {
-  const volume = await stillFree(run, step.id, fleet);
-  if (volume === undefined) return undefined;
-  const id =
-    run.earlierSnapshots.find((snapshot) => isReusable(snapshot, volume, new Date()))?.id ??
-    (await run.region.startSnapshot(volume.id, `ivol cleanup of ${volume.id}`, finalSnapshotTags(volume, step)));
-  if (id === null) run.results.set(step.id, { outcome: "gone" });
-  return id ?? undefined;
-}
-
-/** The SDK's waiter would take a refusal for "not yet", and give up on all snapshots when one fails. */
-async function completion({ region, progress, failures }: Run, ids: readonly string[]): Promise<Snapshot[]> {
-  for (let polls = 1; ; polls++) {
-    const found = new Map((await region.snapshots(ids)).map((snapshot) => [snapshot.id, snapshot]));
-    const stateOf = (id: string): string => found.get(id)?.state ?? (polls < POLLS_FOR_ABSENT ? "pending" : "gone");
-    const pending = ids.filter((id) => stateOf(id) === "pending");
-    if (pending.length === 0) {
-      for (const id of ids.filter((each) => stateOf(each) !== "completed")) {
-        failures.push(`${region.name}: the snapshot ${id} did not complete (${stateOf(id)}), so its volume is kept.`);
-      }
-      return [...found.values()].filter(({ state }) => state === "completed");
-    }
-    progress(`${region.name}: waiting for ${counted(pending.length, "snapshot")}; it is safe to interrupt`);
-    await backOff(polls);
-  }
+  const { region, listener, results, snapshots } = run;
+  listener.progress(`${region.name}: deleting ${id}`);
+  if ((await stillFree(run, [id], fleet)).length === 0) return;
+  const deletion = await region.deleteVolume(id);
+  results.set(id, deletion === "in-use" ? { outcome: "skipped", hold: "attached" } : { outcome: deletion });
+  const snapshot = snapshots.get(id);
+  // By this tag, `audit --since` tells a volume that was cleaned up from one that was lost.
+  if (snapshot && deletion !== "in-use") await region.tag([snapshot.id], { [TAG.volumeDeleted]: "true" });
 }
 
 async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promise<SnapshotStep[]> {
@@ -154,8 +93,8 @@ async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promis
   return done;
 }
 
-async function deleteSnapshot({ region, progress }: Run, id: string): Promise<SnapshotStep["outcome"]> {
-  progress(`${region.name}: deleting ${id}`);
+async function deleteSnapshot({ region, listener }: Run, id: string): Promise<SnapshotStep["outcome"]> {
+  listener.progress(`${region.name}: deleting ${id}`);
   const [snapshot] = await region.snapshots([id]);
   if (snapshot === undefined) return "gone";
   const deletion = isKept(snapshot.tags) ? "in-use" : await region.deleteSnapshot(id);

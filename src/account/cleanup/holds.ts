@@ -1,5 +1,5 @@
 /** What keeps `cleanup` from deleting a volume. The plan asks, and each step that acts on the plan asks again. */
-import { clustersOf, isKept, isKubernetesVolume, isShared } from "../../aws/ownership";
+import { clustersOf, hasNodesOnDemand, isKept, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { EbsVolume } from "../../cloud/records";
 import { belongsToSlot, type Evidence, isDetached } from "../inventory/fates";
@@ -24,7 +24,11 @@ interface HoldRule {
 }
 
 const RULES = [
-  { name: "attached", because: "attached to an instance", applies: ({ volume }) => !isDetached(volume) },
+  {
+    name: "attached",
+    because: "attached to an instance",
+    applies: ({ volume, fleet }) => !isDetached(volume) || fleet.attachedVolumeIds.has(volume.id),
+  },
   { name: "keep", because: `tagged ${TAG.keep}`, intended: true, applies: ({ volume }) => isKept(volume.tags) },
   { name: "shared", because: "tagged as shared", intended: true, applies: ({ volume }) => isShared(volume.tags) },
   {
@@ -75,6 +79,15 @@ const RULES = [
     unlessNamed: true,
     applies: ({ volume, clusters, fleet }) =>
       isKubernetesVolume(volume.tags) && clusters.some((cluster) => fleet.clustersWithGroups.has(cluster)),
+  },
+  {
+    // Such a cluster shows nothing in EC2 while no pod runs, so only its PersistentVolumes tell what it still needs.
+    name: "on-demand-cluster",
+    because:
+      "made for a claim in EKS Auto Mode, which may be running with no instance, and no --volumes shows otherwise",
+    unlessNamed: true,
+    applies: ({ volume: { tags }, evidence }) =>
+      isKubernetesVolume(tags) && hasNodesOnDemand(tags) && evidence.persistentVolumes.size === 0,
   },
 ] as const satisfies readonly HoldRule[];
 

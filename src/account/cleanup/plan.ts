@@ -17,6 +17,8 @@ export interface CleanupRequest {
   readonly olderThanMs: number | undefined;
   readonly target: "volumes" | "snapshots";
   readonly takeSnapshots: boolean;
+  /** How long a run may wait for snapshots in all. */
+  readonly timeoutMs: number;
 }
 
 /** `planned` until it is carried out. `gone`: something else deleted it first. */
@@ -25,13 +27,16 @@ export type Outcome = "planned" | "deleted" | "skipped" | "gone" | "failed";
 export interface VolumeStep extends AuditedVolume {
   readonly outcome: Outcome;
   readonly hold: Hold | null;
-  /** The snapshot that stands for it. */
+  /** The complete snapshot that this run took of it. */
   readonly snapshotId: string | null;
 }
 
-/** `taken` is a snapshot of one of the volumes; the other outcomes are those of `--snapshots`. */
+/**
+ * `taken` is a complete snapshot of one of the volumes, and `incomplete` one that had failed or was still pending when
+ * the run last saw it. The other outcomes are those of `--snapshots`.
+ */
 export interface SnapshotStep extends AuditedSnapshot {
-  readonly outcome: Outcome | "taken";
+  readonly outcome: Outcome | "taken" | "incomplete";
 }
 
 export interface Cleanup extends Coverage, Pick<Audit, "cluster" | "at" | "prices"> {

@@ -55,7 +55,9 @@ function verdict({ request, applied, partial, volumes, snapshots }: Cleanup): Se
   return { text: `This would delete ${what}.${warning} Nothing was changed: add --yes to do it.` };
 }
 
-function volumeSections({ volumes, at }: Cleanup): Section[] {
+function volumeSections({ volumes, snapshots, at }: Cleanup): Section[] {
+  const shown = new Set(having(volumes, "deleted").map(({ snapshotId }) => snapshotId));
+  const others = snapshots.filter(({ id }) => !shown.has(id));
   const origin = [VOLUME, GROUP, DEVICE, SIZE];
   const found = [...origin, ageColumn("createdAt", at), COST];
   const deleted = [...origin, { ...column("snapshotId", "snapshot"), optional: true }];
@@ -70,6 +72,10 @@ function volumeSections({ volumes, at }: Cleanup): Section[] {
         found,
       ),
     ),
+    ...tableSection("Other snapshots that this run made, and that are billed:", others, [
+      ...snapshotColumns(at),
+      column("outcome", "state"),
+    ]),
   ];
 }
 

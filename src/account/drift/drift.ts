@@ -16,7 +16,7 @@ export interface Drift extends Coverage {
   readonly outdatedSlots: readonly OutdatedSlot[];
 }
 
-export function findDrift({ inventories, members, failures }: Survey): Drift {
+export function findDrift({ inventories, members, inTransition, failures }: Survey): Drift {
   // An instance that is still starting has no volumes to show yet.
   const compared = members.filter(({ launch, instance }) => launch && instance.volumes.length > 0);
   const found = compared.map((member) => ({
@@ -24,14 +24,14 @@ export function findDrift({ inventories, members, failures }: Survey): Drift {
     differences: [...pairDevices(member).flatMap((pairing) => compare(member, pairing)), ...olderLaunch(member)],
   }));
   const outdatedSlots = found.flatMap(({ member: { region, group, slot, instance }, differences }) =>
-    slot !== null && differences.some(({ field }) => field === "launch")
+    slot !== null && differences.some(({ field }) => field === "launch" || field === "image")
       ? { region: region.name, group, slot, instanceId: instance.id }
       : [],
   );
-  const left = members.length - compared.length;
+  const left = members.length + inTransition.length - compared.length;
   const notes = [
     ...(left > 0
-      ? [`Not compared: ${counted(left, "instance")} still starting, or with no group to compare with.`]
+      ? [`Not compared: ${counted(left, "instance")} starting, ending, or with no group to compare with.`]
       : []),
     ...unknownFlagNotes(compared),
   ];
@@ -48,15 +48,20 @@ function compare(member: SurveyedMember, pairing: Pairing): Difference[] {
   if (volume === undefined) return [difference(member, pairing, "device", "present", "absent")];
   if (mapping === undefined) {
     const isExpected = volume.root || isKubernetesVolume(volume.tags) || isEtcdVolume(volume.tags);
-    return isExpected ? [] : [difference(member, pairing, "device", "absent", "present")];
+    return isExpected || !volume.described ? [] : [difference(member, pairing, "device", "absent", "present")];
   }
   const fields = [
     ["deleteOnTermination", mapping.deleteOnTermination, volume.deleteOnTermination],
     ["size", mapping.sizeGiB, volume.sizeGiB],
     ["type", mapping.type, volume.type],
+    // Another type has other figures, which would only repeat that difference.
+    ["iops", mapping.type === volume.type ? mapping.iops : null, volume.iops],
+    ["throughput", mapping.type === volume.type ? mapping.throughput : null, volume.throughput],
   ] as const;
   return fields.flatMap(([field, declared, actual]) =>
-    declared === null || declared === actual ? [] : difference(member, pairing, field, declared, actual),
+    declared === null || actual === null || declared === actual
+      ? []
+      : difference(member, pairing, field, declared, actual),
   );
 }
 
@@ -71,5 +76,8 @@ function olderLaunch(member: SurveyedMember): Difference[] {
   const actual = template
     ? `${sameTemplate ? "" : `${template.id} `}version ${template.version}`
     : (autoScalingGroup?.configurationByInstance.get(instance.id) ?? "a deleted launch configuration");
-  return declared === actual ? [] : [difference(member, {}, "launch", declared, actual)];
+  if (declared !== actual) return [difference(member, {}, "launch", declared, actual)];
+  // With `resolve:ssm:`, one version of a template launches one image after another.
+  const [next, current] = [launch.imageId, instance.imageId];
+  return next && current && next !== current ? [difference(member, {}, "image", next, current)] : [];
 }

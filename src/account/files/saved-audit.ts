@@ -5,6 +5,7 @@ import { clustersOf } from "../../aws/ownership";
 import type { Inventory } from "../../cloud/records";
 import type { InputKind, Source } from "../../input/read";
 import { valueAt } from "../../text/parsed";
+import { counted } from "../../text/wording";
 import { AUDIT_VERSION } from "../audit/audit";
 import { FATES, isDetached, type SavedVolume } from "../inventory/fates";
 import { parseJsonFile } from "./json-file";
@@ -32,6 +33,7 @@ const FILE = z
       auditVersion: z.literal(AUDIT_VERSION, `${AUDIT_VERSION}. A later one needs a later ivol`),
       partial: z.literal(false, "false, since a partial audit misses volumes"),
       cluster: z.string(EXPECTED).min(1),
+      at: z.coerce.date().optional().catch(undefined),
       regions: z.array(region, "a list"),
       volumes: z.array(volume, "a list"),
     }),
@@ -43,16 +45,22 @@ export function parseSavedAudit(source: Source): SavedAudit {
   return parseJsonFile(source, FILE, EXPECTED);
 }
 
-/** The ids of the survivors that only an earlier audit ties to a cluster, and that a later one leaves out. */
-export function knownOnlyTo(
+/** Why replacing an earlier audit with a later one would lose the only record of whose a volume is, if it would. */
+export function lossByReplacing(
   earlier: SavedAudit,
   later: readonly SavedVolume[],
   inventories: readonly Inventory[],
-): string[] {
+): string | undefined {
+  const elsewhere = earlier.volumes.find(({ region }) => !inventories.some((each) => each.region === region));
+  if (elsewhere !== undefined) {
+    return `it records volumes in ${elsewhere.region}, which this audit left out. Add that with --region`;
+  }
   const dropped = new Set(earlier.volumes.map(({ id }) => id));
   for (const { id } of later) dropped.delete(id);
-  return inventories
+  const untagged = inventories
     .flatMap(({ volumes }) => volumes)
-    .filter((volume) => dropped.has(volume.id) && isDetached(volume) && clustersOf(volume.tags).length === 0)
-    .map(({ id }) => id);
+    .filter((volume) => dropped.has(volume.id) && isDetached(volume) && clustersOf(volume.tags).length === 0);
+  if (untagged.length === 0) return undefined;
+  const volumes = counted(untagged.length, "untagged volume");
+  return `it is the only record of ${volumes}, such as ${untagged[0]?.id}. Pass it as --since too`;
 }

@@ -52,3 +52,8 @@ export function regionNames(inventories: readonly Inventory[]): string {
   const names = inventories.map(({ region }) => region);
   return names.length > 3 ? `${names.length} regions` : listed(names, "or");
 }
+
+/** The failure for a volume that an instance names and that EC2's list of volumes still lacks, or shows as detached. */
+export function undescribedVolume(region: string, instanceId: string, volumeId: string): string {
+  return `${region}: ${instanceId} has the volume ${volumeId}, which EC2 does not describe yet. Run this again.`;
+}

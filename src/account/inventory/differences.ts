@@ -10,8 +10,11 @@ export interface Difference {
   readonly instanceId: string;
   readonly volumeId: string | null;
   readonly device: string | null;
-  /** For `device`, the values are `present` and `absent`. `launch` is a slot's template version or configuration. */
-  readonly field: "deleteOnTermination" | "size" | "type" | "device" | "launch";
+  /**
+   * For `device`, the values are `present` and `absent`. `launch` is a slot's template version or configuration, and
+   * `image` a slot's image where that alone has changed.
+   */
+  readonly field: "deleteOnTermination" | "size" | "type" | "iops" | "throughput" | "device" | "launch" | "image";
   readonly declared: Value;
   readonly actual: Value;
   readonly region: string;
@@ -27,7 +30,7 @@ export interface Pairing {
 }
 
 /** All that a slot's group says about a persistent volume. */
-const RETAINED = { deleteOnTermination: false, sizeGiB: null, type: null };
+const RETAINED = { deleteOnTermination: false, sizeGiB: null, type: null, iops: null, throughput: null };
 
 export function pairDevices({ instance, launch, autoScalingGroup }: SurveyedMember): Pairing[] {
   const persistent = persistentDevices(autoScalingGroup).map((device) => ({ device, ...RETAINED }));

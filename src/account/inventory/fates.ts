@@ -40,6 +40,7 @@ export type SavedVolume = Pick<AuditedVolume, "id" | "region" | "fate" | "group"
 export interface Evidence {
   readonly cluster: string | undefined;
   readonly saved: ReadonlyMap<string, SavedVolume>;
+  readonly savedAt: Date | undefined;
   readonly persistentVolumes: ReadonlyMap<string, string>;
   readonly prices: PriceTable;
 }

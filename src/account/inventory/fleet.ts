@@ -16,6 +16,8 @@ export interface Member {
 export interface Fleet {
   /** By instance id. */
   readonly members: ReadonlyMap<string, Member>;
+  /** The volumes that instances name, which EC2 may show sooner than it shows those volumes as attached. */
+  readonly attachedVolumeIds: ReadonlySet<string>;
   readonly clustersWithInstances: ReadonlySet<string>;
   readonly clustersWithGroups: ReadonlySet<string>;
   /** The clusters that kops made, and that still have a group or an instance. */
@@ -35,7 +37,12 @@ export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "gr
   const fromKops = [...groups, ...instances].filter(({ tags }) => isMadeByKops(tags));
   return {
     members: new Map(members.map((member) => [member.instance.id, member])),
-    clustersWithInstances: new Set(members.flatMap(({ clusters }) => clusters)),
+    attachedVolumeIds: new Set(instances.flatMap(({ attachments }) => attachments.map(({ volumeId }) => volumeId))),
+    clustersWithInstances: new Set([
+      ...members.flatMap(({ clusters }) => clusters),
+      // A group can count an instance that EC2 does not show yet.
+      ...groups.flatMap(({ instanceIds, tags }) => (instanceIds.length > 0 ? clustersOf(tags) : [])),
+    ]),
     clustersWithGroups: new Set(groups.flatMap(({ tags }) => clustersOf(tags))),
     kopsClusters: new Set(fromKops.flatMap(({ tags }) => clustersOf(tags))),
     slots: new Map(groups.filter(({ tags }) => TAG.slot in tags).map((group) => [slotKey(group.tags), group])),

@@ -5,7 +5,7 @@ import { sortedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import { recordingFailure } from "../retries";
-import { didYouMean, regionNames, unknownClusterNote } from "./coverage";
+import { didYouMean, regionNames, undescribedVolume, unknownClusterNote } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
 
 export interface Selection {
@@ -25,6 +25,8 @@ export interface SurveyedMember extends Member {
 export interface Survey {
   readonly inventories: readonly Inventory[];
   readonly members: readonly SurveyedMember[];
+  /** Instances that are chosen but can't be examined: they are ending, or only their group shows them so far. */
+  readonly inTransition: readonly { readonly region: string; readonly instanceId: string }[];
   /** The failures beyond those of the inventories. */
   readonly failures: readonly string[];
 }
@@ -43,11 +45,21 @@ export async function survey(regions: readonly Region[], selection: Selection, w
       const member = fleet.members.get(instance.id) as Member;
       const source = member.autoScalingGroup?.sourceByType.get(instance.type) ?? member.autoScalingGroup?.source;
       const launch = withLaunches && source ? await recordingFailure(failures, region.launch(source)) : undefined;
+      if (launch?.failure) failures.push(launch.failure);
+      for (const { id, described } of instance.volumes) {
+        if (!described) failures.push(undescribedVolume(region.name, instance.id, id));
+      }
       // The first cluster is the one that `protect` tags volumes for.
       const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
       members.push({ ...member, clusters, region, fleet, instance, launch });
     }
-    return { inventory, chosen, members: sortedBy(members, ({ group, slot, instance }) => [group, slot, instance.id]) };
+    const inTransition = instances ? notAmong(instances, inventory, chosen, selection) : [];
+    return {
+      inventory,
+      chosen,
+      inTransition,
+      members: sortedBy(members, ({ group, slot, instance }) => [group, slot, instance.id]),
+    };
   });
   const found = await Promise.all(byRegion);
   const inventories = found.map(({ inventory }) => inventory);
@@ -55,7 +67,31 @@ export async function survey(regions: readonly Region[], selection: Selection, w
   if (inventories.every((inventory) => inventory.failures.length === 0)) {
     refuseUnknownNames(selection, inventories, chosen);
   }
-  return { inventories, members: found.flatMap(({ members }) => members), failures };
+  return {
+    inventories,
+    members: found.flatMap(({ members }) => members),
+    inTransition: found.flatMap(({ inTransition }) => inTransition),
+    failures,
+  };
+}
+
+/** The instances that EC2 or a selected group named, and that are not among the `live` ones. */
+function notAmong(
+  live: readonly LiveInstance[],
+  { region, groups, failures }: Inventory,
+  chosen: readonly Member[],
+  selection: Selection,
+): Survey["inTransition"] {
+  if (failures.length > 0) return [];
+  const selected = groups.filter(({ name, tags }) =>
+    isSelected(selection, clustersOf(tags), groupOf(tags) ?? name, name),
+  );
+  const ids = new Set([
+    ...chosen.map(({ instance }) => instance.id),
+    ...selected.flatMap((group) => group.instanceIds),
+  ]);
+  for (const { id } of live) ids.delete(id);
+  return [...ids].map((instanceId) => ({ region, instanceId }));
 }
 
 function isSelected(

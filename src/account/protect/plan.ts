@@ -2,6 +2,7 @@ import { namesDevice } from "../../aws/devices";
 import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "../../aws/tags";
 import type { InstanceVolume } from "../../cloud/records";
+import { groupedBy } from "../../text/order";
 import { counted, listed } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { type Difference, difference, pairDevices, type Pairing, unknownFlagNotes } from "../inventory/differences";
@@ -21,15 +22,32 @@ export interface TagChange extends Pick<FlagChange, "instanceId" | "volumeId" | 
   readonly tags: Tags;
 }
 
+/** Why an instance is passed over, each with the end of a sentence about such instances. */
+const SKIP_REASONS = {
+  "no-group": "in no Auto Scaling group. Use --device for those, or --group to leave them out.",
+  managed: "that AWS manages, whose flags can't be changed. Use --group to leave them out.",
+  "in-transition": "starting or ending. Run this again.",
+};
+type SkipReason = keyof typeof SKIP_REASONS;
+
 export interface Protection extends Coverage {
   readonly applied: boolean;
   readonly instances: number;
   readonly differences: readonly FlagChange[];
   readonly tagged: readonly TagChange[];
+  readonly skipped: readonly { readonly region: string; readonly instanceId: string; readonly reason: SkipReason }[];
 }
 
 /** With `devices`, those are retained whatever the group says. Without, those that the group says to retain. */
-export function planProtection({ inventories, members, failures }: Survey, devices: readonly string[]): Protection {
+export function planProtection(survey: Survey, devices: readonly string[]): Protection {
+  const members = survey.members.filter((member) => skipReason(member, devices) === undefined);
+  const skipped = [
+    ...survey.members.flatMap((member) => {
+      const reason = skipReason(member, devices);
+      return reason ? { region: member.region.name, instanceId: member.instance.id, reason } : [];
+    }),
+    ...survey.inTransition.map((instance) => ({ ...instance, reason: "in-transition" as const })),
+  ];
   const isChosen = ({ mapping, volume }: Pairing, member: SurveyedMember): boolean =>
     devices.length > 0
       ? devices.some((device) => volume && volumesAt(device, member).includes(volume))
@@ -57,28 +75,38 @@ export function planProtection({ inventories, members, failures }: Survey, devic
     ({ member, volume, retain }) => retain && kopsOwner(member.fleet, volume.tags),
   ).length;
   const notes = [
-    ...(devices.length > 0 ? [] : [...unknownFlagNotes(members), ...grouplessNote(members)]),
+    ...(devices.length > 0 ? [] : unknownFlagNotes(members)),
+    ...[...groupedBy(skipped, ({ reason }) => reason)].map(
+      ([reason, { length }]) => `Not protected or tagged: ${counted(length, "instance")} ${SKIP_REASONS[reason]}`,
+    ),
     ...(ownedByKops > 0
       ? [`\`kops delete cluster\` would still delete ${counted(ownedByKops, "volume")} with its tag.`]
       : []),
   ];
   return {
     applied: false,
-    ...coverage(inventories, notes, [...failures, ...unprotectable(members, devices)]),
-    instances: members.length,
+    ...coverage(survey.inventories, notes, [...survey.failures, ...unprotectable(members, devices)]),
+    instances: survey.members.length,
     differences,
     tagged,
+    skipped,
   };
 }
 
-/** Nothing says what an instance in no group should retain, which must not read as nothing to do. */
-function grouplessNote(members: readonly SurveyedMember[]): string[] {
-  const count = members.filter(({ autoScalingGroup }) => autoScalingGroup === undefined).length;
-  if (count === 0) return [];
-  return [`Not protected or tagged: ${counted(count, "instance")} in no Auto Scaling group. Use --device for those.`];
+/** Whether something is left to act on: a plan, a change that was not made, or an instance that was passed over. */
+export function leavesWork({ differences, tagged, skipped }: Protection): boolean {
+  return skipped.length > 0 || [...differences, ...tagged].some(({ outcome }) => outcome !== "changed");
 }
 
-/** The volumes that a `--device` means. `/dev/sda1` can be a second disk beside the root, so the very name goes first. */
+function skipReason(
+  { instance, autoScalingGroup }: SurveyedMember,
+  devices: readonly string[],
+): SkipReason | undefined {
+  if (instance.managed) return "managed";
+  return devices.length === 0 && !autoScalingGroup?.source ? "no-group" : undefined;
+}
+
+/** The volumes that a `--device` means. `/dev/sda1` can be a disk beside the root, so the exact name goes first. */
 function volumesAt(device: string, { instance }: SurveyedMember): InstanceVolume[] {
   const exact = instance.volumes.filter((volume) => volume.device === device);
   return exact.length > 0 ? exact : instance.volumes.filter((volume) => namesDevice(device, volume));
@@ -101,7 +129,7 @@ function unprotectable(members: readonly SurveyedMember[], devices: readonly str
 function missingTags({ clusters, group, fleet }: SurveyedMember, volume: InstanceVolume, retain: boolean): Tags {
   const { tags, device } = volume;
   const isForeign = clustersOf(tags).some((cluster) => !clusters.includes(cluster));
-  if (isForeign || isShared(tags) || isKubernetesVolume(tags)) return {};
+  if (!volume.described || isForeign || isShared(tags) || isKubernetesVolume(tags)) return {};
   const [cluster] = clusters;
   const wanted = {
     ...(cluster !== undefined && { [TAG.cluster]: cluster }),

@@ -13,19 +13,25 @@ const TITLES: readonly (readonly [Outcome, string])[] = [
 
 export const PROTECTION_VIEWS: Views<Protection> = {
   document(protection) {
-    const { partial, differences } = protection;
+    const { partial, differences, tagged } = protection;
     const warning = partial ? "This run is partial: a volume may still be unprotected. " : "";
     const tables = TITLES.flatMap(([outcome, title]) => {
       const flags = differences.filter((flag) => flag.outcome === outcome);
       return tableSection(title, flags, [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]);
     });
+    const ended = tagged.filter(({ outcome }) => outcome === "gone");
+    const untagged = tableSection("Not tagged, because the volume was gone first. Run this again:", ended, [
+      INSTANCE,
+      DEVICE,
+      VOLUME_ID,
+    ]);
     const verdict = { text: warning + summary(protection), tone: partial ? ("alarming" as const) : undefined };
-    return { sections: [verdict, ...tables, ...noteSections(protection)] };
+    return { sections: [verdict, ...tables, ...untagged, ...noteSections(protection)] };
   },
   json: reportAsJson,
 };
 
-function summary({ applied, partial, instances, differences, tagged }: Protection): string {
+function summary({ applied, partial, instances, differences, tagged, skipped }: Protection): string {
   const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
   const work = [
     { verb: applied ? "protected" : "protect", volumes: differences.filter(counts).length },
@@ -36,6 +42,7 @@ function summary({ applied, partial, instances, differences, tagged }: Protectio
   if (work !== "" && applied) return `${work.charAt(0).toUpperCase()}${work.slice(1)}.`;
   if (work !== "") return `This would ${work}. Nothing was changed: add --yes to do it.`;
   if (partial || differences.length + tagged.length > 0) return "No change is confirmed.";
+  if (skipped.length > 0) return "Nothing was changed.";
   if (instances === 0) return "Nothing was changed: there is no instance to protect.";
   return `Nothing was changed: no flag or tag to set on ${counted(instances, "instance")}.`;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ivol } from "../../testbed/cli";
 import { scratch, scratchFile } from "../../testbed/files";
 import { daysAgo, type StoredRegion, usePagingServer } from "../../testbed/paging";
-import { byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "../clusters";
+import { AUTO_MODE, byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "../clusters";
 
 const aws = usePagingServer();
 let region: StoredRegion;
@@ -20,6 +20,7 @@ describe("whose a volume is", () => {
     (name) => ({ KubernetesCluster: name }),
     (name) => ({ "ebs.csi.aws.com/cluster-name": name }),
     (name) => ({ "eks:cluster-name": name }),
+    (name) => ({ "eks:eks-cluster-name": name }),
   ])("ownership tag %# finds prod, and never prod-2", async (tags) => {
     const ours = region.volume(tags("prod"));
     for (const other of ["prod-2", "preprod", "Prod"]) region.volume(tags(other));
@@ -33,6 +34,40 @@ describe("whose a volume is", () => {
     const [stopped] = region.instance(null, { "/dev/xvda": {} }, { tags, state: "stopped" }).volumes;
     expect(byId(await json(), "group")).toEqual({ [root.id]: "db", [data.id]: "db", [stopped!.id]: "web" });
   });
+
+  test("the nodes that EKS Auto Mode hides are found, and node pools count as groups", async () => {
+    const node = (pool, managed) =>
+      region.instance(null, { "/dev/xvda": {} }, { managed, tags: { ...AUTO_MODE, ...pool } }).volumes[0]!.id;
+    const hidden = node({ "eks:kubernetes-node-pool-name": "system" }, true);
+    const karpenters = node({ "karpenter.sh/nodepool": "spot" }, false);
+    expect(byId(await json(), "group")).toEqual({ [hidden]: "system", [karpenters]: "spot" });
+  });
+
+  test("detached volumes of claims that name no cluster are mentioned, until --volumes claims them", async () => {
+    database(region);
+    const claim = { "kubernetes.io/created-for/pv/name": "pvc-1" };
+    const { id } = region.volume(claim);
+    region.volume({ ...claim, KubernetesCluster: "dev" });
+    region.volume();
+    expect(flowed((await audit()).stdout)).toContain(
+      `Not counted: 1 volume (100 GiB, $8.00 a month) that Kubernetes made and whose tags name no cluster, such as ${id}.`,
+    );
+    expect((await json("--volumes", persistentVolumes({ a: id }))).notes).toEqual([]);
+  });
+
+  test.each(["unlisted", "detached"] as const)(
+    "an instance's volume that is %s is asked for again, and then makes the audit partial",
+    async (lag) => {
+      const { data } = database(region);
+      database(region, { cluster: "dev" }).data.lag = lag;
+      aws.before("DescribeVolumes", (_, count) => (data.lag = count === 2 ? undefined : lag));
+      expect(await json()).toMatchObject({ partial: false, volumes: [{}, { id: data.id, fate: "will-be-retained" }] });
+      expect(await audit()).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(`${data.id}, which EC2 does not`),
+      });
+    },
+  );
 
   test("a name that matches nothing says so, and offers near ones", async () => {
     region.volume({ KubernetesCluster: "prod.example.com" });
@@ -190,7 +225,7 @@ describe("a saved audit", () => {
     );
   });
 
-  test("names a volume that should have survived and is gone, unless cleanup took it", async () => {
+  test("names a volume that should have survived and is gone", async () => {
     const { data } = database(region);
     const file = await saved();
     region.tearDown();
@@ -198,8 +233,45 @@ describe("a saved audit", () => {
     const { code, stdout } = await audit("--since", file);
     expect(stdout).toMatch(new RegExp(`^1 volume that should have survived is gone[^]*${data.id}`));
     expect(code).toBe(1);
-    region.snapshot(data.id, { "ivol:cleanup": data.id });
-    expect((await audit("--since", file)).code).toBe(0);
+  });
+
+  test.each([
+    ["cleanup deleted it on", 0, { "ivol:volume-deleted": "true" }, {}],
+    ["version 0.1.0 took", 0, {}, {}],
+    ["failed", 1, {}, { state: "error" }],
+    ["is pending", 1, {}, { state: "pending" }],
+    ["is of a run that did not delete it", 1, { "ivol:volume-deleted": "false" }, {}],
+    ["version 0.1.0 marked as superseded", 1, { "ivol:superseded": "true" }, {}],
+    ["version 0.1.0 took before the audit", 1, {}, { started: daysAgo(1) }],
+  ])("with a snapshot that %s, it counts %i volumes as lost", async (_, lost, tags, more) => {
+    const { data } = database(region);
+    const file = await saved();
+    region.tearDown();
+    region.remove(data);
+    region.snapshot(data.id, { "ivol:cleanup": data.id, ...tags }, more);
+    const { code, json: report } = await audit("--since", file, "--format", "json");
+    expect([code, report.missing.length]).toEqual([lost, lost]);
+  });
+
+  test.each([
+    ["cut off", (text) => text.slice(0, 300), "cut off"],
+    ["of a later version", (text) => text.replace('"auditVersion": 1', '"auditVersion": 2'), "needs a later ivol"],
+    ["no audit", () => "kind: InstanceGroup", "is not a JSON object"],
+    ["of another region", (text) => text.replaceAll("us-east-1", "eu-west-1"), "eu-west-1, which this audit left out"],
+  ])("a file that is %s is not saved over", async (_, spoil, cause) => {
+    database(region);
+    const text = spoil(readFileSync(await saved(), "utf8"));
+    const file = scratchFile("before.json", text);
+    const { code, stderr } = await audit("--save", file);
+    expect([code, readFileSync(file, "utf8")]).toEqual([2, text]);
+    expect(stderr).toMatch(new RegExp(`was not replaced: .*${cause}`));
+  });
+
+  test("may go into an empty file, as mktemp makes, but not in place of a folder", async () => {
+    database(region);
+    const file = scratchFile("before.json", "");
+    expect([(await audit("--save", file)).code, (await audit("--since", file)).code]).toEqual([0, 0]);
+    expect(await audit("--save", scratch())).toMatchObject({ code: 2, stderr: expect.stringContaining("not a file") });
   });
 
   test("calls nothing gone when the listing failed, and is not replaced by a partial one", async () => {

@@ -1,13 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
-import { BIN, ivol } from "../../testbed/cli";
+import { ivol } from "../../testbed/cli";
 import { scratch } from "../../testbed/files";
-import { daysAgo, type StoredRegion, usePagingServer } from "../../testbed/paging";
-import { byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "../clusters";
+import { badReply, daysAgo, PROXY_PAGE, type StoredRegion, usePagingServer } from "../../testbed/paging";
+import { AUTO_MODE, byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "../clusters";
 
-// Each look is a real call, but the waits between them take no time.
-jest.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
+jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
 
 const aws = usePagingServer();
 let region: StoredRegion;
@@ -35,7 +32,12 @@ test("it deletes the cluster's leftovers, each after a tagged snapshot, and no o
   expect(byId(json, "snapshotId")).toEqual(
     Object.fromEntries(region.snapshots.map(({ volumeId, id }) => [volumeId, id])),
   );
-  expect(region.snapshots[0]!.tags).toEqual({ ...PROD, team: "data", "ivol:cleanup": ours[0]!.id });
+  expect(region.snapshots[0]!.tags).toEqual({
+    ...PROD,
+    team: "data",
+    "ivol:cleanup": ours[0]!.id,
+    "ivol:volume-deleted": "true",
+  });
   expect([code, json.snapshots.length]).toEqual([0, 22]);
   expect((await prod()).code).toBe(0);
 });
@@ -98,6 +100,12 @@ describe("what it skips", () => {
     ["live-cluster", () => (database(region), leftover())],
     ["live-cluster", () => ((database(region).instance.state = "stopped"), leftover())],
     ["idle-cluster", () => (region.group("n", PROD, { desired: 0 }), leftover({ "ebs.csi.aws.com/cluster": "true" }))],
+    ["live-cluster", () => ((database(region).instance.unlisted = true), leftover())],
+    [
+      "live-cluster",
+      () => (region.instance(null, { "/dev/xvda": {} }, { managed: true, tags: AUTO_MODE }), leftover()),
+    ],
+    ["on-demand-cluster", () => region.volume({ ...AUTO_MODE, "kubernetes.io/created-for/pv/name": "pvc-1" })],
     ["other-cluster", () => leftover({ KubernetesCluster: "dev" })],
     ["slot-without-group", () => leftover({ "ivol:slot": "a" })],
     ["kops-cluster", () => (region.group("n", { KubernetesCluster: "prod", "k8s.io/role/node": "1" }), leftover())],
@@ -106,6 +114,18 @@ describe("what it skips", () => {
     expect(byId((await prod()).json, "hold")).toEqual({ [id]: hold });
     expect(aws.changes).toEqual([]);
     expect(byId((await prod(id)).json, "outcome")).toEqual({ [id]: "deleted" });
+  });
+
+  test("an Auto Mode claim's volume goes once the cluster's PersistentVolumes are known not to name it", async () => {
+    const [named] = [1, 2].map(() => region.volume({ ...AUTO_MODE, "kubernetes.io/created-for/pv/name": "pvc" }));
+    await prod("--volumes", persistentVolumes({ a: named!.id }));
+    expect(region.volumes).toEqual([named]);
+  });
+
+  test("a volume that an instance names, though EC2 still shows it as detached", async () => {
+    const [, volume] = region.instance(null, { "/dev/xvda": {}, "/dev/xvdf": { tags: PROD } }).volumes;
+    volume!.lag = "detached";
+    expect([byId((await prod()).json, "hold"), aws.changes]).toEqual([{ [volume!.id]: "attached" }, []]);
   });
 
   test("an empty group does not hold the volumes that its own instances left", async () => {
@@ -144,6 +164,12 @@ describe("when the account changes under it", () => {
     expect(region.snapshots).toHaveLength(2);
   });
 
+  test("a volume that one listing lacks is not taken for gone", async () => {
+    const volume = leftover();
+    aws.before("DescribeVolumes", (_, count) => (volume.lag = count === 2 ? "unlisted" : undefined));
+    expect([(await prod()).code, region.volumes]).toEqual([0, []]);
+  });
+
   test.each(["CreateSnapshot", "DeleteVolume"])("a volume that vanishes before %s is no failure", async (action) => {
     const [vanishing, other] = [leftover(), leftover()];
     aws.before(action, () => region.remove(vanishing));
@@ -152,88 +178,35 @@ describe("when the account changes under it", () => {
   });
 });
 
-describe("its snapshots", () => {
-  test("it waits until one shows and completes", async () => {
-    leftover();
-    const states = ["absent", "pending", "completed"];
-    let snapshot;
-    aws.before("DescribeSnapshots", () => {
-      if (!(snapshot ??= region.snapshots[0])) return;
-      expect(region.volumes).toHaveLength(1);
-      snapshot.state = states.shift();
-      region.snapshots = snapshot.state === "absent" ? [] : [snapshot];
-    });
-    expect([(await prod()).code, states, region.volumes]).toEqual([0, [], []]);
-  });
+test("--snapshots deletes only old ones that cleanup took of this cluster, and no volume", async () => {
+  const volume = leftover();
+  const old = (tags, volumeId = "vol-1") =>
+    region.snapshot(volumeId, { ...PROD, "ivol:cleanup": "vol-1", ...tags }, { started: daysAgo(100) });
+  const kept = [
+    region.snapshot("vol-1", PROD, { started: daysAgo(100) }),
+    region.snapshot("vol-1", { ...PROD, "ivol:cleanup": "vol-1" }, { started: daysAgo(80) }),
+    region.snapshot("vol-1", { "ivol:cluster": "dev", "ivol:cleanup": "vol-1" }, { started: daysAgo(100) }),
+    old({}, "vol-2"),
+    old({ "ivol:keep": "true" }),
+  ];
+  old({});
+  const plan = await ivol(["cleanup", "--cluster", "prod", "--snapshots", "--older-than", "90d"]);
+  expect([plan.code, aws.changes, plan.stdout]).toEqual([1, [], expect.stringContaining("delete 1 snapshot")]);
+  expect((await prod("--snapshots", "--older-than", "90d")).code).toBe(0);
+  expect([region.snapshots, region.volumes]).toEqual([kept, [volume]]);
+});
 
-  test("one that someone deletes keeps its volume", async () => {
-    const volume = leftover();
-    aws.before("DescribeSnapshots", () => (region.snapshots = []));
-    const { code, stderr } = await prod();
-    expect([code, region.volumes, stderr]).toEqual([2, [volume], expect.stringContaining("did not complete (gone)")]);
-  });
+test("a page in place of the instances and groups does not lift the hold of a live cluster", async () => {
+  database(region);
+  leftover();
+  for (const action of ["DescribeInstances", "DescribeAutoScalingGroups"]) aws.before(action, badReply(PROXY_PAGE));
+  expect([(await prod()).code, aws.changes]).toEqual([2, []]);
+});
 
-  test("one that fails keeps its volume, and only its own", async () => {
-    const [unlucky] = [leftover(), leftover()];
-    aws.before("DescribeSnapshots", () => region.snapshots[0] && (region.snapshots[0].state = "error"));
-    const { code, stderr } = await prod();
-    expect([code, region.volumes, stderr]).toEqual([2, [unlucky], expect.stringContaining("did not complete (error)")]);
-  });
-
-  test.each(["CreateSnapshot", "DescribeSnapshots"])("a refusal of %s deletes nothing", async (action) => {
-    leftover();
-    aws.refuse(action, "UnauthorizedOperation", (_, count) => action === "CreateSnapshot" || count > 1);
-    const { code, stderr, json } = await prod();
-    expect(stderr).toContain(`us-east-1: ec2:${action} failed`);
-    expect([code, json.partial, json.volumes[0].outcome, region.volumes.length]).toEqual([2, true, "failed", 1]);
-  });
-
-  test("interrupted while it waits, it goes on and takes no second snapshot", async () => {
-    const volumes = [leftover(), leftover()];
-    const child = spawn(process.execPath, [BIN, "cleanup", "--cluster", "prod", "--yes"], { env: process.env });
-    aws.before("DescribeSnapshots", () => {
-      for (const snapshot of region.snapshots) snapshot.state = "pending";
-      if (region.snapshots.length > 0) child.kill("SIGINT");
-    });
-    expect(await once(child, "close")).toEqual([null, "SIGINT"]);
-    expect(region.volumes).toEqual(volumes);
-
-    aws.forgetFaults();
-    aws.before("DescribeSnapshots", ({ params }) => {
-      if (params.has("Filter.1.Name")) for (const snapshot of region.snapshots) snapshot.state = "completed";
-    });
-    expect([(await prod()).code, region.volumes, aws.count("CreateSnapshot")]).toEqual([0, [], 2]);
-  });
-
-  test.each([
-    ["a day old", true, { started: daysAgo(1.1) }],
-    ["of a smaller volume", true, { size: 50 }],
-    ["in error", true, { state: "error" }],
-    ["someone else's", false, {}],
-  ])("an earlier snapshot that is %s does not stand for the volume", async (_, ours, more) => {
-    const { id } = leftover();
-    region.snapshot(id, ours ? { "ivol:cleanup": id } : PROD, more);
-    await prod();
-    expect(aws.changes).toEqual(["CreateSnapshot", "DeleteVolume"]);
-  });
-
-  test("--snapshots deletes only old ones that cleanup took of this cluster, and no volume", async () => {
-    const volume = leftover();
-    const old = (tags, volumeId = "vol-1") =>
-      region.snapshot(volumeId, { ...PROD, "ivol:cleanup": "vol-1", ...tags }, { started: daysAgo(100) });
-    const kept = [
-      region.snapshot("vol-1", PROD, { started: daysAgo(100) }),
-      region.snapshot("vol-1", { ...PROD, "ivol:cleanup": "vol-1" }, { started: daysAgo(80) }),
-      region.snapshot("vol-1", { "ivol:cluster": "dev", "ivol:cleanup": "vol-1" }, { started: daysAgo(100) }),
-      old({}, "vol-2"),
-      old({ "ivol:keep": "true" }),
-    ];
-    old({});
-    const plan = await ivol(["cleanup", "--cluster", "prod", "--snapshots", "--older-than", "90d"]);
-    expect([plan.code, aws.changes, plan.stdout]).toEqual([1, [], expect.stringContaining("delete 1 snapshot")]);
-    expect((await prod("--snapshots", "--older-than", "90d")).code).toBe(0);
-    expect([region.snapshots, region.volumes]).toEqual([kept, [volume]]);
-  });
+test("an empty reply to DeleteVolume is no deletion", async () => {
+  leftover();
+  aws.before("DeleteVolume", badReply(""));
+  expect(await prod()).toMatchObject({ code: 2, json: { volumes: [{ outcome: "failed" }] } });
 });
 
 test.each(["DescribeInstances", "DescribeAutoScalingGroups"])("without %s it deletes nothing", async (action) => {
@@ -251,6 +224,7 @@ test.each([
   [["prod"], '"prod" is not a volume id'],
   [["--cluster", "prod", "--older-than", "30"], "such as 12h, 30d or 8w"],
   [["--cluster", "prod", "--older-than", "3m"], "such as 12h, 30d or 8w"],
+  [["--cluster", "prod", "--timeout", "soon"], "such as 90s, 30m, 6h or 2d"],
   [["--cluster", "prod", "--snapshots"], "--snapshots needs an age"],
   [["--cluster", "prod", "--snapshots", "--no-snapshot", "--older-than", "1d"], "cannot be used with"],
   [["--cluster", "prod", "vol-0abc"], "Nothing ties vol-0abc to the cluster prod"],

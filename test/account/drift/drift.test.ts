@@ -61,6 +61,72 @@ test("size, type, missing and extra devices are differences, and Kubernetes's ow
   ]);
 });
 
+test.each([
+  [
+    { type: "gp3", iops: 6000, throughput: 250 },
+    { iops: 3000, throughput: 125 },
+    ["iops 6000 3000", "throughput 250 125"],
+  ],
+  [{ type: "gp3" }, { iops: 6000, throughput: 125 }, ["iops 3000 6000"]],
+  [{ type: "gp3" }, { iops: 3000, throughput: 125 }, []],
+  [{ type: "io2", iops: 500 }, { type: "io2", iops: 100 }, ["iops 500 100"]],
+  [{ type: "gp2", iops: 100 }, { type: "gp2", iops: 300 }, []],
+  [{ type: "gp3" }, { type: "gp2", iops: 300 }, ["type gp3 gp2"]],
+])("%j declared and %j running differ in %j", async (declared, actual, expected) => {
+  launched({ "/dev/xvdd": declared }, { ...ROOT, "/dev/xvdd": actual });
+  expect(await differences()).toEqual(expected.map((each) => `/dev/xvdd ${each}`));
+});
+
+test("IOPS that the image states hold, and no baseline is assumed where the image can't be seen", async () => {
+  region.images[image] = { "/dev/xvda": { type: "gp3", iops: 5000 } };
+  launched({ "/dev/xvda": { type: "gp3" } }, { "/dev/xvda": { iops: 4000 } });
+  expect(await differences()).toEqual(["/dev/xvda iops 5000 4000"]);
+  region.images = {};
+  expect(await differences()).toEqual([]);
+});
+
+test("a volume that only its instance shows so far has its flag compared, and makes the comparison partial", async () => {
+  launched(data(false), { ...ROOT, ...data(true) }).volumes[1]!.lag = "unlisted";
+  expect([(await drift()).code, await differences()]).toEqual([2, ["/dev/xvdd deleteOnTermination false true"]]);
+});
+
+describe("an image given as resolve:ssm:", () => {
+  const alias = "resolve:ssm:/images/db";
+  beforeEach(() => {
+    region.aliases[alias] = image;
+    region.templates["lt-4"] = [{ image: alias, disks: data(false) }];
+  });
+  const start = () =>
+    region.instance(region.group("db.prod", PROD, { template: { id: "lt-4" } }), {
+      "/dev/xvda": { size: 8 },
+      ...data(true),
+    });
+
+  test("has its volumes compared", async () => {
+    start();
+    expect(await differences()).toEqual(["/dev/xvda size 100 8", "/dev/xvdd deleteOnTermination false true"]);
+  });
+
+  test("that can't be read makes it partial, and the template's own volumes are still compared", async () => {
+    start();
+    aws.refuse("DescribeLaunchTemplateVersions", "SsmAccessDenied", ({ params }) => params.has("ResolveAlias"));
+    expect(await drift()).toMatchObject({ code: 2, stderr: expect.stringContaining("ssm:GetParameters") });
+    expect(await differences()).toEqual(["/dev/xvdd deleteOnTermination false true"]);
+  });
+
+  test.each([
+    [image, []],
+    ["ami-0", [" image ami-1 ami-0"]],
+  ])("outdates a slot that runs %s by %j", async (running, expected) => {
+    region.templates["lt-4"] = [{ image: alias, disks: {} }];
+    const made = slot(region, "a");
+    made.group.template = { id: "lt-4" };
+    made.start({ "aws:ec2launchtemplate:id": "lt-4", "aws:ec2launchtemplate:version": "1" }).image = running;
+    expect(await differences()).toEqual(expected);
+    expect((await drift("--format", "json")).json.outdatedSlots).toHaveLength(expected.length);
+  });
+});
+
 test("the etcd volumes that a kops control plane attaches are no extra devices", async () => {
   launched({}, { ...ROOT, "/dev/xvdu": { deleted: false, tags: { "k8s.io/etcd/main": "a/a" } } });
   expect(await differences()).toEqual([]);
@@ -149,10 +215,13 @@ test("a template that can't be read makes it partial, and the other groups are s
   expect(stderr).toContain("us-east-1: ec2:DescribeLaunchTemplateVersions failed");
 });
 
-test("an instance that ends between two calls is left out", async () => {
+test("an instance that ends between two calls is said to be left out", async () => {
   const instance = launched(data(true), { ...ROOT, ...data(true) });
   aws.before("DescribeVolumes", () => region.terminate(instance));
-  expect(await drift()).toMatchObject({ code: 0, stdout: "There is no instance to compare.\n" });
+  expect(await drift()).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^There is no instance to compare.\s+Not compared: 1 instance/),
+  });
 });
 
 test("450 instances of one group take one look at its template, and filters of 200 values", async () => {

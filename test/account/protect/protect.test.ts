@@ -1,9 +1,8 @@
 import { ivol } from "../../testbed/cli";
 import { type Disks, type StoredRegion, type Tags, usePagingServer } from "../../testbed/paging";
-import { flowed, KOPS, PROD } from "../clusters";
+import { AUTO_MODE, flowed, KOPS, PROD } from "../clusters";
 
-// Each look is a real call, but the waits between them take no time.
-jest.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
+jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
 
 const aws = usePagingServer();
 let region: StoredRegion;
@@ -97,9 +96,41 @@ test("an instance of two clusters has its volumes tagged for the one that was na
   expect(Object.keys(instance.volumes[1]!.tags)).not.toContain("kubernetes.io/cluster/dev");
 });
 
-test("an instance in no group is said to be left out", async () => {
-  region.instance(null, { "/dev/xvda": {} }, { tags: PROD });
-  expect(flowed((await prod()).stdout)).toContain("Not protected or tagged: 1 instance in no Auto Scaling group");
+test.each([
+  ["no-group", "in no Auto Scaling group", () => region.instance(null, { "/dev/xvda": {} }, { tags: PROD })],
+  ["managed", "that AWS manages", () => region.instance(null, { "/dev/xvda": {} }, { tags: AUTO_MODE, managed: true })],
+  ["in-transition", "starting or ending", () => Object.assign(outdated(), { state: "shutting-down" })],
+  ["in-transition", "starting or ending", () => Object.assign(outdated(), { unlisted: true })],
+])("an instance that is skipped as %s is named, and is never exit 0", async (reason, phrase, make) => {
+  const [other, { id }] = [outdated(), make()];
+  const { code, stdout } = await prod();
+  expect([code, flags(other)]).toEqual([1, [true, false, true]]);
+  expect(flowed(stdout)).toContain(`Not protected or tagged: 1 instance ${phrase}`);
+  expect((await prod("--format", "json")).json.skipped).toEqual([{ region: "us-east-1", instanceId: id, reason }]);
+});
+
+test("the advice for an instance in no group ends in exit 0", async () => {
+  outdated();
+  const alone = region.instance(null, { "/dev/xvda": {} }, { tags: PROD });
+  expect([(await prod("--group", "db.prod")).code, flags(alone)]).toEqual([0, [true]]);
+  expect([(await prod("--device", "root")).code, flags(alone)]).toEqual([0, [false]]);
+});
+
+test("a volume that only its instance shows so far gets its flag, and its tags from the next run", async () => {
+  const instance = outdated();
+  const data = Object.assign(instance.volumes[1]!, { lag: "unlisted" });
+  const { code, stderr } = await prod();
+  expect([code, flags(instance), data.tags]).toEqual([2, [true, false, true], {}]);
+  expect(stderr).toContain(`${data.id}, which EC2 does not describe yet`);
+  delete data.lag;
+  expect([(await prod()).code, data.tags["ivol:retain"]]).toEqual([0, "true"]);
+});
+
+test("a volume that is gone before it is tagged is named, and is never exit 0", async () => {
+  const instance = outdated({ "/dev/xvdd": { deleted: false } });
+  aws.before("CreateTags", () => region.terminate(instance));
+  const { code, stdout } = await prod();
+  expect([code, stdout]).toEqual([1, expect.stringMatching(`Not tagged[^]*${instance.volumes[0]!.id}`)]);
 });
 
 test("a device that no instance has is an error, and the others are still protected", async () => {

@@ -1,5 +1,14 @@
 /** The calls that the paging server answers, as the trees of AWS's XML. */
-import type { Disks, StoredGroup, StoredRegion, StoredSnapshot, StoredVolume, Tags, TemplateChoice } from "./region";
+import type {
+  Disks,
+  StoredGroup,
+  StoredInstance,
+  StoredRegion,
+  StoredSnapshot,
+  StoredVolume,
+  Tags,
+  TemplateChoice,
+} from "./region";
 
 export class Refusal extends Error {
   constructor(
@@ -10,6 +19,8 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+export const ACCOUNT = "123456789012";
 
 export interface Call {
   action: string;
@@ -33,7 +44,7 @@ const values = (params: URLSearchParams, list: string) => entries(params, list).
 const tagsIn = (params: URLSearchParams, list: string): Tags =>
   Object.fromEntries(entries(params, list, ".Key").map((at) => [params.get(`${at}.Key`), params.get(`${at}.Value`)]));
 
-function filtered<Item extends { id: string; tags: Tags; attachment?: { instanceId: string } }>(
+function filtered<Item extends { id: string; tags: Tags; volumeId?: string; attachment?: { instanceId: string } }>(
   { params }: Call,
   items: Item[],
 ) {
@@ -45,6 +56,7 @@ function filtered<Item extends { id: string; tags: Tags; attachment?: { instance
   const field = (item: Item, name: string) => {
     if (name.startsWith("tag:")) return item.tags[name.slice(4)];
     if (name === "attachment.instance-id") return item.attachment?.instanceId;
+    if (name === "volume-id" && item.volumeId) return item.volumeId;
     if (/^(volume|instance|snapshot|image)-id$/.test(name)) return item.id;
     throw new Refusal("InvalidParameterValue", `The filter '${name}' is invalid`);
   };
@@ -83,20 +95,22 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   tagSet: tagSet(volume.tags),
 });
 
-const snapshotTree = ({ id, volumeId, size, state, started, tags }: StoredSnapshot) => ({
+const snapshotTree = ({ id, volumeId, size, state, started, description, percent = 0, tags }: StoredSnapshot) => ({
   snapshotId: id,
   volumeId,
   volumeSize: size,
   status: state,
+  description,
+  progress: `${state === "completed" ? 100 : percent}%`,
   startTime: started.toISOString(),
   tagSet: tagSet(tags),
 });
 
 const mappingTrees = (disks: Disks) =>
-  Object.entries(disks).map(([deviceName, { size, type, deleted, suppressed }]) =>
+  Object.entries(disks).map(([deviceName, { size, type, iops, throughput, deleted, suppressed }]) =>
     suppressed
       ? { deviceName, noDevice: "" }
-      : { deviceName, ebs: { volumeSize: size, volumeType: type, deleteOnTermination: deleted } },
+      : { deviceName, ebs: { volumeSize: size, volumeType: type, iops, throughput, deleteOnTermination: deleted } },
   );
 
 function groupTree(group: StoredGroup, region: StoredRegion) {
@@ -118,12 +132,21 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
       : { launchTemplate: template(group.template) }),
     instances: region.instances
       .filter(({ tags }) => tags["aws:autoscaling:groupName"] === group.name)
-      .map(({ id, configuration }) => ({ instanceId: id, launchConfigurationName: configuration })),
+      .map(({ id, state, configuration }) => ({
+        instanceId: id,
+        lifecycleState: /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
+        launchConfigurationName: configuration,
+      })),
     tags: tagSet(group.tags),
   };
 }
 
-export const AUTO_SCALING_ACTIONS: Record<string, (call: Call) => object> = {
+const isHidden = ({ params }: Call, instance: StoredInstance) =>
+  instance.managed && params.get("IncludeManagedResources") !== "true";
+
+/** Those of Auto Scaling and STS, which share a protocol. */
+export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
+  GetCallerIdentity: () => ({ account: ACCOUNT }),
   DescribeAutoScalingGroups(call) {
     const [groups, nextToken] = page(call, call.region.groups, 100);
     return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
@@ -137,25 +160,33 @@ export const AUTO_SCALING_ACTIONS: Record<string, (call: Call) => object> = {
 
 export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
   DescribeVolumes(call) {
-    const [volumes, nextToken] = page(call, filtered(call, call.region.volumes), 500);
+    const hidden = new Set(call.region.instances.filter((each) => isHidden(call, each)).map(({ id }) => id));
+    const shown = call.region.volumes
+      .filter(({ lag, attachment }) => lag !== "unlisted" && !hidden.has(attachment?.instanceId ?? ""))
+      .map((volume) => (volume.lag ? { ...volume, attachment: undefined } : volume));
+    const [volumes, nextToken] = page(call, filtered(call, shown), 500);
     return { volumeSet: volumes.map((volume) => volumeTree(volume, call.region.name)), nextToken };
   },
   DescribeSnapshots(call) {
     if (call.params.get("Owner.1") !== "self") throw new Refusal("Unsupported", "That lists all public snapshots.");
-    const [snapshots, nextToken] = page(call, filtered(call, call.region.snapshots), 1000);
+    const shown = call.region.snapshots.filter(({ unlisted }) => !unlisted);
+    const [snapshots, nextToken] = page(call, filtered(call, shown), 1000);
     return { snapshotSet: snapshots.map(snapshotTree), nextToken };
   },
   DescribeInstances(call) {
-    const [instances, nextToken] = page(call, filtered(call, call.region.instances), 1000);
+    const shown = call.region.instances.filter((each) => !each.unlisted && !isHidden(call, each));
+    const [instances, nextToken] = page(call, filtered(call, shown), 1000);
     const mappings = new Map(instances.map(({ id }) => [id, [] as object[]]));
     for (const { id: volumeId, attachment } of call.region.volumes) {
       const ebs = { volumeId, deleteOnTermination: attachment?.deleted };
       mappings.get(attachment?.instanceId ?? "")?.push({ deviceName: attachment!.device, ebs });
     }
-    const trees = instances.map(({ id, type, state, root, tags }) => ({
+    const trees = instances.map(({ id, type, state, root, image, managed, tags }) => ({
       instanceId: id,
       instanceType: type,
       instanceState: { name: state },
+      imageId: image,
+      operator: { managed: managed === true },
       rootDeviceName: root,
       blockDeviceMapping: mappings.get(id),
       tagSet: tagSet(tags),
@@ -168,7 +199,8 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     if (!versions) throw new Refusal("InvalidLaunchTemplateId.NotFound", `${launchTemplateId} does not exist.`);
     const versionNumber = { $Latest: versions.length, $Default: 1 }[asked] ?? Number(asked);
     const { image, disks } = versions[versionNumber - 1]!;
-    const launchTemplateData = { imageId: image, blockDeviceMappingSet: mappingTrees(disks) };
+    const imageId = (params.get("ResolveAlias") === "true" && region.aliases[image!]) || image;
+    const launchTemplateData = { imageId, blockDeviceMappingSet: mappingTrees(disks) };
     return { launchTemplateVersionSet: [{ launchTemplateId, versionNumber, launchTemplateData }] };
   },
   DescribeImages(call) {
@@ -205,7 +237,8 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     const tags = tagsIn(params, "TagSpecification.1.Tag");
     if (Object.keys(tags).length > 50) throw new Refusal("TagLimitExceeded");
     if (Object.keys(tags).some((key) => key.startsWith("aws:"))) throw new Refusal("InvalidParameterValue");
-    return snapshotTree(region.snapshot(id, tags, { size }));
+    const description = params.get("Description") ?? undefined;
+    return snapshotTree(region.snapshot(id, tags, { size, description, ...region.newSnapshots }));
   },
   DeleteVolume({ region, params }) {
     const volume = find(region.volumes, params.get("VolumeId"), "Volume");

@@ -1,6 +1,6 @@
 /**
  * A small EC2 and Auto Scaling on loopback, for what the emulator can't do behind the real SDK: pages of AWS's sizes,
- * its limits, throttling, refusals, and changes between two calls.
+ * its limits, throttling, refusals, lost and foreign replies, listings that lag, and changes between two calls.
  */
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
@@ -8,13 +8,25 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { scratch } from "../files";
-import { AUTO_SCALING_ACTIONS, type Call, EC2_ACTIONS, Refusal } from "./actions";
+import { type Call, EC2_ACTIONS, QUERY_ACTIONS, Refusal } from "./actions";
 import { StoredRegion } from "./region";
 
-export { Refusal } from "./actions";
+export { ACCOUNT, type Call, Refusal } from "./actions";
 export * from "./region";
 
-/** Runs before a call is answered: it may change the account, or throw a {@link Refusal}. `count` starts at 1. */
+/** A reply with a 200 that is not the service's; with no `body`, a connection that breaks. */
+export class BadReply extends Error {
+  constructor(readonly body?: string) {
+    super();
+  }
+}
+
+/** A hook that always gives this {@link BadReply}. */
+export const badReply = (body?: string) => () => Promise.reject(new BadReply(body));
+
+export const PROXY_PAGE = "<html><body><h1>Sign in to continue</h1></body></html>";
+
+/** It may change the account, or throw a {@link Refusal} or a {@link BadReply}. `count` starts at 1. */
 type Hook = (call: Call, count: number) => unknown;
 
 /** EC2 starts its element names in lower case and lists `item`s; Auto Scaling in upper case, and lists `member`s. */
@@ -32,11 +44,12 @@ export class PagingServer {
   calls: Call[] = [];
   emptyPages = false;
   private regions = new Map<string, StoredRegion>();
-  private hooks: { action: string; hook: Hook }[] = [];
+  private hooks: { when: "before" | "after"; action: string; hook: Hook }[] = [];
   private readonly nowhere = join(scratch(), "none");
   private readonly server = createServer(async (request, response) => {
     const [status, body] = await this.answer(request);
-    response.writeHead(status, { "content-type": "text/xml" }).end(body);
+    if (body === undefined) response.destroy();
+    else response.writeHead(status, { "content-type": "text/xml" }).end(body);
   });
 
   async start() {
@@ -67,8 +80,14 @@ export class PagingServer {
     return this.regions.get(name)!;
   }
 
+  /** Runs before a call is carried out. The action `*` is any. */
   before(action: string, hook: Hook) {
-    this.hooks.push({ action, hook });
+    this.hooks.push({ when: "before", action, hook });
+  }
+
+  /** Runs once a call is carried out, and before its reply. */
+  after(action: string, hook: Hook) {
+    this.hooks.push({ when: "after", action, hook });
   }
 
   /** Refuses every call of the action, or those that `when` picks. */
@@ -84,7 +103,7 @@ export class PagingServer {
 
   /** The calls that could change the account. */
   get changes() {
-    return this.calls.map(({ action }) => action).filter((action) => !action.startsWith("Describe"));
+    return this.calls.map(({ action }) => action).filter((action) => !/^(Describe|Get)/.test(action));
   }
 
   forgetFaults() {
@@ -96,19 +115,25 @@ export class PagingServer {
     [this.calls, this.regions] = [[], new Map()];
   }
 
-  private async answer(request: IncomingMessage): Promise<[number, string]> {
+  private async answer(request: IncomingMessage): Promise<[number, string | undefined]> {
     const params = new URLSearchParams(await text(request));
     const [, key = "", region] = /Credential=([^/]*)\/\d+\/([^/]+)/.exec(request.headers.authorization ?? "") ?? [];
     const action = params.get("Action")!;
     const call = { action, key, params, region: this.region(region), emptyPages: this.emptyPages };
-    const scaling = action in AUTO_SCALING_ACTIONS;
+    const scaling = action in QUERY_ACTIONS;
     this.calls.push(call);
     const count = this.count(action);
+    const runHooks = async (when: string) => {
+      const due = this.hooks.filter((each) => each.when === when && [action, "*"].includes(each.action));
+      for (const { hook } of due) await hook(call, count);
+    };
     try {
-      for (const { hook } of this.hooks.filter((each) => each.action === action)) await hook(call, count);
+      await runHooks("before");
       const tree = this.perform(call);
+      await runHooks("after");
       return [200, xml({ [`${action}Response`]: scaling ? { [`${action}Result`]: tree } : tree }, scaling)];
     } catch (error) {
+      if (error instanceof BadReply) return [200, error.body];
       if (!(error instanceof Refusal)) throw error;
       const fault = { Error: { Code: error.code, Message: error.message } };
       return [error.status, xml(scaling ? { ErrorResponse: fault } : { Response: { Errors: fault } }, scaling)];
@@ -119,7 +144,7 @@ export class PagingServer {
     if (call.action === "DescribeRegions") {
       return { regionInfo: [...this.regions.keys()].map((regionName) => ({ regionName })) };
     }
-    const perform = AUTO_SCALING_ACTIONS[call.action] ?? EC2_ACTIONS[call.action];
+    const perform = QUERY_ACTIONS[call.action] ?? EC2_ACTIONS[call.action];
     if (!perform) throw new Refusal("InvalidAction");
     return perform(call);
   }

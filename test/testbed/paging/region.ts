@@ -12,6 +12,8 @@ export interface StoredVolume {
   created: Date;
   tags: Tags;
   attachment?: { instanceId: string; device: string; deleted: boolean };
+  /** DescribeVolumes lags behind the instance: it lacks this volume, or shows it as detached. */
+  lag?: "unlisted" | "detached";
 }
 
 export interface StoredInstance {
@@ -20,6 +22,11 @@ export interface StoredInstance {
   state: string;
   root: string;
   configuration?: string;
+  image?: string;
+  /** As EKS Auto Mode's are: hidden, with its volumes, from a listing that does not ask for such. */
+  managed?: boolean;
+  /** Only its group shows it so far. */
+  unlisted?: boolean;
   tags: Tags;
 }
 
@@ -29,6 +36,9 @@ export interface StoredSnapshot {
   size: number;
   state: string;
   started: Date;
+  description?: string;
+  percent?: number;
+  unlisted?: boolean;
   tags: Tags;
 }
 
@@ -36,6 +46,8 @@ export interface StoredSnapshot {
 export interface Disk {
   size?: number;
   type?: string;
+  iops?: number;
+  throughput?: number;
   deleted?: boolean;
   suppressed?: boolean;
   tags?: Tags;
@@ -70,6 +82,10 @@ export class StoredRegion {
   configurations: Record<string, { image?: string; disks: Disks }> = {};
   /** An image's first disk is its root. */
   images: Record<string, Disks> = {};
+  /** The image that each `resolve:ssm:` alias names. */
+  aliases: Record<string, string> = {};
+  /** How a snapshot that CreateSnapshot makes starts out. */
+  newSnapshots: Partial<StoredSnapshot> = {};
 
   constructor(readonly name: string) {}
 

@@ -1,0 +1,55 @@
+/** The state of a cleanup in one region, and the check that it repeats until it deletes a volume. */
+import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
+import { UserError } from "../../text/user-error";
+import { type Fleet, fleetOf } from "../inventory/fleet";
+import { backOff } from "../retries";
+import { holdOn } from "./holds";
+import type { CleanupRequest, VolumeStep } from "./plan";
+
+export interface Listener {
+  /** Passing news, which only a terminal shows. */
+  progress(text: string): void;
+  /** A line that stays, also in a log and after an interrupt. */
+  remark(text: string): void;
+}
+
+export interface Run {
+  readonly region: Region;
+  readonly request: CleanupRequest;
+  readonly listener: Listener;
+  /** As `Date.now()` counts. */
+  readonly deadline: number;
+  /** What has become of each volume so far, by id. A volume in here is never taken up again. */
+  readonly results: Map<string, Partial<VolumeStep>>;
+  /** The snapshot that this run took of each volume, as it was last seen, by volume id. */
+  readonly snapshots: Map<string, Snapshot>;
+  readonly failures: string[];
+}
+
+export async function currentFleet(region: Region): Promise<Fleet> {
+  const inventory = await region.inventory(["instances", "groups"]);
+  if (inventory.failures.length > 0) throw new UserError(inventory.failures.join(" "));
+  return fleetOf(inventory);
+}
+
+/** Looks at the volumes again, and gives those that may still be deleted. For each of the others it records why not. */
+export async function stillFree(
+  { region, request, results }: Run,
+  ids: readonly string[],
+  fleet: Fleet,
+): Promise<EbsVolume[]> {
+  const open = ids.filter((id) => !results.has(id));
+  const volumes = await region.volumes(open);
+  const absent = (): string[] => open.filter((id) => !volumes.some((volume) => volume.id === id));
+  if (absent().length > 0) {
+    // One listing that lacks a volume does not prove that it is gone.
+    await backOff(3);
+    volumes.push(...(await region.volumes(absent())));
+  }
+  for (const id of absent()) results.set(id, { outcome: "gone" });
+  for (const volume of volumes) {
+    const hold = holdOn(volume, fleet, request.evidence, request.volumeIds.length > 0);
+    if (hold !== null) results.set(volume.id, { outcome: "skipped", hold });
+  }
+  return volumes.filter(({ id }) => !results.has(id));
+}

@@ -1,0 +1,92 @@
+/**
+ * Takes the snapshots that volumes are deleted on. EC2 does not say when a volume was last written or attached, so a
+ * snapshot counts only if this run took it, and has seen the volume free at every poll since.
+ */
+import { randomUUID } from "node:crypto";
+import type { Snapshot } from "../../cloud/records";
+import { counted } from "../../text/wording";
+import { finalSnapshotTags } from "../inventory/final-snapshots";
+import type { Fleet } from "../inventory/fleet";
+import { backOff, recordingFailure } from "../retries";
+import type { VolumeStep } from "./plan";
+import { currentFleet, type Run, stillFree } from "./run";
+
+/** A new snapshot may not show at once. One that is absent after this many polls, over a minute, does not exist. */
+const POLLS_FOR_ABSENT = 10;
+const REMARK_EVERY_MS = 60_000;
+
+/** A snapshot that was asked for. Its description is unique, so that it is found even if the reply was lost. */
+interface Order {
+  readonly volumeId: string;
+  readonly description: string;
+  /** The call's failure, if it got no answer. */
+  readonly unanswered?: string;
+}
+
+/** The complete snapshots, of the volumes that stayed free. */
+export async function takeSnapshots(run: Run, steps: readonly VolumeStep[]): Promise<Snapshot[]> {
+  const fleet = await currentFleet(run.region);
+  const orders: Order[] = [];
+  for (const step of steps) {
+    const order = await recordingFailure(run.failures, orderSnapshot(run, step, fleet));
+    if (order !== undefined) orders.push(order);
+  }
+  const completed = await recordingFailure(run.failures, watchUntilComplete(run, orders, fleet));
+  for (const { volumeId, description, unanswered } of orders) {
+    if (unanswered === undefined || run.snapshots.has(volumeId)) continue;
+    run.failures.push(`${unanswered} If it made a snapshot after all, its description is "${description}".`);
+  }
+  return completed ?? [];
+}
+
+async function orderSnapshot(run: Run, step: VolumeStep, fleet: Fleet): Promise<Order | undefined> {
+  const [volume] = await stillFree(run, [step.id], fleet);
+  if (volume === undefined) return undefined;
+  const order = { volumeId: volume.id, description: `ivol cleanup of ${volume.id} (${randomUUID()})` };
+  const start = await run.region.startSnapshot(volume.id, order.description, finalSnapshotTags(volume, step));
+  if (start.kind === "unanswered") return { ...order, unanswered: start.failure };
+  if (start.kind === "started") record(run, start.snapshot);
+  else run.results.set(volume.id, { outcome: "gone" });
+  return start.kind === "started" ? order : undefined;
+}
+
+function record({ region, listener, snapshots }: Run, snapshot: Snapshot): void {
+  const { id, volumeId } = snapshot;
+  if (!snapshots.has(volumeId)) listener.remark(`${region.name}: started ${id} of ${volumeId}`);
+  snapshots.set(volumeId, snapshot);
+}
+
+/** The SDK's waiter would watch no volume, take a refusal for "not yet", and give up on all when one fails. */
+async function watchUntilComplete(run: Run, orders: readonly Order[], fleet: Fleet): Promise<Snapshot[]> {
+  const { region, listener, results, snapshots, failures } = run;
+  const volumeIds = orders.map(({ volumeId }) => volumeId);
+  for (let polls = 1, nextRemark = 0; ; polls++) {
+    await stillFree(run, volumeIds, fleet);
+    const shown = new Map((await region.snapshotsOf(volumeIds)).map((snapshot) => [snapshot.description, snapshot]));
+    const watched = orders.flatMap(({ volumeId, description }) => {
+      const snapshot = shown.get(description);
+      if (snapshot !== undefined) record(run, snapshot);
+      const state = snapshot?.state ?? (polls < POLLS_FOR_ABSENT ? "pending" : "gone");
+      // For a volume that is no longer to be deleted, all that is left to learn is its snapshot's id.
+      return results.has(volumeId) && snapshots.has(volumeId) ? [] : { volumeId, state };
+    });
+    const pending = watched.filter(({ state }) => state === "pending");
+    if (pending.length === 0 || Date.now() >= run.deadline) {
+      return watched.flatMap(({ volumeId, state }) => {
+        const snapshot = snapshots.get(volumeId);
+        if (snapshot === undefined || state === "completed") return snapshot ?? [];
+        snapshots.set(volumeId, { ...snapshot, state });
+        const why = state === "pending" ? "within --timeout" : `(${state})`;
+        failures.push(`${region.name}: the snapshot ${snapshot.id} did not complete ${why}, so ${volumeId} is kept.`);
+        return [];
+      });
+    }
+    const slowest = Math.min(...pending.map(({ volumeId }) => snapshots.get(volumeId)?.percentDone ?? 0));
+    const news = `waiting for ${counted(pending.length, "snapshot")}, at ${slowest}% or more; it is safe to interrupt`;
+    if (Date.now() >= nextRemark) {
+      listener.remark(`${region.name}: ${news}`);
+      nextRemark = Date.now() + REMARK_EVERY_MS;
+    }
+    await backOff(polls);
+  }
+}
