@@ -6,7 +6,7 @@ import tseslint from "typescript-eslint";
 const borders = {
   text: { folders: [], packages: [] },
   "mount-options": { folders: ["text"], packages: [] },
-  input: { folders: ["text"], packages: ["node:", "yaml"] },
+  input: { folders: ["text"], packages: ["node:", "yaml", "js-yaml"] },
   report: { folders: ["text"], packages: ["string-width"] },
   aws: { folders: ["text"], packages: [] },
   kubernetes: { folders: ["text", "input"], packages: ["node:", "yaml"] },

@@ -1,5 +1,6 @@
-import { stripVTControlCharacters } from "node:util";
+import { withPlainLines } from "../input/decode";
 import type { Source } from "../input/read";
+import { bare, isFailure, isRemark, unreadLine } from "../input/remarks";
 import { quantityBytes } from "../kubernetes/quantity";
 import { UserError } from "../text/user-error";
 import type { CephDf, DfPool } from "./ceph-reports";
@@ -10,30 +11,44 @@ const CELL = /[\d.,]+\s+(?:[KMGTPE]i?)?B(?!\S)|\S+/gi;
 /** `1.5 GiB` since Mimic, `1.5GiB` in Luminous, `1536M` before. All of them are powers of 1024. */
 const SIZE = /^(\d+(?:\.\d+)?)\s*(?:([KMGTPE])i?)?B?$/i;
 const MAX_LINE = 1000;
+/** A section's title, or the header or a row of the table of raw storage. */
+const ABOVE_POOLS =
+  /^(?:-*\s*(?:RAW\s+STORAGE|GLOBAL|POOLS)\s*(?::|-+)$|(?:CLASS\s+)?SIZE\s+AVAIL\s|(?:[\w-]+\s+)?(?:[\d.,]+\s*[KMGTPE]?i?B?(?:\s+|$)){4})/i;
 
 interface Line {
   readonly place: string;
+  readonly offset: number;
   readonly text: string;
 }
 
 /** Reads the text that `ceph df` prints. Undefined if it has no table of pools. */
-export function readDfTable({ name, text }: Source): CephDf | undefined {
-  const lines = stripVTControlCharacters(text)
-    .split(/\r\n?|\n/)
-    .map((line, index) => ({ place: `${name}:${index + 1}`, text: line.slice(0, MAX_LINE).trim() }))
-    .filter((line) => line.text !== "");
-  const poolsAt = lines.findIndex((line) => /^(?:POOL|NAME)\s+ID\s.*\b(?:USED|STORED)\b/i.test(line.text));
+export function readDfTable({ name, text: saved }: Source): CephDf | undefined {
+  const text = withPlainLines(saved);
+  let offset = 0;
+  const lines = text.split("\n").flatMap((raw, index): Line[] => {
+    const start = offset;
+    offset += raw.length + 1;
+    if (raw.length <= MAX_LINE && isRemark(raw)) return [];
+    return [{ place: `${name}:${index + 1}`, offset: start, text: bare(raw) }];
+  });
+  const poolsAt = lines.findIndex((line) =>
+    /^(?:POOL|NAME)\s+ID\s.*\b(?:USED|STORED)\b/i.test(line.text.slice(0, MAX_LINE)),
+  );
   if (poolsAt < 0) return undefined;
   const [header, ...below] = lines.slice(poolsAt) as [Line, ...Line[]];
   const titles = titlesOf(header);
   if (!titles.includes("OBJECTS") || (titles.includes("STORED") && !titles.includes("MAX AVAIL"))) {
     throw new UserError(`${header.place}: the header of the pools is cut off or wrapped. ${USE_JSON}`);
   }
+  const unread =
+    lines.find((line) => line.text.length > MAX_LINE || isFailure(line.text) || line.text.includes("{")) ??
+    lines.slice(0, poolsAt).find((line) => !ABOVE_POOLS.test(line.text));
+  if (unread !== undefined) throw unreadLine({ name, text }, unread.offset);
   const hasUnits = /\d\s?[KMGTPE]iB/i.test(text);
   return {
     rawFreeBytes: rawFree(lines.slice(0, poolsAt), hasUnits),
     rounded: true,
-    pools: below.filter(isRow).map((line) => readPool(new Row(line, titles, hasUnits))),
+    pools: below.map((line) => readPool(new Row(line, titles, hasUnits))),
   };
 }
 
@@ -41,11 +56,6 @@ const USE_JSON = "Copy the whole table again, or save `ceph df detail -f json`."
 
 function titlesOf(header: Line): string[] {
   return (header.text.toUpperCase().match(TITLE) ?? []).map((title) => title.replace(/\s+/, " "));
-}
-
-/** Prompts and remarks may follow the table. Anything that could be a row, or the remains of one, must be whole. */
-function isRow({ text }: Line): boolean {
-  return /^[\w.-]+$|^(?:\S+\s+)?\d[\d.]*(?!\S)|\s\d+\s+\d/.test(text);
 }
 
 function readPool(row: Row): DfPool {
@@ -103,7 +113,7 @@ class Row {
   misfit(): UserError {
     return new UserError(
       `${this.line.place}: this row does not fit the ${this.titles.length} columns of its header, ` +
-        `so it is cut off or wrapped. ${USE_JSON}`,
+        `so it is cut off or wrapped, or is no row. ${USE_JSON}`,
     );
   }
 }

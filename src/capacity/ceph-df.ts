@@ -9,8 +9,7 @@ export const CEPH_REPORT: InputKind = { noun: "a report from Ceph", maxMegabytes
 
 /** Reads `ceph df` or `ceph df detail`, as JSON or as the text table. */
 export function readCephDf(source: Source): CephDf {
-  const [json, ...more] = cephJson(source);
-  if (more.length > 0) throw new UserError(`${source.name} holds several JSON values. Keep only that of \`ceph df\`.`);
+  const json = cephJson(source, "df");
   const report = json === undefined ? readDfTable(source) : readDfJson(json, source.name);
   if (report === undefined) return refuseWrongReport(source, "df");
   const names = new Set<string>();

@@ -1,6 +1,7 @@
 import type { Source } from "../input/read";
 import { valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
+import { quoted } from "../text/wording";
 import type { Redundancy } from "./arithmetic";
 import { cephBytes, cephJson, refuseWrongReport, REPORTS } from "./ceph-reports";
 
@@ -19,7 +20,7 @@ export interface PoolLayout {
 
 /** Reads `ceph osd pool ls detail -f json`, or `ceph osd dump -f json`, which holds the same list. */
 export function readCephPools(source: Source): PoolLayout[] {
-  const [json] = cephJson(source);
+  const json = cephJson(source, "pools");
   const pools = Array.isArray(json) ? (json as unknown[]) : valueAt(json, "pools");
   if (!Array.isArray(pools) || pools.some((pool) => typeof valueAt(pool, "pool_name") !== "string")) {
     return refuseWrongReport(source, "pools");
@@ -32,7 +33,7 @@ function readLayout(pool: unknown, file: string): PoolLayout {
   const whole = (field: string): number | undefined => {
     const value = valueAt(pool, field);
     if (value === undefined || (Number.isSafeInteger(value) && (value as number) >= 0)) return value as number;
-    throw new UserError(`${file}: ${field} of the pool ${name} is ${JSON.stringify(value)}; expected a whole number.`);
+    throw new UserError(`${file}: ${field} of the pool ${name} is ${quoted(value)}; expected a whole number.`);
   };
   const size = whole("size");
   if (!size)

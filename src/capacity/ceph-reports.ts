@@ -1,6 +1,8 @@
-import { printedJson, refuseFailure } from "../input/printed-json";
+import { printedJson } from "../input/printed-json";
 import type { Source } from "../input/read";
+import { refuseFailure } from "../input/remarks";
 import { UserError } from "../text/user-error";
+import { quoted } from "../text/wording";
 import type { Redundancy } from "./arithmetic";
 
 /** What `ceph df` says, in the same terms for every release. What a release or a format leaves out is undefined. */
@@ -23,9 +25,11 @@ export interface DfPool {
 /** Ceph prints a ratio over zero as C does, which is not JSON: Reef's pools can have `"score_acting": inf`. */
 const NOT_A_NUMBER = /(?<!\\)(":\s*)-?(?:inf|nan)(?=\s*[,}])/g;
 
-/** The JSON values in one of Ceph's reports, with null for what is not a number. */
-export function cephJson(source: Source): unknown[] {
-  return printedJson({ ...source, text: source.text.replace(NOT_A_NUMBER, "$1null") });
+/** The JSON of one of Ceph's reports, with null for what is not a number. Undefined if the file has none. */
+export function cephJson(source: Source, report: keyof typeof REPORTS): unknown {
+  const [json, ...more] = printedJson({ ...source, text: source.text.replace(NOT_A_NUMBER, "$1null") });
+  if (more.length === 0) return json;
+  throw new UserError(`${source.name} holds several JSON values. Keep only that of \`${REPORTS[report].command}\`.`);
 }
 
 /** A count of bytes in one of Ceph's JSON reports. Undefined if the field is not there. */
@@ -33,7 +37,7 @@ export function cephBytes(value: unknown, file: string, field: string): bigint |
   if (value === undefined) return undefined;
   if (typeof value === "number" && value >= 0 && Number.isFinite(value)) return BigInt(Math.round(value));
   if (typeof value === "string" && /^\d{1,20}$/.test(value)) return BigInt(value);
-  throw new UserError(`${file}: ${field} is ${JSON.stringify(value).slice(0, 60)}; expected a number of bytes.`);
+  throw new UserError(`${file}: ${field} is ${quoted(value)}; expected a number of bytes.`);
 }
 
 /** Each of Ceph's reports: the option that takes it, the command that writes it, and what gives it away. */

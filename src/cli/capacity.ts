@@ -105,9 +105,7 @@ async function readInventory(options: Options, io: Io): Promise<Inventory> {
   }
   let objects: UnknownRecord[] = [];
   for (const path of options.volumes) {
-    objects = objects.concat(
-      await kubernetesObjects(await readSource(path, KUBERNETES_LIST, io.stdin), KUBECTL_COMMAND),
-    );
+    objects = objects.concat(kubernetesObjects(await readSource(path, KUBERNETES_LIST, io.stdin), KUBECTL_COMMAND));
   }
   return takeInventory(objects, options.volumes.map(sourceName).join(" + "));
 }

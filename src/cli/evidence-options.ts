@@ -40,7 +40,7 @@ export async function readEvidence(
   }
   const persistentVolumes = new Map<string, string>();
   for (const path of volumes) {
-    const found = await parsePersistentVolumes(await readSource(path, KUBERNETES_LIST, io.stdin));
+    const found = parsePersistentVolumes(await readSource(path, KUBERNETES_LIST, io.stdin));
     for (const [id, persistentVolume] of found) persistentVolumes.set(id, persistentVolume);
   }
   return {

@@ -75,6 +75,10 @@ function explain(error: unknown): string {
   if (error instanceof UserError) return `error: ${error.message}`;
   if (process.env.IVOL_DEBUG && error instanceof Error) return error.stack ?? error.message;
   const message = error instanceof Error ? error.message : String(error);
+  // JSON.parse takes any depth, and measuring that of a large plan would take a good part of its review.
+  if (message === "Maximum call stack size exceeded") {
+    return "error: The input is nested thousands of levels deep, more than ivol can follow. Check that it is the right file.";
+  }
   return `error: ${message}\nThis is a fault in ivol. Run again with IVOL_DEBUG=1 for a trace to report.`;
 }
 

@@ -21,3 +21,8 @@ function detectEncoding([a, b, c, d]: Buffer): "utf-8" | "utf-16le" | "utf-16be"
   if ((a === 0xfe && b === 0xff) || (a === 0 && b && c === 0 && d)) return "utf-16be";
   return "utf-8";
 }
+
+/** Files joined with `cat` keep their byte order marks, and old Macs end lines with a bare CR. */
+export function withPlainLines(text: string): string {
+  return text.replace(/^\uFEFF/gm, "").replace(/\r(?!\n)/g, "\n");
+}

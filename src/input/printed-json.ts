@@ -1,70 +1,88 @@
 import { UserError } from "../text/user-error";
+import { positionsIn } from "./position";
 import type { Source } from "./read";
+import { bare, isRemark, unreadLine } from "./remarks";
 
-/** A line that opens an object, or an array of objects. `[WARN] …` and YAML's `{ key: … }` do not. */
-const OPENING = /^[ \t]*(?:\{\s*(?:["}]|$(?![^]))|\[\s*(?:[{\]]|$(?![^])))/m;
-/** A line that can only be a piece of JSON. */
-const FRAGMENT = /^[ \t]*(?:"[^"\n]*"[ \t]*:|[,}\]])/m;
-/** How kubectl and ceph say that they failed. kubectl still prints the kinds that it was allowed to list. */
-const FAILURE = /^(?:error:|Error from server|Error E[A-Z]+:|\[errno \d).*/m;
+/** Space, the byte order marks of files joined with `cat`, and colour codes. */
+// eslint-disable-next-line no-control-regex -- a colour code starts with ESC
+const BLANK = /\s*(?:\u001b\[[\d;]*[mK]\s*)*/y;
+/** The start of an object, or of an array of objects. `[WARN] …` and YAML's `{ key: … }` are not. */
+const OPENING = /\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$)/y;
+const LINE = /.*/y;
+/** GitHub's Terraform wrapper prints the output once more, with `%` escaped. */
+const ECHO = /^::(?:debug::stdout: |set-output name=stdout::)(.*?)(?:%0[AD])*$/;
 
 /**
- * The JSON values in what a program printed, without the warnings and prompts around them. Empty if there is none.
- * A part of a value is an error, because the rest of it would be missed.
+ * The JSON values in what a program printed. Empty if it printed none. Otherwise each byte is part of a value or of a
+ * harmless remark, or is refused.
  */
 export function printedJson(source: Source): unknown[] {
   const { text } = source;
   const values: unknown[] = [];
-  for (let from = 0; ;) {
-    const offset = text.slice(from).search(OPENING);
-    if (offset < 0 && values.length === 0) return values;
-    refuseUnlessRemarks(source, from, offset < 0 ? text.length : from + offset);
-    if (offset < 0) return values;
-    const start = from + offset;
-    // Nearly always there is one value and nothing after it, and then nothing but the parser looks at it.
-    const whole = values.length === 0 ? parsed(text.slice(start)) : undefined;
-    if (whole !== undefined && !(whole instanceof SyntaxError)) return [whole];
-    from = endOfValue(text, start);
-    const value = parsed(text.slice(start, from));
-    if (value instanceof SyntaxError) throw syntaxFault(source, start, from, value);
-    values.push(value);
+  let latest = "";
+  for (let at = startOfData(text, 0); at < text.length; at = startOfData(text, at)) {
+    if (matchAt(OPENING, text, at) !== undefined) {
+      const { value, end } = parseValue(source, at, values.length);
+      values.push(value);
+      latest = text.slice(at, end).trimEnd();
+      at = end;
+      continue;
+    }
+    const line = matchAt(LINE, text, at) ?? "";
+    if (ECHO.exec(bare(line))?.[1]?.replaceAll("%25", "%") === latest) at += line.length;
+    else if (values.length > 0 || /\{\s*"/.test(text)) throw unreadLine(source, at);
+    else break;
+  }
+  return values;
+}
+
+/** Whether the first thing in a text that is no remark is JSON. */
+export function startsWithJson(text: string): boolean {
+  return matchAt(OPENING, text, startOfData(text, 0)) !== undefined;
+}
+
+/** The first place from `at` on that is neither blank nor a remark. */
+function startOfData(text: string, at: number): number {
+  for (;;) {
+    at += matchAt(BLANK, text, at)?.length ?? 0;
+    if (at >= text.length || matchAt(OPENING, text, at) !== undefined) return at;
+    const line = matchAt(LINE, text, at) ?? "";
+    if (!isRemark(line)) return at;
+    at += line.length;
   }
 }
 
-/** Where the first JSON value starts, or -1. */
-export function jsonStart(text: string): number {
-  return text.search(OPENING);
+function matchAt(sticky: RegExp, text: string, at: number): string | undefined {
+  sticky.lastIndex = at;
+  return sticky.exec(text)?.[0];
 }
 
-/** Refuses output in which the program says, between `from` and `to`, that it failed. */
-export function refuseFailure({ name, text }: Source, from = 0, to = text.length): void {
-  const match = FAILURE.exec(text.slice(from, to));
-  if (match === null) return;
-  const place = `${name}:${lineAt(text, from + match.index)}`;
-  throw new UserError(`${place}: the command that wrote this failed: ${match[0].slice(0, 300)}`);
-}
+/** Counting brackets takes a third as long as parsing. A wrong guess may cost a search of the whole text, so not many. */
+const MAX_GUESSES = 100;
 
-/** Text beside a value may be anything but a sign that the output is incomplete. */
-function refuseUnlessRemarks(source: Source, from: number, to: number): void {
-  refuseFailure(source, from, to);
-  const offset = source.text.slice(from, to).search(FRAGMENT);
-  if (offset < 0) return;
-  throw new UserError(
-    `${source.name}:${lineAt(source.text, from + offset)}: this is the middle of a JSON value whose start is ` +
-      "missing. Save the command's whole output again.",
-  );
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    return new SyntaxError((error as Error).message);
+function parseValue(source: Source, start: number, position: number): { value: unknown; end: number } {
+  const { text } = source;
+  let fault = "";
+  for (const findEnd of position < MAX_GUESSES ? [likelyEnd, closingBracket] : [closingBracket]) {
+    const end = findEnd(text, start);
+    try {
+      return { value: JSON.parse(text.slice(start, end)), end };
+    } catch (error) {
+      fault = (error as Error).message;
+    }
   }
+  throw syntaxFault(source, start, fault);
+}
+
+/** Programs print a value on one line, or indented, with only its last bracket at the start of a line. */
+function likelyEnd(text: string, start: number): number {
+  const isIndented = /^.\r?\n/.test(text.slice(start, start + 3));
+  const found = text.indexOf(isIndented ? (text[start] === "{" ? "\n}" : "\n]") : "\n", start);
+  return found < 0 ? text.length : found + (isIndented ? 2 : 0);
 }
 
 /** Just past the bracket that closes the value at `start`; `Infinity` if none does. */
-function endOfValue(text: string, start: number): number {
+function closingBracket(text: string, start: number): number {
   let depth = 0;
   let quoted = false;
   for (let at = start; at < text.length; at++) {
@@ -78,24 +96,22 @@ function endOfValue(text: string, start: number): number {
   return Infinity;
 }
 
-function syntaxFault({ name, text }: Source, start: number, end: number, error: SyntaxError): UserError {
-  const position = /at position (\d+)/.exec(error.message)?.[1];
+function syntaxFault({ name, text, holdsSecrets }: Source, start: number, message: string): UserError {
+  const position = /at position (\d+)/.exec(message)?.[1];
   const last = text.trimEnd().length;
   const at = position === undefined ? undefined : start + Number(position);
-  if (end === Infinity && (at === undefined || at >= last)) {
+  const place = (offset: number): string => `${name}:${positionsIn(text)(offset).line}`;
+  if (text[at ?? -1] === "\u001b" || message.includes("'\u001b'")) {
     return new UserError(
-      `${name}:${lineAt(text, last)}: the JSON is cut off here. Save the command's whole output again.`,
+      `${place(start)}: this JSON has colour codes in it. Save the command's output without colour.`,
     );
   }
-  const cause = error.message.replace(/(?: in JSON)? at position [^]*| is not valid JSON$/, "").replace(/\s+/g, " ");
-  return new UserError(
-    `${name}${at === undefined ? "" : `:${lineAt(text, at)}`}: this is not valid JSON (${cause}). ` +
-      "Save the command's output again, unchanged.",
-  );
-}
-
-function lineAt(text: string, position: number): number {
-  let line = 1;
-  for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
-  return line;
+  if (closingBracket(text, start) === Infinity && (at === undefined || at >= last)) {
+    return new UserError(`${place(last)}: the JSON is cut off here. Save the command's whole output again.`);
+  }
+  const cause = message.replace(/(?: in JSON)? at position [^]*| is not valid JSON$/, "").replace(/\s+/g, " ");
+  // The parser quotes the text around the fault.
+  const shown = holdsSecrets ? cause.replace(/, (\.\.\.)?".*/, "") : cause;
+  const fix = "Save the command's output again, unchanged.";
+  return new UserError(`${at === undefined ? name : place(at)}: this is not valid JSON (${shown}). ${fix}`);
 }

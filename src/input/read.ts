@@ -8,6 +8,8 @@ export type ByteStream = AsyncIterable<Buffer | string>;
 export interface Source {
   readonly name: string;
   readonly text: string;
+  /** No message may quote the text. */
+  readonly holdsSecrets?: boolean;
 }
 
 /** What a file should be, for messages, and how large it may be. */

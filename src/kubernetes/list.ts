@@ -1,83 +1,102 @@
-import { jsonStart, printedJson, refuseFailure } from "../input/printed-json";
+import { withPlainLines } from "../input/decode";
+import { positionsIn } from "../input/position";
+import { printedJson, startsWithJson } from "../input/printed-json";
 import type { InputKind, Source } from "../input/read";
+import { isFailure, isRemark, refuseFailure, unreadLine } from "../input/remarks";
+import { parseYaml } from "../input/yaml";
+import { MAX_DEPTH } from "../input/yaml/document";
 import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
+import { quoted } from "../text/wording";
 
 /** Just under the longest string that Node can hold. */
 export const KUBERNETES_LIST: InputKind = { noun: "a list of Kubernetes objects", maxMegabytes: 500 };
 
-/** Parsing YAML takes about a hundred times its size in memory. */
+/** Parsing YAML takes about 25 times its size in memory. */
 const MAX_YAML_MEGABYTES = 16;
-const YAML_START = /^(?:---|(?:- )?(?:apiVersion|kind|items|metadata|spec):)/m;
-/** What kubectl writes to standard error, and the prompt or Markdown fence that people copy along. */
-const REMARK = /^(?:Warning:|[IWE]\d{4} |No resources found|\$ |```).*/gm;
+const YAML_START = /^(?:---(?! [A-Z ]+ ---)|(?:- )?(?:apiVersion|kind|items|metadata|spec):)/m;
+/** How a line that is not indented starts in a Kubernetes object or list. */
+const YAML_LINE = /^(?:---|\.\.\.|[-#%{}[\]]|["']?[a-z]\w*["']? *:)/i;
+const LIST_FIELDS = ["apiVersion", "kind", "metadata", "items"];
 
 /**
  * The objects in the output of `kubectl get -o json` or `-o yaml`: lists or single objects, in one document or
  * several. Each has a `kind`; nothing else of it is checked. Messages name `command` as the way to get a good file.
  */
-export async function kubernetesObjects(source: Source, command: string): Promise<UnknownRecord[]> {
+export function kubernetesObjects(source: Source, command: string): UnknownRecord[] {
   const refuse = (fault: string): never => {
     throw new UserError(`${source.name} ${fault}. Expected the output of \`${command}\`.`);
   };
   if (!/\S/.test(source.text)) refuse("is empty");
-  const documents = isJson(source.text) ? printedJson(source) : await yamlDocuments(source, refuse);
-  if (documents.length === 0) refuse("holds no document");
+  const documents = isYaml(source.text) ? yamlDocuments(source, refuse) : printedJson(source);
+  if (documents.length === 0) refuse(whyNoDocument(source));
   const objects: UnknownRecord[] = [];
   for (const document of documents) collect(document, objects, refuse);
   return objects;
 }
 
 /** YAML may hold a line of JSON, in the annotation that `kubectl apply` leaves. */
-function isJson(text: string): boolean {
-  const start = jsonStart(text);
-  return start >= 0 && !YAML_START.test(text.slice(0, start));
+function isYaml(text: string): boolean {
+  return !startsWithJson(text) && YAML_START.test(withPlainLines(text));
 }
 
-async function yamlDocuments(source: Source, refuse: (fault: string) => never): Promise<unknown[]> {
-  const { name, text } = source;
-  if (/^(?:--- )?(?:RAW STORAGE|GLOBAL|POOLS)(?::| ---)/m.test(text)) refuse("is a report from Ceph");
+function whyNoDocument(source: Source): string {
+  const { text } = source;
   refuseFailure(source);
-  if (!YAML_START.test(text))
-    refuse(/^(?:NAMESPACE +)?NAME {2}/m.test(text) ? "is kubectl's table" : "has no Kubernetes object in JSON or YAML");
-  if (text.length > MAX_YAML_MEGABYTES * 2 ** 20) {
+  if (/^(?:--- )?(?:RAW STORAGE|GLOBAL|POOLS)(?::| ---)/m.test(text)) return "is a report from Ceph";
+  if (/^(?:NAMESPACE +)?NAME {2}/m.test(text)) return "is kubectl's table";
+  return YAML_START.test(text) ? "holds no document" : "has no Kubernetes object in JSON or YAML";
+}
+
+function yamlDocuments({ name, text: saved }: Source, refuse: (fault: string) => never): unknown[] {
+  if (saved.length > MAX_YAML_MEGABYTES * 2 ** 20) {
     refuse(`is larger than ${MAX_YAML_MEGABYTES} MB, the limit for YAML; JSON may be far larger`);
   }
-  const { parseAllDocuments } = await import("yaml");
-  const withoutRemarks = text.replace(/\r\n?/g, "\n").replace(REMARK, "");
-  return parseAllDocuments(withoutRemarks, { merge: true, logLevel: "silent" }).flatMap((document) => {
-    const [error] = document.errors;
-    if (error !== undefined) {
-      const cause = error.message.replace(/ at line \d[^]*/, "");
-      const advice = error.code === "DUPLICATE_KEY" ? "Put `---` between documents." : "Is it cut off, or edited?";
-      throw new UserError(`${name}:${error.linePos?.[0].line ?? 1}: this is not valid YAML (${cause}). ${advice}`);
-    }
-    try {
-      const value: unknown = document.toJS();
-      return value === null ? [] : [value];
-    } catch (fault) {
-      return refuse(`is not valid YAML (${(fault as Error).message})`);
-    }
+  const source = { name, text: withPlainLines(saved) };
+  // YAML would take many a log line for one more field.
+  const text = source.text.replace(/^[^\s-].*/gm, (line, offset: number) => {
+    if (isRemark(line)) return "";
+    if (YAML_LINE.test(line) && (line.startsWith("#") || !isFailure(line))) return line;
+    throw unreadLine(source, offset);
+  });
+  return parseYaml(text).flatMap((document) => {
+    if ("value" in document) return document.value === null ? [] : [document.value];
+    const { kind, reason, offset } = document.fault;
+    const advice = kind === "duplicate-key" ? "Put `---` between documents." : "Is it cut off, or edited?";
+    throw new UserError(`${name}:${positionsIn(text)(offset).line}: this can't be read as YAML (${reason}). ${advice}`);
   });
 }
 
-function collect(document: unknown, objects: UnknownRecord[], refuse: (fault: string) => never): void {
+function collect(document: unknown, objects: UnknownRecord[], refuse: (fault: string) => never, depth = 0): void {
+  if (depth > MAX_DEPTH) refuse(`has lists within lists more than ${MAX_DEPTH} deep`);
   const kind = valueAt(document, "kind");
   const isList = typeof kind === "string" && kind.endsWith("List");
   // `jq .items` leaves a bare array, and the API server has `null` for an empty list.
   const items = isList ? valueAt(document, "items") : Array.isArray(document) ? document : [document];
   if (items !== null && !Array.isArray(items)) return refuse("has a list without `items`");
   if (valueAt(document, "metadata", "continue")) refuse("is only one page of a longer list");
+  const unread = isRecord(document)
+    ? Object.keys(document).find((field) => isUnread(document, field, isList))
+    : undefined;
+  if (unread !== undefined) refuse(`has a field ${quoted(unread)}, which Kubernetes does not put there`);
   // The API server's own lists name their items' kind once, in their own.
   const itemKind = isList ? kind.slice(0, -"List".length) : "";
   for (const item of (items ?? []) as unknown[]) {
     if (!isRecord(item)) return refuse("holds something that is not a Kubernetes object");
     if (item.kind === "Status" && item.status === "Failure") refuse(`is an error: ${String(item.message)}`);
     if (typeof item.kind === "string" && item.items === undefined) objects.push(item);
-    else if (item.kind === "List") collect(item, objects, refuse);
+    else if (item.kind === "List") collect(item, objects, refuse, depth + 1);
     else if (itemKind !== "") objects.push({ ...item, kind: itemKind });
     else refuse(whyNoObject(item));
   }
+}
+
+/** Behind a log prefix such as `stdout: `, a second list is valid YAML: one more field of the document before it. */
+function isUnread(document: UnknownRecord, field: string, isList: boolean): boolean {
+  if (isList) return !LIST_FIELDS.includes(field);
+  const [inner] = field === "items" ? [] : [document[field]].flat();
+  if (typeof inner === "string") return /"(?:items|spec)"/.test(inner);
+  return (valueAt(inner, "items") ?? valueAt(inner, "spec")) !== undefined;
 }
 
 function whyNoObject(item: UnknownRecord): string {

@@ -8,8 +8,8 @@ const COMMAND = "kubectl get pv -o json";
 const EBS_VOLUME = /(?:^|\/)(vol-[0-9a-f]+)$/;
 
 /** The name of the PersistentVolume that stands on each EBS volume, by volume id. */
-export async function parsePersistentVolumes(source: Source): Promise<Map<string, string>> {
-  const objects = await kubernetesObjects(source, COMMAND);
+export function parsePersistentVolumes(source: Source): Map<string, string> {
+  const objects = kubernetesObjects(source, COMMAND);
   const volumes = objects.filter(({ kind }) => kind === "PersistentVolume");
   // Taken for an empty list, a list of claims would tell `cleanup` that no volume is in use.
   if (volumes.length === 0 && objects.length > 0) {

@@ -1,9 +1,13 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { withPlainLines } from "../input/decode";
+import { positionsIn } from "../input/position";
 import type { Source } from "../input/read";
+import { isFailure } from "../input/remarks";
+import { parseYaml } from "../input/yaml";
+import { MAX_DEPTH } from "../input/yaml/document";
 import type { Path, Problem } from "../spec/problem";
-import { isRecord, type UnknownRecord } from "../text/parsed";
+import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
 import type { LocatedProblem } from "./located-problem";
-import { aliasFault, type Explanation, MAX_ALIAS_EXPANSION, syntaxFault, TEMPLATE } from "./syntax";
+import { explain, type Explanation, TEMPLATE } from "./syntax";
 
 /** One Kubernetes-style object of a file: a YAML document, or an item of a list. */
 export interface ManifestDocument {
@@ -17,42 +21,32 @@ type Parsed = { readonly documents: ManifestDocument[]; readonly problems: Locat
 
 /** Parses YAML or JSON. Empty documents are left out. */
 export function parseDocuments({ name: file, text }: Source): Parsed {
-  const lineCounter = new LineCounter();
-  const at = (offset: number): { file: string; line: number; column: number } => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
-  };
+  const yaml = withPlainLines(text);
+  const positionOf = positionsIn(yaml);
+  const at = (offset: number): { file: string; line: number; column: number } => ({ file, ...positionOf(offset) });
   const documents: ManifestDocument[] = [];
   const problems: LocatedProblem[] = [];
   const refuse = (offset: number, why: Explanation): void =>
     void problems.push({ severity: "error", path: [], ...why, ...at(offset) });
 
-  // Files joined with `cat` keep their byte order marks, and old Macs end lines with a bare CR.
-  const yaml = text.replace(/^\uFEFF/gm, "").replace(/\r(?!\n)/g, "\n");
-  for (const document of parseAllDocuments(yaml, {
-    lineCounter,
-    merge: true,
-    prettyErrors: false,
-    logLevel: "error",
-  })) {
-    const fault = syntaxFault(document, yaml);
-    if (fault !== undefined) {
-      refuse(fault.offset, fault);
+  for (const document of parseYaml(yaml)) {
+    if ("fault" in document) {
+      const { offset, ...why } = explain(document.fault, yaml);
+      refuse(offset, why);
       // What follows a template's first action is noise.
-      if (fault.rule === TEMPLATE.rule) break;
+      if (why.rule === TEMPLATE.rule) break;
       continue;
     }
-    try {
-      for (const [value, base] of objectsOf(document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSION }))) {
-        const locate = (problem: Problem): LocatedProblem => ({
-          ...problem,
-          ...at(offsetOf(document, [...base, ...problem.path])),
-        });
-        if (isRecord(value)) documents.push({ file, value, locate });
-        else if (value !== null) refuse(offsetOf(document, base), NOT_AN_OBJECT);
-      }
-    } catch (error) {
-      refuse(document.range[0], aliasFault(error as Error));
+    const { offsetOf } = document;
+    for (const [value, base] of objectsOf(document.value, [])) {
+      const locate = (problem: Problem): LocatedProblem => ({
+        ...problem,
+        ...at(offsetOf([...base, ...problem.path])),
+      });
+      if (!isRecord(value)) {
+        if (value !== null) refuse(offsetOf(base), NOT_AN_OBJECT);
+      } else if (isBrokenList(value)) refuse(offsetOf(base), BROKEN_LIST);
+      else documents.push({ file, value, locate });
     }
   }
   if (documents.length === 0 && problems.length === 0) {
@@ -62,28 +56,32 @@ export function parseDocuments({ name: file, text }: Source): Parsed {
   return { documents, problems };
 }
 
-/** A document is one object, a `kind: List` of them, or a bare list as `jq` prints one. */
-function objectsOf(value: unknown): [unknown, Path][] {
-  if (Array.isArray(value)) return value.map((item, index) => [item, [index]]);
-  const isList = isRecord(value) && typeof value.kind === "string" && /list$/i.test(value.kind);
-  if (!isList || !Array.isArray(value.items)) return [[value, []]];
-  return value.items.map((item, index) => [item, ["items", index]]);
+/** A document is one object, a list of them as Kubernetes writes it, or a bare list as `jq` prints one. */
+function objectsOf(value: unknown, base: Path): [unknown, Path][] {
+  if (base.length === 0 && Array.isArray(value)) return value.flatMap((item, index) => objectsOf(item, [index]));
+  if (!isRecord(value) || !isList(value) || isBrokenList(value) || base.length > MAX_DEPTH) return [[value, base]];
+  // The API server's own lists name their items' kind and version once, in their own.
+  const kind = String(value.kind).slice(0, -"List".length);
+  const whole = (item: unknown): unknown =>
+    kind && isRecord(item) ? { apiVersion: value.apiVersion, kind, ...item } : item;
+  return (value.items as unknown[]).flatMap((item, index) => objectsOf(whole(item), [...base, "items", index]));
 }
 
-function offsetOf(document: Document, path: Path): number {
-  let node: unknown = document.contents;
-  let offset = document.contents?.range?.[0] ?? 0;
-  for (const step of path) {
-    if (isAlias(node)) node = node.resolve(document);
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
-    const item: unknown = isSeq(node) && typeof step === "number" ? node.items[step] : undefined;
-    const start = pair?.key ?? item;
-    if (!isNode(start)) break;
-    offset = start.range?.[0] ?? offset;
-    node = pair ? pair.value : item;
-  }
-  return offset;
+function isList({ kind, items }: UnknownRecord): boolean {
+  return typeof kind === "string" && /list$/i.test(kind) && Array.isArray(items);
 }
+
+/** kubectl prints `kind: List` last, and YAML takes an error that follows it for one more field. */
+function isBrokenList(value: UnknownRecord): boolean {
+  if (!isList(value)) return value.apiVersion !== undefined && value.kind === undefined && Array.isArray(value.items);
+  return Object.keys(value).some((field) => isFailure(`${field}: `)) || Boolean(valueAt(value, "metadata", "continue"));
+}
+
+const BROKEN_LIST: Explanation = {
+  rule: "incomplete-list",
+  message: "This list is cut off, is one page of several, or has an error of the command that printed it.",
+  fix: "Save the command's whole output again, and check that it succeeds.",
+};
 
 const EMPTY: Explanation = {
   rule: "empty-file",

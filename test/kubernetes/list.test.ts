@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { kubernetesObjects } from "../../src/kubernetes/list";
 
-const read = (text: string) => kubernetesObjects({ name: "list", text }, "kubectl get pv");
+const read = async (text: string) => kubernetesObjects({ name: "list", text }, "kubectl get pv");
 const items = ["a", "b"].map((name) => ({
   apiVersion: "v1",
   kind: "PersistentVolume",

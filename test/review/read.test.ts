@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync, realpathSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { ivol, run } from "../testbed/cli";
 import { publicCases, ROOT, scratch, scratchFile } from "../testbed/files";
 import { brief, changeOf, fixture, hclPlan, jsonOf, reviewOf } from "./plans";
@@ -84,6 +85,75 @@ test("plans printed one after another are all reviewed", async () => {
   const stdin = `${JSON.stringify(hclPlan("quiet_move"))}\n${text}\n`;
   const { json } = await ivol(["review", "-", "--format", "json"], { stdin });
   expect(json.findings[0]).toMatchObject({ kind: "data-loss", plan: "(standard input)#2" });
+});
+
+test("a second plan after a byte order mark is reviewed too", async () => {
+  const { code, json } = await ivol(["review", join(ROOT, "test/cases/both-plans-bom.json"), "--format", "json"]);
+  expect([code, json.findings[0]]).toMatchObject([1, { kind: "data-loss", address: "aws_ebs_volume.x", sizeGiB: 500 }]);
+});
+
+test("a stack that Terragrunt failed to plan is exit 2, though another's plan is there", async () => {
+  expect(await ivol(["review", join(ROOT, "test/cases/terragrunt-error.json")])).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringContaining("terragrunt-error.json:2: this holds an error"),
+  });
+});
+
+test("a line that is not understood is refused by its number, and is not quoted", async () => {
+  const { code, stderr } = await reviewText(`${wrong.empty.trim()}\npassword = hunter2\n`);
+  expect([code, stderr.includes("(standard input):2: "), stderr.includes("hunter2")]).toEqual([2, true, false]);
+});
+
+describe("a plan that has resources and lists no changes", () => {
+  const inModule = (mode: string) => ({
+    root_module: { child_modules: [{ resources: [{ mode, type: "a", address: "a.b" }] }] },
+  });
+  const reviewWith = (fields: object) => reviewOf({ format_version: "1.2", planned_values: {}, ...fields });
+
+  test.each([
+    ["in its state", { prior_state: { values: inModule("managed") } }],
+    ["in its state, with an empty list", { prior_state: { values: inModule("managed") }, resource_changes: [] }],
+    ["in its planned values", { planned_values: inModule("managed"), resource_changes: null }],
+  ])("%s is refused", async (_, fields) => {
+    expect(await reviewWith(fields)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("does not say what happens"),
+    });
+  });
+
+  test("passes if they are all data sources", async () => {
+    expect((await reviewWith({ prior_state: { values: inModule("data") } })).code).toBe(0);
+  });
+});
+
+test("appending any text or plan to a failing plan never makes it pass", async () => {
+  const lone = readFileSync(join(ROOT, "test/cases/both-plans-bom.json"), "utf8").trim().split("\n").at(-1)!;
+  const failing = fc.constantFrom(text, pretty, lone);
+  const plan = fc.oneof(
+    failing,
+    fc.constantFrom(wrong.empty, wrong.errored, wrong.shownState, JSON.stringify(hclPlan("quiet_move"))),
+  );
+  const piece = fc.oneof(
+    plan,
+    fc
+      .tuple(plan, fc.nat(300), fc.boolean())
+      .map(([whole, cut, head]) => (head ? whole.slice(0, cut) : whole.slice(-cut))),
+    fc.constantFrom("\n", "\r\n", "\uFEFF", "\u001b[0m", "\0", "$ ", "::debug::stdout: ", "Warning: ", ",", "}", "[]"),
+    fc.constant(',"resource_changes":[]}'),
+    fc.string({ unit: "binary" }),
+    fc.json(),
+  );
+  const codes = new Set<number | null>();
+  await fc.assert(
+    fc.asyncProperty(failing, fc.array(piece, { maxLength: 4 }), async (first, rest) => {
+      const { code, stderr } = await reviewText(first + rest.join(""));
+      codes.add(code);
+      return code !== 0 && !stderr.includes("fault in ivol");
+    }),
+    { seed: Number(process.env.IVOL_SEED ?? 1), numRuns: 500 },
+  );
+  expect(codes).toEqual(new Set([1, 2]));
 });
 
 test("a file named twice is counted once", async () => {

@@ -1,7 +1,8 @@
 import { decodeText } from "../../input/decode";
 import { printedJson } from "../../input/printed-json";
 import { type ByteStream, type InputKind, readBytes, type Source, sourceName } from "../../input/read";
-import { isRecord, type UnknownRecord } from "../../text/parsed";
+import { refuseFailure } from "../../input/remarks";
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import { parsePlan, type Plan } from "./plan";
 
@@ -20,9 +21,6 @@ const WRONG_TEXTS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^(resource|module|provider|terraform) [^\n]*\{\s*$/m, "is Terraform configuration, not a plan"],
 ];
-
-/** A line on which Terraform says that it failed, plain or in its coloured box. No line of JSON starts like this. */
-const ERROR_LINE = /(?:[│ ]|\p{Cc}\[[\d;]*m)*Error: /uy;
 
 /** JSON documents, known by a key that no plan has. */
 const WRONG_DOCUMENTS: readonly (readonly [string, string])[] = [
@@ -60,8 +58,6 @@ function plansIn(source: Source): Plan[] {
   if (!head.includes('"format_version"')) {
     for (const [sign, fault] of WRONG_TEXTS) if (sign.test(head)) refuse(fault);
   }
-  // Of several folders, one that could not be shown leaves only this behind.
-  if (holdsError(text)) refuse("holds an error from Terraform, so a plan is missing");
   const documents = parsedJson(source);
   if (documents.length === 0) refuse("is not JSON");
   return documents.map((document, position) => {
@@ -74,24 +70,14 @@ function plansIn(source: Source): Plan[] {
   });
 }
 
-/** Tries each line's start. A plan is one long line, and a search along it would take a sixth as long as parsing it. */
-function holdsError(text: string): boolean {
-  let start = 0;
-  do {
-    ERROR_LINE.lastIndex = start;
-    if (ERROR_LINE.test(text)) return true;
-    start = text.indexOf("\n", start) + 1;
-  } while (start > 0);
-  return false;
-}
-
-function parsedJson(source: Source): unknown[] {
+function parsedJson({ name, text }: Source): unknown[] {
+  const source = { name, text, holdsSecrets: true };
   try {
-    return printedJson(source);
+    const documents = printedJson(source);
+    if (documents.length === 0) refuseFailure(source);
+    return documents;
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    // The parser quotes the text around a fault, and a plan holds secrets in clear.
-    throw new UserError(`${error.message.replace(/, (\.\.\.)?".*"(\.\.\.)?\)/, ")")} ${HOW_TO_MAKE}`);
+    throw error instanceof UserError ? new UserError(`${error.message} ${HOW_TO_MAKE}`) : error;
   }
 }
 
@@ -104,7 +90,8 @@ function faultOf(document: UnknownRecord): string | undefined {
     : "is JSON, but not a plan";
 }
 
-function refuseUnusable({ format_version: version, errored }: UnknownRecord, name: string): void {
+function refuseUnusable(document: UnknownRecord, name: string): void {
+  const { format_version: version, errored } = document;
   if (parseInt(String(version)) > NEWEST_FORMAT) {
     throw new UserError(
       `${name} has plan format ${String(version)}; this version of ivol reads 0.x and ${NEWEST_FORMAT}.x. Upgrade ivol.`,
@@ -116,4 +103,25 @@ function refuseUnusable({ format_version: version, errored }: UnknownRecord, nam
         "Mend the error that `terraform plan` printed, and plan again.",
     );
   }
+  // Terraform lists every resource among the changes, as `no-op` if it has none.
+  const changes = document.resource_changes ?? [];
+  const modules = [
+    valueAt(document, "prior_state", "values", "root_module"),
+    valueAt(document, "planned_values", "root_module"),
+  ];
+  if (Array.isArray(changes) && !changes.some(isManaged) && holdManaged(modules)) {
+    throw new UserError(
+      `${name} has resources, but does not say what happens to any of them. It was filtered, or made with ` +
+        `-refresh-only or with a -target that matches nothing. ${HOW_TO_MAKE}`,
+    );
+  }
+}
+
+function isManaged(resource: unknown): boolean {
+  return valueAt(resource, "mode") !== "data";
+}
+
+function holdManaged(modules: unknown[]): boolean {
+  const all = (key: string): unknown[] => modules.flatMap((module) => valueAt(module, key) ?? []);
+  return modules.length > 0 && (all("resources").some(isManaged) || holdManaged(all("child_modules")));
 }

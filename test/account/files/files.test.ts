@@ -65,5 +65,5 @@ test.each([
   [{ kind: "PersistentVolumeClaim" }, "holds a PersistentVolumeClaim and no PersistentVolume"],
   [{ kind: "PersistentVolume", metadata: { name: "a" } }, "no name or no spec"],
 ])("a list of %j is not taken for one that names no volume", async (item, message) => {
-  await expect(parsePersistentVolumes(source({ kind: "List", items: [item] }))).rejects.toThrow(message);
+  expect(() => parsePersistentVolumes(source({ kind: "List", items: [item] }))).toThrow(message);
 });
