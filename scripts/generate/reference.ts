@@ -4,8 +4,8 @@ import { spelled } from "../../src/mount-options/check";
 import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../src/mount-options/table";
 import { DEPLOY_RULES } from "../../src/spec/deployable";
 import type { Field, ObjectField } from "../../src/spec/field-kinds";
-import { GROUP_SPEC } from "../../src/spec/group";
 import { FORMS } from "../../src/spec/forms";
+import { GROUP_SPEC } from "../../src/spec/group";
 import { RULE_SETS } from "../../src/spec/rules";
 import { BY_LIST_KEY } from "../../src/spec/rules/enforcement";
 import { SHAPE_RULES } from "../../src/spec/shape";
@@ -68,9 +68,9 @@ function volumeTypes() {
       code(type),
       range(size),
       iops
-        ? `${range(iops)}; ${thousands(iops.perGiB)} per GiB${iops.baseline ? ` above ${thousands(iops.baseline)}` : "; required"}`
+        ? `${range(iops)}${iops.perGiB ? `; ${thousands(iops.perGiB)} per GiB${iops.baseline ? ` above ${thousands(iops.baseline)}` : ""}` : ""}${iops.baseline ? "" : "; required"}`
         : "",
-      throughput ? `${range(throughput)}; ${1 / throughput.iopsPerMiB} per IOPS` : "",
+      throughput ? `${range(throughput)}${throughput.iopsPerMiB ? `; ${1 / throughput.iopsPerMiB} per IOPS` : ""}` : "",
       boots ? "yes" : "no",
       Object.entries({ GiB: old?.size, IOPS: old?.iops, "MiB/s": old?.throughput })
         .flatMap(([unit, most]) => (most ? `${thousands(most)} ${unit}` : []))

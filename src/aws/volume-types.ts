@@ -6,10 +6,12 @@ export interface Range {
 export interface VolumeTypeLimits {
   readonly size: Range;
   /** Absent where IOPS can't be set. `baseline` is the default, and valid at any size; without one, IOPS are required. */
-  readonly iops?: Range & { readonly perGiB: number; readonly baseline?: number };
+  readonly iops?: Range & { readonly perGiB?: number; readonly baseline?: number };
   /** In MiB/s. Absent where it can't be set. */
-  readonly throughput?: Range & { readonly iopsPerMiB: number; readonly baseline: number };
+  readonly throughput?: Range & { readonly iopsPerMiB?: number; readonly baseline: number };
   readonly boots: boolean;
+  /** The newest AWS provider for Terraform that is known to refuse the type. */
+  readonly refusedByProvider?: string;
   /** The lower ceilings under a launch configuration. Absent where one can't make the type at all. */
   readonly launchConfiguration?: { readonly size: number; readonly iops?: number; readonly throughput?: number };
 }
@@ -26,6 +28,14 @@ const TYPES = {
     boots: true,
     launchConfiguration: { size: 16_384, iops: 16_000, throughput: 1000 },
   },
+  // AWS's API reference gives the ranges of the adaptive types and no ratios, so none is enforced.
+  gp3a: {
+    size: { min: 1, max: 65_536 },
+    iops: { min: 1000, max: 80_000, baseline: GP3_BASELINE.iops },
+    throughput: { min: 125, max: 2000, baseline: GP3_BASELINE.throughput },
+    boots: true,
+    refusedByProvider: "6.25.0",
+  },
   gp2: { size: { min: 1, max: 16_384 }, boots: true, launchConfiguration: { size: 16_384 } },
   io1: {
     size: { min: 4, max: 16_384 },
@@ -34,6 +44,7 @@ const TYPES = {
     launchConfiguration: { size: 16_384, iops: 20_000 },
   },
   io2: { size: { min: 4, max: 65_536 }, iops: { min: 100, max: 256_000, perGiB: 1000 }, boots: true },
+  io2a: { size: { min: 4, max: 65_536 }, iops: { min: 100, max: 256_000 }, boots: true, refusedByProvider: "6.25.0" },
   st1: { size: { min: 125, max: 16_384 }, boots: false, launchConfiguration: { size: 16_384 } },
   sc1: { size: { min: 125, max: 16_384 }, boots: false, launchConfiguration: { size: 16_384 } },
   standard: { size: { min: 1, max: 1024 }, boots: true, launchConfiguration: { size: 1024 } },

@@ -2,6 +2,7 @@ import { DIALECTS } from "../manifest/dialects";
 import { expectGroups, readSources } from "../manifest/files";
 import { inInputOrder, ownedBy, parseManifests } from "../manifest/groups";
 import { jsonText } from "../report/json";
+import { wrapped } from "../report/terminal";
 import { hasErrors } from "../spec/problem";
 import { counted, listed } from "../text/wording";
 import { EXIT, formatOption, type Subcommand } from "./command";
@@ -28,21 +29,31 @@ export const command: Subcommand<{ readonly format: string }> = {
     const distinct = new Map(found.map((each) => [JSON.stringify([each.file, each.line, each.path, each.rule]), each]));
     const problems = inInputOrder([...distinct.values()], sources);
 
+    const passedOver = DIALECTS.flatMap((dialect) =>
+      ownedBy(dialect, documents).filter(({ value }) => dialect.passesOver?.(value)),
+    ).length;
+    const checked = { groups: manifests.groups.length, storageObjects: others - passedOver };
+    const unchecked = { storageObjects: passedOver, otherDocuments: manifests.skipped };
     if (format === "json") {
-      io.print(jsonText({ problems: problemsJson(problems) }));
+      io.print(jsonText({ problems: problemsJson(problems), unchecked }));
     } else {
-      const groups = manifests.groups.length;
-      const checked = [
-        ...(groups > 0 ? [counted(groups, "group")] : []),
-        ...(others > 0 ? [counted(others, "storage object")] : []),
-      ];
       if (problems.length > 0) io.print(`${problemsText(problems, io)}\n`);
-      io.print(
-        hasErrors(problems)
-          ? `${problemCounts(problems)}.`
-          : `Checked ${listed(checked, "and")}: ${problemCounts(problems)}.`,
+      const read = amounts([checked.groups, "group", ""], [checked.storageObjects, "storage object", ""]) || "nothing";
+      const unread = amounts(
+        [unchecked.storageObjects, "storage object", " whose driver or filesystem ivol does not know"],
+        [unchecked.otherDocuments, "document", " of another kind"],
       );
+      io.print(`${hasErrors(problems) ? "" : `Checked ${read}: `}${problemCounts(problems)}.`);
+      if (unread !== "" && !hasErrors(problems)) io.print(wrapped(`Not checked: ${unread}.`, io.columns));
     }
     return hasErrors(problems) ? EXIT.found : EXIT.nothingFound;
   },
 };
+
+/** `2 groups and 1 storage object`, without what there is none of. */
+function amounts(...parts: (readonly [count: number, noun: string, qualifier: string])[]): string {
+  return listed(
+    parts.flatMap(([count, noun, qualifier]) => (count > 0 ? counted(count, noun) + qualifier : [])),
+    "and",
+  );
+}

@@ -5,6 +5,8 @@ import type { LocatedProblem } from "./located-problem";
 
 /** One way of writing groups or disks down. `dialects/index.ts` lists them. */
 export interface Dialect {
+  /** A document of any other API group is someone else's, however like one of ours its kind is. */
+  readonly apiGroups: readonly string[];
   owns(document: UnknownRecord): boolean;
   /** For a document that no dialect owns: the kind of this one that it must have meant. `kind` is as it was written. */
   meantKind?(apiVersion: string, kind: string | undefined): string | undefined;
@@ -15,6 +17,8 @@ export interface Dialect {
   ): { drafts: Draft[]; notes?: LocatedProblem[] };
   /** For `ivol validate`, the problems of documents that are no groups. `all` has those of every dialect. */
   check?(documents: readonly ManifestDocument[], all: readonly ManifestDocument[]): LocatedProblem[];
+  /** Whether `check` knows too little of a document to say that it is sound. */
+  passesOver?(document: UnknownRecord): boolean;
 }
 
 /** A group as a dialect reads it from a document, before the rules have seen it. */

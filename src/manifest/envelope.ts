@@ -60,7 +60,9 @@ export function withoutNulls(field: Field, value: unknown): unknown {
   );
 }
 
-/** Whether a field's name says that it is about disks or their fate. Ignoring such a field could delete data. */
+/** Whether a field's name says that it is about disks. Ignoring such a field could delete data, or starve it of IOPS. */
 export function isAboutVolumes(name: string): boolean {
-  return /volume|terminat|retain|retention|delete|disk|blockdevice/i.test(name);
+  const about =
+    /volume|terminat|retain|retention|delete|disk|blockdevice|iops|throughput|encrypt|snapshot|storage|^(root|ebs|mount)/i;
+  return about.test(name);
 }

@@ -26,21 +26,22 @@ export interface Manifests {
   readonly notes: readonly LocatedProblem[];
   /** Every document that a dialect owns, for what reads more than groups. */
   readonly documents: readonly ManifestDocument[];
+  /** How many documents no dialect owns. */
+  readonly skipped: number;
 }
 
 /** Reads and checks the groups in these files. A document may refer to one in another file. */
 export function parseManifests(sources: readonly Source[], defaultCluster?: string): Manifests {
   const parsed = sources.map(parseDocuments);
   const reading = parsed.flatMap(({ problems }) => problems);
-  const documents = parsed
-    .flatMap((each) => each.documents)
-    .filter(({ value, locate }) => {
-      const isOwned = DIALECTS.some((dialect) => dialect.owns(value));
-      // A document with a misspelt `kind` key would pass for a fragment.
-      const miss = isOwned && value.kind !== undefined ? undefined : nearMiss(value);
-      if (miss !== undefined) reading.push(locate(miss));
-      return isOwned && miss === undefined;
-    });
+  const all = parsed.flatMap((each) => each.documents);
+  const documents = all.filter(({ value, locate }) => {
+    const isOwned = DIALECTS.some((dialect) => dialect.owns(value));
+    // A document with a misspelt `kind` key would pass for a fragment.
+    const miss = isOwned && value.kind !== undefined ? undefined : nearMiss(value);
+    if (miss !== undefined) reading.push(locate(miss));
+    return isOwned && miss === undefined;
+  });
   const readings = DIALECTS.flatMap((dialect) => dialect.groups?.(ownedBy(dialect, documents), defaultCluster) ?? []);
   const positions = new Map(documents.map((document, index) => [document, index]));
   const rank = ({ document }: Draft): number => positions.get(document) ?? 0;
@@ -64,6 +65,7 @@ export function parseManifests(sources: readonly Source[], defaultCluster?: stri
     problems: inInputOrder([...reading, ...checking], sources),
     notes: reading.filter(({ severity }) => severity === "warning"),
     documents,
+    skipped: all.length - documents.length,
   };
 }
 

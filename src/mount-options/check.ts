@@ -4,6 +4,7 @@ import {
   ANY_FILESYSTEM,
   DEFAULT_FILESYSTEM,
   DEVICE_SOURCES,
+  EBS_CSI_DRIVERS,
   FILESYSTEMS,
   type MountOptionRule,
   ONE_OPTION,
@@ -18,6 +19,8 @@ import {
 export interface MountTarget {
   /** The field of a PersistentVolume's spec that names its source: `local`, `hostPath`, `csi`, `nfs` and so on. */
   readonly source: string;
+  /** For `csi`, the driver's name. Only the options of the EBS drivers are known. */
+  readonly driver?: string;
   /** @default "Filesystem" */
   readonly mode?: "Filesystem" | "Block";
   /** @default "ext4" */
@@ -53,8 +56,8 @@ export function checkMountOptions(target: MountTarget, mountOptions: readonly st
     return [problem("mount-options-not-taken", 0, notForSource(target.source))];
   }
   const filesystem = target.filesystem || DEFAULT_FILESYSTEM;
-  const table = own(FILESYSTEMS, filesystem);
-  if (table === undefined || !DEVICE_SOURCES.includes(target.source)) return [];
+  const table = optionTable(target);
+  if (table === undefined) return [];
 
   const options = split(mountOptions);
   return [
@@ -65,6 +68,18 @@ export function checkMountOptions(target: MountTarget, mountOptions: readonly st
     ...repeats(options, table),
     ...unmetNeeds(options, table),
   ].sort((a, b) => a.index - b.index);
+}
+
+/** Whether the options of a target are checked at all. */
+export function knowsOptionsOf(target: MountTarget): boolean {
+  return (
+    target.mode === "Block" || SOURCES_WITHOUT_OPTIONS.includes(target.source) || optionTable(target) !== undefined
+  );
+}
+
+function optionTable({ source, driver = "", filesystem }: MountTarget): OptionTable | undefined {
+  const isDevice = source === "csi" ? EBS_CSI_DRIVERS.includes(driver) : DEVICE_SOURCES.includes(source);
+  return isDevice ? own(FILESYSTEMS, filesystem || DEFAULT_FILESYSTEM) : undefined;
 }
 
 export const NOT_FOR_BLOCK: Fault = {

@@ -186,6 +186,9 @@ export const DEFAULT_FILESYSTEM = "ext4";
 /** The sources of a PersistentVolume whose options reach mount(8) as they are, with the source's `fsType`. */
 export const DEVICE_SOURCES: readonly string[] = ["local", "awsElasticBlockStore", "iscsi", "fc"];
 
+/** The CSI drivers that mount an EBS volume with its options as they are: the add-on, and that of EKS Auto Mode. */
+export const EBS_CSI_DRIVERS: readonly string[] = ["ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com"];
+
 /** The sources to which Kubernetes gives no mount options. */
 export const SOURCES_WITHOUT_OPTIONS: readonly string[] = ["hostPath", "flexVolume"];
 

@@ -1,5 +1,5 @@
 import { NOT_FOR_BLOCK, notForSource } from "../mount-options/check";
-import { DEFAULT_FILESYSTEM, DEVICE_SOURCES, MOUNT_OPTION_RULES, type MountOptionRule, ONE_OPTION, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
+import { DEFAULT_FILESYSTEM, DEVICE_SOURCES, EBS_CSI_DRIVERS, MOUNT_OPTION_RULES, type MountOptionRule, ONE_OPTION, SOURCES_WITHOUT_OPTIONS } from "../mount-options/table";
 import { API } from "../spec/group";
 import { literal } from "../spec/rules/cel";
 import type { Refusal } from "../spec/rules/enforcement";
@@ -17,7 +17,8 @@ function filesystem(): string {
   const of = (fsType: string): string =>
     `(has(${fsType}) && ${fsType} != '' ? ${fsType} : ${literal(DEFAULT_FILESYSTEM)})`;
   const sources = DEVICE_SOURCES.map((source) => `${hasSource(source)} ? ${of(`object.spec.${source}.fsType`)} : `);
-  return `${sources.join("")}''`;
+  const isEbs = `${hasSource("csi")} && object.spec.csi.driver in ${literal(EBS_CSI_DRIVERS)}`;
+  return `${sources.join("")}${isEbs} ? ${of("object.spec.csi.fsType")} : ''`;
 }
 
 function validations(name: MountOptionRule, refusals: readonly Refusal[]): object[] {

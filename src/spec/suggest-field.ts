@@ -13,6 +13,7 @@ const SYNONYMS: Readonly<Record<string, string>> = {
   deviceName: "device",
   instanceType: "machineType",
   kmsKeyId: "key",
+  rootProvisionedIops: "rootVolumeIops",
   tags: "cloudLabels",
   userData: "additionalUserData",
   volumeSize: "size",

@@ -130,6 +130,8 @@ test.each([
   [KOPS, "SSHCredential"],
   ["v1", "PersistentVolumeClaim"],
   ["cluster.x-k8s.io/v1beta1", "Cluster"],
+  ["ocs.openshift.io/v1alpha1", "StorageClaim"],
+  ["example.com/v1", "InstanceGroups"],
 ])("under %s, the kind %s is skipped", (apiVersion, kind) => {
   expect(read(JSON.stringify({ apiVersion, kind })).problems).toEqual([]);
 });

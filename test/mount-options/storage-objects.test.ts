@@ -17,7 +17,7 @@ test.each([
   expect(checkStorageObject(document)).toMatchObject([{ rule: "mount-option-unknown", path: ["mountOptions", 1] }]);
 });
 
-test.each(["ebs.csi.aws.com", "kubernetes.io/no-provisioner"])("a class of %s with no fsType passes", (provisioner) => {
+test.each(["efs.csi.aws.com", "kubernetes.io/no-provisioner"])("a class of %s with no fsType passes", (provisioner) => {
   expect(checkStorageObject(storageClass(provisioner, {}, "nfsvers=4.1"))).toEqual([]);
 });
 

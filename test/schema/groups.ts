@@ -117,12 +117,12 @@ function ebsEdges() {
     const volumes = [
       ...varied("size", [size.min, size.max, launchConfiguration?.size], { iops: iops?.min }),
       ...varied("iops", [iops?.min ?? 3000, iops?.max, launchConfiguration?.iops]),
-      ...varied("iops", [iops && 10 * iops.perGiB], { size: 10 }),
+      ...varied("iops", [iops?.perGiB && 10 * iops.perGiB], { size: 10 }),
       ...varied("iops", [iops?.baseline], { size: 1 }),
-      ...varied("iops", [iops && ROOT_SIZE_BY_ROLE.Node! * iops.perGiB], { size: undefined }),
+      ...varied("iops", [iops?.perGiB && ROOT_SIZE_BY_ROLE.Node! * iops.perGiB], { size: undefined }),
       ...varied("throughput", [throughput?.min ?? 125, throughput?.max, launchConfiguration?.throughput]),
-      ...varied("throughput", [throughput && 3000 / throughput.iopsPerMiB], { iops: undefined }),
-      ...varied("iops", [throughput && 900 * throughput.iopsPerMiB], { throughput: 900 }),
+      ...varied("throughput", [throughput?.iopsPerMiB && 3000 / throughput.iopsPerMiB], { iops: undefined }),
+      ...varied("iops", [throughput?.iopsPerMiB && 900 * throughput.iopsPerMiB], { throughput: 900 }),
       ...[{ iops: undefined }, { key: "k" }, { key: "k", encrypted: false }].map((more) => ({ ...roomy, ...more })),
     ];
     return volumes.flatMap((volume) => {

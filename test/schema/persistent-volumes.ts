@@ -8,6 +8,7 @@ const SOURCES = {
   fc: { wwids: ["1"] },
   flexVolume: { driver: "test/test" },
   csi: { driver: "ebs.csi.aws.com", volumeHandle: "vol-1" },
+  otherCsi: { driver: "efs.csi.aws.com", volumeHandle: "fs-1" },
   hostPath: { path: "/data" },
   nfs: { server: "127.0.0.1", path: "/data" },
 };
@@ -29,7 +30,7 @@ export const persistentVolume = ({ source = "local", fsType, volumeMode, mountOp
     capacity: { storage: "1Gi" },
     accessModes: ["ReadWriteOnce"],
     nodeAffinity: ON_A_NODE,
-    [source]: { ...SOURCES[source], ...(!["hostPath", "nfs"].includes(source) && { fsType }) },
+    [source === "otherCsi" ? "csi" : source]: { ...SOURCES[source], ...(!["hostPath", "nfs"].includes(source) && { fsType }) },
     volumeMode,
     mountOptions,
   },

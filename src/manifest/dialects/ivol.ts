@@ -1,6 +1,6 @@
 import { basename, extname } from "node:path";
 import { VOLUME_SET } from "../../spec/disks/fields";
-import { API_VERSION, GROUP_SPEC } from "../../spec/group";
+import { API, API_VERSION, GROUP_SPEC } from "../../spec/group";
 import { isRecord } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
 import type { Dialect, Draft } from "../dialect";
@@ -8,6 +8,7 @@ import type { ManifestDocument } from "../documents";
 import { envelopeProblems, identityOf, withoutNulls } from "../envelope";
 
 export const IVOL: Dialect = {
+  apiGroups: [API.group],
   owns: ({ apiVersion, kind }) => apiVersion === API_VERSION && kind === "InstanceGroup",
   meantKind: (apiVersion, kind = "") =>
     apiVersion.startsWith("ivol.dev/") ? "InstanceGroup" : nearest(kind, ["InstanceGroup"]),
@@ -16,6 +17,7 @@ export const IVOL: Dialect = {
 
 /** A piece of a manifest of ours, as docs show them: a `spec`, or its fields, with no apiVersion and no kind. */
 export const FRAGMENT: Dialect = {
+  apiGroups: [],
   owns: (document) =>
     document.kind === undefined && document.apiVersion === undefined && [document.spec, document].some(hasVolumeField),
   groups: (documents) => ({ drafts: documents.map(fragmentDraft) }),

@@ -9,9 +9,12 @@ import type { Dialect } from "../dialect";
 import type { ManifestDocument } from "../documents";
 import type { LocatedProblem } from "../located-problem";
 
+const API_GROUP = "storage.metalk8s.scality.com";
+
 export const METALK8S: Dialect = {
+  apiGroups: [API_GROUP],
   owns: ({ apiVersion, kind }) => kind === "Volume" && typeof apiVersion === "string" && /metalk8s/i.test(apiVersion),
-  meantKind: (apiVersion) => (apiVersion.startsWith("storage.metalk8s.scality.com/") ? "Volume" : undefined),
+  meantKind: (apiVersion) => (apiVersion.startsWith(`${API_GROUP}/`) ? "Volume" : undefined),
   check: (_, all) => metalk8sHosts(all).flatMap((host) => host.problems),
 };
 

@@ -1,7 +1,7 @@
-import { checkMountOptions, type MountTarget } from "../../mount-options/check";
+import { checkMountOptions, knowsOptionsOf, type MountTarget } from "../../mount-options/check";
 import { DEVICE_SOURCES, SOURCES_WITHOUT_OPTIONS } from "../../mount-options/table";
 import { choice, type Field, list, text } from "../../spec/field-kinds";
-import type { Path, Problem } from "../../spec/problem";
+import { error, type Path, type Problem } from "../../spec/problem";
 import { checkShape } from "../../spec/shape";
 import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
@@ -9,7 +9,7 @@ import type { Dialect } from "../dialect";
 
 /** Kubernetes sets no limit but the size of a request. These are far beyond the one page that mount(2) takes. */
 const MOUNT_OPTIONS = list("Mount options.", 1024, text("One option.", 65_536, { mayBeEmpty: true }));
-const FILESYSTEM = text("The filesystem.", 65_536, { mayBeEmpty: true });
+const NAME = text("A filesystem or a driver.", 65_536, { mayBeEmpty: true });
 const MODE = choice("The volume's mode.", ["Filesystem", "Block"]);
 
 /** The sources of the volumes that Kubernetes's own provisioners make. */
@@ -18,16 +18,15 @@ const PROVISIONED: ReadonlyMap<unknown, string> = new Map([
   ["kubernetes.io/host-path", "hostPath"],
 ]);
 
-/** A source whose options pass through. */
-const OTHER = "other";
-
 const KINDS = ["StorageClass", "PersistentVolume"];
 
 /** Kubernetes's own objects, of which only the mount options are checked. */
 export const STORAGE_OBJECTS: Dialect = {
+  apiGroups: ["storage.k8s.io"],
   owns: ({ kind }) => KINDS.includes(kind as string),
   meantKind: (_, kind = "") => nearest(kind, KINDS),
   check: (documents) => documents.flatMap(({ value, locate }) => checkStorageObject(value).map(locate)),
+  passesOver: (document) => !knowsOptionsOf(mountOf(document).target),
 };
 
 /** Reads a field that may be absent, and records a malformed one. */
@@ -35,6 +34,19 @@ type Read = <Value>(field: Field, ...path: Path) => Value | undefined;
 
 /** What is wrong with the mount options of a PersistentVolume or StorageClass, with paths from the document's root. */
 export function checkStorageObject(document: UnknownRecord): Problem[] {
+  const { target, options, path, malformed } = mountOf(document);
+  if (malformed.length > 0) return malformed;
+  return checkMountOptions(target, options).map(({ rule, index, message, fix }) =>
+    error(rule, [...path, index], message, fix),
+  );
+}
+
+function mountOf(document: UnknownRecord): {
+  target: MountTarget;
+  options: string[];
+  path: Path;
+  malformed: Problem[];
+} {
   const isClass = document.kind === "StorageClass";
   const malformed: Problem[] = [];
   const read: Read = <Value>(field: Field, ...path: Path) => {
@@ -45,25 +57,27 @@ export function checkStorageObject(document: UnknownRecord): Problem[] {
   const path = isClass ? ["mountOptions"] : ["spec", "mountOptions"];
   const options = read<string[]>(MOUNT_OPTIONS, ...path) ?? [];
   const target = isClass ? classTarget(document, read) : volumeTarget(document, read);
-  if (malformed.length > 0) return malformed;
-  return checkMountOptions(target, options).map(({ index, ...found }) => ({
-    severity: "error",
-    path: [...path, index],
-    ...found,
-  }));
+  return { target, options, path, malformed };
 }
 
 function volumeTarget(volume: UnknownRecord, read: Read): MountTarget {
   const known = [...SOURCES_WITHOUT_OPTIONS, ...DEVICE_SOURCES];
-  const source = known.find((name) => isRecord(valueAt(volume, "spec", name))) ?? OTHER;
-  return { source, mode: read(MODE, "spec", "volumeMode"), filesystem: read(FILESYSTEM, "spec", source, "fsType") };
+  const source = known.find((name) => isRecord(valueAt(volume, "spec", name))) ?? "csi";
+  const driver = read<string>(NAME, "spec", "csi", "driver");
+  return { source, driver, mode: read(MODE, "spec", "volumeMode"), filesystem: read(NAME, "spec", source, "fsType") };
 }
 
 /** A class has no mode: that is each volume's choice. */
 function classTarget({ provisioner, parameters }: UnknownRecord, read: Read): MountTarget {
-  const key = Object.keys(isRecord(parameters) ? parameters : {}).find((each) => each.toLowerCase() === "fstype");
-  const filesystem = key === undefined ? undefined : read<string>(FILESYSTEM, "parameters", key);
+  const keys = Object.keys(isRecord(parameters) ? parameters : {});
+  const key =
+    keys.find((each) => each === "csi.storage.k8s.io/fstype") ?? keys.find((each) => each.toLowerCase() === "fstype");
+  const filesystem = key === undefined ? undefined : read<string>(NAME, "parameters", key);
   // Volumes that are made by hand can be of any source, unless their class says how to format them.
   const isLocal = provisioner === "kubernetes.io/no-provisioner" && Boolean(filesystem);
-  return { source: isLocal ? "local" : (PROVISIONED.get(provisioner) ?? OTHER), filesystem };
+  return {
+    source: isLocal ? "local" : (PROVISIONED.get(provisioner) ?? "csi"),
+    driver: typeof provisioner === "string" ? provisioner : undefined,
+    filesystem,
+  };
 }

@@ -21,8 +21,11 @@ export const arn = (description: string): TextField => text(description, 2048);
 
 const size = figure("Size in GiB. Required without a snapshot.", "GiB");
 const type = choice("The EBS volume type.", Object.keys(VOLUME_TYPES), { default: DISK_DEFAULTS.type });
-const iops = figure(`Provisioned IOPS: ${GP3_BASELINE.iops} by default for gp3, and required for io1 and io2.`, "IOPS");
-const throughput = figure(`Provisioned MiB/s, for gp3: ${GP3_BASELINE.throughput} by default.`, "MiB/s");
+const iops = figure(
+  `Provisioned IOPS: ${GP3_BASELINE.iops} by default for gp3 and gp3a; required for io1, io2 and io2a.`,
+  "IOPS",
+);
+const throughput = figure(`Provisioned MiB/s, for gp3 and gp3a: ${GP3_BASELINE.throughput} by default.`, "MiB/s");
 const encrypted = flag("Whether the volume is encrypted.", { default: DISK_DEFAULTS.encrypted });
 const key = arn("The KMS key that encrypts the volume. By default, the account's EBS key.");
 const RETENTION = "With false it survives termination and `cdktf destroy`, and keeps costing.";

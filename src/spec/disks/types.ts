@@ -27,17 +27,17 @@ export interface Volume {
    */
   readonly size?: number;
   /**
-   * `gp3`, `gp2`, `io1`, `io2`, `st1`, `sc1` or `standard`.
+   * `gp3`, `gp3a`, `gp2`, `io1`, `io2`, `io2a`, `st1`, `sc1` or `standard`.
    * @default "gp3"
    */
   readonly type?: Suggested<VolumeTypeName>;
   /**
-   * Provisioned IOPS. Required for io1 and io2.
+   * Provisioned IOPS. Required for io1, io2 and io2a.
    * @default - gp3's baseline
    */
   readonly iops?: number;
   /**
-   * Provisioned MiB/s, for gp3.
+   * Provisioned MiB/s, for gp3 and gp3a.
    * @default - gp3's baseline
    */
   readonly throughput?: number;
@@ -171,17 +171,17 @@ export interface VolumeSetSpec {
    */
   readonly rootVolumeSize?: number;
   /**
-   * The root volume's type: `gp3`, `gp2`, `io1`, `io2` or `standard`.
+   * The root volume's type: any but `st1` and `sc1`.
    * @default "gp3"
    */
   readonly rootVolumeType?: Suggested<VolumeTypeName>;
   /**
-   * The root volume's provisioned IOPS. Required for io1 and io2.
+   * The root volume's provisioned IOPS. Required for io1, io2 and io2a.
    * @default - gp3's baseline
    */
   readonly rootVolumeIops?: number;
   /**
-   * The root volume's provisioned MiB/s, for gp3.
+   * The root volume's provisioned MiB/s, for gp3 and gp3a.
    * @default - gp3's baseline
    */
   readonly rootVolumeThroughput?: number;

@@ -126,9 +126,9 @@ const noRootSize = (role: string): Wording => ({
 
 const needsIops = ({ iops }: VolumeTypeLimits): boolean => iops !== undefined && iops.baseline === undefined;
 
-const noIops = (named: Named, type: string, min: Shown, perGiB: Shown): Wording => ({
+const noIops = (named: Named, type: string, min: Shown, perGiB?: number): Wording => ({
   message: `${type} needs its IOPS to be set.`,
-  fix: `Set ${named("iops")} to ${min} or more, at most ${perGiB} for each GiB.`,
+  fix: `Set ${named("iops")} to ${min} or more${perGiB === undefined ? "" : `, at most ${perGiB} for each GiB`}.`,
 });
 
 const tooManyIops = (named: Named, { type, perGiB, most, size, iops, least }: Record<string, Shown>): Wording => ({
@@ -195,7 +195,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     cel: ({ named }) => ({
       when: `!has(self.iops) && ${typeIs(needsIops)}`,
       at: "iops",
-      message: noIops(named, TYPE, shown(byType(({ iops }) => iops?.min)), shown(byType(({ iops }) => iops?.perGiB))),
+      message: noIops(named, TYPE, shown(byType(({ iops }) => iops?.min))),
     }),
     json: ({ named }) => implies(ofType(named, typeNames(needsIops)), having({ [named("iops")]: PRESENT })),
   },
@@ -206,7 +206,8 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     check(volume, { spec, named }) {
       const [{ iops }, limit] = [volume, limitsOf(volume).iops];
       const size = volume.size ?? (volume.root ? defaultRootSize(spec.role) : undefined);
-      if (iops === undefined || limit === undefined || size === undefined || !within(iops, limit)) return undefined;
+      if (iops === undefined || limit?.perGiB === undefined || size === undefined || !within(iops, limit))
+        return undefined;
       const { perGiB, baseline = 0 } = limit;
       const [most, least] = [Math.max(size * perGiB, baseline), Math.ceil(iops / perGiB)];
       if (iops <= most) return undefined;
@@ -221,7 +222,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
       const most = `[${byRatio}, ${baseline}].max()`;
       const least = `(self.iops - 1) / ${perGiB} + 1`;
       return {
-        when: `has(self.iops) && ${hasSize} && ${typeIs(({ iops }) => iops)} && self.iops > ${byRatio} && self.iops > ${baseline}`,
+        when: `has(self.iops) && ${hasSize} && ${typeIs(({ iops }) => iops?.perGiB)} && self.iops > ${byRatio} && self.iops > ${baseline}`,
         at: "iops",
         message: tooManyIops(named, allShown({ type: "self.type", perGiB, most, size, iops: "self.iops", least })),
       };
@@ -236,7 +237,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     check(volume, { named }) {
       const [{ throughput }, limits] = [volume, limitsOf(volume)];
       const [iops, limit] = [volume.iops ?? limits.iops?.baseline, limits.throughput];
-      if (throughput === undefined || iops === undefined || limit === undefined) return undefined;
+      if (throughput === undefined || iops === undefined || limit?.iopsPerMiB === undefined) return undefined;
       const [most, least] = [Math.floor(iops / limit.iopsPerMiB), throughput * limit.iopsPerMiB];
       if (throughput <= most || !within(throughput, limit)) return undefined;
       const figures = { type: typeOf(volume), perIops: 1 / limit.iopsPerMiB, most, iops, throughput, least };
@@ -248,7 +249,7 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
       const [throughput, most, least] = ["self.throughput", `${iops} / ${ratio}`, `self.throughput * ${ratio}`];
       const perIops = `string(1.0 / double(${ratio}))`;
       return {
-        when: `has(${throughput}) && ${typeIs((limits) => limits.throughput)} && ${least} > ${iops}`,
+        when: `has(${throughput}) && ${typeIs((limits) => limits.throughput?.iopsPerMiB)} && ${least} > ${iops}`,
         at: "throughput",
         message: tooMuchThroughput(named, allShown({ type: "self.type", perIops, most, iops, throughput, least })),
       };
@@ -262,6 +263,17 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
       !volume.root || limitsOf(volume).boots ? undefined : { at: "type", ...cannotBoot(typeOf(volume)) },
     cel: ({ root }) => (root ? { when: typeIs(({ boots }) => !boots), at: "type", message: cannotBoot(TYPE) } : []),
     json: ({ root, named }) => (root ? { schema: ofType(named, BOOTABLE) } : []),
+  },
+  {
+    name: "type-needs-newer-provider",
+    severity: "warning",
+    summary: "The volume's type is one that the AWS provider of cdktf's bindings knows.",
+    check(volume) {
+      const version = limitsOf(volume).refusedByProvider;
+      if (version === undefined) return undefined;
+      const message = `Version ${version} of Terraform's AWS provider, which cdktf's bindings pin, refuses ${typeOf(volume)} when it plans.`;
+      return { at: "type", message, fix: "Deploy with a provider that knows the type, or change the type." };
+    },
   },
   {
     name: "key-needs-encryption",

@@ -1,10 +1,11 @@
-import { attachmentPoint } from "../../aws/devices";
+import { attachmentPoint, isRootDevice } from "../../aws/devices";
 import { quantityBytes } from "../../kubernetes/quantity";
 import { listed, quoted } from "../../text/wording";
 import type { Volume } from "../disks/types";
+import { FORMS } from "../forms";
 import type { InstanceGroupSpec } from "../group";
 import { formatPath } from "../problem";
-import { isSet } from "../unknown-value";
+import { ifKnown, isSet } from "../unknown-value";
 import { literal, matches, samePoint, shown, some } from "./cel";
 import { ROOT_DEVICES } from "./ebs";
 import { BY_LIST_KEY, COMPARES_VALUES, type Refusal, type Wording } from "./enforcement";
@@ -53,10 +54,20 @@ function setsNoUuid<Field extends string>(
   };
 }
 
-const noVolumeAt = (device: string, devices: readonly string[] = []): Wording => ({
+const noVolumeAt = (device: string, fix = "Add one to volumes."): Wording => ({
   message: `No volume is attached at ${device}.`,
-  fix: `Add one to volumes${devices.length > 0 ? `, or mount ${listed(devices, "or")}` : ""}.`,
+  fix,
 });
+
+/** How to go on with a mount that names no volume. A name such as /dev/nvme1n1 is the guest's, and no volume can have it. */
+function mountFix(device: string, spec: InstanceGroupSpec): string {
+  const isFree = (volume: Volume): boolean =>
+    !isSet(volume, "persistentVolume") && !spec.volumeMounts?.some((mount) => volumeAt(spec, mount.device) === volume);
+  const free = listed(ifKnown(() => spec.volumes?.filter(isFree).map((volume) => volume.device)) ?? [], "or");
+  if (new RegExp(FORMS.device.pattern).test(device) && !isRootDevice(device))
+    return `Add one to volumes${free && `, or mount ${free}`}.`;
+  return `${free ? `Mount ${free}` : "Add a volume at a device such as /dev/xvdd, and mount that"}: the guest finds it whatever the instance calls it.`;
+}
 
 const twoWriters = (device: string): Wording => ({
   message: `${device} is also a PersistentVolume, so a pod and the node would both write to it.`,
@@ -118,8 +129,7 @@ export const GUEST_RULES: readonly RuleSet[] = [
         "A mount names one of the group's volumes. In a kops document this only warns: it may be instance store.",
       check({ device }, { spec }) {
         if (volumeAt(spec, device) !== undefined) return undefined;
-        const devices = spec.volumes?.map((volume) => volume.device) ?? [];
-        return { at: "device", ...noVolumeAt(device, devices) };
+        return { at: "device", ...noVolumeAt(device, mountFix(device, spec)) };
       },
       cel: () => ({
         when: `!${some("spec.volumes", "v", samePoint("v.device", "self.device"))}`,

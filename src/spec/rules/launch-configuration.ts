@@ -94,7 +94,7 @@ export const LAUNCH_CONFIGURATION_RULES: readonly RuleSet[] = [
   rulesFor(eachEbsVolume, [
     {
       name: "launch-configuration-type",
-      summary: "A launch configuration makes no io2 volume.",
+      summary: "A launch configuration makes no io2, io2a or gp3a volume.",
       check(volume, { spec }) {
         if (!isLaunched(volume, spec) || !isUnavailable(limitsOf(volume))) return undefined;
         return { at: "type", ...cannotMake(typeOf(volume)) };

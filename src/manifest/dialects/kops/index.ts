@@ -1,3 +1,4 @@
+import { lacksInstanceStore } from "../../../aws/instance-store";
 import { isSubnetId } from "../../../aws/subnets";
 import type { ObjectField } from "../../../spec/field-kinds";
 import { GROUP_SPEC } from "../../../spec/group";
@@ -50,6 +51,7 @@ const KARPENTER = warning(
 
 /** kops's InstanceGroups, each with what its Cluster document adds if that is among the input. */
 export const KOPS: Dialect = {
+  apiGroups: ["kops.k8s.io"],
   owns: ({ apiVersion, kind }) =>
     KOPS_API_VERSIONS.includes(apiVersion as string) && (kind === "InstanceGroup" || kind === "Cluster"),
   meantKind(apiVersion, kind) {
@@ -88,7 +90,7 @@ function draftOf(document: ManifestDocument, clusters: readonly KopsCluster[], d
   const identity = { ...named, cluster: label ?? cluster?.name, region: cluster?.region, caveat: CAVEAT };
   const { flat, nested, problems: rootProblems } = flattenRoot(withV1alpha2Names(value.spec ?? {}));
   const spec = withoutNulls(GROUP_SPEC, flat);
-  const translate = (problem: Problem): Problem => inKopsTerms(problem, nested);
+  const translate = (problem: Problem): Problem => inKopsTerms(problem, nested, spec);
   const problems = envelopeProblems(value, isAboutVolumes);
   if (!isRecord(spec)) return { ...identity, spec, ignored: [], problems, translate };
 
@@ -108,17 +110,17 @@ function draftOf(document: ManifestDocument, clusters: readonly KopsCluster[], d
   return { ...identity, spec, ignored, problems: [...problems, ...found.map(translate)], translate };
 }
 
-function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>): Problem {
+function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>, spec: unknown): Problem {
   const [first, ...rest] = problem.path;
   const inRoot = nested.get(first);
   const path = inRoot === undefined ? ["spec", ...problem.path] : ["spec", "rootVolume", inRoot, ...rest];
   if (problem.rule !== "mount-without-volume") return { ...problem, path };
-  return {
-    ...problem,
-    path,
-    severity: "warning",
-    fix: "That is fine for an instance-store disk. Otherwise add it to volumes.",
-  };
+  const types = [valueAt(spec, "mixedInstancesPolicy", "instances") ?? valueAt(spec, "machineType")].flat();
+  const fix =
+    types.length > 0 && types.every((type) => typeof type === "string" && lacksInstanceStore(type))
+      ? `${problem.fix} There is no instance store on ${listed(types as string[], "or")}.`
+      : `That is fine for an instance-store disk. Otherwise: ${problem.fix}`;
+  return { ...problem, path, severity: "warning", fix };
 }
 
 /** v1alpha3 writes two initialisms in capitals. */
