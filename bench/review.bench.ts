@@ -1,6 +1,7 @@
 // Reviews a large plan, beside a process that only reads and parses the same file, and a plan a tenth its size.
 // The plan is a real one's group and template, repeated in the changes, state, planned values and configuration.
 // A group that changes is refreshed and loses a volume, and gives three findings. All change, or one in ten.
+// A second plan destroys 10,000 copies of a real group and its template.
 import { fixture, hclPlan } from "../test/review/plans";
 import { BIN } from "../test/testbed/cli";
 import { scratchFile } from "../test/testbed/files";
@@ -40,23 +41,46 @@ function planOf(groups: number, changeEvery = 1) {
   });
 }
 
+/** A teardown's plan is dense: it has no configuration or planned values, and each of its groups is reviewed. */
+function teardownOf(groups: number) {
+  const { resource_changes, ...plan } = hclPlan("destroy");
+  const one = JSON.stringify(resource_changes);
+  const copy = (index: number) =>
+    JSON.parse(one.replaceAll("destroy", `group_${index}`).replace(/lt-[0-9a-f]+/g, `lt-${index}`));
+  return JSON.stringify({
+    ...plan,
+    resource_changes: Array.from({ length: groups }, (_, index) => copy(index)).flat(),
+  });
+}
+
 export async function measure(): Promise<Ratio[]> {
   const tenth = Math.ceil((MEGABYTES * 2 ** 20 * 10) / planOf(100).length);
   const [large, small] = [tenth * 10, tenth].map((groups) => scratchFile("plan.json", planOf(groups)));
   const calm = scratchFile("plan.json", planOf(tenth * 10, 10));
+  const teardown = teardownOf(10_000);
+  const torn = scratchFile("plan.json", teardown);
   const parse = ["-e", `JSON.parse(require("fs").readFileSync(process.argv[1], "utf8"))`];
-  const [reviewed, parsed, smaller, calmReviewed, calmParsed] = sideBySide([
+  const [reviewed, parsed, smaller, calmReviewed, calmParsed, tornReviewed, tornParsed] = sideBySide([
     [BIN, "review", large!],
     [...parse, large!],
     [BIN, "review", small!],
     [BIN, "review", calm],
     [...parse, calm],
+    [BIN, "review", torn],
+    [...parse, torn],
   ]);
   const name = `review of ${MEGABYTES} MB`;
   return [
     { name: `${name}, a tenth change`, unit: "ms", measured: calmReviewed!.ms, baseline: calmParsed!.ms, limit: 2 },
     { name: `${name}, all groups change`, unit: "ms", measured: reviewed!.ms, baseline: parsed!.ms, limit: 2 },
     { name: `${name}, all groups change`, unit: "MB", measured: reviewed!.mb, baseline: parsed!.mb, limit: 2 },
+    {
+      name: `review of ${Math.round(teardown.length / 2 ** 20)} MB, 10,000 groups destroyed`,
+      unit: "ms",
+      measured: tornReviewed!.ms,
+      baseline: tornParsed!.ms,
+      limit: 2,
+    },
     {
       name: `review of ${tenth * 10} groups, against ${tenth}`,
       unit: "ms",

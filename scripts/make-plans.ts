@@ -1,15 +1,19 @@
 // Makes the plans in test/review/fixtures again, with real Terraform and OpenTofu against the emulator:
-//   node --import tsx scripts/make-plans.ts [hcl] [targeted] [eks] [constructs] [wrong]
+//   node --import tsx scripts/make-plans.ts [hcl] [targeted] [eks] [storage] [kube] [constructs] [wrong]
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { CreateSnapshotCommand, CreateVolumeCommand } from "@aws-sdk/client-ec2";
 import { constructCases } from "../test/review/construct-cases";
 import { block, type Module, resource, writeModules, ZONE } from "../test/review/hcl";
 import { EKS_CASES, HCL_CASES, otherStack } from "../test/review/hcl-cases";
+import { CHART, KUBE_CASES } from "../test/review/kube-cases";
+import { STORAGE_CASES } from "../test/review/storage-cases";
 import { type Emulator, startEmulator } from "../test/testbed/emulator";
 import { ROOT, scratch } from "../test/testbed/files";
+import { startKubernetes } from "../test/testbed/kubernetes";
+import { KUBERNETES_REQUIREMENTS, withKubernetesProviders } from "../test/testbed/providers";
 import { synthesize } from "../test/testbed/synth";
 import { workspace } from "../test/testbed/terraform";
 
@@ -82,12 +86,33 @@ async function eks({ env, endpoint }: Emulator) {
     },
     body: JSON.stringify({ name: "prod", roleArn: "arn:aws:iam::123456789012:role/eks", resourcesVpcConfig: {} }),
   });
-  const named = Object.fromEntries(Object.entries(EKS_CASES).map(([name, steps]) => [`eks_${name}`, steps]));
-  const terraform = workspace(env);
-  writeModules(terraform.folder, step(named, 0));
+  await applyThenPlan("eks", EKS_CASES, workspace(env));
+}
+
+const storage = ({ env }: Emulator) => applyThenPlan("storage", STORAGE_CASES, workspace(env));
+
+async function kube({ env }: Emulator) {
+  const cluster = await startKubernetes({ controllers: true });
+  try {
+    const terraform = workspace({ ...withKubernetesProviders(env), KUBE_CONFIG_PATH: cluster.kubeconfig });
+    cpSync(scratch(CHART), join(terraform.folder, "chart"), { recursive: true });
+    await applyThenPlan("kube", KUBE_CASES, terraform, KUBERNETES_REQUIREMENTS);
+  } finally {
+    await cluster.stop();
+  }
+}
+
+async function applyThenPlan(
+  set: string,
+  cases: Record<string, Module[]>,
+  terraform: ReturnType<typeof workspace>,
+  requirements?: string,
+) {
+  const named = Object.fromEntries(Object.entries(cases).map(([name, steps]) => [`${set}_${name}`, steps]));
+  writeModules(terraform.folder, step(named, 0), "", requirements);
   await terraform.apply(PARALLEL);
-  writeModules(terraform.folder, step(named, -1));
-  save("eks", await terraform.plan(PARALLEL));
+  writeModules(terraform.folder, step(named, -1), "", requirements);
+  save(set, await terraform.plan(PARALLEL));
 }
 
 async function constructs({ env, subnets, ec2 }: Emulator) {
@@ -129,7 +154,7 @@ async function wrong({ env }: Emulator) {
 }
 
 async function main() {
-  const sets = { hcl, targeted, eks, constructs, wrong };
+  const sets = { hcl, targeted, eks, storage, kube, constructs, wrong };
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sets)) {
     console.error(`Making ${name}`);
     const emulator = await startEmulator();

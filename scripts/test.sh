@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-declare -A needs=([unit]="release lint" [cluster]="kubernetes" [e2e]="release aws node-lts cdktn" [guest]="release aws kubernetes")
+declare -A needs=([unit]="release lint" [cluster]="kubernetes" [e2e]="providers release aws node-lts cdktn" [guest]="release aws kubernetes")
 needs[long]="aws kubernetes qemu kubelet"
 projects=(unit cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then

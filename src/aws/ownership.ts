@@ -71,19 +71,3 @@ export function kopsWouldDelete(tags: Tags, cluster: string): boolean {
 export function hasNodesOnDemand(tags: Tags): boolean {
   return AUTO_MODE_CLUSTER_TAG in tags;
 }
-
-/** The first that applies counts: a claim's volume has its cluster's tags too, and Karpenter's have Auto Mode's. */
-const CONTROLLERS = [
-  { name: "the EBS CSI driver", applies: isKubernetesVolume },
-  { name: "kops", applies: (tags: Tags) => isEtcdVolume(tags) || isMadeByKops(tags) },
-  {
-    name: "Karpenter",
-    applies: (tags: Tags) => KARPENTER_GROUP_TAG in tags || "karpenter.k8s.aws/ec2nodeclass" in tags,
-  },
-  { name: "EKS Auto Mode", applies: hasNodesOnDemand },
-] as const;
-
-/** What made a volume and looks after it, other than Terraform, as a name for a sentence. */
-export function controllerOf(tags: Tags): (typeof CONTROLLERS)[number]["name"] | undefined {
-  return CONTROLLERS.find(({ applies }) => applies(tags))?.name;
-}

@@ -36,7 +36,7 @@ export const command: Subcommand<Options> = {
       .addOption(formatOption(...formatsOf(VIEWS)))
       .option(
         "--fail-on <kinds>",
-        "comma-separated: data-loss, retention-removed, unknown, orphan, change, default or none",
+        "comma-separated: data-loss, retention-removed, disruption, unknown, orphan, change, default or none",
         repeated,
       )
       .option("--allow <address[:device]>", "accept these findings; may be repeated", repeated)

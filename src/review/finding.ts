@@ -1,10 +1,11 @@
-import { monthlyUsd } from "../aws/prices";
-import type { Disk } from "./disks/disk";
+import { type Disk, monthlyUsdOf } from "./disks/disk";
 import type { Resource } from "./plan/plan";
 
 /** The gravest first. */
-export const KINDS = ["data-loss", "retention-removed", "unknown", "orphan", "change"] as const;
+export const KINDS = ["data-loss", "retention-removed", "disruption", "unknown", "orphan", "change"] as const;
 export type Kind = (typeof KINDS)[number];
+
+export type Subject = "volume" | "claim" | "snapshot" | "key" | "instance-store" | "resource";
 
 export interface Difference {
   readonly field: string;
@@ -22,6 +23,8 @@ export interface Remedy {
 /** What a finding says beyond which volumes it is about. */
 export interface Consequence {
   readonly kind: Kind;
+  /** `volume` by default. */
+  readonly subject?: Subject;
   /** `null` if the plan does not show how many. */
   readonly count: number | null;
   /** `count` is an upper bound. */
@@ -31,14 +34,17 @@ export interface Consequence {
   readonly differences?: readonly Difference[];
   readonly explanation: string;
   readonly remedy?: Remedy | undefined;
-  /** Where the plan terminates instances, or may: whether this is about their volumes, or their successors'. */
-  readonly terminates?: "these" | "predecessors" | undefined;
+  /** Where the plan ends instances or deletes storage, or may: whether this is about that data, or what succeeds it. */
+  readonly endangers?: "these" | "predecessors" | undefined;
   /** The loss of these volumes is expected. */
   readonly disposable?: boolean;
+  /** What each of them costs a month more than before. */
+  readonly addedUsd?: number | null;
 }
 
 /** A finding holds nothing that the plan marks as sensitive. */
-export interface Finding extends Consequence {
+export interface Finding extends Omit<Consequence, "addedUsd"> {
+  readonly subject: Subject;
   readonly atMost: boolean;
   readonly volumeIds: readonly string[];
   readonly differences: readonly Difference[];
@@ -50,30 +56,32 @@ export interface Finding extends Consequence {
   readonly type: string | null;
   /** Of all `count` volumes, at list prices. */
   readonly monthlyUsd: number | null;
+  /** What a change adds to the monthly cost of all `count` volumes; `null` if that is unknown, or it is no change. */
+  readonly addedMonthlyUsd: number | null;
 }
 
 export function finding(cause: Resource, disk: Disk, consequence: Consequence): Finding {
-  const [sizeGiB, type] = [disk.size.shown.number || null, disk.type.shown.text ?? null];
-  const { iops, throughput, id } = disk;
-  const { kind, count } = consequence;
-  const priced = { type, sizeGiB, iops: iops.number || null, throughput: throughput.number };
-  const each = iops.sensitive || throughput.sensitive ? null : monthlyUsd(priced);
+  const { id } = disk;
+  const { kind, count, addedUsd = null } = consequence;
+  const each = monthlyUsdOf(disk);
   return {
     plan: cause.plan.name,
     address: cause.address,
     device: disk.device.shown.text ?? null,
     root: disk.root,
-    sizeGiB,
-    type,
+    sizeGiB: disk.size.shown.number || null,
+    type: disk.type.shown.text ?? null,
     monthlyUsd: each === null || count === null ? null : each * count,
+    addedMonthlyUsd: addedUsd === null || count === null ? null : addedUsd * count,
     kind,
+    subject: consequence.subject ?? "volume",
     count,
     atMost: consequence.atMost ?? false,
     volumeIds: consequence.volumeIds ?? (id.shown.text === undefined ? [] : [id.shown.text]),
     differences: consequence.differences ?? [],
     explanation: consequence.explanation,
     remedy: consequence.remedy,
-    terminates: consequence.terminates,
+    endangers: consequence.endangers,
     disposable: consequence.disposable ?? false,
   };
 }

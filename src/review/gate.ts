@@ -22,7 +22,7 @@ export type FailOn = (finding: Finding) => boolean;
 
 const RULES = new Map<string, FailOn>([
   ...KINDS.map((kind): [string, FailOn] => [kind, (finding) => finding.kind === kind]),
-  ["default", ({ kind, terminates }) => (kind === "unknown" ? terminates !== undefined : LOSSES.includes(kind))],
+  ["default", ({ kind, endangers }) => (kind === "unknown" ? endangers !== undefined : LOSSES.includes(kind))],
   ["none", () => false],
 ]);
 
@@ -57,8 +57,8 @@ export function judge(review: Review, failOn: FailOn, allowances: readonly strin
   const findings = review.findings.map((finding): Judged => {
     const isExpected = finding.disposable === true && LOSSES.includes(finding.kind);
     const accepted = isExpected ? "disposable" : allowed.has(finding) ? "allowed" : null;
-    // The spread comes last because V8 is several times slower to add fields to a copy.
-    return { accepted, fails: accepted === null && failOn(finding), ...finding };
+    // The finding is marked and not copied, since a large plan has tens of thousands.
+    return Object.assign(finding, { accepted, fails: accepted === null && failOn(finding) } as const);
   });
   return { ...review, notes, findings: findings.sort(byGravity), passed: !findings.some(({ fails }) => fails) };
 }

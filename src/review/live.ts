@@ -1,4 +1,4 @@
-import type { LiveAnswer, LiveInstance } from "../cloud/records";
+import type { Instance, LiveAnswer } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
@@ -11,38 +11,54 @@ export type InstanceReader = (
   wanted: { readonly groups: readonly string[]; readonly instanceIds: readonly string[] },
 ) => Promise<LiveAnswer>;
 
-/**
- * The instances that the plans terminate. Where AWS shows none, the credentials may be another account's: that is
- * noted, and the plan's own evidence stands.
- */
+/** The instances that the plans terminate. For any that AWS does not answer for, the plan's own evidence stands. */
 export async function askRunning(
   lookups: ReadonlyMap<Resource, Lookup>,
   read: InstanceReader,
-): Promise<{ running: Running; notes: string[] }> {
+): Promise<{ running: Map<Resource, Running>; notes: string[] }> {
   refuseSeveralAccounts([...lookups.keys()]);
   const byRegion = groupedBy(lookups, ([resource]) => resource.region);
-  const running = new Map<Resource, readonly LiveInstance[]>();
+  const running = new Map<Resource, Running>();
   const answers = [...byRegion].map(async ([region, asked]) => {
     const keys = (by: Lookup["by"]): string[] => asked.flatMap(([, each]) => (each.by === by ? (each.key ?? []) : []));
-    const { instances } = await read(region, { groups: keys("groups"), instanceIds: keys("instanceIds") });
-    const found = {
-      groups: groupedBy(instances, (each) => each.autoScalingGroup),
-      instanceIds: groupedBy(instances, ({ id }) => id),
-    };
-    for (const [resource, { by, key = "" }] of asked) {
-      const own = found[by].get(key);
-      if (own !== undefined) running.set(resource, own);
+    const { account, instances, ending } = await read(region, {
+      groups: keys("groups"),
+      instanceIds: keys("instanceIds"),
+    });
+    const [live, ended] = [finderOf(instances), finderOf(ending)];
+    for (const [resource, lookup] of asked) {
+      refuseOtherAccount(resource, account);
+      // An instance that is still starting shows no volumes, which says nothing of those that it will have.
+      const answered = live(lookup).filter(({ volumes }) => volumes.length > 0);
+      const missing = Math.max(live(lookup).length, (lookup.expected ?? 0) - ended(lookup).length) - answered.length;
+      const doubt = missing > 0 ? "AWS does not show the volumes of all its instances yet. Review again." : undefined;
+      if (answered.length > 0) running.set(resource, { instances: answered, doubt });
     }
   });
   await Promise.all(answers);
   const notes = [...lookups]
-    .filter(([resource, { expectsInstances }]) => expectsInstances && !running.has(resource))
+    .filter(([resource, { expected }]) => expected !== 0 && !running.has(resource))
     .map(
       ([resource]) =>
-        `AWS shows no instance of ${resource.address}, so its findings come from the plan alone. ` +
-        "Check that the credentials are for the plan's account.",
+        `AWS shows no instance of ${resource.address} with volumes, so its findings come from the plan alone.`,
     );
   return { running, notes };
+}
+
+function finderOf<Found extends Instance>(instances: readonly Found[]): (lookup: Lookup) => Found[] {
+  const found = {
+    groups: groupedBy(instances, ({ autoScalingGroup }) => autoScalingGroup),
+    instanceIds: groupedBy(instances, ({ id }) => id),
+  };
+  return ({ by, key = "" }) => found[by].get(key) ?? [];
+}
+
+function refuseOtherAccount({ address, account }: Resource, answering: string): void {
+  if (account === undefined || account === answering) return;
+  throw new UserError(
+    `${address} is in the account ${account}, and --live has credentials for ${answering}. ` +
+      "Pass the --profile of the plan's account.",
+  );
 }
 
 /** Two accounts may each have a group of the same name, and one's flags must not answer for the other's. */

@@ -1,11 +1,17 @@
 import type { LiveInstance } from "../cloud/records";
+import type { Disk } from "./disks/disk";
 import type { Finding } from "./finding";
 import type { PlannedGroup } from "./groups/group";
+import type { AttributeTable } from "./plan/attributes";
 import type { Catalog } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
 
 /** The running instances of a group or an `aws_instance`, as AWS reported them. */
-export type Running = ReadonlyMap<Resource, readonly LiveInstance[]>;
+export interface Running {
+  readonly instances: readonly LiveInstance[];
+  /** Why these may not be all that the plan terminates, so that they can't clear the plan's own findings. */
+  readonly doubt: string | undefined;
+}
 
 /** What the findings about one resource depend on, beyond the resource. */
 export interface Context {
@@ -13,9 +19,19 @@ export interface Context {
   readonly groups: ReadonlyMap<Resource, PlannedGroup>;
   /** The groups that launch from a template or launch configuration, both before and after the apply. */
   readonly users: ReadonlyMap<Resource, readonly PlannedGroup[]>;
-  readonly running: Running;
+  readonly running: ReadonlyMap<Resource, Running>;
+  /** All that the plans show to be encrypted with a key that they name. */
+  encrypted(): readonly EncryptedData[];
   /** The plans span regions, so a printed command must name its own. */
   readonly namesRegion: boolean;
+}
+
+/** Volumes or snapshots that exist, and still will after the apply. */
+export interface EncryptedData {
+  readonly holder: Resource;
+  /** Its `kmsKeyId` is the key. */
+  readonly disk: Disk;
+  readonly count: number | null;
 }
 
 /** How `--live` finds the instances that a plan terminates. */
@@ -23,13 +39,19 @@ export interface Lookup {
   readonly by: "groups" | "instanceIds";
   /** The group's name, or the instance's id. */
   readonly key: string | undefined;
-  readonly expectsInstances: boolean;
+  /** How many instances the plan shows; `null` if it does not. */
+  readonly expected: number | null;
 }
 
 /** What the review knows of one kind of resource. */
 export interface Reader {
   readonly types: readonly string[];
   findings(resource: Resource, context: Context): Finding[];
+  /** Whether this change may do more to volumes than the findings say, so that the verdict must not cover it. */
+  isUnread?(resource: Resource, context: Context): boolean;
+  encrypted?(resource: Resource, context: Context): EncryptedData[];
+  /** For a resource whose updates are read attribute by attribute. */
+  readonly attributes?: AttributeTable;
   /** For a resource that keeps instances running. */
   group?(resource: Resource, catalog: Catalog): PlannedGroup | undefined;
   lookup?(resource: Resource, group: PlannedGroup | undefined): Lookup | undefined;

@@ -12,7 +12,8 @@ export function protectGroup(
   namesRegion: boolean,
   advice: string,
 ): Remedy | undefined {
-  const [cluster, name] = [TAG.cluster, TAG.group].map((key) => group.tags.get(key)?.shown.text);
+  const cluster = group.tags.get(TAG.cluster)?.shown.text;
+  const name = group.tags.get(TAG.group)?.shown.text;
   const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
   const device = disk.root ? ROOT : disk.device.shown.text;
   return remedy(
@@ -29,6 +30,20 @@ export function protectInstance(instance: Resource, disk: Disk, namesRegion: boo
   return remedy(
     ["aws", "ec2", "modify-instance-attribute", ...target, "--block-device-mappings", mapping],
     "To keep it, run this first, then plan again",
+  );
+}
+
+export function snapshotVolume(volume: Resource, namesRegion: boolean): Remedy | undefined {
+  return remedy(
+    ["aws", "ec2", "create-snapshot", "--volume-id", volume.before.at("id").shown.text, ...region(volume, namesRegion)],
+    "To keep a copy, stop what writes to it, then run this first",
+  );
+}
+
+export function auditCluster(cluster: Resource, namesRegion: boolean): Remedy | undefined {
+  return remedy(
+    ["ivol", "audit", "--cluster", cluster.before.at("name").shown.text, ...region(cluster, namesRegion)],
+    "To list them, and what they cost, run this afterwards",
   );
 }
 

@@ -1,43 +1,30 @@
 import type { Finding } from "./finding";
 import type { PlannedGroup } from "./groups/group";
 import { usersBySource } from "./groups/launch-changes";
+import { slotDisruptions } from "./groups/slots";
 import { askRunning, type InstanceReader } from "./live";
 import { Catalog } from "./plan/catalog";
-import type { Plan, Resource } from "./plan/plan";
-import type { Context, Lookup } from "./reader";
+import { isDestroyed, type Plan, type Resource } from "./plan/plan";
+import type { Context, EncryptedData, Lookup } from "./reader";
 import { READER_OF } from "./resources";
 
 export interface Review {
   readonly plans: readonly string[];
   readonly findings: readonly Finding[];
+  /** What the plans destroy or replace, or change in a way that could, with no reader to tell what it holds. */
+  readonly unread: readonly Resource[];
   /** What limits the review as a whole. */
   readonly notes: readonly string[];
 }
 
 /** What applying the plans does to volumes. With `readInstances`, real flags take the place of the templates'. */
 export async function review(plans: readonly Plan[], readInstances?: InstanceReader): Promise<Review> {
-  const resources = plans.flatMap((plan) => plan.resources).filter(({ type }) => READER_OF.has(type));
-  const catalog = new Catalog(resources);
-  const groups = new Map<Resource, PlannedGroup>();
-  const lookups = new Map<Resource, Lookup>();
-  for (const resource of resources) {
-    const reader = READER_OF.get(resource.type);
-    const group = reader?.group?.(resource, catalog);
-    const lookup = readInstances && reader?.lookup?.(resource, group);
-    if (group) groups.set(resource, group);
-    if (lookup) lookups.set(resource, lookup);
-  }
-  const live = readInstances && (await askRunning(lookups, readInstances));
-  const context: Context = {
-    catalog,
-    groups,
-    users: usersBySource(groups.values()),
-    running: live?.running ?? new Map(),
-    namesRegion: new Set(resources.flatMap((resource) => resource.region ?? [])).size > 1,
-  };
+  const resources = ([] as Resource[]).concat(...plans.map((plan) => plan.resources));
+  const context = contextOf(resources);
+  const live = readInstances && (await askRunning(lookupsOf(resources, context), readInstances));
   return {
     plans: plans.map(({ name }) => name),
-    findings: resources.flatMap((resource) => READER_OF.get(resource.type)?.findings(resource, context) ?? []),
+    ...readAll(resources, { ...context, running: live?.running ?? context.running }),
     notes: [
       ...plans
         .filter(({ complete }) => !complete)
@@ -45,4 +32,50 @@ export async function review(plans: readonly Plan[], readInstances?: InstanceRea
       ...(live?.notes ?? []),
     ],
   };
+}
+
+function contextOf(resources: readonly Resource[]): Context {
+  const catalog = new Catalog(resources);
+  const groups = new Map<Resource, PlannedGroup>();
+  const regions = new Set<string>();
+  resources.forEach((resource) => {
+    const reader = READER_OF.get(resource.type);
+    const group = reader?.group?.(resource, catalog);
+    if (group) groups.set(resource, group);
+    if (reader && resource.region) regions.add(resource.region);
+  });
+  let encrypted: EncryptedData[] | undefined;
+  const context: Context = {
+    catalog,
+    groups,
+    users: usersBySource(groups.values()),
+    running: new Map(),
+    encrypted: () =>
+      (encrypted ??= resources
+        .filter(({ action }) => action !== "create")
+        .flatMap((resource) => READER_OF.get(resource.type)?.encrypted?.(resource, context) ?? [])
+        .filter(({ disk }) => disk.kmsKeyId.text !== undefined)),
+    namesRegion: regions.size > 1,
+  };
+  return context;
+}
+
+function lookupsOf(resources: readonly Resource[], { groups }: Context): Map<Resource, Lookup> {
+  return new Map(
+    resources.flatMap((resource) => {
+      const lookup = READER_OF.get(resource.type)?.lookup?.(resource, groups.get(resource));
+      return lookup ? [[resource, lookup]] : [];
+    }),
+  );
+}
+
+function readAll(resources: readonly Resource[], context: Context): Pick<Review, "findings" | "unread"> {
+  const findings = slotDisruptions(context.groups.values());
+  const unread: Resource[] = [];
+  resources.forEach((resource) => {
+    const reader = READER_OF.get(resource.type);
+    if (reader) findings.push(...reader.findings(resource, context));
+    if (reader ? reader.isUnread?.(resource, context) : isDestroyed(resource)) unread.push(resource);
+  });
+  return { findings, unread };
 }

@@ -1,6 +1,6 @@
 // Holds the review to the facts: apply the plan, and see which volumes are gone.
-import { DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import { join } from "node:path";
+import { CreateSnapshotCommand, DescribeSnapshotsCommand, DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import {
   data,
   ebsDevice,
@@ -13,6 +13,7 @@ import {
   rootDevice,
   template,
   uses,
+  volume,
   writeModules,
 } from "../review/hcl";
 import { spawnIvol } from "../testbed/cli";
@@ -33,6 +34,7 @@ const CASES = {
     template(ROOT + data(false)) + group(),
     template(ROOT + data(false), { image: NEW_IMAGE }) + REFRESHED,
   ],
+  gp2: [...twice(volume().replace("gp3", "gp2")), ""],
   retagged: [
     ...twice(template(ROOT + data(true)) + REFRESHED),
     template(`${ROOT}${data(true)}tags = { a = "b" }`) + REFRESHED,
@@ -74,6 +76,8 @@ beforeAll(async () => {
   // The saved plan itself, named from another folder.
   live = await findings([join(terraform.folder, "tfplan"), "--live"], { cwd: scratch() });
   before = await volumes();
+  const [, VolumeId] = /^aws ec2 create-snapshot --volume-id (\S+)$/.exec(of(offline, "gp2", "data-loss")[0].command)!;
+  await emulator.ec2.send(new CreateSnapshotCommand({ VolumeId }));
   await terraform.apply("-parallelism=50", "tfplan");
   after = await volumes();
 }, 600_000);
@@ -118,6 +122,14 @@ test("no volume goes that the review did not name, and each that it named goes u
   const spared = idsOf(of(live, "scale_in", "data-loss")).filter((id) => !isGone(id));
   expect([...before.keys()].filter(isGone).sort()).toEqual(named.filter((id) => !spared.includes(id)));
   expect(spared).toHaveLength(2);
+});
+
+test("the advice for a gp2 volume leaves a snapshot of it", async () => {
+  const ids = idsOf(of(offline, "gp2", "data-loss"));
+  const { Snapshots } = await emulator.ec2.send(
+    new DescribeSnapshotsCommand({ Filters: [{ Name: "volume-id", Values: ids }] }),
+  );
+  expect([ids.map(isGone), Snapshots]).toMatchObject([[true], [{ State: "completed", VolumeSize: 200 }]]);
 });
 
 test("new tags on a template start no refresh, and the review reports none", () => {

@@ -2,13 +2,14 @@ import { ivol } from "../testbed/cli";
 import { scratchFile } from "../testbed/files";
 import { constructCases } from "./construct-cases";
 import { EKS_CASES, HCL_CASES } from "./hcl-cases";
-import { brief, changeOf, constructPlan, fixture, hclPlan, jsonOf, slice } from "./plans";
+import { brief, changeOf, constructPlan, expectFindings, fixture, hclPlan, jsonOf, slice } from "./plans";
 
 const GROUP = "autoscaling_group.db";
 const TEMPLATE = "launch_template.db";
 const lost = (amount: string, group = GROUP) => `FAIL data-loss ${group} /dev/xvdd ${amount}×500`;
 const roots = (amount: string, group = GROUP, size = 20) => `pass data-loss ${group} root ${amount}×${size}`;
 const left = (group = GROUP, amount = 3) => `pass orphan ${group} /dev/xvdd ${amount}×500`;
+const BLANK = `pass disruption ${GROUP} /dev/xvdd 3×500`;
 const doubted = (group = GROUP) => `FAIL unknown ${group} /dev/xvdd 3×500`;
 const changed = (source = TEMPLATE) => `pass change ${source} /dev/xvdd 3×500`;
 const unretained = (source = TEMPLATE, amount = 3) => `FAIL retention-removed ${source} /dev/xvdd ${amount}×500`;
@@ -34,7 +35,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
     /`ivol protect --cluster prod --group db --device \/dev\/xvdd --yes`/,
   ],
   refresh_by_trigger: [[lost("3"), roots("3")]],
-  second_pull_request: [[doubted(), left(), roots("3")], /launched before that was set/, /--live/],
+  second_pull_request: [[doubted(), BLANK, left(), roots("3")], /launched before that was set/, /--live/],
   zone_removed: [MAYBE, /zones change/],
   zone_added: [MAYBE, /gains a subnet or zone/],
   lifetime: [[lost("3"), roots("3")], /max_instance_lifetime/],
@@ -49,15 +50,15 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
   image_update: [[roots("3")]],
   image_root: [[`pass unknown ${GROUP} root 3×?`]],
   disposable: [[roots("3"), `pass data-loss ${GROUP} /dev/xvdd 3×500`]],
-  disposable_too_late: [[lost("3"), roots("3")]],
+  disposable_too_late: [[lost("3"), unretained(GROUP), roots("3")]],
   precious_root: [[`FAIL data-loss ${GROUP} root 3×20`], /--device root --yes/],
 
   unretain: [[unretained()], /false -> true/],
   retain: [[changed()], /Running instances keep what they have/, /ivol protect/],
   drop_retained: [[unretained()], /no longer get this retained device/],
-  drop_flag: [[`pass unknown ${TEMPLATE} /dev/xvdd 3×500`], /left to the image/],
+  drop_flag: [[unretained()], /false is no longer stated/],
   flag_unknown: [[`pass unknown ${TEMPLATE} /dev/xvdd 3×500`], /not known until apply/],
-  flag_unknown_refresh: [[doubted(TEMPLATE), left(), roots("3")]],
+  flag_unknown_refresh: [[doubted(TEMPLATE), BLANK, left(), roots("3")]],
   mappings_unknown: [[`pass unknown ${TEMPLATE} - ?×?`], /devices are not known/],
   resize: [
     [`pass change ${TEMPLATE} /dev/xvdd 3×600`, `pass change ${TEMPLATE} /dev/xvde 3×100`],
@@ -83,6 +84,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
     [
       "FAIL data-loss instance.db root 1×30",
       "FAIL data-loss instance.db /dev/sdg 1×100",
+      "pass disruption instance.db /dev/sdh 1×50",
       "pass orphan instance.db /dev/sdh 1×50",
     ],
     /a change of ami forces it/,
@@ -158,13 +160,6 @@ const CONSTRUCTS: typeof PLAIN = {
   slotadd: [[]],
   slotgrow: [["pass change ebs_volume.ivol_slotgrow__a__d /dev/xvdd 1×600"]],
 };
-
-async function expectFindings(plan, [findings, ...messages]: (typeof PLAIN)[string]) {
-  const { code, json } = await jsonOf(plan);
-  expect(json.findings.map(brief)).toEqual(findings);
-  for (const message of messages) expect(json.findings[0].message).toMatch(message);
-  expect(code).toBe(Number(json.findings.map(brief).some((line) => line.startsWith("FAIL"))));
-}
 
 const plainNames = [...Object.keys(HCL_CASES), ...Object.keys(EKS_CASES).map((name) => `eks_${name}`)];
 
@@ -350,6 +345,9 @@ test.each(["aws_spot_instance_request", "aws_ec2_fleet", "awscc_ec2_volume"])(
       [expect.stringMatching(`^FAIL unknown .*${address}.db - `)],
       /ami forces it.*does not read/,
     ]);
-    await expectFindings(retyped("instance_grow"), [[]]);
+    expect((await jsonOf(retyped("instance_grow"))).json).toMatchObject({
+      findings: [],
+      unread: [{ type, action: "update" }],
+    });
   },
 );

@@ -109,13 +109,13 @@ export const attachment = (label = "db") =>
 export type Module = string | Record<string, string>;
 
 /** Writes each case as a module of its own, so that one run of Terraform serves them all. */
-export function writeModules(folder: string, modules: Record<string, Module>, root = "") {
+export function writeModules(folder: string, modules: Record<string, Module>, root = "", requirements = REQUIREMENTS) {
   for (const [name, module] of Object.entries(modules)) {
     for (const [path, text] of Object.entries(typeof module === "string" ? { ".": module } : module)) {
       mkdirSync(join(folder, name, path), { recursive: true });
-      writeFileSync(join(folder, name, path, "main.tf"), REQUIREMENTS + text.replaceAll("NAME", name));
+      writeFileSync(join(folder, name, path, "main.tf"), requirements + text.replaceAll("NAME", name));
     }
   }
   const calls = Object.keys(modules).map((name) => block(`module "${name}"`, `source = "./${name}"`));
-  writeFileSync(join(folder, "main.tf"), REQUIREMENTS + calls.join("") + root);
+  writeFileSync(join(folder, "main.tf"), requirements + calls.join("") + root);
 }

@@ -7,10 +7,13 @@ import { brief, changeOf, constructPlan, fixture, hclPlan, slice } from "./plans
 
 const GROUP = "autoscaling_group.db";
 
+const RETAINING = [false, false, false];
+
 /** A group's instances, each with one data volume that has this flag. */
 const running = (group: string, flags: boolean[], more = {}) =>
   flags.map((deleteOnTermination, index) => ({
     id: `i-${index}`,
+    type: "m5.large",
     autoScalingGroup: group,
     volumes: [
       {
@@ -26,12 +29,12 @@ const running = (group: string, flags: boolean[], more = {}) =>
     ],
   })) as unknown as LiveInstance[];
 
-async function live(documents: object | object[], instances: LiveInstance[]) {
+async function live(documents: object | object[], instances: LiveInstance[], answer = {}) {
   const asked: unknown[] = [];
   const plans = [documents].flat().map((document, index) => parsePlan({ ...document }, `plan${index}`));
   const reviewed = await review(
     plans,
-    async (...question) => (asked.push(question), { account: "123456789012", instances, ending: [] }),
+    async (...question) => (asked.push(question), { account: "123456789012", instances, ending: [], ...answer }),
   );
   const json = JSON.parse(reviewJson(judge(reviewed, parseFailOn(), [])));
   return { ...json, asked, briefs: json.findings.map(brief) };
@@ -42,13 +45,20 @@ test("each instance's own flag and size decide", async () => {
     hclPlan("second_pull_request"),
     running("second_pull_request", [true, false, true]),
   );
-  expect(briefs).toEqual([`FAIL data-loss ${GROUP} /dev/xvdd 2×800`, `pass orphan ${GROUP} /dev/xvdd 1×800`]);
-  expect(findings.map(({ volumeIds }) => volumeIds)).toEqual([["vol-0", "vol-2"], ["vol-1"]]);
+  expect(briefs).toEqual([
+    `FAIL data-loss ${GROUP} /dev/xvdd 2×800`,
+    `pass disruption ${GROUP} /dev/xvdd 1×800`,
+    `pass orphan ${GROUP} /dev/xvdd 1×800`,
+  ]);
+  expect(findings.map(({ volumeIds }) => volumeIds)).toEqual([["vol-0", "vol-2"], ["vol-1"], ["vol-1"]]);
 });
 
 test("instances that were protected pass, though their template still says true", async () => {
   const { passed, briefs } = await live(hclPlan("refresh"), running("refresh", [false, false, false]));
-  expect([passed, briefs]).toEqual([true, [`pass orphan ${GROUP} /dev/xvdd 3×800`]]);
+  expect([passed, briefs]).toEqual([
+    true,
+    [`pass disruption ${GROUP} /dev/xvdd 3×800`, `pass orphan ${GROUP} /dev/xvdd 3×800`],
+  ]);
 });
 
 test("a scale-in among unlike instances gives a bound for each fate", async () => {
@@ -62,17 +72,63 @@ test("instances that were launched since the plan count", async () => {
 });
 
 test("a template outside the plan no longer matters", async () => {
-  const { briefs } = await live(slice(fixture("other-stack"), /^module\.outside\./), running("outside", [false]));
-  expect(briefs).toEqual([`pass orphan ${GROUP} /dev/xvdd 1×800`]);
+  const { briefs } = await live(slice(fixture("other-stack"), /^module\.outside\./), running("outside", RETAINING));
+  expect(briefs).toEqual([`pass orphan ${GROUP} /dev/xvdd 3×800`]);
 });
 
-test("a slot's volume and a Kubernetes volume are no orphans", async () => {
+test("a slot's volume is no orphan", async () => {
   const plan = constructPlan("slotpause");
   const { name } = changeOf(plan, "aws_autoscaling_group").before;
   expect(await live(plan, running(name, [false]))).toMatchObject({ briefs: [], notes: [] });
   expect((await live(plan, running(name, [true]))).passed).toBe(false);
-  const tags = { "kubernetes.io/created-for/pv/name": "pvc-1" };
-  expect((await live(hclPlan("refresh"), running("refresh", [false], { tags }))).briefs).toEqual([]);
+});
+
+test.each(["kubernetes.io/created-for/pv/name", "ebs.csi.aws.com/cluster", "CSIVolumeName", "k8s.io/etcd/main"])(
+  "a volume tagged %s is no orphan of its group",
+  async (key) => {
+    expect((await live(hclPlan("refresh"), running("refresh", RETAINING, { tags: { [key]: "a" } }))).briefs).toEqual(
+      [],
+    );
+  },
+);
+
+describe("for lack of an answer, no loss turns into a pass:", () => {
+  const starting = { id: "i-9", autoScalingGroup: "destroy", volumes: [] } as unknown as LiveInstance;
+
+  test.each([
+    ["instances that AWS does not list", "destroy", running("destroy", [false])],
+    ["those that a scale-in may choose", "scale_in", running("scale_in", [false])],
+    ["one that shows no volumes yet", "destroy", [...running("destroy", RETAINING), starting]],
+  ])("%s", async (_, name, instances) => {
+    const { findings } = await live(hclPlan(name), instances);
+    expect(findings[0]).toMatchObject({
+      kind: "unknown",
+      fails: true,
+      message: expect.stringContaining("does not show"),
+    });
+  });
+
+  test("a lone instance that shows no volumes", async () => {
+    const plan = hclPlan("instance_tainted");
+    const { id } = changeOf(plan, "aws_instance").before;
+    expect((await live(plan, [{ ...starting, id }])).briefs).toEqual(["FAIL data-loss instance.db root 1×8"]);
+  });
+
+  test("a volume that only its instance lists", async () => {
+    const undescribed = running("destroy", [true, true, true], { described: false, sizeGiB: null, type: null });
+    expect((await live(hclPlan("destroy"), undescribed)).briefs).toEqual([`FAIL data-loss ${GROUP} /dev/xvdd 3×?`]);
+  });
+});
+
+test("an instance that is ending anyway is not missed", async () => {
+  const [last, ...others] = running("destroy", RETAINING);
+  expect((await live(hclPlan("destroy"), others, { ending: [last] })).passed).toBe(true);
+});
+
+test("credentials for another account than the plan's are refused", async () => {
+  await expect(live(hclPlan("destroy"), running("destroy", RETAINING), { account: "210987654321" })).rejects.toThrow(
+    "is in the account 123456789012, and --live has credentials for 210987654321",
+  );
 });
 
 test("a group that AWS does not show keeps the plan's findings, with a note", async () => {
@@ -80,12 +136,12 @@ test("a group that AWS does not show keeps the plan's findings, with a note", as
   expect([passed, notes]).toEqual([false, [expect.stringContaining("AWS shows no instance of")]]);
 });
 
-test("a group of the same name on other templates can't clear the plan's findings", async () => {
-  const strangers = running("destroy", [false]).map((each) => ({
-    ...each,
-    template: { id: "lt-other", version: "1" },
-  }));
-  const { findings } = await live(hclPlan("destroy"), strangers);
+test("instances from other templates clear the plan's findings only if the plan names their account", async () => {
+  const others = running("destroy", RETAINING).map((each) => ({ ...each, template: { id: "lt-other", version: "1" } }));
+  const plan = hclPlan("destroy");
+  expect((await live(plan, others)).passed).toBe(true);
+  delete changeOf(plan, "aws_autoscaling_group").before.arn;
+  const { findings } = await live(plan, others);
   expect(findings[0]).toMatchObject({
     kind: "unknown",
     fails: true,
@@ -96,8 +152,8 @@ test("a group of the same name on other templates can't clear the plan's finding
 test("an EKS node group's instances are its own, though they come from the copy that EKS makes of its template", async () => {
   const plan = hclPlan("eks_destroy");
   changeOf(plan, "aws_eks_node_group").before.resources = [{ autoscaling_groups: [{ name: "eks-db-1" }] }];
-  const nodes = running("eks-db-1", [false]).map((each) => ({ ...each, template: { id: "lt-copy", version: "1" } }));
-  expect((await live(plan, nodes)).briefs).toEqual(["pass orphan eks_node_group.db /dev/xvdd 1×800"]);
+  const nodes = running("eks-db-1", RETAINING).map((each) => ({ ...each, template: { id: "lt-copy", version: "1" } }));
+  expect((await live(plan, nodes)).briefs).toEqual(["pass orphan eks_node_group.db /dev/xvdd 3×800"]);
 });
 
 test("only what terminates is asked for, once for each region, and a remedy then names its region", async () => {

@@ -20,14 +20,53 @@ test.each([
   ["pinned", "This plan may destroy an unknown number of volumes."],
   [
     "flag_unknown_refresh",
-    "This plan leaves 3 volumes (1,500 GiB) behind, at $120.00 a month. It leaves 1 change unknown.",
+    "This plan puts blank disks in the place of 3 retained volumes (1,500 GiB). It leaves 3 volumes (1,500 GiB) behind, at $120.00 a month. It leaves 1 change unknown.",
   ],
   ["unretain", "This plan stops retaining 1 device."],
   ["volume_forget", "This plan leaves 1 volume (200 GiB) behind, at $16.00 a month."],
-  ["image_root", "This plan touches only disposable volumes."],
+  ["image_root", "This plan may destroy 3 disposable volumes."],
+  ["volume_grow", "This plan changes 1 device, which adds $13.00 a month."],
+  [
+    "storage_record_replaced",
+    "This plan touches no volume that the review could read. Not read: 1 aws_route53_record.",
+  ],
   ["quiet_create", "This plan touches no existing volume."],
 ])("the verdict on %s is no more exact than its findings", async (name, verdict) => {
   expect((await jsonOf(hclPlan(name))).json.verdict.slice(0, verdict.length)).toBe(verdict);
+});
+
+test.each([
+  ["a tag on a subnet", "storage_subnet_tag"],
+  ["a DNS record replaced", "storage_record_replaced"],
+  ["a scale-out", "quiet_scale_out"],
+  ["a Helm upgrade", "kube_release_upgraded"],
+  ["a node upgrade with no data disk", "eks_upgrade"],
+  ["a new image for nodes with local disks", "storage_local_refresh"],
+])("%s passes in three lines or fewer", async (_, name) => {
+  expect(hclPlan(name).resource_changes.some(({ change }) => change.actions[0] !== "no-op")).toBe(true);
+  for (const format of ["text", "markdown"]) {
+    const { code, stdout } = await reviewOf(hclPlan(name), "--format", format);
+    expect(code).toBe(0);
+    expect(stdout.split("\n").filter(Boolean).length).toBeLessThanOrEqual(3);
+  }
+});
+
+test.each([
+  [
+    ["--allow", "module.destroy.aws_autoscaling_group.db"],
+    /\(1,500 GiB\), which is accepted[^]*accepted loss \(allowed\)/,
+  ],
+  [["--fail-on", "none"], /^loss {2}module/m],
+])("a review that passes with %j does not say data-loss", async (args, reads) => {
+  const { code, stdout } = await reviewOf(hclPlan("destroy"), ...args);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(reads)]);
+  expect(stdout).not.toContain("data-loss");
+});
+
+test("a change shows what it adds to the monthly cost", async () => {
+  const [grown, added] = (await jsonOf(hclPlan("resize"))).json.findings;
+  expect([grown.addedMonthlyUsd, added.addedMonthlyUsd]).toEqual([3 * (600 * 0.125 + 5000 * 0.065 - 500 * 0.08), 24]);
+  expect((await reviewOf(hclPlan("resize"))).stdout).toContain("\n  adds $24.00 a month\n");
 });
 
 test("text fits 80 columns, but for addresses and commands, which people copy", async () => {
@@ -62,7 +101,7 @@ test("a plan that is sensitive throughout gets the same verdicts, and shows only
 
 describe("names from the plan stay text", () => {
   const NAME = "a|b\u001b[31m\u009b<img src=x>\n```\n@team `x` $(id) 'q' </details>";
-  const plan = hclPlan("destroy");
+  const plan = hclPlan("destroy", "resize");
   plan.resource_changes.find(({ type }) => type === "aws_autoscaling_group").address = NAME;
   changeOf(plan, "aws_launch_template").before.block_device_mappings[1].ebs[0].volume_type = NAME;
 
@@ -74,7 +113,7 @@ describe("names from the plan stay text", () => {
   test("Markdown keeps its cells and folds, and mentions nobody", async () => {
     const markdown = await markdownOf(plan);
     const rows = markdown.split("\n").filter((line) => line.startsWith("|"));
-    expect(rows.map((row) => row.split(/(?<!\\)\|/).length)).toEqual(Array(6).fill(7));
+    expect(rows.map((row) => row.split(/(?<!\\)\|/).length)).toEqual(Array(7).fill(7));
     expect(markdown.match(/<\/details>/g)).toHaveLength(2);
     expect(markdown).not.toMatch(/<img|@team/);
   });

@@ -35,9 +35,9 @@ export function slice(plan, pattern: RegExp) {
   });
 }
 
-/** The plan of these cases of hcl-cases.ts. */
+/** The plan of these cases of hcl-cases.ts, or with a prefix that names their set, of the files beside it. */
 export const hclPlan = (...names: string[]) =>
-  slice(fixture(names[0]!.startsWith("eks_") ? "eks" : "hcl"), new RegExp(`^module\\.(${names.join("|")})\\.`));
+  slice(fixture(/^(eks|storage|kube)_/.exec(names[0]!)?.[1] ?? "hcl"), new RegExp(`^module\\.(${names.join("|")})\\.`));
 
 /** The plan of one case of construct-cases.ts. */
 export const constructPlan = (name: string) => slice(fixture("constructs"), new RegExp(`\\.ivol_${name}(__|$)`));
@@ -50,7 +50,18 @@ export const jsonOf = (plan, ...args: string[]) => reviewOf(plan, "--format", "j
 
 /** A finding on one line: `FAIL data-loss autoscaling_group.db /dev/xvdd 3×500`. */
 export function brief({ fails, kind, address, device, root, count, atMost, sizeGiB }) {
-  const resource = address.replace(/^(module\.\w+\.)*aws_/, "");
+  const resource = address.replace(/^(module\.\w+\.)*(aws_)?/, "");
   const amount = `${atMost ? "≤" : ""}${count ?? "?"}×${sizeGiB ?? "?"}`;
   return `${fails ? "FAIL" : "pass"} ${kind} ${resource} ${root ? "root" : (device ?? "-")} ${amount}`;
+}
+
+/** A copy of a plan in test/cases. */
+export const casePlan = (name: string) => JSON.parse(readFileSync(join(__dirname, `../cases/${name}.json`), "utf8"));
+
+/** Expects just these findings, in this order, with these patterns in the first one's message, and their exit code. */
+export async function expectFindings(plan, [findings, ...messages]: [string[], ...RegExp[]]) {
+  const { code, json } = await jsonOf(plan);
+  expect(json.findings.map(brief)).toEqual(findings);
+  for (const message of messages) expect(json.findings[0].message).toMatch(message);
+  expect(code).toBe(Number(json.findings.map(brief).some((line) => line.startsWith("FAIL"))));
 }

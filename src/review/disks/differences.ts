@@ -1,7 +1,7 @@
 import { volumeType } from "../../aws/volume-types";
 import type { Difference, Kind } from "../finding";
 import type { Value } from "../plan/value";
-import { COMPUTED, counterpart, type Disk, IMAGE_ROOT, type Setting, SETTINGS } from "./disk";
+import { COMPUTED, counterpart, type Disk, IMAGE_ROOT, monthlyUsdOf, type Setting, SETTINGS } from "./disk";
 
 /** How one device differs between two sets of disks. */
 export interface DiskChange {
@@ -51,8 +51,9 @@ export function altered(before: Disk, after: Disk, { computes }: Comparison): Di
 function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {
   if (changed.includes("deleteOnTermination")) {
     const [old, next] = [before.deleteOnTermination.flag, after.deleteOnTermination.flag];
+    // A flag that is no longer stated is left to the image, so nothing promises retention any more.
+    if (old === false && !after.deleteOnTermination.unknown) return "retention-removed";
     if (next === undefined) return "unknown";
-    if (next && old === false) return "retention-removed";
   }
   return changed.every((setting) => after[setting].unknown) ? "unknown" : "change";
 }
@@ -73,4 +74,20 @@ export function difference(field: string, before: Value, after: Value): Differen
     return isSecret ? "(sensitive)" : String(value.setting ?? "(not set)");
   };
   return { field, before: text(before), after: text(after) };
+}
+
+/** What one volume costs a month more after the change. */
+export function addedUsdOf({ what, disk, before }: Pick<DiskChange, "what" | "disk" | "before">): number | null {
+  // A root without a mapping still exists, at a size that only the image knows.
+  if (what === "dropped" && disk.root) return null;
+  const [old, next] = [before ? monthlyUsdOf(before) : 0, what === "dropped" ? 0 : monthlyUsdOf(disk)];
+  return old === null || next === null ? null : next - old;
+}
+
+/** What a change to an existing volume does, and costs. */
+export function inPlace(before: Disk, disk: Disk): { explanation: string; addedUsd: number | null } {
+  const shrinks = (disk.size.shown.number ?? Infinity) < (before.size.number ?? 0);
+  if (shrinks) return { explanation: "A volume can't shrink, so the apply will fail.", addedUsd: null };
+  const addedUsd = addedUsdOf({ what: "altered", before, disk });
+  return { explanation: "The volume is changed in place, and keeps its data.", addedUsd };
 }

@@ -1,4 +1,5 @@
 import { counterpartOf, isRootDevice, type Place } from "../../aws/devices";
+import { monthlyUsd } from "../../aws/prices";
 import type { InstanceVolume } from "../../cloud/records";
 import type { Resource } from "../plan/plan";
 import { Value } from "../plan/value";
@@ -45,7 +46,7 @@ export function disksOf({ type }: Resource, values: Value): readonly Disk[] | un
 }
 
 /** A template is read for itself, and again for each group that uses it. */
-const read = new WeakMap<Value, readonly Disk[] | undefined>();
+const read = new Map<Value, readonly Disk[] | undefined>();
 
 function readDisks(type: Resource["type"], values: Value): Disk[] | undefined {
   const disks = type === "aws_launch_template" ? templateDisks(values) : blockDisks(values);
@@ -103,4 +104,11 @@ export function placeOf({ root, device }: Disk): Place {
 /** The disk among `others` that is at the same place. */
 export function counterpart(disk: Disk, others: readonly Disk[]): Disk | undefined {
   return counterpartOf(placeOf(disk), others, placeOf);
+}
+
+/** At list prices. `null` if the price is unknown, or would reveal something sensitive. */
+export function monthlyUsdOf({ size, type, iops, throughput }: Disk): number | null {
+  if (iops.sensitive || throughput.sensitive) return null;
+  const sizeGiB = size.shown.number || null;
+  return monthlyUsd({ type: type.shown.text, sizeGiB, iops: iops.number || null, throughput: throughput.number });
 }

@@ -27,11 +27,11 @@ export function scaleIn({ resource: group, kind }: GroupChange): Termination | u
   const target = Math.min(after.desired.number ?? current, after.max.number ?? Infinity);
   const isOpen = (after.desired.unknown || after.max.unknown) && (after.min.number ?? 0) < current;
   if (target >= current)
-    return isOpen ? mayEnd("The group's size is not known until apply, so it may scale in") : undefined;
+    return isOpen ? mayEnd("The group's size is not known until apply, so it may scale in", false) : undefined;
   const isHidden = [before.desired, after.desired, after.max].some(({ sensitive }) => sensitive);
   if (isOpen || isHidden || current === Infinity || (isWeighted(group) && target > 0)) {
-    return { cause: "The group scales in", certain: true, survivors: null };
+    return { cause: "The group scales in", certain: true, survivors: null, replaces: false };
   }
   const survivors = target + (group.before.at("warm_pool_size").number ?? 0);
-  return { cause: `The group scales in from ${current} to ${target}`, certain: true, survivors };
+  return { cause: `The group scales in from ${current} to ${target}`, certain: true, survivors, replaces: false };
 }

@@ -1,6 +1,7 @@
 import { namesDevice } from "../../aws/devices";
 import { parseDevices, TAG } from "../../aws/tags";
 import { type Disk, placeOf } from "../disks/disk";
+import type { AttributeTable } from "../plan/attributes";
 import type { Resource } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { LaunchChange } from "./launch";
@@ -13,6 +14,8 @@ export interface Termination {
   readonly certain: boolean;
   /** How many instances are spared; `null` if some may be. */
   readonly survivors: number | null;
+  /** Whether new instances take their place. */
+  readonly replaces: boolean;
 }
 
 /** A group that exists before the plan is applied. */
@@ -40,7 +43,12 @@ export interface GroupKind {
   readonly type: string;
   scalingGroupName(values: Value): Value;
   sizes(values: Value): { readonly desired: Value; readonly min: Value; readonly max: Value };
+  readonly attributes: AttributeTable;
   readonly endings: readonly Ending[];
+  /** How many instances an update stops, and so wipes the local disks of, without ending them. */
+  readonly stops?: (group: GroupChange) => number;
+  /** The instance types that the group itself names, in place of its source's. */
+  instanceTypes(values: Value): readonly Value[];
   /** Whether a new version of its template replaces its instances. */
   rollsOut(values: Value): boolean;
   /** The disks of its instances where it names no template. */
@@ -50,9 +58,11 @@ export interface GroupKind {
 }
 
 /** Groups have had three ways to hold tags: blocks, a list and a map. */
+const TAG_ATTRIBUTES = ["tags_all", "tags", "tag"];
+
 export function tagsOf(values: Value): PlannedGroup["tags"] {
   const tags = new Map<string | undefined, Value>();
-  for (const attribute of ["tags_all", "tags", "tag"]) {
+  for (const attribute of TAG_ATTRIBUTES) {
     const held = values.at(attribute);
     if (held.hasItems) for (const tag of held.items) tags.set(tag.at("key").text, tag.at("value"));
     else for (const key of held.keys) tags.set(key, held.at(key));
@@ -60,16 +70,19 @@ export function tagsOf(values: Value): PlannedGroup["tags"] {
   return tags;
 }
 
-export function isDisposable({ tags }: PlannedGroup, disk: Disk): boolean {
-  const tag = tags.get(TAG.disposable);
-  return tag === undefined ? disk.root : lists(tag, disk);
+/** A tag as it will be. It is unknown too if the keys of the tags are. */
+export function nextTag(values: Value, key: string): Value | undefined {
+  const [blocks, map] = [values.at("tag"), values.at("tags")];
+  const open = [blocks, ...blocks.items.map((tag) => tag.at("key")), map.at(key)].find(({ unknown }) => unknown);
+  return tagsOf(values).get(key) ?? open;
 }
 
 /** Whether the disk is a slot's, which the next instance attaches again. */
 export function isPersistent({ tags }: PlannedGroup, disk: Disk): boolean {
-  return lists(tags.get(TAG.persistent) ?? Value.NONE, disk);
+  return listsDisk(tags.get(TAG.persistent) ?? Value.NONE, disk);
 }
 
-function lists(tag: Value, disk: Disk): boolean {
+/** Whether a tag that holds a list of devices names this disk. */
+export function listsDisk(tag: Value, disk: Disk): boolean {
   return parseDevices(tag.text ?? "").some((device) => namesDevice(device, placeOf(disk)));
 }

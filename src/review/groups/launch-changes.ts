@@ -1,10 +1,11 @@
-import { type DiskChange, diskChanges } from "../disks/differences";
+import { addedUsdOf, type DiskChange, diskChanges } from "../disks/differences";
 import { type Disk, disksOf, UNSEEN } from "../disks/disk";
 import { type Finding, finding } from "../finding";
-import type { Resource } from "../plan/plan";
-import type { Context } from "../reader";
+import { type Resource, willExist } from "../plan/plan";
+import type { Context, Reader } from "../reader";
 import { protectGroup } from "../remedy";
-import { isDisposable, type PlannedGroup } from "./group";
+import { isDisposable } from "./disposable";
+import type { PlannedGroup } from "./group";
 import type { PlannedLaunch } from "./launch";
 
 const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";
@@ -12,6 +13,7 @@ const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";
 export function usersBySource(groups: Iterable<PlannedGroup>): Context["users"] {
   const users = new Map<Resource, PlannedGroup[]>();
   for (const group of groups) {
+    if (!willExist(group.resource)) continue;
     const staying = group.launches.filter(({ before, after }) => before.source === after?.source);
     for (const source of new Set(staying.flatMap(({ before }) => before.source ?? [])))
       (users.get(source) ?? users.set(source, []).get(source)!).push(group);
@@ -19,8 +21,19 @@ export function usersBySource(groups: Iterable<PlannedGroup>): Context["users"] 
   return users;
 }
 
+export const launchSourceReader: Reader = {
+  types: ["aws_launch_template", "aws_launch_configuration"],
+  findings: sourceChanges,
+  encrypted(holder, { users }) {
+    const staying = users.get(holder);
+    return (disksOf(holder, holder.before) ?? [])
+      .filter((disk) => holder.action !== "delete" || staying || disk.deleteOnTermination.flag !== true)
+      .map((disk) => ({ holder, disk, count: instancesOf(staying ?? []) }));
+  },
+};
+
 /** A template or launch configuration that is edited: reported once, however many groups use it. */
-export function sourceChanges(source: Resource, context: Context): Finding[] {
+function sourceChanges(source: Resource, context: Context): Finding[] {
   if (source.action !== "update" && source.action !== "replace") return [];
   const users = context.users.get(source) ?? [];
   const [olds = [], news] = [disksOf(source, source.before), disksOf(source, source.after)];
@@ -29,12 +42,13 @@ export function sourceChanges(source: Resource, context: Context): Finding[] {
     return changes.map((change) => describe(change, source, users, context));
   }
   const explanation = `Its devices are not known until apply. ${KEEP_WHAT_THEY_HAVE}`;
-  return [finding(source, UNSEEN, { kind: "unknown", count: null, terminates: terminationAmong(users), explanation })];
+  return [finding(source, UNSEEN, { kind: "unknown", count: null, endangers: terminationAmong(users), explanation })];
 }
 
 /** A group that is pointed at another template, version or launch configuration. */
 export function redirections(group: PlannedGroup, context: Context): Finding[] {
   const { resource, termination } = group;
+  if (!willExist(resource)) return [];
   const findings = group.launches.flatMap(({ before, after, redirected: isRepointed }): Finding[] => {
     if (after === undefined) return [];
     // A new default version redirects a group that follows it, and the group itself shows no change.
@@ -50,8 +64,8 @@ export function redirections(group: PlannedGroup, context: Context): Finding[] {
     // The findings about the instances that terminate name the same gap.
     if (!redirected || (before.gap && termination && !context.running.has(resource))) return [];
     const explanation = `${after.gap ?? before.gap} So it can't tell how new instances' volumes differ. ${KEEP_WHAT_THEY_HAVE}`;
-    const terminates = before.disks && terminationAmong([group]);
-    return [finding(resource, UNSEEN, { kind: "unknown", count: null, terminates, explanation })];
+    const endangers = before.disks && terminationAmong([group]);
+    return [finding(resource, UNSEEN, { kind: "unknown", count: null, endangers, explanation })];
   });
   // Several instance types may make the same move.
   return [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()];
@@ -65,8 +79,6 @@ function isEditOfSource({ source, disks }: PlannedLaunch, after: PlannedLaunch):
 
 function describe(change: DiskChange, cause: Resource, users: readonly PlannedGroup[], context: Context): Finding {
   const { kind, disk, before, differences } = change;
-  const capacities = users.map(({ capacity }) => capacity);
-  const isCounted = users.length > 0 && capacities.every((capacity) => capacity !== null);
   const [only] = users;
   const isStillAtRisk =
     users.length === 1 &&
@@ -76,15 +88,22 @@ function describe(change: DiskChange, cause: Resource, users: readonly PlannedGr
     only.capacity !== 0;
   return finding(cause, disk, {
     kind,
-    count: isCounted ? capacities.reduce((sum, capacity) => sum + capacity, 0) : null,
+    count: instancesOf(users),
     differences,
+    addedUsd: addedUsdOf(change),
     explanation: `${sentence(change)} ${KEEP_WHAT_THEY_HAVE}`,
     remedy: isStillAtRisk
       ? protectGroup(only, disk, context.namesRegion, "To make them retain it too, run")
       : undefined,
-    terminates: terminationAmong(users),
+    endangers: terminationAmong(users),
     disposable: users.length > 0 && users.every((group) => isDisposable(group, before ?? disk)),
   });
+}
+
+function instancesOf(groups: readonly PlannedGroup[]): number | null {
+  const capacities = groups.map(({ capacity }) => capacity);
+  const isCounted = groups.length > 0 && capacities.every((capacity) => capacity !== null);
+  return isCounted ? capacities.reduce((sum, capacity) => sum + capacity, 0) : null;
 }
 
 function startsRetaining(before: Disk | undefined, after: Disk): boolean {
@@ -92,7 +111,7 @@ function startsRetaining(before: Disk | undefined, after: Disk): boolean {
   return before !== undefined && before.deleteOnTermination.flag !== false && flag === false;
 }
 
-function terminationAmong(groups: readonly PlannedGroup[]): Finding["terminates"] {
+function terminationAmong(groups: readonly PlannedGroup[]): Finding["endangers"] {
   return groups.some(({ termination }) => termination !== undefined) ? "predecessors" : undefined;
 }
 
@@ -102,7 +121,11 @@ function sentence({ kind, what, disk }: DiskChange): string {
     if (disk.root) return "The root's mapping is dropped, so new instances take their root as the image has it.";
     return `New instances no longer get this ${kind === "retention-removed" ? "retained " : ""}device.`;
   }
-  if (kind === "retention-removed") return "New instances will delete this volume when they terminate.";
+  if (kind === "retention-removed") {
+    return disk.deleteOnTermination.flag
+      ? "New instances will delete this volume when they terminate."
+      : "false is no longer stated, so the image decides whether new instances delete this volume.";
+  }
   if (kind === "change") return "This reaches new instances only.";
   const flag = disk.deleteOnTermination;
   if (flag.flag !== undefined) return "What new instances get is not known until apply.";

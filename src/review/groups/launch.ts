@@ -59,12 +59,15 @@ function specification(owner: Path): Pointer["paths"] {
 export function launchesOf(group: Resource, catalog: Catalog, ownDisks?: (values: Value) => Disk[]): LaunchChange[] {
   const withoutPointer = (values: Value): PlannedLaunch =>
     ownDisks ? { disks: ownDisks(values) } : { gap: "The plan does not say what the group launches from." };
-  const [olds, news] = [pointersOf(group.before), pointersOf(group.after)];
   const goesOn = willExist(group);
-  const types = new Set([BASE, ...olds.keys(), ...news.keys()]);
+  const olds = pointersOf(group.before);
+  const news = goesOn ? pointersOf(group.after) : olds;
+  const types = new Set([BASE]);
+  for (const pointers of [olds, news]) pointers.forEach((_, type) => types.add(type));
   if (!usesBase(group.before) && (!goesOn || !usesBase(group.after))) types.delete(BASE);
   return [...types].map((type) => {
-    const [old, next] = [olds.get(type) ?? olds.get(BASE), news.get(type) ?? news.get(BASE)];
+    const old = olds.get(type) ?? olds.get(BASE);
+    const next = news.get(type) ?? news.get(BASE);
     const before = old ? launchBefore(group, old, catalog) : withoutPointer(group.before);
     if (!goesOn) return { before, redirected: false, pointer: old };
     const after = next ? launchAfter(group, next, old, before, catalog) : withoutPointer(group.after);
@@ -76,7 +79,9 @@ export function launchesOf(group: Resource, catalog: Catalog, ownDisks?: (values
 function pointersOf(values: Value): Map<string, Pointer> {
   const pointers = new Map<string, Pointer>();
   const add = (key: string, paths: Pointer["paths"]): void => {
-    const [id, name, version] = [values.along(paths.id), values.along(paths.name), values.along(paths.version)];
+    const id = values.along(paths.id);
+    const name = values.along(paths.name);
+    const version = values.along(paths.version);
     const type = paths === CONFIGURATION ? "aws_launch_configuration" : "aws_launch_template";
     if (id.unknown || id.text || name.unknown || name.text) pointers.set(key, { type, id, name, version, paths });
   };

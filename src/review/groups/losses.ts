@@ -7,7 +7,8 @@ import { type Consequence, type Finding, finding } from "../finding";
 import { hasAnotherOwner } from "../owners";
 import type { Context } from "../reader";
 import { protectGroup } from "../remedy";
-import { isDisposable, isPersistent, type PlannedGroup, type Termination } from "./group";
+import { isDisposable } from "./disposable";
+import { isPersistent, type PlannedGroup, type Termination } from "./group";
 
 /** Like volumes on the instances that terminate. */
 interface Cohort {
@@ -18,6 +19,9 @@ interface Cohort {
 }
 
 const BLANK_REPLACEMENT = "AWS never attaches them again: a replacement instance starts with blank ones.";
+const BLANK_START =
+  "The new instances come up on blank disks, and the data stays on the retained ones. For disks that follow their " +
+  "instance, use slots.";
 const PROTECT_FIRST = "To keep them, run this first, then review with --live";
 const TOO_LATE = " The running instances were launched with deleteOnTermination true, and false reaches only new ones.";
 const OTHER_TEMPLATES =
@@ -29,23 +33,25 @@ const ASK_AWS = "Review with --live to read the running instances' own flags.";
 export function groupLosses(group: PlannedGroup, context: Context): Finding[] {
   const { resource, termination } = group;
   if (termination === undefined) return [];
-  const instances = context.running.get(resource);
-  if (instances === undefined) return declaredLosses(group, termination, context);
+  const running = context.running.get(resource);
+  if (running === undefined) return declaredLosses(group, termination, context);
+  const { instances } = running;
   const cohorts = liveCohorts(group, termination, instances, context);
   const live = cohorts.flatMap((cohort) => fateOf(cohort, group, termination, context));
-  if (!cameFromOtherTemplates(instances, group)) return live;
+  const doubt = running.doubt ?? (mayBeAnotherAccounts(instances, group) ? OTHER_TEMPLATES : undefined);
+  if (doubt === undefined) return live;
   const isFound = ({ root, device }: Finding): boolean =>
     live.some((each) => each.kind === "data-loss" && (root ? each.root : each.device === device));
   const unrefuted = declaredLosses(group, termination, context).filter(
-    (each) => each.kind !== "orphan" && !isFound(each),
+    (each) => each.kind !== "orphan" && each.kind !== "disruption" && !isFound(each),
   );
-  const explanation = `${termination.cause}. ${OTHER_TEMPLATES}`;
+  const explanation = `${termination.cause}. ${doubt}`;
   return [...live, ...unrefuted.map((each): Finding => ({ ...each, kind: "unknown", explanation, remedy: undefined }))];
 }
 
-/** With another account's credentials, a group of the same name answers. Only template ids tell the two apart. */
-function cameFromOtherTemplates(instances: readonly LiveInstance[], { kind, launches }: PlannedGroup): boolean {
-  if (kind.isManaged) return false;
+/** A group of the same name answers in any account. Where the plan names none, only template ids tell them apart. */
+function mayBeAnotherAccounts(instances: readonly LiveInstance[], { resource, kind, launches }: PlannedGroup): boolean {
+  if (resource.account !== undefined || kind.isManaged) return false;
   const own = launches.flatMap(({ pointer }) => (pointer?.type === "aws_launch_template" && pointer.id.text) || []);
   return own.length > 0 && instances.every(({ template }) => template != null && !own.includes(template.id));
 }
@@ -55,18 +61,14 @@ function declaredLosses(group: PlannedGroup, termination: Termination, context: 
   const count = group.capacity === null ? null : group.capacity - (termination.survivors ?? 0);
   if (count !== null && count <= 0) return [];
   const extent = { count, atMost: termination.survivors === null };
-  const gaps = new Set(launches.flatMap(({ before }) => before.gap ?? []));
-  return [
-    ...declaredCohorts(group, extent).flatMap((cohort) => fateOf(cohort, group, termination, context)),
-    ...[...gaps].map((gap) =>
-      finding(resource, UNSEEN, {
-        kind: "unknown",
-        count: null,
-        terminates: "these",
-        explanation: `${termination.cause}. ${gap} So it can't tell which volumes are deleted. ${ASK_AWS}`,
-      }),
-    ),
-  ];
+  const findings: Finding[] = [];
+  declaredCohorts(group, extent).forEach((cohort) => findings.push(...fateOf(cohort, group, termination, context)));
+  launches.forEach(({ before: { gap } }, index) => {
+    if (gap === undefined || launches.findIndex(({ before }) => before.gap === gap) < index) return;
+    const explanation = `${termination.cause}. ${gap} So it can't tell which volumes are deleted. ${ASK_AWS}`;
+    findings.push(finding(resource, UNSEEN, { kind: "unknown", count: null, endangers: "these", explanation }));
+  });
+  return findings;
 }
 
 function cohortKey(disk: Disk): string {
@@ -77,12 +79,15 @@ function cohortKey(disk: Disk): string {
 
 /** With a template for each instance type, the plan does not show how many instances came from which. */
 function declaredCohorts({ launches }: PlannedGroup, extent: Cohort["extent"]): Cohort[] {
+  const evidenceOf = (isFirst?: boolean): Cohort["evidence"] => (isFirst ? "only-version" : "latest-version");
+  const only = launches.length === 1 ? launches[0]?.before : undefined;
+  if (only) return (only.disks ?? []).map((disk) => ({ disk, extent, evidence: evidenceOf(only.firstVersion) }));
   const declared = launches.flatMap(({ before }) => before.disks?.map((disk) => ({ disk, launch: before })) ?? []);
   const alike = groupedBy(declared, ({ disk }) => cohortKey(disk));
   return [...alike.values()].map((members) => ({
     disk: members[0]!.disk,
     extent: { count: extent.count, atMost: extent.atMost || members.length < launches.length },
-    evidence: members.every(({ launch }) => launch.firstVersion) ? "only-version" : "latest-version",
+    evidence: evidenceOf(members.every(({ launch }) => launch.firstVersion)),
   }));
 }
 
@@ -116,12 +121,23 @@ function liveCohorts(
 function fateOf(
   { disk, extent, evidence }: Cohort,
   group: PlannedGroup,
-  { cause, certain }: Termination,
+  { cause, certain, replaces }: Termination,
   context: Context,
 ): Finding[] {
   const disposable = isDisposable(group, disk);
-  const report = (consequence: Omit<Consequence, "count">): Finding =>
-    finding(group.resource, disk, { disposable, terminates: "these", ...extent, ...consequence });
+  const { count, atMost, volumeIds } = extent;
+  const report = ({ kind, explanation, differences, remedy }: Omit<Consequence, "count">): Finding =>
+    finding(group.resource, disk, {
+      kind,
+      count,
+      atMost,
+      volumeIds,
+      differences,
+      explanation,
+      remedy,
+      disposable,
+      endangers: "these",
+    });
   const remedy = disposable ? undefined : protectGroup(group, disk, context.namesRegion, PROTECT_FIRST);
   const flag = disk.deleteOnTermination;
 
@@ -146,11 +162,23 @@ function fateOf(
       }),
     ];
   }
-  const explanation = `${cause}, and these volumes stay behind and keep costing. ${BLANK_REPLACEMENT}`;
-  const orphan = report({ kind: "orphan", explanation });
-  if (evidence !== "latest-version") return [orphan];
+  const left = [
+    report({
+      kind: "orphan",
+      explanation: `${cause}, and these volumes stay behind and keep costing. ${BLANK_REPLACEMENT}`,
+    }),
+    ...(replaces && !disposable && hasSuccessor(group, disk)
+      ? [report({ kind: "disruption", explanation: `${cause}. ${BLANK_START}` })]
+      : []),
+  ];
+  if (evidence !== "latest-version") return left;
   const doubt =
     `${cause}. New instances retain these volumes, but one that was launched before that was set ` +
     `still deletes its own. ${ASK_AWS}`;
-  return [orphan, report({ kind: "unknown", explanation: doubt, remedy })];
+  return [...left, report({ kind: "unknown", explanation: doubt, remedy })];
+}
+
+function hasSuccessor({ resource, kind, launches }: PlannedGroup, disk: Disk): boolean {
+  if (kind.sizes(resource.after).desired.number === 0) return false;
+  return launches.some(({ after }) => after !== undefined && (!after.disks || counterpart(disk, after.disks)));
 }

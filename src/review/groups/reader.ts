@@ -1,8 +1,13 @@
+import { TAG } from "../../aws/tags";
 import { UNSEEN } from "../disks/disk";
+import { instanceStoreLoss } from "../disks/instance-store";
+import type { Finding } from "../finding";
 import { forgotten } from "../forgotten";
-import type { Reader } from "../reader";
+import { Value } from "../plan/value";
+import type { Context, Reader } from "../reader";
 import { capacityOf } from "./capacity";
-import { type GroupKind, tagsOf } from "./group";
+import { newlyDisposable } from "./disposable";
+import { type GroupKind, nextTag, type PlannedGroup, tagsOf } from "./group";
 import { launchesOf } from "./launch";
 import { redirections } from "./launch-changes";
 import { groupLosses } from "./losses";
@@ -12,6 +17,7 @@ import { terminationOf } from "./termination";
 export function groupReader(kind: GroupKind): Reader {
   return {
     types: [kind.type],
+    attributes: kind.attributes,
     group(resource, catalog) {
       if (resource.action === "create") return undefined;
       const group = {
@@ -22,16 +28,44 @@ export function groupReader(kind: GroupKind): Reader {
         launches: launchesOf(resource, catalog, kind.ownDisks),
         tags: tagsOf(resource.before),
       };
-      return { termination: terminationOf(group), ...group };
+      return Object.assign(group, { termination: terminationOf(group) });
     },
-    lookup: (_, group) =>
-      group?.termination && { by: "groups", key: group.name.text, expectsInstances: group.capacity !== 0 },
+    lookup: (_, group) => group?.termination && { by: "groups", key: group.name.text, expected: group.capacity },
     findings(resource, context) {
       const group = context.groups.get(resource);
       if (group === undefined) return [];
-      if (resource.action !== "forget") return [...groupLosses(group, context), ...redirections(group, context)];
+      if (resource.action !== "forget") {
+        return groupLosses(group, context).concat(
+          localLosses(group, context),
+          redirections(group, context),
+          retagging(group),
+        );
+      }
       const disks = group.capacity === 0 ? [] : (group.launches[0]?.before.disks ?? [UNSEEN]);
       return forgotten(resource, "group", group.capacity, disks, context.catalog);
     },
   };
+}
+
+function retagging(group: PlannedGroup): Finding[] {
+  const { resource } = group;
+  if (resource.action !== "update" && resource.action !== "replace") return [];
+  return newlyDisposable(resource, group, nextTag(resource.after, TAG.disposable));
+}
+
+function localLosses(group: PlannedGroup, { running }: Context): Finding[] {
+  const { resource, kind, capacity, termination, launches } = group;
+  const stopped = resource.action === "update" ? (kind.stops?.(group) ?? 0) : 0;
+  const count = termination ? capacity && capacity - (termination.survivors ?? 0) : stopped;
+  if (count !== null && count <= 0) return [];
+  const own = kind.instanceTypes(resource.before);
+  const types =
+    running.get(resource)?.instances.map(({ type }) => new Value(type)) ??
+    (own.length > 0 ? own : launches.map(({ before }) => before.source?.before.at("instance_type") ?? Value.NONE));
+  if (termination === undefined) return instanceStoreLoss(resource, types, "The group stops instances", { count });
+  return instanceStoreLoss(resource, types, termination.cause, {
+    count,
+    atMost: termination.survivors === null,
+    endangers: "these",
+  });
 }

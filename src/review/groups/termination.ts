@@ -1,26 +1,43 @@
+import { listed } from "../../text/wording";
+import { doubtfulChanges } from "../plan/attributes";
 import { destructionOf } from "../plan/destruction";
 import { isDestroyed, type Resource } from "../plan/plan";
 import { referencesAt } from "../plan/references";
 import type { GroupChange, Termination } from "./group";
 import type { LaunchChange } from "./launch";
 
-export const endsAll = (cause: string): Termination => ({ cause, certain: true, survivors: 0 });
-export const mayEnd = (cause: string): Termination => ({ cause, certain: false, survivors: null });
+export const endsAll = (cause: string): Termination => ({ cause, certain: true, survivors: 0, replaces: true });
+export const mayEnd = (cause: string, replaces = true): Termination => ({
+  cause,
+  certain: false,
+  survivors: null,
+  replaces,
+});
 
 /** The gravest way in which the plan ends the group's instances. */
 export function terminationOf(group: GroupChange): Termination | undefined {
   const { resource, kind } = group;
-  if (isDestroyed(resource)) return endsAll(destructionOf(resource, "group"));
+  if (isDestroyed(resource))
+    return { ...endsAll(destructionOf(resource, "group")), replaces: resource.action === "replace" };
   if (resource.action === "forget") return undefined;
   const found: Termination[] = [];
-  for (const ending of resource.action === "update" ? [...kind.endings, laterRefresh] : [laterRefresh]) {
+  for (const ending of resource.action === "update"
+    ? [...kind.endings, doubtfulAttributes, laterRefresh]
+    : [laterRefresh]) {
     const termination = ending(group);
     if (termination?.survivors === 0) return termination;
     if (termination !== undefined) found.push(termination);
   }
   const first = found.find(({ certain }) => certain) ?? found[0];
   // Beside a scale-in, a doubtful replacement may take the instances that would have been spared.
-  return first && found.length > 1 ? { ...first, survivors: null } : first;
+  return first && found.length > 1
+    ? { ...first, survivors: null, replaces: found.some(({ replaces }) => replaces) }
+    : first;
+}
+
+function doubtfulAttributes({ resource, kind }: GroupChange): Termination | undefined {
+  const paths = doubtfulChanges(resource, kind.attributes);
+  return paths.length > 0 ? mayEnd(`The change of ${listed(paths, "and")} may terminate instances`, false) : undefined;
 }
 
 /** Whether any of these attributes changes; `undefined` if only apply can tell. */
@@ -33,10 +50,12 @@ export function changesAny(
   const answers = attributes.map((attribute) => after.at(attribute).differsFrom(before.at(attribute), ignored));
   if (answers.includes(true)) return true;
   if (!answers.includes(undefined)) return false;
-  // An unknown id or version is sure to be a new one if the plan makes that template or version.
-  const isNew = ({ redirected, after: next }: LaunchChange): boolean =>
-    redirected && next?.source !== undefined && next.source.action !== "keep";
-  return launches.some(isNew) || undefined;
+  return launches.some(isNewVersion) || undefined;
+}
+
+/** An unknown id or version is sure to be a new one if the plan makes that template or version. */
+export function isNewVersion({ redirected, after }: LaunchChange): boolean {
+  return redirected && after?.source !== undefined && after.source.action !== "keep";
 }
 
 /** A template whose own tags change gets no new version, though the plan marks its latest one as unknown. */

@@ -24,6 +24,10 @@ export class Catalog {
     this.byType = groupedBy(resources, ({ type }) => type);
   }
 
+  ofType(...types: readonly string[]): Resource[] {
+    return types.flatMap((type) => this.byType.get(type) ?? []);
+  }
+
   all(type: string, key: Key, value: string | undefined): readonly Resource[] {
     return (value === undefined ? undefined : this.index(type)(key).get(value)) ?? [];
   }

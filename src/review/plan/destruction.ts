@@ -5,7 +5,8 @@ import type { Resource } from "./plan";
 export function destructionOf({ action, deposed, forcedBy, reason }: Resource, subject: string): string {
   if (deposed) return `The plan destroys the ${subject} that an unfinished replacement left behind`;
   if (action === "delete") return `The plan destroys the ${subject}`;
-  const why = forcedBy.length > 0 ? `a change of ${listed(forcedBy, "and")} forces it` : REASONS.get(reason);
+  const why =
+    forcedBy.length > 0 ? `a change of ${listed([...new Set(forcedBy)], "and")} forces it` : REASONS.get(reason);
   return `The plan replaces the ${subject}${why === undefined ? "" : ` (${why})`}`;
 }
 

@@ -104,7 +104,7 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
   }
   const paths: unknown[] = Array.isArray(change.replace_paths) ? change.replace_paths : [];
   const before = new Value(change.before, false, change.before_sensitive, change.after_sensitive);
-  const [, region, account] = ARN.exec(before.at("arn").text ?? "") ?? [];
+  const arn = ARN.exec(before.at("arn").text ?? "");
   return {
     plan,
     address,
@@ -114,12 +114,12 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
     index: entry.index,
     action,
     deposed: Boolean(entry.deposed ?? entry.deposed_key),
-    region: region || before.at("region").text,
-    account: account || undefined,
+    region: arn?.[1] || before.at("region").text,
+    account: arn?.[2] || undefined,
     before,
     after: new Value(change.after, change.after_unknown, change.before_sensitive, change.after_sensitive),
     // Later steps of a path can be a map's keys, which may be sensitive.
-    forcedBy: [...new Set(paths.map((path) => String(valueAt(path, 0))))],
+    forcedBy: paths.map((path) => String(valueAt(path, 0))),
     reason: typeof entry.action_reason === "string" ? entry.action_reason : undefined,
   };
 }

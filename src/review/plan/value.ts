@@ -15,17 +15,18 @@ export class Value {
   ) {}
 
   at(step: Step): Value {
-    const { raw, unknownMarks, sensitiveBefore, sensitiveAfter } = this;
-    return new Value(
-      partOf(raw, step),
-      markOf(unknownMarks, step),
-      markOf(sensitiveBefore, step),
-      markOf(sensitiveAfter, step),
-    );
+    const raw = partOf(this.raw, step);
+    const unknown = markOf(this.unknownMarks, step);
+    const sensitiveBefore = markOf(this.sensitiveBefore, step);
+    const sensitiveAfter = markOf(this.sensitiveAfter, step);
+    // Most of what a reader asks for is not set, and a large plan is asked millions of times.
+    if ((raw ?? "") === "" && !unknown && !sensitiveBefore && !sensitiveAfter) return Value.NONE;
+    return new Value(raw, unknown, sensitiveBefore, sensitiveAfter);
   }
 
-  along(path: readonly Step[]): Value {
-    return path.reduce<Value>((value, step) => value.at(step), this);
+  along(path: readonly Step[], from = 0): Value {
+    const step = path[from];
+    return step === undefined || this === Value.NONE ? this : this.at(step).along(path, from + 1);
   }
 
   /** The one instance of a nested block. */
@@ -51,8 +52,17 @@ export class Value {
     return keysOf(this.raw);
   }
 
+  /** The keys of this value, those that are not known yet among them, and the keys of the value `before` it. */
+  keysBeside(before: Value): string[] {
+    return [...new Set([...this.keys, ...keysOf(this.unknownMarks), ...before.keys])];
+  }
+
   get items(): readonly Value[] {
     return this.hasItems ? (this.raw as unknown[]).map((_, index) => this.at(index)) : NO_ITEMS;
+  }
+
+  get exists(): boolean {
+    return this.unknown || (this.raw !== undefined && this.raw !== null);
   }
 
   get hasItems(): boolean {
@@ -64,7 +74,8 @@ export class Value {
   }
 
   get number(): number | undefined {
-    const number = typeof this.raw === "number" ? this.raw : Number(this.text);
+    if (typeof this.raw === "number") return this.raw;
+    const number = this.text === undefined ? NaN : Number(this.text);
     return Number.isFinite(number) ? number : undefined;
   }
 

@@ -4,37 +4,47 @@ import { gib } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
 import type { Difference, Finding } from "../finding";
 import type { Judged, Judgement } from "../gate";
-import { verdict } from "./verdict";
+import { costChange, verdict } from "./verdict";
 
 const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.region} as of ${LIST_PRICES.date}.`;
 
 export function reviewDocument(judgement: Judgement): Document {
   const { findings, notes, passed, plans } = judgement;
+  // An expected loss is routine, and its one line in the verdict is all that a reader needs.
+  const shown = findings.filter(({ accepted, endangers }) => accepted !== "disposable" || endangers !== "these");
   const [text, ...remarks] = verdict(judgement);
   return {
     sections: [{ text, remarks }],
-    entries: findings.map((finding) => entryOf(finding, plans.length > 1)),
+    entries: shown.map((finding) => entryOf(finding, plans.length > 1)),
     notes,
-    priceNote: findings.some(({ monthlyUsd }) => monthlyUsd) ? PRICE_NOTE : undefined,
+    priceNote: shown.some(({ monthlyUsd }) => monthlyUsd) ? PRICE_NOTE : undefined,
     gate: { name: "ivol-review", passed, outcome: outcome(judgement) },
   };
 }
 
 function entryOf(finding: Judged, namesPlan: boolean): Entry {
-  const { kind, accepted, monthlyUsd, explanation, remedy } = finding;
+  const { accepted, monthlyUsd, explanation, remedy } = finding;
+  const added = costChange(finding.addedMonthlyUsd);
   return {
-    label: accepted === null ? kind : `${kind} (${accepted})`,
+    label: labelOf(finding),
     tone: finding.fails ? "alarming" : accepted === null ? "notable" : "quiet",
     resource: finding.address,
     file: namesPlan ? finding.plan : undefined,
     device: deviceText(finding),
     amount: amountText(finding),
     monthlyUsd,
-    facts: finding.differences.map(differenceText),
+    facts: [...finding.differences.map(differenceText), ...(added ? [added] : [])],
     ids: volumeIdsText(finding),
     explanation,
     remedy,
   };
+}
+
+/** Only a finding that fails the review is called `data-loss`, so that a search of the log finds no others. */
+function labelOf({ kind, subject, accepted, fails }: Judged): string {
+  if (subject === "instance-store") return subject;
+  const name = kind === "data-loss" && !fails ? "loss" : kind;
+  return accepted === null ? name : `accepted ${name} (${accepted})`;
 }
 
 /** Whether the review passes, and if not, how to go on. */
@@ -50,7 +60,10 @@ function deviceText({ device, root }: Finding): string {
 }
 
 /** `3 × 500 GiB gp3`. */
-function amountText({ count, atMost, sizeGiB, type }: Finding): string {
+function amountText({ subject, count, atMost, sizeGiB, type }: Finding): string {
+  if (subject === "instance-store")
+    return count === null ? "local disks" : `the local disks of ${atMost ? "up to " : ""}${counted(count, "instance")}`;
+  if (subject === "resource" && count !== null) return counted(count, "slot");
   const each = type === null ? gib(sizeGiB) : `${gib(sizeGiB)} ${type}`;
   if (count === null) return sizeGiB === null ? "unknown volumes" : `${each} each`;
   return `${atMost ? "up to " : ""}${thousands(count)} × ${each}`;

@@ -6,8 +6,14 @@ import { verdict } from "./verdict";
 
 /** Each field here is a promise to scripts. */
 export function reviewJson(judgement: Judgement): string {
-  const { passed, findings, notes } = judgement;
-  return jsonText({ passed, verdict: verdict(judgement).join(" "), findings: findings.map(findingJson), notes });
+  const { passed, findings, unread, notes } = judgement;
+  return jsonText({
+    passed,
+    verdict: verdict(judgement).join(" "),
+    findings: findings.map(findingJson),
+    unread: unread.map(({ plan, address, type, action }) => ({ plan: plan.name, address, type, action })),
+    notes,
+  });
 }
 
 function findingJson(finding: Judged): object {
@@ -19,6 +25,25 @@ function findingJson(finding: Judged): object {
     finding.explanation,
     ...(remedy ? [`${remedy.advice}: \`${remedy.command}\``] : []),
   ];
-  const volumes = { device, root, sizeGiB, type, count, atMost, monthlyUsd, volumeIds };
-  return { kind, plan, address, ...volumes, differences, fails, accepted, message: sentences.join(" "), command };
+  const message = sentences.join(" ");
+  return {
+    kind,
+    subject: finding.subject,
+    plan,
+    address,
+    device,
+    root,
+    sizeGiB,
+    type,
+    count,
+    atMost,
+    monthlyUsd,
+    addedMonthlyUsd: toCents(finding.addedMonthlyUsd),
+    volumeIds,
+    differences,
+    fails,
+    accepted,
+    message,
+    command,
+  };
 }

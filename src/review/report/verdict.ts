@@ -1,31 +1,80 @@
-import { gib, usd } from "../../text/units";
-import { counted } from "../../text/wording";
-import type { Finding, Kind } from "../finding";
+import { groupedBy } from "../../text/order";
+import { gib, toCents, usd } from "../../text/units";
+import { counted, listed, thousands } from "../../text/wording";
+import type { Finding, Kind, Subject } from "../finding";
 import type { Judged, Judgement } from "../gate";
+import type { Resource } from "../plan/plan";
 
-/** The review in a few sentences, the gravest first. */
-export function verdict({ findings, plans }: Judgement): string[] {
-  const [subject, verbEnding] = plans.length > 1 ? ["These plans", ""] : ["This plan", "s"];
-  if (findings.length === 0) return [`${subject} touch${verbEnding && "es"} no existing volume.`];
-  const of = (kind: Kind, isDisposable = false): Judged[] =>
-    findings.filter((each) => each.kind === kind && (each.accepted === "disposable") === isDisposable);
-  const doubts = of("unknown");
-  const atRisk = doubts.filter(({ terminates }) => terminates === "these");
-  const clauses: readonly (readonly [readonly Judged[], (some: readonly Judged[]) => string])[] = [
-    [of("data-loss"), (some) => `destroy${verbEnding} ${volumes(some)}`],
-    [atRisk, (some) => `may destroy ${volumes(some)}`],
-    [of("retention-removed"), (some) => `stop${verbEnding} retaining ${counted(some.length, "device")}`],
-    [of("orphan"), (some) => `leave${verbEnding} ${volumes(some)} behind${cost(some)}`],
-    [
-      doubts.filter(({ terminates }) => terminates !== "these"),
-      (some) => `leave${verbEnding} ${counted(some.length, "change")} unknown`,
-    ],
-    [of("change"), (some) => `change${verbEnding} ${counted(some.length, "device")}`],
-    [of("data-loss", true), (some) => `destroy${verbEnding} ${volumes(some, "disposable volume")}`],
+const UNREAD_TYPES_SHOWN = 2;
+
+/** A part of the verdict: which findings it is about, and what it says after "This plan". `s` ends its verb. */
+type Clause = readonly [about: (finding: Judged) => boolean, say: (findings: readonly Judged[], s: string) => string];
+
+const is =
+  (kind: Kind, ...subjects: Subject[]) =>
+  (finding: Judged) =>
+    finding.kind === kind && (subjects.length === 0 || subjects.includes(finding.subject));
+
+/** The gravest first. A finding counts in the first clause that is about it. */
+const CLAUSES: readonly Clause[] = [
+  [is("data-loss", "volume", "claim"), (some, s) => `destroy${s} ${volumes(some)}`],
+  [is("data-loss", "key"), (some, s) => `make${s} ${volumes(some)} unreadable`],
+  [is("data-loss", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
+  [({ kind, endangers }) => kind === "unknown" && endangers === "these", (some) => `may destroy ${volumes(some)}`],
+  [is("disruption", "resource"), (some, s) => `take${s} all slots of ${counted(some.length, "group")} down at once`],
+  [is("disruption"), (some, s) => `put${s} blank disks in the place of ${volumes(some, "retained volume")}`],
+  [is("retention-removed"), (some, s) => `stop${s} retaining ${counted(some.length, "device")}`],
+  [is("orphan", "snapshot"), (some, s) => `leave${s} ${volumes(some, "snapshot")} behind`],
+  [is("orphan"), (some, s) => `leave${s} ${volumes(some)} behind${cost(some)}`],
+  [is("unknown"), (some, s) => `leave${s} ${counted(some.length, "change")} unknown`],
+  [is("change", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")} of data that stays`],
+  [is("change"), (some, s) => `change${s} ${counted(some.length, "device")}${addedCost(some)}`],
+];
+
+const EXPECTED_CLAUSES: readonly Clause[] = [
+  [is("data-loss", "instance-store"), (some, s) => `wipe${s} the instance store of ${volumes(some, "instance")}`],
+  [is("data-loss"), (some, s) => `destroy${s} ${volumes(some, "disposable volume")}`],
+  [({ endangers }) => endangers === "these", (some) => `may destroy ${volumes(some, "disposable volume")}`],
+  [() => true, (some, s) => `change${s} ${counted(some.length, "disposable device")}`],
+];
+
+/** The review in a few sentences, the gravest first. It claims no more than was read. */
+export function verdict({ findings, plans, unread }: Judgement): string[] {
+  const [subject, pronoun, s] = plans.length > 1 ? ["These plans", "They", ""] : ["This plan", "It", "s"];
+  const say = (clauses: readonly Clause[], about: readonly Judged[]): string[] => {
+    const byClause = groupedBy(about, (finding) => clauses.find(([isAbout]) => isAbout(finding)));
+    return clauses.flatMap((clause) => {
+      const some = byClause.get(clause);
+      return some
+        ? clause[1](some, s) + (some.every(({ accepted }) => accepted === "allowed") ? ", which is accepted" : "")
+        : [];
+    });
+  };
+  const said = [
+    ...say(
+      CLAUSES,
+      findings.filter(({ accepted }) => accepted !== "disposable"),
+    ),
+    ...say(
+      EXPECTED_CLAUSES,
+      findings.filter(({ accepted }) => accepted === "disposable"),
+    ),
   ];
-  const said = clauses.filter(([some]) => some.length > 0).map(([some, clause]) => clause(some));
-  if (said.length === 0) return [`${subject} touch${verbEnding && "es"} only disposable volumes.`];
-  return said.map((clause, index) => `${index === 0 ? subject : verbEnding ? "It" : "They"} ${clause}.`);
+  const nothing = `touch${s && "es"} no ${unread.length > 0 ? "volume that the review could read" : "existing volume"}`;
+  return [
+    ...(said.length > 0 ? said : [nothing]).map((clause, index) => `${index === 0 ? subject : pronoun} ${clause}.`),
+    ...(unread.length > 0 ? [unreadSentence(unread)] : []),
+  ];
+}
+
+/** Types, since addresses can be endless. JSON has those. */
+function unreadSentence(unread: readonly Resource[]): string {
+  const types = [...groupedBy(unread, ({ type }) => type)].sort(([, a], [, b]) => b.length - a.length);
+  const shown = types
+    .slice(0, UNREAD_TYPES_SHOWN)
+    .map(([type, some]) => `${thousands(some.length)} ${type.replace(/[^\w-]/g, "?").slice(0, 80)}`);
+  const others = types.slice(UNREAD_TYPES_SHOWN).reduce((sum, [, some]) => sum + some.length, 0);
+  return `Not read: ${listed([...shown, ...(others > 0 ? [counted(others, "other resource")] : [])], "and")}.`;
 }
 
 /** `3 volumes (1,500 GiB)`, and no more exact than the findings are. */
@@ -44,4 +93,16 @@ function volumes(findings: readonly Finding[], noun = "volume"): string {
 function cost(findings: readonly Finding[]): string {
   if (findings.some(({ monthlyUsd }) => monthlyUsd === null)) return "";
   return `, at ${usd(findings.reduce((sum, { monthlyUsd }) => sum + (monthlyUsd ?? 0), 0))} a month`;
+}
+
+function addedCost(findings: readonly Finding[]): string {
+  if (findings.some(({ addedMonthlyUsd }) => addedMonthlyUsd === null)) return "";
+  const change = costChange(findings.reduce((sum, { addedMonthlyUsd }) => sum + (addedMonthlyUsd ?? 0), 0));
+  return change && `, which ${change}`;
+}
+
+/** `adds $24.00 a month`; empty if the cost stays, or is unknown. */
+export function costChange(added: number | null): string {
+  const cents = toCents(added);
+  return cents ? `${cents > 0 ? "adds" : "saves"} ${usd(Math.abs(cents))} a month` : "";
 }

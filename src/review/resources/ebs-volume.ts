@@ -1,15 +1,23 @@
 import { TAG } from "../../aws/tags";
-import { altered, difference } from "../disks/differences";
+import { altered, difference, inPlace } from "../disks/differences";
 import { type Disk, volumeDisk } from "../disks/disk";
 import { type Finding, finding } from "../finding";
 import { forgotten } from "../forgotten";
 import type { Catalog } from "../plan/catalog";
 import { destructionOf } from "../plan/destruction";
-import type { Resource } from "../plan/plan";
+import { isDestroyed, type Resource } from "../plan/plan";
 import type { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
+import { snapshotVolume } from "../remedy";
 
-export const ebsVolumeReader: Reader = { types: ["aws_ebs_volume"], findings };
+export const ebsVolumeReader: Reader = {
+  types: ["aws_ebs_volume"],
+  findings,
+  encrypted: (holder, { catalog }) =>
+    isDestroyed(holder) && !holder.before.at("final_snapshot").flag
+      ? []
+      : [{ holder, disk: diskOfVolume(holder, holder.before, catalog), count: 1 }],
+};
 
 /** A volume's device is in its attachment, or for a slot's, in its tag. */
 function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
@@ -17,7 +25,7 @@ function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
   return volumeDisk(values, attachment?.before.at("device_name") ?? volume.before.at("tags").at(TAG.device));
 }
 
-function findings(volume: Resource, { catalog }: Context): Finding[] {
+function findings(volume: Resource, { catalog, namesRegion }: Context): Finding[] {
   if (volume.action === "keep" || volume.action === "create") return [];
   const disk = diskOfVolume(volume, volume.before, catalog);
   if (volume.action === "forget") return forgotten(volume, "volume", 1, [disk], catalog);
@@ -25,12 +33,21 @@ function findings(volume: Resource, { catalog }: Context): Finding[] {
   const slot = volume.before.at("tags").at(TAG.slot).shown.text;
   const cause = destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
   const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
-  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation })];
+  const needsOwnSnapshot = !volume.before.at("final_snapshot").flag && !takesFinalSnapshotAlone(volume);
+  const remedy = needsOwnSnapshot ? snapshotVolume(volume, namesRegion) : undefined;
+  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation, remedy })];
+}
+
+/** The provider calls ModifyVolume for any update, and only for gp3 does it put something into that call. */
+function takesFinalSnapshotAlone({ before }: Resource): boolean {
+  return before.at("type").text === "gp3";
 }
 
 /** The provider deletes a volume with the settings in its state. */
-function snapshotSentence({ before, after }: Resource): string {
+function snapshotSentence(volume: Resource): string {
+  const { before, after } = volume;
   if (before.at("final_snapshot").flag) return "A final snapshot is taken first.";
+  if (!takesFinalSnapshotAlone(volume)) return "No final snapshot is taken.";
   return after.at("final_snapshot").flag
     ? "No final snapshot is taken: final_snapshot counts only once it has been applied. Apply it alone first."
     : "No final snapshot is taken. To get one, apply final_snapshot = true first.";
@@ -47,17 +64,22 @@ function modification(volume: Resource, before: Disk, after: Disk): Finding[] {
   const change = altered(before, after, { computes: false });
   const [old, next] = [volume.before.at("final_snapshot"), volume.after.at("final_snapshot")];
   const losesSnapshot = old.flag === true && next.flag !== true;
-  if (change === undefined && !losesSnapshot) return [];
-  const shrinks = (after.size.shown.number ?? Infinity) < (before.size.number ?? 0);
+  const isRefused = change === undefined && next.differsFrom(old) !== false && !takesFinalSnapshotAlone(volume);
+  if (change === undefined && !losesSnapshot && !isRefused) return [];
+  const { explanation, addedUsd } = inPlace(before, after);
   const sentences = [
-    shrinks ? "A volume can't shrink, so the apply will fail." : "The volume is changed in place, and keeps its data.",
-    ...(losesSnapshot ? ["Deleting it will no longer leave a snapshot."] : []),
+    isRefused ? "AWS refuses a change of final_snapshot alone on this type, so the apply will fail." : explanation,
+    ...(losesSnapshot ? [`Deleting it ${next.unknown ? "may" : "will"} no longer leave a snapshot.`] : []),
   ];
   return [
     finding(volume, after, {
-      kind: change?.kind ?? "change",
+      kind: losesSnapshot ? "retention-removed" : (change?.kind ?? "change"),
+      addedUsd,
       count: 1,
-      differences: [...(change?.differences ?? []), ...(losesSnapshot ? [difference("finalSnapshot", old, next)] : [])],
+      differences: [
+        ...(change?.differences ?? []),
+        ...(losesSnapshot || isRefused ? [difference("finalSnapshot", old, next)] : []),
+      ],
       explanation: sentences.join(" "),
     }),
   ];

@@ -12,6 +12,23 @@ export const eksNodeGroupReader = groupReader({
     const scaling = values.block("scaling_config");
     return { desired: scaling.at("desired_size"), min: scaling.at("min_size"), max: scaling.at("max_size") };
   },
+  instanceTypes: (values) => values.at("instance_types").items,
+  attributes: {
+    read: ["launch_template", "version", "release_version", "scaling_config", "tags", "tags_all"],
+    harmless: {
+      "EKS changes it on the running nodes.": ["labels", "taint"],
+      "It says how nodes are replaced, once something else replaces them.": [
+        "update_config",
+        "force_update_version",
+        "timeouts",
+      ],
+      "It describes the node group.": ["id", "arn", "region", "status", "resources", "node_group_name_prefix"],
+    },
+    doubtful: [
+      ...["node_repair_config", "ami_type", "capacity_type", "cluster_name", "disk_size", "instance_types"],
+      ...["node_group_name", "node_role_arn", "remote_access", "subnet_ids"],
+    ],
+  },
   endings: [nodeUpdate, scaleIn],
   rollsOut: () => true,
   ownDisks: (values) => [{ ...IMAGE_ROOT, size: values.at("disk_size"), deleteOnTermination: new Value(true) }],

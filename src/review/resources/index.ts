@@ -1,19 +1,35 @@
-import { sourceChanges } from "../groups/launch-changes";
+import { launchSourceReader } from "../groups/launch-changes";
 import type { Reader } from "../reader";
 import { autoScalingGroupReader } from "./auto-scaling-group";
+import { groupTagReader } from "./auto-scaling-group";
 import { ebsVolumeReader } from "./ebs-volume";
+import { eksClusterReader } from "./eks-cluster";
 import { eksNodeGroupReader } from "./eks-node-group";
 import { instanceReader } from "./instance";
+import { instanceStateReader } from "./instance";
+import { defaultKeyReader, kmsKeyReader } from "./kms-key";
+import { kubernetesReader } from "./kubernetes";
+import { helmReleaseReader } from "./kubernetes/helm-release";
 import { opaqueReader } from "./opaque";
+import { imageReader, snapshotReader } from "./snapshot";
 import { volumeAttachmentReader } from "./volume-attachment";
 
 const READERS: readonly Reader[] = [
   autoScalingGroupReader,
   eksNodeGroupReader,
-  { types: ["aws_launch_template", "aws_launch_configuration"], findings: sourceChanges },
+  groupTagReader,
+  launchSourceReader,
   instanceReader,
+  instanceStateReader,
   ebsVolumeReader,
   volumeAttachmentReader,
+  snapshotReader,
+  imageReader,
+  kmsKeyReader,
+  defaultKeyReader,
+  eksClusterReader,
+  kubernetesReader,
+  helmReleaseReader,
   opaqueReader,
 ];
 

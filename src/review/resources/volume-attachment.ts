@@ -24,9 +24,12 @@ function findings(attachment: Resource, { catalog }: Context): Finding[] {
       finding(attachment, disk, { kind: "change", count: 1, explanation: "A running instance gets this device." }),
     ];
   }
-  const isAttachedAgain = catalog.all("aws_volume_attachment", "nextVolume", id.text).length > 0;
   // The volume's own finding says more.
-  if (isAttachedAgain || (volume && (isDestroyed(volume) || volume.action === "forget"))) return [];
+  if (
+    catalog.all("aws_volume_attachment", "nextVolume", id.text).length > 0 ||
+    (volume && (isDestroyed(volume) || volume.action === "forget"))
+  )
+    return [];
   const explanation = "The plan detaches this volume. It keeps its data, and keeps costing.";
   return [finding(attachment, disk, { kind: "orphan", count: 1, explanation })];
 }

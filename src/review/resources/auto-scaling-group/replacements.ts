@@ -1,24 +1,12 @@
-import { isWeighted, scaleIn } from "../groups/capacity";
-import type { GroupChange, Termination } from "../groups/group";
-import { groupReader } from "../groups/reader";
-import { changesAny, endsAll, mayEnd } from "../groups/termination";
-import type { Value } from "../plan/value";
-
-export const autoScalingGroupReader = groupReader({
-  type: "aws_autoscaling_group",
-  scalingGroupName: (values) => values.at("name"),
-  sizes: (values) => ({
-    desired: values.at("desired_capacity"),
-    min: values.at("min_size"),
-    max: values.at("max_size"),
-  }),
-  endings: [refresh, lifetime, scaleIn, warmPool, rebalance, purchaseOptions],
-  rollsOut: (values) => values.at("instance_refresh").hasItems,
-});
+import { listed } from "../../../text/wording";
+import { isWeighted } from "../../groups/capacity";
+import type { GroupChange, Termination } from "../../groups/group";
+import { changesAny, endsAll, isNewVersion, mayEnd } from "../../groups/termination";
+import type { Value } from "../../plan/value";
 
 const LAUNCH_ATTRIBUTES = ["launch_template", "launch_configuration", "mixed_instances_policy"];
 
-function refresh({ resource: group, launches }: GroupChange): Termination | undefined {
+export function refresh({ resource: group, launches }: GroupChange): Termination | undefined {
   const settings = group.after.at("instance_refresh");
   if (!settings.hasItems && !settings.unknown) return undefined;
   const triggers = settings
@@ -30,12 +18,14 @@ function refresh({ resource: group, launches }: GroupChange): Termination | unde
   const triggered = launch === true || changesAny(group, triggers, []);
   if (launch === false && triggered === false) return undefined;
   const skipsMatching = settings.at(0).block("preferences").at("skip_matching").flag === true;
-  return !settings.unknown && (launch || (triggered && !skipsMatching))
+  // Only a template or version that the plan makes is sure to match no running instance.
+  const isCertain = skipsMatching ? launch && launches.every(isNewVersion) : triggered;
+  return !settings.unknown && isCertain
     ? endsAll("The instance refresh replaces the running instances")
     : mayEnd("An instance refresh may replace the running instances");
 }
 
-function lifetime({ resource: { before, after } }: GroupChange): Termination | undefined {
+export function lifetime({ resource: { before, after } }: GroupChange): Termination | undefined {
   const [old, next] = [before.at("max_instance_lifetime"), after.at("max_instance_lifetime")];
   if (next.unknown)
     return mayEnd("max_instance_lifetime is not known until apply, and may replace the running instances");
@@ -45,15 +35,12 @@ function lifetime({ resource: { before, after } }: GroupChange): Termination | u
     : undefined;
 }
 
-function warmPool({ resource: { before, after } }: GroupChange): Termination | undefined {
-  if (!before.at("warm_pool_size").number || after.at("warm_pool").differsFrom(before.at("warm_pool")) === false) {
-    return undefined;
-  }
-  return mayEnd("The change to the warm pool may terminate the instances in it");
-}
-
 /** Auto Scaling empties a zone that is taken away, and evens the instances out over one that is added. */
-function rebalance({ resource: { before, after }, capacity }: GroupChange): Termination | undefined {
+export function rebalance({ resource: { before, after }, capacity }: GroupChange): Termination | undefined {
+  const subnets = after.at("vpc_zone_identifier");
+  if (!before.at("vpc_zone_identifier").hasItems && (subnets.hasItems || subnets.unknown)) {
+    return mayEnd("The group's zones give way to subnets, so Auto Scaling may replace the instances that are in none");
+  }
   const attribute = before.at("vpc_zone_identifier").hasItems ? "vpc_zone_identifier" : "availability_zones";
   if (after.at(attribute).differsFrom(before.at(attribute)) === false) return undefined;
   const [olds, news] = [before.at(attribute).items, after.at(attribute).items];
@@ -69,7 +56,7 @@ function rebalance({ resource: { before, after }, capacity }: GroupChange): Term
 }
 
 /** Auto Scaling replaces running instances to meet a new split between On-Demand and Spot, with no refresh. */
-function purchaseOptions({ resource: group }: GroupChange): Termination | undefined {
+export function purchaseOptions({ resource: group }: GroupChange): Termination | undefined {
   const capacity = isWeighted(group) ? undefined : group.before.at("desired_capacity").number;
   const [old, next] = [onDemandShare(group.before, capacity), onDemandShare(group.after, capacity)];
   if (next !== undefined && next === old) return undefined;
@@ -87,4 +74,39 @@ function onDemandShare(values: Value, capacity: number | undefined): number | st
   if (floor.unknown) return undefined;
   if (capacity === undefined) return `${base} and ${percentage}%`;
   return Math.min(capacity, base + Math.ceil(((capacity - base) * percentage) / 100));
+}
+
+/** What a suspended process has held back happens once it is resumed. */
+export function resumedProcesses({ resource: { before, after } }: GroupChange): Termination | undefined {
+  const suspended = new Set(after.at("suspended_processes").items.map(({ text }) => text));
+  const zones = Math.max(before.at("vpc_zone_identifier").items.length, before.at("availability_zones").items.length);
+  const endsNone = (process?: string): boolean =>
+    process === "AddToLoadBalancer" || (process === "AZRebalance" && zones === 1);
+  const resumed = before.at("suspended_processes").items.filter(({ text }) => !suspended.has(text) && !endsNone(text));
+  if (resumed.length === 0) return undefined;
+  const names = listed(
+    resumed.map(({ shown }) => shown.text ?? "a process"),
+    "and",
+  );
+  return mayEnd(`Resuming ${names} may terminate the instances that the suspension has spared`);
+}
+
+/** Auto Scaling replaces an instance that fails a health check which it did not have to pass before. */
+export function healthChecks({ resource }: GroupChange): Termination | undefined {
+  const type = resource.after.at("health_check_type");
+  if (!type.unknown && (type.text ?? "EC2") === "EC2") return undefined;
+  const changed = changesAny(
+    resource,
+    ["health_check_type", "load_balancers", "target_group_arns", "traffic_source"],
+    [],
+  );
+  return changed === false
+    ? undefined
+    : mayEnd("The group's health checks change, so it may replace the instances that fail them");
+}
+
+export function capacityRebalance({ resource: { before, after } }: GroupChange): Termination | undefined {
+  const next = after.at("capacity_rebalance");
+  if (before.at("capacity_rebalance").flag || !(next.flag || next.unknown)) return undefined;
+  return mayEnd("capacity_rebalance may replace the Spot instances that are at risk of interruption");
 }

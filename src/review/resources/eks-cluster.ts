@@ -1,0 +1,23 @@
+import { UNSEEN } from "../disks/disk";
+import { finding } from "../finding";
+import { destructionOf } from "../plan/destruction";
+import { isDestroyed } from "../plan/plan";
+import type { Reader } from "../reader";
+import { auditCluster } from "../remedy";
+
+/** The volumes of a cluster's claims are in no Terraform state, and nothing deletes them once the cluster is gone. */
+export const eksClusterReader: Reader = {
+  types: ["aws_eks_cluster"],
+  findings(cluster, { namesRegion }) {
+    if (!isDestroyed(cluster)) return [];
+    const explanation = `${destructionOf(cluster, "cluster")}. The volumes of the claims that are still in it stay behind and keep costing.`;
+    return [
+      finding(cluster, UNSEEN, {
+        kind: "orphan",
+        count: null,
+        explanation,
+        remedy: auditCluster(cluster, namesRegion),
+      }),
+    ];
+  },
+};

@@ -1,0 +1,146 @@
+import { difference, inPlace } from "../../disks/differences";
+import { type Disk, UNSEEN } from "../../disks/disk";
+import { type Finding, finding } from "../../finding";
+import { hasAnotherOwner } from "../../owners";
+import { destructionOf } from "../../plan/destruction";
+import { isDestroyed } from "../../plan/plan";
+import { Value } from "../../plan/value";
+import type { Context, Reader } from "../../reader";
+import { claimDisk, type Claims, claimsDeleted, claimsOf, reclaimPolicy, sizeOf } from "./claims";
+import { field, isDeleted, type KubernetesObject, OBJECT_TYPES, objectOf, objectsBeside } from "./object";
+import { deletesClaims, statefulSetFindings } from "./stateful-set";
+import { settingsOf, showsStorage } from "./storage-values";
+
+const FINDINGS_BY_KIND = new Map<string | undefined, (object: KubernetesObject, context: Context) => Finding[]>([
+  ["PersistentVolumeClaim", claimFindings],
+  ["PersistentVolume", persistentVolumeFindings],
+  ["StatefulSet", statefulSetFindings],
+  ["StorageClass", weakenedPolicy],
+  ["Namespace", namespaceFindings],
+]);
+
+export const kubernetesReader: Reader = {
+  types: OBJECT_TYPES,
+  findings(resource, context) {
+    if (resource.action !== "update" && !isDestroyed(resource)) return [];
+    const object = objectOf(resource);
+    return (FINDINGS_BY_KIND.get(object.kind) ?? otherFindings)(object, context);
+  },
+  isUnread(resource) {
+    const object = isDestroyed(resource) ? objectOf(resource) : undefined;
+    return object !== undefined && !FINDINGS_BY_KIND.has(object.kind) && otherFindings(object).length === 0;
+  },
+  encrypted(holder) {
+    const { kind, before } = objectOf(holder);
+    const kmsKeyId = field(before, "parameters", "kmsKeyId");
+    return kind === "StorageClass" ? [{ holder, disk: { ...UNSEEN, kmsKeyId }, count: null }] : [];
+  },
+};
+
+function claimFindings(claim: KubernetesObject): Finding[] {
+  const { resource } = claim;
+  const [claims] = claimsOf(claim) as [Claims];
+  if (isDeleted(claim))
+    return claimsDeleted(resource, claims, destructionOf(resource, "claim"), resource.action === "replace");
+  const [before, after] = [claimDisk(claims), claimDisk({ owner: claim, spec: field(claim.after, "spec") })];
+  if (after.size.number === undefined || after.size.number === before.size.number) return [];
+  const disk = { ...before, size: after.size };
+  return [
+    finding(resource, disk, {
+      kind: "change",
+      subject: "claim",
+      count: 1,
+      differences: [difference("size", before.size, disk.size)],
+      ...inPlace(before, disk),
+    }),
+  ];
+}
+
+function persistentVolumeFindings(volume: KubernetesObject, { catalog }: Context): Finding[] {
+  if (!isDeleted(volume)) return weakenedPolicy(volume);
+  const { resource, before, after } = volume;
+  const disk = persistentVolumeDisk(before);
+  const cause = destructionOf(resource, "PersistentVolume");
+  if (reclaimPolicy(volume.kind, before).text !== "Retain") {
+    return [
+      finding(resource, disk, {
+        kind: "data-loss",
+        count: 1,
+        explanation: `${cause}, whose reclaim policy deletes its data.`,
+      }),
+    ];
+  }
+  const id = disk.id.text;
+  const isUsedAgain = resource.action === "replace" && persistentVolumeDisk(after).id.text === id;
+  if (isUsedAgain) return weakenedPolicy(volume);
+  if (id !== undefined && hasAnotherOwner(id, {}, catalog)) return [];
+  return [
+    finding(resource, disk, {
+      kind: "orphan",
+      count: 1,
+      explanation: `${cause}. Its disk stays behind and keeps costing.`,
+    }),
+  ];
+}
+
+function persistentVolumeDisk(volume: Value): Disk {
+  const blocks = field(volume, "spec", "persistentVolumeSource");
+  const source = blocks.exists ? blocks : field(volume, "spec");
+  const inTree = field(source, "awsElasticBlockStore");
+  const handle =
+    [field(source, "csi", "volumeHandle"), field(inTree, "volumeID"), field(inTree, "volumeId")].find(
+      ({ text }) => text,
+    ) ?? Value.NONE;
+  const size = sizeOf(field(volume, "spec", "capacity", "storage"));
+  return { ...UNSEEN, size, id: handle.holding(handle.text?.replace(/^aws:.*\//, "")) };
+}
+
+/** A PersistentVolume or a class that stops retaining. */
+function weakenedPolicy({ resource, kind, before, after }: KubernetesObject): Finding[] {
+  const [old, next] = [reclaimPolicy(kind, before), reclaimPolicy(kind, after)];
+  if (resource.action === "delete" || old.text !== "Retain" || next.text === "Retain") return [];
+  const isClass = kind === "StorageClass";
+  return [
+    finding(resource, isClass ? UNSEEN : persistentVolumeDisk(before), {
+      kind: next.unknown ? "unknown" : "retention-removed",
+      count: isClass ? null : 1,
+      differences: [difference("reclaimPolicy", old, next)],
+      explanation: `${isClass ? "The class's new volumes" : "The volume"} ${next.unknown ? "may" : "will"} be deleted with the claim.`,
+    }),
+  ];
+}
+
+/** A namespace takes every claim in it along, also those that no plan shows. */
+function namespaceFindings(namespace: KubernetesObject): Finding[] {
+  if (!isDeleted(namespace)) return [];
+  const { resource, name } = namespace;
+  const cause = destructionOf(resource, "namespace");
+  const all = (kind: string): KubernetesObject[] => [...objectsBeside(namespace, kind).values()].flat();
+  const owners = [
+    ...all("PersistentVolumeClaim").filter((claim) => !isDeleted(claim)),
+    ...all("StatefulSet").filter((set) => !deletesClaims(set)),
+  ];
+  const explanation = `${cause}, and with it every claim in it, in the plan or not. List them with \`kubectl get pvc\`.`;
+  return [
+    ...owners
+      .filter((owner) => owner.namespace === name)
+      .flatMap(claimsOf)
+      .flatMap((claims) =>
+        claimsDeleted(resource, claims, `${cause}, and with it what ${claims.owner.resource.address} claims`),
+      ),
+    finding(resource, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers: "these", explanation }),
+  ];
+}
+
+/** An operator's object, such as a database cluster, may own claims. A workload's pods only borrow them. */
+function otherFindings(object: KubernetesObject): Finding[] {
+  const { resource, kind, before } = object;
+  const isCustom = /\..*\//.test(before.at("apiVersion").text ?? "");
+  const ownsStorage = kind === undefined || (isCustom && showsStorage(settingsOf(before.at("spec"))));
+  if (!isDeleted(object) || !ownsStorage) return [];
+  const doubt = kind === undefined ? "Its manifest can't be read" : "It asks for storage";
+  const explanation = `${destructionOf(resource, "object")}. ${doubt}, so claims may be deleted with it. Check them by hand.`;
+  return [
+    finding(resource, UNSEEN, { kind: "unknown", subject: "resource", count: null, endangers: "these", explanation }),
+  ];
+}

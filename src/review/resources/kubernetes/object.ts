@@ -1,0 +1,99 @@
+import { parseYaml } from "../../../input/yaml";
+import { memoize } from "../../../text/memoize";
+import { groupedBy } from "../../../text/order";
+import { isDestroyed, type Plan, type Resource } from "../../plan/plan";
+import type { Value } from "../../plan/value";
+
+/** A Kubernetes object, whichever provider and resource type declare it. */
+export interface KubernetesObject {
+  readonly resource: Resource;
+  /** `undefined` if its YAML can't be read. */
+  readonly kind: string | undefined;
+  readonly name: string | undefined;
+  readonly namespace: string;
+  readonly before: Value;
+  readonly after: Value;
+}
+
+/** The kubernetes provider's own resource types, each of which also has a `_v1` twin. */
+const KIND_OF_TYPE = new Map([
+  ["kubernetes_persistent_volume_claim", "PersistentVolumeClaim"],
+  ["kubernetes_persistent_volume", "PersistentVolume"],
+  ["kubernetes_stateful_set", "StatefulSet"],
+  ["kubernetes_storage_class", "StorageClass"],
+  ["kubernetes_namespace", "Namespace"],
+]);
+
+export const OBJECT_TYPES = [
+  ...[...KIND_OF_TYPE.keys()].flatMap((type) => [type, `${type}_v1`]),
+  "kubernetes_manifest",
+  "kubectl_manifest",
+];
+
+/** The provider's names that are more than Kubernetes's in snake case. */
+const PROVIDER_NAMES = new Map([
+  ["provisioner", "storage_provisioner"],
+  ["volumeClaimTemplates", "volume_claim_template"],
+]);
+
+/** A field by Kubernetes's names, from a manifest or from the provider's blocks. */
+export function field(object: Value, ...names: readonly string[]): Value {
+  return names.reduce((value, name) => {
+    const holder = value.hasItems ? value.at(0) : value;
+    if (holder.at(name).exists) return holder.at(name);
+    return holder.at(PROVIDER_NAMES.get(name) ?? name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`));
+  }, object);
+}
+
+export const objectOf = memoize((resource: Resource): KubernetesObject => {
+  // What the server returned has the defaults that the manifest leaves out.
+  const stored = resource.before.at("object");
+  const before = stored.at("kind").exists ? stored : bodyOf(resource, resource.before);
+  const namespace = resource.before.at("override_namespace").text ?? field(before, "metadata", "namespace").text;
+  return {
+    resource,
+    kind: KIND_OF_TYPE.get(resource.type.replace(/_v1$/, "")) ?? before.at("kind").text,
+    name: field(before, "metadata", "name").text,
+    namespace: namespace ?? "default",
+    before,
+    after: bodyOf(resource, resource.after),
+  };
+});
+
+function bodyOf({ type }: Resource, values: Value): Value {
+  if (type === "kubernetes_manifest") return values.at("manifest");
+  if (type !== "kubectl_manifest") return values;
+  // The provider marks the body as sensitive, and offers it again with its secrets taken out.
+  const text = values.at("yaml_body_parsed").text ? values.at("yaml_body_parsed") : values.at("yaml_body");
+  return text.unknown ? text : text.holding(parsedYaml(text.text ?? ""));
+}
+
+/** `undefined` unless the text is one document of YAML, or none. */
+export function parsedYaml(text: string): unknown {
+  const [document = { value: null }, ...others] = parseYaml(text);
+  return "value" in document && others.length === 0 ? document.value : undefined;
+}
+
+const objectsIn = memoize((plan: Plan) => {
+  const existing = plan.resources.filter(({ type, action }) => action !== "create" && OBJECT_TYPES.includes(type));
+  const objects = existing.map(objectOf);
+  return memoize((kind) =>
+    groupedBy(
+      objects.filter((object) => object.kind === kind),
+      ({ name }) => name,
+    ),
+  );
+});
+
+/** The existing objects of a kind in the same plan, by name. Another plan may be for another cluster. */
+export function objectsBeside(
+  { resource }: KubernetesObject,
+  kind: string,
+): ReadonlyMap<string | undefined, KubernetesObject[]> {
+  return objectsIn(resource.plan)(kind);
+}
+
+/** Whether applying the plan deletes the object from its cluster. */
+export function isDeleted({ resource }: KubernetesObject): boolean {
+  return isDestroyed(resource) && !resource.before.at("apply_only").flag;
+}
