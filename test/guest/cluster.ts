@@ -3,9 +3,9 @@ import { eventually } from "../testbed/servers";
 import { clusterManifest } from "../../src/bootstrap/cluster";
 
 /** A control plane that schedules, with the file that users apply. */
-export async function startCluster(options: KubernetesOptions = {}) {
+export async function startCluster(options: KubernetesOptions = {}, storageClasses = [{ name: "fast" }]) {
   const cluster = await startKubernetes({ controllers: true, ...options });
-  await cluster.apply(clusterManifest([{ name: "db", spec: { storageClasses: [{ name: "fast" }] } }]));
+  await cluster.apply(clusterManifest([{ name: "db", spec: { storageClasses } }]));
   return cluster;
 }
 
