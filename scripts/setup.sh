@@ -7,6 +7,8 @@
 #   kubelet     the kubelet, which goes into the guest
 #   qemu        Debian's QEMU, and what builds the guest's image
 #   ci          Debian's Python and git, which a bare CI image lacks
+#   ceph        Debian's Ceph, only unpacked, so that the host gets no service
+#   iam         the evaluator of IAM policies: a program that tests run, and no dependency, as it is AGPL
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
 #   cdktn       CDKTF's successor, under CDKTF's package names
@@ -55,16 +57,36 @@ install_debian() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+# Unpacks Debian's packages, with those of their dependencies that the host lacks. None of their install scripts runs.
+unpack_debian() {
+  local prefix="$PWD/.tools/$1" archive
+  shift
+  [[ -f "$prefix/.installed" && "$(<"$prefix/.installed")" == "$*" ]] && return
+  if ! on_path apt-get; then
+    echo "These Debian 12 packages are needed, and there is no apt-get here: $*" >&2
+    exit 2
+  fi
+  echo "Unpacking $* into $prefix" >&2
+  rm -rf "$prefix"
+  mkdir -p "$prefix/archives/partial"
+  apt-get -qq -o "Dir::Cache::archives=$prefix/archives" -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" \
+    install --reinstall --download-only --no-install-recommends "$@" >&2
+  for archive in "$prefix"/archives/*.deb; do dpkg-deb --extract "$archive" "$prefix"; done
+  rm -rf "$prefix/archives"
+  echo "$*" >"$prefix/.installed"
+}
+
 install_packages() {
   [[ -f node_modules/.package-lock.json && ! package-lock.json -nt node_modules/.package-lock.json ]] && return
   echo "Installing npm packages" >&2
   npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
 }
 
-install_cdktn() {
-  local wanted=test/testbed/cdktn/package.json prefix=.tools/cdktn
+# npm packages that stay out of ours. The test bed's folder of that name lists them.
+install_apart() {
+  local wanted=test/testbed/$1/package.json prefix=.tools/$1
   cmp -s "$wanted" "$prefix/.installed" && return
-  echo "Installing cdktn into $PWD/$prefix" >&2
+  echo "Installing $1 into $PWD/$prefix" >&2
   rm -rf "$prefix"
   mkdir -p "$prefix"
   cp "$wanted" "$prefix"
@@ -107,10 +129,11 @@ for set in "$@"; do
     kubelet) install_set kubelet kubernetes-node=1.34.3 ;;
     qemu) install_debian qemu-system-x86 fdisk e2fsprogs openssl fakeroot ;;
     ci) install_debian python3 git ;;
+    ceph) unpack_debian ceph ceph-mon ceph-mgr ceph-osd ceph-base ceph-common ceph-mgr-modules-core ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
-    cdktn) install_cdktn ;;
     release) build_release ;;
+    cdktn | iam) install_apart "$set" ;;
     *)
       echo "Unknown set '$set'. The sets are listed at the top of scripts/setup.sh." >&2
       exit 2

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { HOST_FROM_GUEST, ROLE_CREDENTIALS } from "../testbed/guest";
+import { HOST_FROM_GUEST } from "../testbed/guest";
+import { instanceCredentials } from "../testbed/iam";
 
 export const THROTTLED = [503, "RequestLimitExceeded"] as const;
 export const DENIED = [403, "UnauthorizedOperation"] as const;
 
-/** What a guest calls as EC2: it passes signed requests on to the emulator, and lets a test refuse or follow them. */
+/** What a guest calls as EC2: it passes an instance's requests to the emulator, and lets a test refuse or follow them. */
 export async function startGateway(emulator: string) {
   const hooks = {
     refuse: (() => undefined) as (call: Record<string, string>) => readonly [number, string] | undefined,
@@ -21,8 +22,9 @@ export async function startGateway(emulator: string) {
     const call = Object.fromEntries(new URLSearchParams(body));
     calls.push(call);
     const { authorization = "", "content-type": type = "", "x-amz-security-token": token } = request.headers;
-    const isSigned = /^AWS4-HMAC-SHA256 Credential=testing\/\d{8}\/us-east-1\/ec2\//.test(authorization);
-    const refusal = isSigned && token === ROLE_CREDENTIALS.Token ? hooks.refuse(call) : ([401, "AuthFailure"] as const);
+    const [, instanceId] = /^AWS4-HMAC-SHA256 Credential=(i-\w+)\/\d{8}\/us-east-1\/ec2\//.exec(authorization) ?? [];
+    const isSigned = instanceId !== undefined && token === instanceCredentials(instanceId).sessionToken;
+    const refusal = isSigned ? hooks.refuse(call) : ([401, "AuthFailure"] as const);
     if (refusal) {
       const error = `<Error><Code>${refusal[1]}</Code><Message>Refused by the test.</Message></Error>`;
       response.writeHead(refusal[0]).end(`<Response><Errors>${error}</Errors></Response>`);

@@ -1,14 +1,10 @@
 // A node's life from the construct's user data: its first boot, joining the cluster, and a reboot.
-import {
-  DescribeVolumesCommand,
-  ModifyInstanceAttributeCommand,
-  RunInstancesCommand,
-  type Volume,
-} from "@aws-sdk/client-ec2";
 import { randomBytes } from "node:crypto";
+import { DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
+import { DescribeVolumesCommand, ModifyInstanceAttributeCommand, type Volume } from "@aws-sdk/client-ec2";
 import { taggingContext } from "../../src/bootstrap/tagging";
 import { succeed } from "../testbed/cli";
-import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
+import { type Emulator, startEmulator } from "../testbed/emulator";
 import {
   createGuest,
   describeGuest,
@@ -23,7 +19,8 @@ import {
 } from "../testbed/guest";
 import type { Kubernetes } from "../testbed/kubernetes";
 import { eventually } from "../testbed/servers";
-import { userDataOf } from "../testbed/synth";
+import { synthesize, userDataOf } from "../testbed/synth";
+import { workspace } from "../testbed/terraform";
 import { tool } from "../testbed/tools";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
 import { DENIED, type Gateway, startGateway } from "./ec2-gateway";
@@ -32,6 +29,13 @@ import { environment, ivolGuest, load, MINUTES, statesIn, volumeUuid } from "./h
 jest.setTimeout(10 * MINUTES);
 
 const PARTITION = "0a1b2c3d-0000-4000-8000-000000000001";
+const CLAIMING = {
+  launch: "LaunchConfiguration",
+  rootVolumeDeleteOnTermination: false,
+  iam: { tagUntaggedVolumes: true },
+} as const;
+const tagsOf = (group: string, device: string, retain: boolean) =>
+  `ivol:cluster=prod ivol:device=${device} ivol:group=${group} ivol:retain=${retain} kubernetes.io/cluster/prod=owned`;
 const offered = (name: string) => ({
   mode: name.endsWith("block") ? ("Block" as const) : ("Filesystem" as const),
   storageClassName: name === "disk-files" ? "fast" : "ivol",
@@ -58,6 +62,10 @@ describeGuest("a node", () => {
     Object.fromEntries((await persistentVolumes(cluster)).map((volume) => [volume.metadata.labels.name, volume]));
   const untilRegistered = () =>
     guest.sh("until [[ $(systemctl is-active ivol-register) == inactive ]]; do sleep 2; done");
+  async function instanceOf(group: string) {
+    const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [`${group}.prod`] });
+    return (await emulator.autoScaling.send(command)).AutoScalingGroups![0].Instances![0].InstanceId!;
+  }
   async function describeVolumes(): Promise<Record<string, Volume>> {
     const Filters = [{ Name: "attachment.instance-id", Values: [metadata.instance.instanceId] }];
     const { Volumes } = await emulator.ec2.send(new DescribeVolumesCommand({ Filters }));
@@ -67,7 +75,8 @@ describeGuest("a node", () => {
     await guest.sh("while systemctl -q is-active ivol-tag; do sleep 1; done");
     return Object.values(await describeVolumes())
       .map(({ Tags = [] }) =>
-        Tags.map(({ Key, Value }) => `${Key}=${Value}`)
+        Tags.filter(({ Key }) => Key !== "Name")
+          .map(({ Key, Value }) => `${Key}=${Value}`)
           .sort()
           .join(" "),
       )
@@ -81,34 +90,9 @@ describeGuest("a node", () => {
       { device: "/dev/sde", size: 1, persistentVolume: offered("disk-files") },
       { device: "/dev/xvdf", size: 1 },
     ];
-    const { Instances } = await emulator.ec2.send(
-      new RunInstancesCommand({
-        ImageId: IMAGE,
-        MinCount: 1,
-        MaxCount: 1,
-        BlockDeviceMappings: [{ device: "/dev/sda1", deleteOnTermination: true }, ...volumes].map(
-          ({ device, deleteOnTermination = true }) => ({
-            DeviceName: device,
-            Ebs: { VolumeSize: 8, DeleteOnTermination: deleteOnTermination },
-          }),
-        ),
-      }),
-    );
-    const instanceId = Instances![0].InstanceId!;
-    [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId })]);
-    const attached = await describeVolumes();
-    const disk = (device: string, mib: number, content?: Buffer) =>
-      newDisk(mib, { volumeId: attached[device].VolumeId, content });
-    ebs = {
-      block: disk("/dev/xvdd", 32, randomBytes(32 * MiB)),
-      files: disk("/dev/sde", 300),
-      mount: disk("/dev/xvdf", 32),
-    };
-    await succeed(tool("sfdisk"), ["-X", "gpt", partitioned.file], {
-      stdin: `size=16MiB,uuid=${PARTITION}\nsize=16MiB\n`,
-    });
-
-    const userData = userDataOf({
+    const size = { subnets: [emulator.subnets[0]], minSize: 1, maxSize: 1 };
+    const db = {
+      ...size,
       volumes,
       volumeMounts: [{ device: "/dev/xvdf", path: "/var/lib/containerd", mountOptions: ["noatime"] }],
       storageClasses: [{ name: "fast", fsType: "xfs", mkfsOptions: ["-L", "mine"], mountOptions: ["noatime"] }],
@@ -135,9 +119,26 @@ describeGuest("a node", () => {
           content: "#!/bin/sh\nfindmnt -no UUID /var/lib/containerd >/srv/saw",
         },
       ],
+    };
+    const terraform = workspace(emulator.env);
+    terraform.write("main.tf.json", JSON.stringify(synthesize({ db, old: { ...size, ...CLAIMING } })));
+    await terraform.apply();
+    const instanceId = await instanceOf("db");
+    [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId })]);
+    const attached = await describeVolumes();
+    const disk = (device: string, mib: number, content?: Buffer) =>
+      newDisk(mib, { volumeId: attached[device].VolumeId, content });
+    ebs = {
+      block: disk("/dev/xvdd", 32, randomBytes(32 * MiB)),
+      files: disk("/dev/sde", 300),
+      mount: disk("/dev/xvdf", 32),
+    };
+    await succeed(tool("sfdisk"), ["-X", "gpt", partitioned.file], {
+      stdin: `size=16MiB,uuid=${PARTITION}\nsize=16MiB\n`,
     });
+
     guest = await createGuest({
-      userData,
+      userData: userDataOf(db),
       instanceId,
       rootVolumeId: attached["/dev/sda1"].VolumeId,
       ports: [metadata.port, gateway.port, cluster.port],
@@ -178,10 +179,10 @@ describeGuest("a node", () => {
 
   test("tags the root and each volume with its device and retention", async () => {
     expect(await tags()).toEqual([
-      "ivol:device=/dev/sda1 ivol:retain=false",
-      "ivol:device=/dev/sde ivol:retain=false",
-      "ivol:device=/dev/xvdd ivol:retain=true",
-      "ivol:device=/dev/xvdf ivol:retain=false",
+      tagsOf("db", "/dev/sda1", false),
+      tagsOf("db", "/dev/sde", false),
+      tagsOf("db", "/dev/xvdd", true),
+      tagsOf("db", "/dev/xvdf", false),
     ]);
   });
 
@@ -289,7 +290,7 @@ describeGuest("a node", () => {
     });
 
     test("a volume that was protected meanwhile is tagged as retained, and a failure to tag is a warning", async () => {
-      expect(await tags()).toContain("ivol:device=/dev/sde ivol:retain=true");
+      expect(await tags()).toContain(tagsOf("db", "/dev/sde", true));
       gateway.hooks.refuse = ({ Action, ...call }) =>
         Action === "CreateTags" && call["Tag.1.Value"] === "/dev/sde" ? DENIED : undefined;
       const { code, states } = await ivolGuest(guest, "tag", "export IVOL_DISK_SECONDS=0");
@@ -301,16 +302,16 @@ describeGuest("a node", () => {
 
     test("with the opt-in of a launch configuration, volumes with no owner get the group's tags", async () => {
       gateway.hooks.refuse = () => undefined;
-      const spec = {
-        launch: "LaunchConfiguration",
-        rootVolumeDeleteOnTermination: false,
-        iam: { tagUntaggedVolumes: true },
-      } as const;
-      await load(guest, spec, taggingContext({ name: "db", cluster: "prod", spec }));
+      metadata.instance.instanceId = await instanceOf("old");
+      expect(await tags()).toEqual([""]);
+      await load(guest, CLAIMING, taggingContext({ name: "old", cluster: "prod", spec: CLAIMING }));
       expect(await ivolGuest(guest, "tag")).toMatchObject({ code: 0, states: {} });
-      expect((await tags()).filter((each) => each.includes("ivol:cluster"))).toEqual([
-        "ivol:cluster=prod ivol:device=/dev/sda1 ivol:group=db ivol:retain=false kubernetes.io/cluster/prod=owned",
-      ]);
+      expect(await tags()).toEqual([tagsOf("old", "/dev/sda1", true)]);
+    });
+
+    test("IAM has refused no call of either role, and each has used all its rights", async () => {
+      expect(emulator.iam.refusals()).toEqual([]);
+      expect(Object.values(await emulator.iam.unusedGrants())).toEqual([[], []]);
     });
   });
 });

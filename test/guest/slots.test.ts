@@ -1,4 +1,5 @@
 // A slot's instance is replaced. Terraform, the emulator, the control plane and two guests run together.
+import { truncateSync } from "node:fs";
 import {
   DescribeAutoScalingGroupsCommand,
   TerminateInstanceInAutoScalingGroupCommand,
@@ -9,7 +10,6 @@ import {
   DetachVolumeCommand,
   RunInstancesCommand,
 } from "@aws-sdk/client-ec2";
-import { truncateSync } from "node:fs";
 import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
 import {
   createGuest,
@@ -226,5 +226,11 @@ describeGuest("a slot", () => {
       const { labels } = (await cluster.get("/api/v1/nodes/new")).metadata;
       expect(Object.keys(labels)).not.toContain(theirs.metadata.name.replace("ivol-", "volume.ivol.dev/"));
     });
+  });
+
+  test("has had no call refused by IAM, and has used all its role's rights but the one that EBS uses for it", async () => {
+    expect(emulator.iam.refusals()).toEqual([]);
+    // EC2 asks KMS for the grant with the caller's rights, when it attaches an encrypted volume.
+    expect(Object.values(await emulator.iam.unusedGrants())).toEqual([["LetEbsUseTheKeys kms:CreateGrant"]]);
   });
 });

@@ -1,18 +1,21 @@
 """Runs moto, corrected where it differs from AWS in ways that matter to volumes.
 
-Each patch says what AWS does. test/e2e/emulator.test.ts holds moto to it. Still not AWS: every change takes effect at
-once, IAM is not enforced, and sizes, IOPS and device names are not checked.
+Each patch says what AWS does. test/e2e/emulator.test.ts holds moto to it, and iam/ enforces IAM. Still not AWS: every
+change takes effect at once, and sizes, IOPS and device names are not checked.
 """
 
 import copy
+import functools
 import threading
 import uuid
 
+from iam.enforcement import enforce
 from moto.autoscaling import models as autoscaling
 from moto.autoscaling.responses import AutoScalingResponse
 from moto.core.responses import ActionResult
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.amis import Ami
+from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend
 from moto.ec2.models.elastic_block_store import EBSBackend, Volume
 from moto.ec2.models.instances import InstanceBackend
 from moto.ec2.models.launch_templates import LaunchTemplate
@@ -23,6 +26,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from moto.server import main
 
 IMAGE_ROOT = {"VolumeSize": 8, "VolumeType": "gp2", "DeleteOnTermination": True}
+ENABLED_REGIONS = ("us-east-1", "eu-west-1")
 ONE_AT_A_TIME = threading.RLock()
 
 
@@ -45,10 +49,16 @@ def is_true(value):
 
 
 @patch(DomainDispatcherApplication)
-def __call__(original, *args):
-    """Calls may come side by side. moto's tables have no locks."""
+def __call__(original, dispatcher, *args):
+    """Calls pass through IAM, and may come side by side. moto's tables have no locks."""
     with ONE_AT_A_TIME:
-        return original(*args)
+        return enforce(functools.partial(original, dispatcher), *args)
+
+
+@patch(RegionsAndZonesBackend)
+def describe_regions(original, *args):
+    """An account lists only the regions that it has enabled. This one has two, as each takes moto a while to set up."""
+    return [region for region in original(*args) if region.name in ENABLED_REGIONS]
 
 
 # Launching
@@ -68,7 +78,7 @@ def _parse_block_device_mapping(_, response):
 
 @patch(InstanceBackend)
 def run_instances(original, backend, *args, **kwargs):
-    """Mappings are laid over the image's, device by device, and a template's volume tags reach every volume."""
+    """Mappings are laid over the image's, device by device, and a template's volume tags and profile are applied."""
     template = backend._get_template_from_args(kwargs["launch_template"]).data if kwargs.get("launch_template") else {}
     configuration = kwargs.get("launch_config")
     mappings = [
@@ -81,7 +91,9 @@ def run_instances(original, backend, *args, **kwargs):
         **kwargs.get("tags", {}).get("volume", {}),
     }
     reservation = original(backend, *args, **{**kwargs, "block_device_mappings": []})
+    profile = template.get("IamInstanceProfile", {}).get("Name")
     for instance in reservation.instances:
+        instance.profile_name = configuration.iam_instance_profile if configuration else profile
         devices = {instance.root_device_name: IMAGE_ROOT}
         for mapping in mappings:
             name = mapping["DeviceName"]

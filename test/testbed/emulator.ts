@@ -1,8 +1,9 @@
-import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
-import { DescribeSubnetsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
+import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { DescribeSubnetsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { scratch } from "./files";
+import { iamOf } from "./iam";
 import { eventually, freePort, startServer } from "./servers";
 import { tool, TOOLS } from "./tools";
 
@@ -54,7 +55,7 @@ export function offlineEnvironment(): NodeJS.ProcessEnv {
   };
 }
 
-/** Starts the AWS emulator on loopback, with the corrections in `emulator.py`. */
+/** Starts the AWS emulator on loopback, as `emulator.py` corrects it. Its `env` and clients are the administrator's. */
 export async function startEmulator() {
   const port = await freePort();
   const endpoint = `http://127.0.0.1:${port}`;
@@ -66,7 +67,9 @@ export async function startEmulator() {
     AWS_REGION: REGION,
   };
   const python = join(dirname(tool("moto_server")), "python3");
-  const server = startServer(python, [join(__dirname, "emulator.py"), "-H", "127.0.0.1", "-p", String(port)], env);
+  const { settings: enforcement, ...iam } = iamOf(endpoint);
+  const args = [join(__dirname, "emulator.py"), "-H", "127.0.0.1", "-p", String(port)];
+  const server = startServer(python, args, { ...env, ...enforcement });
   const settings = { endpoint, region: REGION, credentials: { accessKeyId: "testing", secretAccessKey: "testing" } };
   const ec2 = new EC2Client(settings);
   const autoScaling = new AutoScalingClient(settings);
@@ -81,7 +84,7 @@ export async function startEmulator() {
     const subnets = Subnets.toSorted((a, b) => a.AvailabilityZone!.localeCompare(b.AvailabilityZone!)).map(
       (subnet) => subnet.SubnetId!,
     );
-    return { endpoint, env, ec2, autoScaling, subnets, log: server.log, stop };
+    return { endpoint, env, ec2, autoScaling, iam, subnets, log: server.log, stop };
   } catch (error) {
     await stop();
     throw new Error(`The emulator did not start:\n${server.log()}`, { cause: error });

@@ -1,4 +1,4 @@
 export { type Disk, ec2Id, hashDisk, MiB, newDisk, pathInGuest, serialOf } from "./disks";
 export { createGuest, describeGuest, type Guest, type GuestFiles } from "./guest";
-export { type Metadata, ROLE_CREDENTIALS, startMetadata } from "./metadata";
+export { type Metadata, startMetadata } from "./metadata";
 export { fromGuest, HOST_FROM_GUEST } from "./network";

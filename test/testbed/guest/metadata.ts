@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
+import { instanceCredentials } from "../iam";
 import { HOST_FROM_GUEST } from "./network";
 
 export interface Instance {
@@ -15,13 +16,23 @@ export interface Instance {
   values?: Record<string, string>;
 }
 
-export const ROLE_CREDENTIALS = { AccessKeyId: "testing", SecretAccessKey: "testing", Token: "testing/session+token=" };
-
 function documentsOf({ instanceId, zone = "us-east-1a", role = "node", mappings = {}, values = {} }: Instance) {
   const region = zone.slice(0, -1);
   // EC2 puts a space on both sides of the colon.
   const json = (fields: object) => JSON.stringify(fields, null, 2).replaceAll('": ', '" : ');
-  const credentials = { Code: "Success", Type: "AWS-HMAC", ...ROLE_CREDENTIALS, Expiration: "2100-01-01T00:00:00Z" };
+  const {
+    accessKeyId: AccessKeyId,
+    secretAccessKey: SecretAccessKey,
+    sessionToken: Token,
+  } = instanceCredentials(instanceId);
+  const credentials = {
+    Code: "Success",
+    Type: "AWS-HMAC",
+    AccessKeyId,
+    SecretAccessKey,
+    Token,
+    Expiration: "2100-01-01T00:00:00Z",
+  };
   const devices = Object.entries({ ami: "xvda", root: "/dev/xvda", ...mappings });
   const metadata = {
     "instance-id": instanceId,

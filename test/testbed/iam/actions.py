@@ -1,0 +1,108 @@
+"""What IAM is asked about each call, after AWS's Service Authorization Reference.
+
+A call is allowed only if all its questions are. A call with no row in ACTIONS is refused, and so is every call under a
+policy that has a condition key not in CONDITION_KEYS: add the row, or the key and its value.
+"""
+
+import re
+from typing import NamedTuple
+
+from moto.ec2.models import ec2_backends
+
+# By the prefix of an id. A snapshot's ARN names no account.
+EC2_ARNS = {
+    "i": "arn:aws:ec2:{region}:{account}:instance/{id}",
+    "vol": "arn:aws:ec2:{region}:{account}:volume/{id}",
+    "snap": "arn:aws:ec2:{region}::snapshot/{id}",
+}
+
+# The evaluator drops those that AWS does not set for the action and resource at hand.
+CONDITION_KEYS = {
+    "aws:RequestedRegion",
+    "aws:RequestTag",
+    "aws:ResourceTag",
+    "aws:TagKeys",
+    "ec2:CreateAction",
+    "ec2:ResourceTag",
+    "kms:GrantIsForAWSResource",  # Set only on calls that AWS makes, and the emulator makes none.
+}
+
+
+class Question(NamedTuple):
+    action: str
+    resource: str
+    context: dict
+
+
+class Call(NamedTuple):
+    action: str
+    account: str
+    region: str
+    parameters: dict
+
+    def values(self, pattern):
+        return [value for name, value in self.parameters.items() if re.fullmatch(pattern, name)]
+
+    def request_tags(self, pattern):
+        """The condition keys for the tags in the parameters PATTERN.N.Key and PATTERN.N.Value."""
+        names = [name.removesuffix("Key") for name in self.parameters if re.fullmatch(rf"{pattern}\.\d+\.Key", name)]
+        tags = {self.parameters[f"{name}Key"]: self.parameters.get(f"{name}Value", "") for name in names}
+        return {"aws:TagKeys": list(tags), **prefixed("aws:RequestTag", tags)} if tags else {}
+
+    def about(self, resource_id, context=None, action=None):
+        """The question about one EC2 resource. One that does not exist has no tags."""
+        arn = EC2_ARNS[resource_id.split("-")[0]].format(region=self.region, account=self.account, id=resource_id)
+        tags = ec2_backends[self.account][self.region].tags.get(resource_id, {})
+        resource_tags = {**prefixed("aws:ResourceTag", tags), **prefixed("ec2:ResourceTag", tags)}
+        return Question(action or self.action, arn, {**resource_tags, **(context or {})})
+
+
+def prefixed(prefix, tags):
+    return {f"{prefix}/{key}": value for key, value in tags.items()}
+
+
+def needs_no_right(_):
+    return []
+
+
+def on_no_resource(call):
+    return [Question(call.action, "*", {})]
+
+
+def on(required, *others):
+    """An action on the resources whose ids are in these parameters."""
+    return lambda call: [
+        call.about(each) for each in [call.parameters[required], *(v for name in others for v in call.values(name))]
+    ]
+
+
+def on_tags(call):
+    return [call.about(each, call.request_tags("Tag")) for each in call.values(r"ResourceId\.\d+")]
+
+
+def create_snapshot(call):
+    """Tags on the new snapshot take a second right, which `ec2:CreateAction` tells from tagging an old one."""
+    tags = call.request_tags(r"TagSpecification\.\d+\.Tag")
+    tagging = call.about("snap-new", {**tags, "ec2:CreateAction": "CreateSnapshot"}, "ec2:CreateTags")
+    return [call.about(call.parameters["VolumeId"]), call.about("snap-new", tags), *([tagging] if tags else [])]
+
+
+ACTIONS = {
+    "autoscaling:DescribeAutoScalingGroups": on_no_resource,
+    "autoscaling:DescribeLaunchConfigurations": on_no_resource,
+    "ec2:AttachVolume": on("VolumeId", "InstanceId"),
+    "ec2:CreateSnapshot": create_snapshot,
+    "ec2:CreateTags": on_tags,
+    "ec2:DeleteSnapshot": on("SnapshotId"),
+    "ec2:DeleteTags": on_tags,
+    "ec2:DeleteVolume": on("VolumeId"),
+    "ec2:DescribeImages": on_no_resource,
+    "ec2:DescribeInstances": on_no_resource,
+    "ec2:DescribeLaunchTemplateVersions": on_no_resource,
+    "ec2:DescribeRegions": on_no_resource,
+    "ec2:DescribeSnapshots": on_no_resource,
+    "ec2:DescribeVolumes": on_no_resource,
+    "ec2:DetachVolume": on("VolumeId", "InstanceId"),
+    "ec2:ModifyInstanceAttribute": on("InstanceId", r"BlockDeviceMapping\.\d+\.Ebs\.VolumeId"),
+    "sts:GetCallerIdentity": needs_no_right,
+}
