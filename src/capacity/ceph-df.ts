@@ -43,17 +43,19 @@ function readPool(pool: unknown, file: string, path: string): DfPool {
   // Since Nautilus `bytes_used` includes the replicas. Before it there is no `stored`, and it does not.
   const storedBytes = bytes("stored") ?? bytes("bytes_used");
   if (storedBytes === undefined) throw missing("stats.stored or stats.bytes_used");
-  const maxAvailBytes = bytes("max_avail");
+  const [maxAvailBytes, storedRaw, availRaw] = [bytes("max_avail"), bytes("stored_raw"), bytes("avail_raw")];
   return {
     name,
     storedBytes,
     maxAvailBytes,
     quotaBytes: bytes("quota_bytes"),
-    redundancy: redundancyOf(bytes("avail_raw"), maxAvailBytes) ?? redundancyOf(bytes("raw_bytes_used"), storedBytes),
+    redundancy: redundancyOf(availRaw, maxAvailBytes) ?? redundancyOf(bytes("raw_bytes_used"), storedBytes),
+    raw:
+      storedRaw === undefined || availRaw === undefined ? undefined : { storedBytes: storedRaw, availBytes: availRaw },
   };
 }
 
-/** The small fraction behind two figures that Ceph divided in single precision. A degraded pool has none. */
+/** The small fraction behind two figures that Ceph divided in single precision, if there is one. */
 function redundancyOf(rawBytes: bigint | undefined, dataBytes: bigint | undefined): Redundancy | undefined {
   if (!rawBytes || !dataBytes) return undefined;
   const ratio = Number(rawBytes) / Number(dataBytes);

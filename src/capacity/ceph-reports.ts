@@ -19,7 +19,10 @@ export interface DfPool {
   readonly maxAvailBytes?: bigint;
   /** 0 is no quota. */
   readonly quotaBytes?: bigint;
+  /** What Ceph divided by. It is less than the pool's own while copies are missing. */
   readonly redundancy?: Redundancy;
+  /** Stored and max avail before that division. */
+  readonly raw?: { readonly storedBytes: bigint; readonly availBytes: bigint };
 }
 
 /** Ceph prints a ratio over zero as C does, which is not JSON: Reef's pools can have `"score_acting": inf`. */

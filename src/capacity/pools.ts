@@ -1,12 +1,15 @@
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
-import { type PoolCapacity, poolCapacities, type PoolUsage, rawFreeCapacity } from "./arithmetic";
+import { type PoolCapacity, poolCapacities, type PoolUsage, rawFreeCapacity, type Redundancy } from "./arithmetic";
 import type { PoolLayout } from "./ceph-pools";
 import type { CephDf, DfPool } from "./ceph-reports";
 
 export const METHODS = ["max-avail", "raw-free"] as const;
 export type Method = (typeof METHODS)[number];
+
+/** Ceph divides in single precision. */
+const CEPH_PRECISION = 1e-5;
 
 export interface Ceph {
   readonly df: CephDf;
@@ -19,6 +22,7 @@ export interface Ceph {
 interface Pool extends DfPool {
   readonly reservedBytes: bigint;
   readonly crushRule?: number;
+  readonly degraded?: boolean;
 }
 
 interface Measured {
@@ -37,6 +41,12 @@ export function measurePools(ceph: Ceph, reserved: (pool: string) => bigint): Me
     throw new UserError("--ceph-pools names none of the pools in `ceph df`. Take both from the same cluster.");
   }
   const measured = ceph.method === "raw-free" ? byRawFree(pools, ceph) : byMaxAvail(pools, ceph);
+  const degraded = pools.filter((pool) => pool.degraded).map((pool) => pool.name);
+  if (degraded.length > 0) {
+    measured.notes.push(
+      `Copies are missing in ${listed(degraded, "and")}, so \`ceph df\` shows too much. These figures are for all copies.`,
+    );
+  }
   if (pools.some((pool) => pool.quotaBytes === undefined)) {
     measured.notes.push("Quotas are not known: `ceph df detail` has them.");
   }
@@ -46,14 +56,31 @@ export function measurePools(ceph: Ceph, reserved: (pool: string) => bigint): Me
 
 function withLayout(pool: DfPool, layout: PoolLayout | undefined): Omit<Pool, "reservedBytes"> {
   if (layout === undefined) return pool;
+  const redundancy = redundancyOf(layout, pool.redundancy);
   return {
     ...pool,
+    ...withAllCopies(pool, redundancy),
+    redundancy,
     crushRule: layout.crushRule,
     // The table's quota is rounded, and the list's is not.
     quotaBytes: layout.quotaBytes || (pool.quotaBytes ?? layout.quotaBytes),
-    // The list states the number of replicas, but only hints at an erasure code.
-    redundancy: layout.erasureCoded ? (pool.redundancy ?? layout.redundancy) : layout.redundancy,
   };
+}
+
+/** The list states the number of replicas, but only hints at the k of k+m. `ceph df` tells it, unless it is degraded. */
+function redundancyOf({ erasureCoded, redundancy }: PoolLayout, seen: Redundancy | undefined): Redundancy {
+  const isWholeCode = seen !== undefined && seen.raw > seen.data && redundancy.raw % seen.raw === 0;
+  return erasureCoded && isWholeCode ? seen : redundancy;
+}
+
+/** Ceph divides by the copies that exist, so with one of three OSDs down, stored and max avail both grow by half. */
+function withAllCopies({ raw, maxAvailBytes = 0n }: DfPool, redundancy: Redundancy): Partial<Pool> {
+  if (raw === undefined) return {};
+  const forUsers = (bytes: bigint): bigint => (bytes * BigInt(redundancy.data)) / BigInt(redundancy.raw);
+  const whole = { storedBytes: forUsers(raw.storedBytes), maxAvailBytes: forUsers(raw.availBytes) };
+  return Number(maxAvailBytes - 1n) > Number(whole.maxAvailBytes) * (1 + CEPH_PRECISION)
+    ? { ...whole, degraded: true }
+    : {};
 }
 
 function byMaxAvail(pools: readonly Pool[], { df, layouts, replicas }: Ceph): Measured {

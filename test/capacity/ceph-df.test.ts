@@ -120,7 +120,7 @@ for (const path of publicCases(12, "ceph")) {
   });
 }
 
-test("redundancy is recovered from figures in single precision, but not from a degraded pool's", () => {
+test("redundancy is recovered from figures in single precision, where they make a small fraction", () => {
   const redundancy = (ratio: number) => {
     const stats = { stored: 0, avail_raw: 2e13 + 1, max_avail: Math.fround((2e13 + 1) / Math.fround(ratio)) };
     return read(JSON.stringify({ pools: [{ name: "a", stats }] })).pools[0]!.redundancy;

@@ -84,7 +84,7 @@ test("a quantity is worth the same before and after the API server has respelt i
   }
 });
 
-// There is no Ceph here, and no kubelet to run a pod: scripts stand in for `ceph` and for `kubectl exec` alone.
+// Scripts stand in for `ceph` and for `kubectl exec` alone. ceph.long.test.ts has the real `ceph`.
 const CEPH = `case "$*" in
   "df detail -f json") echo '${JSON.stringify(ceph.df)}' ;;
   "osd pool ls detail -f json") echo '${JSON.stringify(ceph.pools)}' ;;

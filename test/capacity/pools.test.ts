@@ -88,6 +88,19 @@ describe("shared disks", () => {
 });
 
 test.each([
+  ["three replicas with one missing", layout("a", 3), 3, 2],
+  ["three replicas with a few missing", layout("a", 3), 3, 2.9871],
+  ["2+1 with a chunk missing", layout("a", 3, 0, { type: 3, min_size: 2, stripe_width: 8192 }), 1.5, 1],
+  ["4+2 with a chunk missing", layout("a", 6, 0, { type: 3, min_size: 5, stripe_width: 16384 }), 1.5, 1.25],
+])("a degraded pool has no more room than a whole one, and the report says so: %s", async (_, pool, whole, left) => {
+  const raw = { stored_raw: 60 * GiB, avail_raw: 600 * GiB, quota_bytes: 0 };
+  const read = (copies: number) => report({ df: df({ a: [60 / copies, 600 / copies, raw] }), pools: [pool] });
+  const [healthy, degraded] = [await read(whole), await read(left)];
+  expect(healthy).toMatchObject({ pools: [{ availableBytes: (600 / whole) * GiB }], notes: [] });
+  expect(degraded).toMatchObject({ pools: healthy.pools, notes: [expect.stringContaining("missing in a,")] });
+});
+
+test.each([
   ["ceph df detail", { df: df({ a: [10, 200, { quota_bytes: 50 * GiB }] }) }, 50],
   ["the list of pools", { df: df({ a: [10, 200] }), pools: [layout("a", 3, 0, { quota_max_bytes: 50 * GiB })] }, 50],
   ["ceph osd dump", { df: df({ a: [10, 200] }), pools: { pools: [layout("a", 3, 0, { quota_max_bytes: GiB })] } }, 1],
