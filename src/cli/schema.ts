@@ -1,22 +1,41 @@
 import { Argument } from "commander";
 import { DOCUMENTS } from "../schema/documents";
+import { AWS_COMMANDS, type AwsCommand, commandPolicy } from "../schema/iam";
+import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
+import { clusterOption } from "./account-options";
 import { EXIT, type Subcommand } from "./command";
 
-export const command: Subcommand<object> = {
-  summary: "print the rules for an editor or a Kubernetes cluster",
+interface Options {
+  readonly cluster?: string;
+}
+
+export const command: Subcommand<Options> = {
+  summary: "print the rules for an editor or a cluster, or a command's IAM policy",
   description:
     "Prints the rules of `ivol validate` for another enforcer: a JSON Schema of manifests, the CRD of " +
-    "InstanceGroup, or an admission policy for the mount options of PersistentVolumes.",
+    "InstanceGroup, or an admission policy for the mount options of PersistentVolumes. With `iam`, prints the " +
+    "IAM policy that a command needs.",
   examples: [
     "ivol schema json > instance-group.schema.json",
     "ivol schema crd | kubectl apply -f -",
     "ivol schema policy | kubectl apply -f -",
+    "ivol schema iam cleanup --cluster prod > cleanup-policy.json",
   ],
   configure: (declared) =>
-    declared.addArgument(new Argument("<document>", "what to print").choices(Object.keys(DOCUMENTS))),
+    declared
+      .addArgument(new Argument("<document>", "what to print").choices([...Object.keys(DOCUMENTS), "iam"]))
+      .addArgument(new Argument("[command]", "for iam, whose policy").choices(AWS_COMMANDS))
+      .addOption(clusterOption("for iam, allow changes only to what has this cluster's tags")),
 
-  run([document], _, io) {
-    io.print(DOCUMENTS[document as keyof typeof DOCUMENTS]());
+  run([document, subject], { cluster }, io) {
+    if (document === "iam") {
+      if (!subject) throw new UserError(`Name the command whose policy to print: ${listed(AWS_COMMANDS, "or")}.`);
+      io.print(JSON.stringify(commandPolicy(subject as AwsCommand, cluster), undefined, 2));
+    } else {
+      if (subject ?? cluster) throw new UserError("Only `ivol schema iam` takes a command or --cluster.");
+      io.print(DOCUMENTS[document as keyof typeof DOCUMENTS]());
+    }
     return Promise.resolve(EXIT.nothingFound);
   },
 };

@@ -1,8 +1,9 @@
 // What our policies refuse. That they allow all that we call is shown by the lifecycle and guest suites.
 import { DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
+import { ivol, spawnIvol } from "../testbed/cli";
 import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
-import { instanceCredentials } from "../testbed/iam";
+import { asEnvironment, instanceCredentials } from "../testbed/iam";
 import { synthesize } from "../testbed/synth";
 import { workspace } from "../testbed/terraform";
 
@@ -106,6 +107,45 @@ test("a role that may claim untagged volumes claims them only for its group, and
   expect(await from("claiming", tag(free, { "kubernetes.io/cluster/staging": "owned" }))).toBe(REFUSED);
   expect(await from("claiming", tag(free, own))).toBe("allowed");
   expect(await from("claiming", tag(free, { "ivol:group": "db" }))).toBe(REFUSED);
+});
+
+describe("a command's policy", () => {
+  let roles = 0;
+  const under = async (...args: string[]) =>
+    aws.iam.assumeNewRole(`role-${roles++}`, (await ivol(["schema", "iam", ...args])).json);
+  const run = (role, ...args: string[]) =>
+    spawnIvol([...args, "--yes"], { env: { ...aws.env, ...asEnvironment(role) } });
+  const refusal = (action: string) => ({ code: 2, stderr: expect.stringContaining(`${action} failed (Unauthorized`) });
+
+  test("for one cluster lets `cleanup` delete that cluster's volume by either tag, and no other", async () => {
+    const role = await under("cleanup", "--cluster", "gone");
+    expect(await run(role, "cleanup", "--cluster", "staging")).toMatchObject(refusal("ec2:CreateSnapshot"));
+    for (const VolumeId of [volume.staging, volume.untagged]) {
+      expect(await outcome(role, new ec2.DeleteVolumeCommand({ VolumeId }))).toBe(REFUSED);
+    }
+    await newVolume({ "ivol:cluster": "gone" });
+    await newVolume({ "kubernetes.io/cluster/gone": "owned" });
+    expect(await run(role, "cleanup", "--cluster", "gone")).toMatchObject({ code: 0 });
+    expect(await run(role, "cleanup", "--cluster", "gone", "--snapshots", "--older-than", "0h")).toMatchObject({
+      code: 0,
+    });
+  });
+
+  test("for any cluster lets `cleanup` take an untagged volume, but not someone else's snapshot", async () => {
+    const [role, VolumeId] = [await under("cleanup"), await newVolume()];
+    const { SnapshotId } = await aws.ec2.send(new ec2.CreateSnapshotCommand({ VolumeId }));
+    expect(await outcome(role, tag(SnapshotId!, { "ivol:cleanup": VolumeId }))).toBe(REFUSED);
+    expect(await outcome(role, new ec2.DeleteSnapshotCommand({ SnapshotId }))).toBe(REFUSED);
+    expect(await run(role, "cleanup", VolumeId)).toMatchObject({ code: 0 });
+  });
+
+  test("for one cluster lets `protect` change no other cluster's instance, and set no tag but ours", async () => {
+    const role = await under("protect", "--cluster", "staging");
+    const args = ["protect", "--cluster", "prod", "--group", "other", "--device", "/dev/sda1"];
+    expect(await run(role, ...args)).toMatchObject(refusal("ec2:ModifyInstanceAttribute"));
+    expect(await outcome(role, tag(volume.staging, { team: "data" }))).toBe(REFUSED);
+    expect(await run(await under("protect"), ...args)).toMatchObject({ code: 0 });
+  });
 });
 
 describe("the test bed lets nothing through that it can't judge", () => {

@@ -1,10 +1,12 @@
 /**
  * One cluster from `cdktf deploy` to `ivol cleanup`. The tests are its steps, in order. What the commands say is held
- * against what the SDK shows. test/testbed/account.ts says how to run it on a real account.
+ * against what the SDK shows. On the emulator, each command has only the rights of its published policy.
+ * test/testbed/account.ts says how to run it on a real account.
  */
-import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
 import { join } from "node:path";
+import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
 import type { InstanceGroupProps } from "../../src";
+import { AWS_COMMANDS } from "../../src/schema/iam";
 import { type Account, hasLaunchConfigurations, openAccount, wantsRealAccount } from "../testbed/account";
 import { cdktfProject } from "../testbed/cdktf";
 import { spawnIvol } from "../testbed/cli";
@@ -78,7 +80,7 @@ const instancesOf = (volumes: Attached) => [...new Set(volumes.map(({ instanceId
 const withFate = (audit, fate: string) => ids(audit.volumes.filter((volume) => volume.fate === fate));
 
 async function ivol(code: number, ...args: string[]) {
-  const ended = await spawnIvol([...args, "--format", "json"], { env: account.env });
+  const ended = await spawnIvol([...args, "--format", "json"], { env: await account.envFor(args[0]) });
   if (ended.code !== code) {
     throw new Error(`ivol ${args.join(" ")} exited ${ended.code}, not ${code}\n${ended.stderr}\n${ended.stdout}`);
   }
@@ -255,4 +257,15 @@ describe("the life of a cluster's volumes", () => {
     await account.until("the snapshots to go", async () => (await account.snapshots()).length <= 1);
     expect(await account.snapshots()).toMatchObject([{ VolumeId: slotVolume }]);
   });
+
+  if (!wantsRealAccount()) {
+    step("IAM has refused no command a call, and each command has used every right of its policy", async () => {
+      for (const command of ["audit", "cleanup", "drift", "protect"]) {
+        const args = [command, "--cluster", account.cluster, "--all-regions"];
+        await spawnIvol(args, { env: await account.envFor(command) });
+      }
+      expect(account.iam!.refusals()).toEqual([]);
+      expect(await account.iam!.unusedGrants()).toEqual(Object.fromEntries(AWS_COMMANDS.map((name) => [name, []])));
+    });
+  }
 });

@@ -6,13 +6,14 @@
  * - IVOL_AWS_IMAGE: an x86-64 image with a root of at most 10 GiB. Otherwise Amazon Linux 2023.
  * - IVOL_AWS_LAUNCH_CONFIGURATIONS=yes: test those too. Accounts made since October 2024 can't create one.
  */
-import * as scaling from "@aws-sdk/client-auto-scaling";
-import * as ec2 from "@aws-sdk/client-ec2";
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { succeed } from "./cli";
+import * as scaling from "@aws-sdk/client-auto-scaling";
+import * as ec2 from "@aws-sdk/client-ec2";
+import { ivol, succeed } from "./cli";
 import { IMAGE, offlineEnvironment, startEmulator } from "./emulator";
 import { ROOT } from "./files";
+import { asEnvironment } from "./iam";
 import { eventually } from "./servers";
 
 const OPT_IN = "yes-and-bill-me";
@@ -30,9 +31,18 @@ export function wantsRealAccount(env = process.env) {
 export const hasLaunchConfigurations = () =>
   !wantsRealAccount() || process.env.IVOL_AWS_LAUNCH_CONFIGURATIONS === "yes";
 
-async function emulated() {
+async function emulated(cluster: string) {
   const emulator = await startEmulator();
-  return { ...emulator, image: IMAGE, subnet: emulator.subnets[0]!, seconds: 30, pause: 0 };
+  const sessions = new Map<string, NodeJS.ProcessEnv>();
+  /** The environment of a role that has the command's published policy, and is named after the command. */
+  async function envFor(command: string) {
+    if (!sessions.has(command)) {
+      const policy = (await ivol(["schema", "iam", command, "--cluster", cluster])).json;
+      sessions.set(command, { ...emulator.env, ...asEnvironment(await emulator.iam.assumeNewRole(command, policy)) });
+    }
+    return sessions.get(command)!;
+  }
+  return { ...emulator, envFor, image: IMAGE, subnet: emulator.subnets[0]!, seconds: 30, pause: 0 };
 }
 
 const PRINT_CREDENTIALS = `new (require("@aws-sdk/client-ec2").EC2Client)().config.credentials()
@@ -51,6 +61,8 @@ async function real() {
   return {
     ...clients,
     env,
+    envFor: async () => env,
+    iam: undefined,
     image: process.env.IVOL_AWS_IMAGE ?? AMAZON_LINUX,
     subnet: process.env.IVOL_AWS_SUBNET ?? (await defaultSubnet(clients.ec2)),
     seconds: 900,
@@ -70,8 +82,8 @@ async function defaultSubnet(client: ec2.EC2Client) {
 
 /** Opens the account, with a cluster name that nothing in it has. */
 export async function openAccount() {
-  const aws = await (wantsRealAccount() ? real() : emulated());
   const cluster = `ivol-test-${randomBytes(5).toString("hex")}`;
+  const aws = await (wantsRealAccount() ? real() : emulated(cluster));
   const ofCluster = { Name: "tag:ivol:cluster", Values: [cluster] };
   /** Every volume that the suite is known to have made. A launch configuration's have no tag to find them by. */
   const made = new Set<string>();

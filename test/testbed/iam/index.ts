@@ -21,6 +21,16 @@ export const instanceCredentials = (instanceId: string) => ({
   sessionToken: "testing/session+token=",
 });
 
+export const asEnvironment = ({
+  accessKeyId,
+  secretAccessKey,
+  sessionToken,
+}: ReturnType<typeof instanceCredentials>) => ({
+  AWS_ACCESS_KEY_ID: accessKeyId,
+  AWS_SECRET_ACCESS_KEY: secretAccessKey,
+  AWS_SESSION_TOKEN: sessionToken,
+});
+
 const TRUST_ANYONE = {
   Version: "2012-10-17",
   Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: "*" }],

@@ -1,0 +1,109 @@
+/** The IAM policy of each command that calls AWS. Tests run the commands under these, and fail on a right not used. */
+import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../aws/tags";
+import { UserError } from "../text/user-error";
+
+type Condition = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
+
+interface Statement {
+  readonly Sid: string;
+  readonly Action: readonly string[];
+  readonly Resource: string;
+  readonly Condition?: Condition;
+}
+
+interface Right extends Statement {
+  /** Where a cluster is named, the right covers only resources with that cluster's tags. */
+  readonly perCluster?: true;
+}
+
+const INSTANCES = "arn:*:ec2:*:*:instance/*";
+const VOLUMES = "arn:*:ec2:*:*:volume/*";
+const SNAPSHOTS = "arn:*:ec2:*::snapshot/*";
+const TAKEN_BY_CLEANUP = { Null: { [`aws:ResourceTag/${TAG.cleanup}`]: "false" } };
+
+/** AWS can't confine these to some resources. */
+const read = (...actions: string[]): Right => ({ Sid: "Read", Action: actions.toSorted(), Resource: "*" });
+
+const SURVEY = [
+  "autoscaling:DescribeAutoScalingGroups",
+  "ec2:DescribeInstances",
+  "ec2:DescribeRegions",
+  "ec2:DescribeVolumes",
+];
+const LAUNCHES = [
+  "autoscaling:DescribeLaunchConfigurations",
+  "ec2:DescribeImages",
+  "ec2:DescribeLaunchTemplateVersions",
+];
+
+const RIGHTS = {
+  audit: [read(...SURVEY, "ec2:DescribeSnapshots")],
+  cleanup: [
+    read(...SURVEY, "ec2:DescribeSnapshots"),
+    { Sid: "RemoveVolumes", Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"], Resource: VOLUMES, perCluster: true },
+    { Sid: "CreateSnapshots", Action: ["ec2:CreateSnapshot"], Resource: SNAPSHOTS },
+    {
+      Sid: "TagNewSnapshots",
+      Action: ["ec2:CreateTags"],
+      Resource: SNAPSHOTS,
+      Condition: { StringEquals: { "ec2:CreateAction": "CreateSnapshot" } },
+    },
+    {
+      Sid: "RecordDeletions",
+      Action: ["ec2:CreateTags"],
+      Resource: SNAPSHOTS,
+      Condition: { ...TAKEN_BY_CLEANUP, "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.volumeDeleted] } },
+    },
+    {
+      Sid: "DeleteOwnSnapshots",
+      Action: ["ec2:DeleteSnapshot"],
+      Resource: SNAPSHOTS,
+      Condition: TAKEN_BY_CLEANUP,
+      perCluster: true,
+    },
+  ],
+  drift: [read(...SURVEY, ...LAUNCHES)],
+  protect: [
+    read(...SURVEY, ...LAUNCHES),
+    { Sid: "ChangeInstances", Action: ["ec2:ModifyInstanceAttribute"], Resource: INSTANCES, perCluster: true },
+    // The volumes that need protecting may have no tag yet to confine these by.
+    { Sid: "RetainVolumes", Action: ["ec2:ModifyInstanceAttribute"], Resource: VOLUMES },
+    {
+      Sid: "TagVolumes",
+      Action: ["ec2:CreateTags"],
+      Resource: VOLUMES,
+      Condition: {
+        "ForAllValues:StringLike": {
+          "aws:TagKeys": [TAG.cluster, TAG.group, TAG.device, TAG.retain, `${KUBERNETES_CLUSTER_TAG_PREFIX}*`],
+        },
+      },
+    },
+  ],
+  review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
+} satisfies Record<string, readonly Right[]>;
+
+export type AwsCommand = keyof typeof RIGHTS;
+export const AWS_COMMANDS = Object.keys(RIGHTS) as AwsCommand[];
+
+/** A policy document that allows the command with any of its options, and nothing else. */
+export function commandPolicy(command: AwsCommand, cluster?: string): object {
+  if (cluster?.includes("${")) throw new UserError(`IAM would read part of ${cluster} as a variable. Name the cluster.`);
+  const rights: readonly Right[] = RIGHTS[command];
+  const statements = rights.flatMap(({ perCluster, ...statement }) =>
+    perCluster && cluster !== undefined ? confined(statement, cluster) : [statement],
+  );
+  return { Version: "2012-10-17", Statement: statements.map(({ Sid, ...rest }) => ({ Sid, Effect: "Allow", ...rest })) };
+}
+
+/** A statement for each tag, since the conditions of one must all hold: kops and EKS set only the second. */
+function confined({ Sid, Condition, ...rest }: Statement, cluster: string): Statement[] {
+  const tagged = (suffix: string, key: string, value: string): Statement => ({
+    Sid: Sid + suffix,
+    ...rest,
+    Condition: { ...Condition, StringEquals: { ...Condition?.StringEquals, [`aws:ResourceTag/${key}`]: value } },
+  });
+  return [
+    tagged("ByIvolTag", TAG.cluster, cluster),
+    tagged("ByKubernetesTag", KUBERNETES_CLUSTER_TAG_PREFIX + cluster, "owned"),
+  ];
+}
