@@ -52,7 +52,6 @@ export interface Inventory {
   readonly nodes: ReadonlyMap<string, Node>;
 }
 
-const MISSPELT_KIND = /^\W*(?:Persistent\W?Volume(?:\W?Claim)?|Storage\W?Class|PVC?)\W*$/i;
 const NOTHING: UnknownRecord = {};
 const record = (value: unknown): UnknownRecord => (isRecord(value) ? value : NOTHING);
 const text = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
@@ -77,9 +76,6 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
     else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file, size));
     else if (kind === "StorageClass") add(classes, kind, readClass(object, file));
     else if (kind === "Node") add(nodes, kind, readNode(object, file));
-    else if (MISSPELT_KIND.test(String(kind).normalize("NFKC"))) {
-      throw new UserError(`${file}: "${String(kind)}" is not how Kubernetes spells that kind, so it can't be counted.`);
-    }
   }
   if (objects.length > 0 && volumes.size + claims.size + classes.size + nodes.size === 0) {
     throw new UserError(

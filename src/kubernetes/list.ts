@@ -17,6 +17,8 @@ const MAX_YAML_MEGABYTES = 16;
 const YAML_START = /^(?:---(?! [A-Z ]+ ---)|(?:- )?(?:apiVersion|kind|items|metadata|spec):)/m;
 /** How a line that is not indented starts in a Kubernetes object or list. */
 const YAML_LINE = /^(?:---|\.\.\.|[-#%{}[\]]|["']?[a-z]\w*["']? *:)/i;
+/** Other kinds are passed over, so a misspelling of one of these, or its short name, would hide its object. */
+const KINDS_READ = { PersistentVolume: "pv", PersistentVolumeClaim: "pvc", StorageClass: "sc", Node: "no" };
 const LIST_FIELDS = ["apiVersion", "kind", "metadata", "items"];
 
 /**
@@ -32,6 +34,12 @@ export function kubernetesObjects(source: Source, command: string): UnknownRecor
   if (documents.length === 0) refuse(whyNoDocument(source));
   const objects: UnknownRecord[] = [];
   for (const document of documents) collect(document, objects, refuse);
+  for (const kind of new Set(objects.map((object) => String(object.kind)))) {
+    const letters = kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
+    const [meant = kind] =
+      Object.entries(KINDS_READ).find(([name, short]) => [name.toLowerCase(), short].includes(letters)) ?? [];
+    if (meant !== kind) refuse(`has the kind ${quoted(kind)}, where \`${meant}\` belongs`);
+  }
   return objects;
 }
 

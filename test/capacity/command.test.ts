@@ -75,7 +75,7 @@ test.each([
   ["raw-free without raw free", rbd({ stored: 0 }), ["--method=raw-free", "--replicas=2"], "cluster's free space"],
   ["raw-free without replicas", { df: ceph }, ["--method=raw-free"], "Give --replicas N"],
   ["a list of pods", { volumes: [{ kind: "Pod" }] }, [], "has a Pod, but no volume"],
-  ["a misspelt kind", { volumes: [...volumes, { kind: "persistentvolume." }] }, [], "not how Kubernetes spells"],
+  ["a misspelt kind", { volumes: [...volumes, { kind: "persistentvolume." }] }, [], "where `PersistentVolume` belongs"],
   ["two versions of a volume", { volumes: [volume("v", "1Gi"), volume("v", "2Gi")] }, [], "two different versions"],
   ["a pool that is not there", { df: ceph, volumes }, ["--pool=fast=rdb"], "no pool rdb. Did you mean rbd?"],
   ["a class that is not there", { df: ceph, volumes }, ["--pool=slow=rbd"], "no storage class slow. Use fast."],
