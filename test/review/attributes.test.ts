@@ -8,7 +8,8 @@ function updated(plan, type: string, before: object, after: object, after_unknow
   return plan;
 }
 
-const group = (before: object, after: object, unknown?: object) => updated(casePlan("weights-1-to-4"), "aws_autoscaling_group", before, after, unknown);
+const group = (before: object, after: object, unknown?: object) =>
+  updated(casePlan("weights-1-to-4"), "aws_autoscaling_group", before, after, unknown);
 const first = async (plan) => (await jsonOf(plan)).json.findings[0];
 const MAY_END = { kind: "unknown", fails: true, device: "/dev/xvdf" };
 
@@ -53,12 +54,18 @@ test.each([
 ])("%s ends none", (_, before, after) => expectFindings(group(before, after), [[]]));
 
 test("an attribute of a node group that is not known to be harmless may end its nodes", async () => {
-  const plan = updated(hclPlan("eks_quiet_labels"), "aws_eks_node_group", {}, { node_repair_config: [{ enabled: true }] });
+  const plan = updated(
+    hclPlan("eks_quiet_labels"),
+    "aws_eks_node_group",
+    {},
+    { node_repair_config: [{ enabled: true }] },
+  );
   expect(await first(plan)).toMatchObject({ kind: "unknown", fails: true, device: "/dev/xvdd" });
 });
 
 describe("an instance", () => {
-  const instance = (after: object, before = {}) => first(updated(casePlan("user-data-stops-nvme"), "aws_instance", before, after));
+  const instance = (after: object, before = {}) =>
+    first(updated(casePlan("user-data-stops-nvme"), "aws_instance", before, after));
 
   test("may not survive an attribute that is not known", async () => {
     expect(await instance({ made_up: 1 })).toMatchObject({ kind: "unknown", fails: true, root: true });
@@ -70,7 +77,9 @@ describe("an instance", () => {
   });
 
   test("loses a safeguard when a shutdown starts to terminate it", async () => {
-    expect(await instance({ instance_initiated_shutdown_behavior: "terminate" })).toMatchObject({ kind: "retention-removed" });
+    expect(await instance({ instance_initiated_shutdown_behavior: "terminate" })).toMatchObject({
+      kind: "retention-removed",
+    });
   });
 
   test("loses its local disks when another resource stops it, which is unread if the plan lacks the instance", async () => {
@@ -99,7 +108,11 @@ describe("a warm pool that reuses instances", () => {
   });
 
   test("stops them, which wipes their local disks", async () => {
-    expect(await scaledIn((_, { before }) => (before.instance_type = "r6id.large"))).toMatchObject({ subject: "instance-store", count: 2, fails: false });
+    expect(await scaledIn((_, { before }) => (before.instance_type = "r6id.large"))).toMatchObject({
+      subject: "instance-store",
+      count: 2,
+      fails: false,
+    });
   });
 });
 
@@ -116,14 +129,24 @@ test("a refresh that skips matching instances is a certain loss only with a new 
 describe("the tag of disposable devices", () => {
   const tagged = (value?: string) => ({ tag: [{ key: "ivol:disposable", value }] });
 
-  test("may shrink, and change its spelling", () => expectFindings(group(tagged("root xvdf"), tagged("/dev/sdf")), [[]]));
+  test("may shrink, and change its spelling", () =>
+    expectFindings(group(tagged("root xvdf"), tagged("/dev/sdf")), [[]]));
 
   test("fails the review if it is not known until apply", async () => {
-    expect(await first(group(tagged("root"), tagged(), { tag: [{ value: true }] }))).toMatchObject({ kind: "unknown", fails: true });
+    expect(await first(group(tagged("root"), tagged(), { tag: [{ value: true }] }))).toMatchObject({
+      kind: "unknown",
+      fails: true,
+    });
   });
 
+  test("may be unknown if no disk is left that it could take in", () =>
+    expectFindings(group(tagged("root xvdf"), tagged(), { tag: [{ value: true }] }), [[]]));
+
   test("can't take in a device that only the running instances have", async () => {
-    expect(await first(group({}, tagged("root xvdg")))).toMatchObject({ kind: "retention-removed", device: "/dev/xvdg" });
+    expect(await first(group({}, tagged("root xvdg")))).toMatchObject({
+      kind: "retention-removed",
+      device: "/dev/xvdg",
+    });
   });
 
   test("counts too when a resource of its own sets it", async () => {
@@ -146,7 +169,10 @@ describe("replacing slots", () => {
     const plan = constructPlan("slotremove");
     plan.resource_changes = plan.resource_changes.map(({ change, ...resource }) => {
       const isReplaced = resource.type === "aws_autoscaling_group" && slots.includes(resource.name.at(-1));
-      return { ...resource, change: { ...change, after: change.before, actions: isReplaced ? ["delete", "create"] : ["no-op"] } };
+      return {
+        ...resource,
+        change: { ...change, after: change.before, actions: isReplaced ? ["delete", "create"] : ["no-op"] },
+      };
     });
     return plan;
   };

@@ -115,6 +115,11 @@ test.each([
     "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nspec: {storage: {size: 1Gi}}",
     1,
   ],
+  [
+    "a definition",
+    "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {versions: [storage: true]}",
+    0,
+  ],
   ["a manifest that can't be read", "kind: [", 1],
   ["an operator's object with no storage", "apiVersion: cert-manager.io/v1\nkind: Issuer\nspec: {}", 0],
 ])("deleting %s fails only if it may hold data", async (_, yaml, code) => {

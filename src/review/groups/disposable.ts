@@ -48,6 +48,7 @@ export function newlyDisposable(cause: Resource, group: GroupChange, next: Value
   if (old === next || (old && next?.differsFrom(old) === false)) return [];
   const differences = [difference(TAG.disposable, spelt(old), spelt(next))];
   if (next?.unknown) {
+    if (group.launches.every(({ before }) => before.disks?.every((disk) => isListed(group, old, disk)))) return [];
     const explanation = "Which devices will be disposable is not known until apply.";
     return [
       finding(cause, UNSEEN, { kind: "unknown", count: null, endangers: "predecessors", differences, explanation }),

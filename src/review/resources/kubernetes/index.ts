@@ -135,7 +135,8 @@ function namespaceFindings(namespace: KubernetesObject): Finding[] {
 /** An operator's object, such as a database cluster, may own claims. A workload's pods only borrow them. */
 function otherFindings(object: KubernetesObject): Finding[] {
   const { resource, kind, before } = object;
-  const isCustom = /\..*\//.test(before.at("apiVersion").text ?? "");
+  // A definition says `storage` of the version that the API server stores.
+  const isCustom = kind !== "CustomResourceDefinition" && /\..*\//.test(before.at("apiVersion").text ?? "");
   const ownsStorage = kind === undefined || (isCustom && showsStorage(settingsOf(before.at("spec"))));
   if (!isDeleted(object) || !ownsStorage) return [];
   const doubt = kind === undefined ? "Its manifest can't be read" : "It asks for storage";
