@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ivol } from "../../testbed/cli";
+import { scratchFile } from "../../testbed/files";
 import { scratch } from "../../testbed/files";
 import { badReply, daysAgo, PROXY_PAGE, type StoredRegion, usePagingServer } from "../../testbed/paging";
 import { AUTO_MODE, byId, database, flowed, KOPS, persistentVolumes, PROD, slot } from "../clusters";
@@ -81,6 +83,17 @@ describe("what it skips", () => {
       expect([ended.code, ended.json.volumes]).toMatchObject([code, [{ id, outcome: "skipped", hold }]]);
     }
     expect(aws.changes).toEqual([]);
+  });
+
+  test.each([
+    ["a byte order mark", "\uFEFF", 1],
+    ["a colour code", "\u001b[0m", 1],
+    ["a log prefix", "12:00:01 kubectl: ", 2],
+  ])("a volume that only a second list names, after %s", async (_, between, code) => {
+    const { id } = leftover();
+    const lists = [persistentVolumes({}), persistentVolumes({ a: id })].map((file) => readFileSync(file, "utf8"));
+    const ended = await cleanup(id, "--yes", "--volumes", scratchFile("lists.json", lists.join(`\n${between}`)));
+    expect([ended.code, aws.changes]).toEqual([code, []]);
   });
 
   test("an attached volume, and one that a PersistentVolume names", async () => {
