@@ -1,12 +1,10 @@
+import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
 import type { UserDataPart } from "../spec/instances/types";
 import type { Path, Problem } from "../spec/problem";
 import { thousands } from "../text/wording";
 import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
 
 const USER_DATA_BYTES = 16_384;
-
-/** cloud-init runs scripts in the order of their names, and the disks should be ready for the user's. */
-const SCRIPT_NAME = "00-ivol.sh";
 
 export interface UserData {
   /** Absent when there is nothing to send, or a problem. */
@@ -28,7 +26,7 @@ export function composeUserData(
   const problems = parts.flatMap((part, index) => partProblems(part, index, parts, script !== undefined));
   if (problems.length > 0 || (script === undefined && parts.length === 0)) return { problems };
 
-  const ours = script === undefined ? [] : [entity(SCRIPT_NAME, "text/x-shellscript", script)];
+  const ours = script === undefined ? [] : [entity(GUEST_SCRIPT_NAME, "text/x-shellscript", script)];
   const text = isBottlerocket(parts)
     ? (parts[0]?.content ?? "")
     : multipart([...ours, ...parts.flatMap((part) => entitiesOf(part, isToken))]);
@@ -68,7 +66,7 @@ function partProblems(
     const message = "This multipart content has no parts that can be read at synthesis.";
     return [problem(at("content"), message, "Start it with its Content-Type header, or list its parts one by one.")];
   }
-  if (part.name === SCRIPT_NAME || parts.findIndex((other) => other.name === part.name) < index) {
+  if (part.name === GUEST_SCRIPT_NAME || parts.findIndex((other) => other.name === part.name) < index) {
     const message = `Another part is called ${part.name}, and cloud-init would keep only one of them.`;
     return [problem(at("name"), message, "Give each part its own name.")];
   }

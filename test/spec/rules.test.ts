@@ -47,6 +47,13 @@ test.each([
   expect(rules(withVolume({ ...volume, [figure]: most + 1 }, group))).toEqual([rule]);
 });
 
+test("a root above 2 TiB gets a warning, and no other volume does", () => {
+  expect(found(withVolume({ size: 2049 }, { rootVolumeSize: 2048 }))).toEqual([]);
+  expect(checkSpec({ rootVolumeSize: 2049 })).toMatchObject([
+    { severity: "warning", rule: "root-above-mbr", path: ["rootVolumeSize"] },
+  ]);
+});
+
 test.each([
   {},
   withVolume({ size: 16, iops: 8000, throughput: 2000 }),

@@ -16,3 +16,6 @@ export function groupSize(spec: PlacementSpec): { readonly minSize: number; read
   const minSize = spec.minSize ?? (spec.maxSize === 0 ? 0 : 1);
   return { minSize, maxSize: spec.maxSize ?? minSize };
 }
+
+/** The guest bootstrap's part of the user data. cloud-init runs scripts in the order of their names. */
+export const GUEST_SCRIPT_NAME = "00-ivol.sh";

@@ -151,6 +151,9 @@ const cannotBoot = (type: string): Wording => ({
   fix: `Use ${listed(BOOTABLE, "or")}.`,
 });
 
+/** An MBR counts sectors of 512 bytes in 32 bits. */
+const MBR_MAX_GIB = 2048;
+
 const unusedKey = (named: Named): Wording => ({
   message: `A KMS key is set, but ${named("encrypted")} is false.`,
   fix: `Set ${named("encrypted")} to true, or remove ${named("key")}.`,
@@ -263,6 +266,20 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
       !volume.root || limitsOf(volume).boots ? undefined : { at: "type", ...cannotBoot(typeOf(volume)) },
     cel: ({ root }) => (root ? { when: typeIs(({ boots }) => !boots), at: "type", message: cannotBoot(TYPE) } : []),
     json: ({ root, named }) => (root ? { schema: ofType(named, BOOTABLE) } : []),
+  },
+  {
+    name: "root-above-mbr",
+    severity: "warning",
+    summary: "The root is at most 2 TiB, which is all that an image with an MBR can use.",
+    check(volume, { named }) {
+      const size = volume.root ? volume.size : undefined;
+      if (size === undefined || size <= MBR_MAX_GIB || !within(size, limitsOf(volume).size)) return undefined;
+      return {
+        at: "size",
+        message: `An image with an MBR partition table can use only ${thousands(MBR_MAX_GIB)} GiB of its root; got ${size}.`,
+        fix: `Check that the image has a GPT, or set ${named("size")} to ${MBR_MAX_GIB} or less and put the data on another volume.`,
+      };
+    },
   },
   {
     name: "type-needs-newer-provider",

@@ -6,6 +6,7 @@ import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
 import type { Rule, RuleSet } from "./rule";
 import { SLOT_RULES } from "./slots";
+import { USER_DATA_RULES } from "./user-data";
 
 /** Every rule across fields. From one release to the next they only loosen. */
 export const RULE_SETS: readonly RuleSet[] = [
@@ -16,6 +17,7 @@ export const RULE_SETS: readonly RuleSet[] = [
   ...GUEST_RULES,
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
+  USER_DATA_RULES,
 ];
 
 /** What `translate` makes of each rule at each of its places, gathered by the path of the field that it is written on. */
