@@ -19,7 +19,7 @@ const borders = {
     packages: ["node:", "cdktf", "constructs", "@cdktf/provider-aws/lib/"],
   },
   init: { folders: ["text", "input", "spec"], packages: ["node:"] },
-  show: { folders: ["text", "report", "aws", "spec"], packages: [] },
+  show: { folders: ["text", "report", "aws", "kubernetes", "spec"], packages: [] },
   cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/", "@smithy/core/"] },
   review: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "yaml"] },
   account: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "zod"] },

@@ -8,6 +8,7 @@ import { groupSize } from "../spec/instances/defaults";
 import { DEFAULT_LAUNCH, type LaunchKind, launchKindOf } from "../spec/instances/launch-kinds";
 import { gib } from "../text/units";
 import { counted, listed, thousands } from "../text/wording";
+import { type ClaimLimit, claimLimits } from "./claims";
 
 export interface VolumeSummary {
   /** `null` for the root, which the image names. */
@@ -36,6 +37,7 @@ export interface GroupSummary {
   readonly slots: readonly { readonly name: string; readonly paused: boolean }[];
   readonly volumes: readonly VolumeSummary[];
   readonly localVolumes: readonly string[];
+  readonly persistentVolumes: readonly ClaimLimit[];
 }
 
 export function summarise({ name, cluster, spec }: Group): GroupSummary {
@@ -50,6 +52,7 @@ export function summarise({ name, cluster, spec }: Group): GroupSummary {
       ...dataVolumes(spec).map((each) => volumeSummary(each, each.device)),
     ],
     localVolumes: (spec.localVolumes ?? []).map((volume) => volume.name),
+    persistentVolumes: claimLimits(spec),
   };
 }
 
@@ -80,6 +83,10 @@ const COLUMNS: readonly Column[] = [
   { title: "ON TERMINATION" },
 ];
 
+const CLAIM_COLUMNS: readonly Column[] = ["PERSISTENTVOLUME", "MODE", "CLASS", "LARGEST CLAIM"].map((title) => ({
+  title,
+}));
+
 export function groupsText(groups: readonly GroupSummary[], terminal: Terminal): string {
   const volumes = groups.flatMap((group) => group.volumes);
   const notes = [
@@ -102,6 +109,12 @@ function groupText(group: GroupSummary, terminal: Terminal): string {
     volume.kmsKeyId !== null ? "own key" : volume.encrypted ? "yes" : "no",
     onTermination(volume),
   ]);
+  const claims = group.persistentVolumes.map(({ volume, mode, storageClassName, largestClaim }) => [
+    volume,
+    mode,
+    storageClassName,
+    largestClaim ?? "its disk decides",
+  ]);
   const launch = launchKindOf(group).noun;
   const facts = [...(group.cluster === null ? [] : [`cluster ${group.cluster}`]), sizeText(group), launch];
   const local = `Local volumes, which share the fate of the disk under them: ${listed(group.localVolumes, "and")}`;
@@ -109,6 +122,7 @@ function groupText(group: GroupSummary, terminal: Terminal): string {
     styled(terminal, "bold", wrapped(`${group.name}: ${facts.join(", ")}`, terminal.columns)),
     textTable({ columns: COLUMNS, rows }, terminal.columns, "  "),
     ...(group.localVolumes.length > 0 ? [wrapped(local, terminal.columns, "  ")] : []),
+    ...(claims.length > 0 ? ["", textTable({ columns: CLAIM_COLUMNS, rows: claims }, terminal.columns, "  ")] : []),
   ].join("\n");
 }
 

@@ -107,6 +107,30 @@ describe("show", () => {
     ]);
   });
 
+  test("prints the largest claim that binds, where the manifest decides it", async () => {
+    const stdin = manifest(
+      [
+        "volumes:",
+        "- { device: /dev/xvdd, size: 500, persistentVolume: { mode: Block, storageClassName: fast } }",
+        "- { device: /dev/xvde, size: 500, persistentVolume: {} }",
+        "- { device: /dev/xvdf, size: 500, adopt: true, persistentVolume: {} }",
+        "- { device: /dev/xvdg, snapshotId: snap-0123, persistentVolume: {} }",
+        "- { device: /dev/xvdh, size: 500 }",
+        "localVolumes: [{ name: lv, lvmLogicalVolume: { vgName: vg, size: 9Mi } }]",
+      ].join("\n"),
+    );
+    expect((await ivol(["show", "-"], { stdin })).stdout).toContain(
+      [
+        "  PERSISTENTVOLUME  MODE        CLASS  LARGEST CLAIM",
+        "  /dev/xvdd         Block       fast   511998Mi",
+        "  /dev/xvde         Filesystem  ivol   500Gi",
+        "  /dev/xvdf         Filesystem  ivol   its disk decides",
+        "  /dev/xvdg         Filesystem  ivol   its disk decides",
+        "  lv                Filesystem  ivol   its disk decides",
+      ].join("\n"),
+    );
+  });
+
   test("shows no group while any is invalid, and still prints one object", async () => {
     const { code, json } = await ivol(["show", "-", ...JSON_FORMAT], {
       stdin: `${RETAINED}---\n${manifest("a: 1", { name: "b" })}`,
