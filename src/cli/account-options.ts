@@ -27,7 +27,7 @@ export function nonEmpty(value: string): string {
   return value;
 }
 
-function onlyName(value: string, earlier?: string): string {
+export function onlyName(value: string, earlier?: string): string {
   if (earlier !== undefined && earlier !== value) throw new InvalidArgumentError(`It is already ${earlier}: name one.`);
   return nonEmpty(value);
 }

@@ -17,6 +17,7 @@ export const COMMAND_NAMES = [
   "protect",
   "audit",
   "cleanup",
+  "prune",
   "capacity",
 ] as const;
 

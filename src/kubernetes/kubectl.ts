@@ -18,25 +18,39 @@ export async function kubectlGet(access: ClusterAccess, ...args: string[]): Prom
   return kubernetesObjects(await kubectl(access, ["get", ...args, "--output=json"]), "kubectl get");
 }
 
-export function kubectl(access: ClusterAccess, args: string[]): Promise<Source> {
-  return outputOf(access, "kubectl", access.context === undefined ? args : [`--context=${access.context}`, ...args]);
+/**
+ * Asks for the deletion of the object at this API path, if it still has this UID. One that is gone, or that another of
+ * its name has replaced, is no failure. Only the raw form of `kubectl delete` takes a precondition.
+ */
+export async function kubectlDelete(access: ClusterAccess, path: string, uid: string): Promise<void> {
+  const options = JSON.stringify({ apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid } });
+  await kubectl(access, ["delete", `--raw=${path}`, "--filename=-"], options).catch((error: Error) => {
+    if (!/Error from server \((NotFound|Conflict)\)/.test(error.message)) throw error;
+  });
 }
 
-export function outputOf(access: ClusterAccess, program: string, args: string[]): Promise<Source> {
+export function kubectl(access: ClusterAccess, args: string[], stdin?: string): Promise<Source> {
+  const context = access.context === undefined ? [] : [`--context=${access.context}`];
+  return outputOf(access, "kubectl", [...context, ...args], stdin);
+}
+
+export function outputOf(access: ClusterAccess, program: string, args: string[], stdin?: string): Promise<Source> {
   const name = `\`${[program, ...args].join(" ")}\``;
   access.progress(`Running ${name}`);
   const limits = { timeout: TIMEOUT_SECONDS * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
   return new Promise((resolve, reject) => {
     execFile(program, args, { ...limits, killSignal: "SIGKILL" }, (error, text, complaint) => {
       if (error === null) return resolve({ name, text });
-      if (error.code === "ENOENT")
-        return reject(new NotInstalled(`--live needs ${program}, which is not on the PATH.`));
+      if (error.code === "ENOENT") return reject(new NotInstalled(`This needs ${program}, which is not on the PATH.`));
       // kubectl logs each retry before it says what is wrong.
       const said = complaint.replace(/^[IWE]\d{4} .*\n/gm, "").trim();
       const cause = error.killed
         ? `no answer in ${TIMEOUT_SECONDS} s`
         : said || `it ended with ${error.code ?? error.signal}`;
       reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}`));
-    }).stdin?.end();
+    })
+      // A program that ends before it reads says why in its own failure.
+      .stdin?.on("error", () => undefined)
+      .end(stdin);
   });
 }

@@ -79,6 +79,7 @@ const RIGHTS = {
       },
     },
   ],
+  prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
 } satisfies Record<string, readonly Right[]>;
 

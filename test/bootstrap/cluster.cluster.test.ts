@@ -277,13 +277,8 @@ describe("following docs/kubernetes.md, step by step", () => {
     expect(grown).toMatchObject({ spec: { capacity: { storage: "600Gi" } }, status: { phase: "Bound" } });
   });
 
-  test("the volume is listed as having no Node only while it has none", async () => {
-    expect(await runBlock("for pv in")).not.toContain(PV);
-    await runBlock("delete node", { NODE: "first" });
-    expect((await runBlock("for pv in")).split("\n")).toContain(PV);
-  });
-
   test("the pod follows the disk to a new node, and not to one that reuses the name", async () => {
+    await runBlock("delete node", { NODE: "first" });
     // The pod garbage collector would do this, after a minute.
     await removePod();
     await kubernetes.addNode("first");

@@ -265,7 +265,9 @@ describe("the life of a cluster's volumes", () => {
         await spawnIvol(args, { env: await account.envFor(command) });
       }
       expect(account.iam!.refusals()).toEqual([]);
-      expect(await account.iam!.unusedGrants()).toEqual(Object.fromEntries(AWS_COMMANDS.map((name) => [name, []])));
+      // `prune` needs Kubernetes, so its own suite runs it under its policy.
+      const commands = AWS_COMMANDS.filter((name) => name !== "prune");
+      expect(await account.iam!.unusedGrants()).toEqual(Object.fromEntries(commands.map((name) => [name, []])));
     });
   }
 });

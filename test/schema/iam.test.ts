@@ -32,8 +32,8 @@ test.each([
 });
 
 test.each([
-  [["iam"], "audit, cleanup, drift, protect or review"],
-  [["iam", "validate"], "audit, cleanup, drift, protect, review"],
+  [["iam"], "audit, cleanup, drift, protect, prune or review"],
+  [["iam", "validate"], "audit, cleanup, drift, protect, prune, review"],
   [["crd", "audit"], "Only `ivol schema iam`"],
   [["json", "--cluster", "prod"], "Only `ivol schema iam`"],
   [["iam", "cleanup", "--cluster", ""], "empty"],

@@ -1,0 +1,59 @@
+import { isDeepStrictEqual } from "node:util";
+import { type ClusterAccess, kubectlDelete } from "../../kubernetes/kubectl";
+import { UserError } from "../../text/user-error";
+import { backOff, recordingFailure } from "../retries";
+import { type Namespaced, readDependents, readNodes, readVolumes } from "./objects";
+import { type Pruning, type Step, stepsFor } from "./plan";
+import { type Account, searchAccount } from "./search";
+
+/** About 16 s in all, for Kubernetes to take its finalizers off. */
+const POLLS = 6;
+
+export async function applyPruning(plan: Pruning, access: ClusterAccess, account: Account): Promise<Pruning> {
+  const failures: string[] = [];
+  const steps: Step[] = [];
+  for (const step of plan.steps) {
+    const done = step.outcome === "planned" ? await recordingFailure(failures, prune(step, access, account)) : step;
+    steps.push(done ?? { ...step, outcome: "failed", reason: "a call failed" });
+  }
+  const confirmed = await recordingFailure(failures, confirm(steps, access));
+  return { ...plan, applied: true, partial: failures.length > 0, failures, steps: confirmed ?? steps };
+}
+
+/** Looks again, then deletes. The PersistentVolume goes last, so that a run that is cut short is finished by the next. */
+async function prune(planned: Step, access: ClusterAccess, account: Account): Promise<Step> {
+  const search = await searchAccount(account, [planned.volume], []);
+  if (search.failures.length > 0) throw new UserError(search.failures.join(" "));
+  const volumes = await readVolumes(access, planned.volume.name);
+  if (volumes.length === 0) return { ...planned, outcome: "removed" };
+  const skipped = (reason: string): Step => ({ ...planned, outcome: "skipped", reason });
+  if (!isDeepStrictEqual(volumes, [planned.volume])) return skipped("it was changed or registered again");
+  const [step] = await stepsFor(access, volumes, await readNodes(access, planned.volume.nodeLabel), search);
+  if (step?.outcome !== "planned") return skipped(step?.reason ?? "a Node has its disk");
+
+  const { volume, claim } = step;
+  if (claim) await kubectlDelete(access, pathOf("persistentvolumeclaims", claim), claim.uid);
+  // A StatefulSet may have made the claim again by now, and its pod then needs no more help.
+  const { pods } = (await readDependents(access, [volume]))(volume);
+  for (const pod of pods.filter(({ controlled }) => controlled))
+    await kubectlDelete(access, pathOf("pods", pod), pod.uid);
+  await kubectlDelete(access, `/api/v1/persistentvolumes/${volume.name}`, volume.uid);
+  return { ...step, outcome: "terminating", reason: "a pod or a finalizer holds it or its claim" };
+}
+
+function pathOf(collection: string, { namespace, name }: Namespaced): string {
+  return `/api/v1/namespaces/${namespace}/${collection}/${name}`;
+}
+
+/** A PersistentVolume stays until its claim has gone, so its own end shows both. */
+async function confirm(steps: readonly Step[], access: ClusterAccess, polls = 1): Promise<readonly Step[]> {
+  if (polls > POLLS || !steps.some(({ outcome }) => outcome === "terminating")) return steps;
+  await backOff(polls);
+  const left = new Set((await readVolumes(access)).map(({ uid }) => uid));
+  const checked = steps.map((step): Step =>
+    step.outcome === "terminating" && !left.has(step.volume.uid)
+      ? { ...step, outcome: "removed", reason: "its disk is gone" }
+      : step,
+  );
+  return confirm(checked, access, polls + 1);
+}

@@ -1,0 +1,77 @@
+import type { ClusterAccess } from "../../kubernetes/kubectl";
+import { listed } from "../../text/wording";
+import type { Coverage } from "../inventory/coverage";
+import { judgeDisk, unknown, type Verdict } from "./backings";
+import {
+  type ClusterNode,
+  type Dependents,
+  type PersistentVolume,
+  readDependents,
+  readNodes,
+  readVolumes,
+} from "./objects";
+import { type Account, mismatch, type Search, searchAccount } from "./search";
+
+/** `terminating`: its deletion is accepted, and something holds it up. `skipped`: the second look differed. */
+export type Outcome = "planned" | "removed" | "terminating" | "skipped" | "failed" | "unknown" | "kept";
+
+export interface Step extends Dependents {
+  readonly volume: PersistentVolume;
+  readonly outcome: Outcome;
+  readonly reason: string;
+}
+
+export interface Pruning extends Coverage {
+  readonly applied: boolean;
+  /** How many PersistentVolumes of ours the cluster has. */
+  readonly checked: number;
+  /** One for each of them, apart from those whose disk exists and is on a Node. */
+  readonly steps: readonly Step[];
+}
+
+const OUTCOMES = { gone: "planned", unknown: "unknown", exists: "kept" } as const;
+
+export async function planPruning(cluster: string, access: ClusterAccess, account: Account): Promise<Pruning> {
+  const volumes = await readVolumes(access);
+  const nodes = await readNodes(access);
+  const search = await searchAccount(account, volumes, nodes);
+  const doubts = search.failures.length > 0 ? search.failures : mismatch(cluster, nodes, search);
+  // A volume that was found exists, whatever else the search missed.
+  const restsOnAbsence = volumes.some(({ volumeId }) => volumeId !== undefined && !search.volumes.has(volumeId));
+  const failures = restsOnAbsence ? doubts : [];
+  const { forbidden } = search;
+  return {
+    regions: account.regions.map(({ name }) => name).filter((name) => !forbidden.includes(name)),
+    partial: failures.length > 0,
+    failures,
+    notes: forbidden.length > 0 ? [`Not searched, because a policy forbids it: ${listed(forbidden, "and")}.`] : [],
+    applied: false,
+    checked: volumes.length,
+    steps: await stepsFor(access, volumes, nodes, { ...search, failures }),
+  };
+}
+
+export async function stepsFor(
+  access: ClusterAccess,
+  volumes: readonly PersistentVolume[],
+  nodes: readonly ClusterNode[],
+  search: Search,
+): Promise<Step[]> {
+  const verdicts = new Map<PersistentVolume, Verdict>();
+  for (const volume of volumes) {
+    const carriers = nodes.filter(({ labels }) => volume.nodeLabel in labels);
+    const verdict = judgeDisk(volume, carriers, search);
+    if (verdict.disk !== "exists" || carriers.length === 0) verdicts.set(volume, verdict);
+  }
+  const dependentsOf = await readDependents(access, [...verdicts.keys()]);
+  return [...verdicts].map(([volume, verdict]) => {
+    const dependents = dependentsOf(volume);
+    const user = verdict.disk === "gone" && dependents.pods.find(({ running }) => running);
+    const { disk, reason } = user ? unknown(`its disk was not found, but the pod ${user.name} is Running`) : verdict;
+    return { volume, ...dependents, outcome: OUTCOMES[disk], reason };
+  });
+}
+
+export function leavesWork({ steps }: Pruning): boolean {
+  return steps.some(({ outcome }) => outcome !== "removed" && outcome !== "kept");
+}

@@ -1,0 +1,87 @@
+import { type ColumnOf, type Section, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { counted, listed } from "../../text/wording";
+import { column, noteSections, reportAsJson, VOLUME_ID } from "../report-parts";
+import type { Namespaced } from "./objects";
+import type { Outcome, Pruning, Step } from "./plan";
+
+interface Row {
+  readonly name: string;
+  readonly claim: string | null;
+  readonly outcome: Outcome;
+  readonly volumeId: string | null;
+  readonly pods: readonly string[];
+  readonly reason: string;
+}
+
+const qualified = ({ namespace, name }: Namespaced): string => `${namespace}/${name}`;
+
+function rowOf({ volume, claim, outcome, pods, reason }: Step): Row {
+  const [name, volumeId] = [volume.name, volume.volumeId ?? null];
+  return { name, claim: claim ? qualified(claim) : null, outcome, volumeId, pods: pods.map(qualified), reason };
+}
+
+const COLUMNS: readonly ColumnOf<Row>[] = [
+  column("name", "PersistentVolume"),
+  { ...VOLUME_ID, optional: true },
+  { ...column("claim"), optional: true },
+  { title: "pods", cell: ({ pods }) => pods.join(" ") || null, optional: true },
+];
+const WITH_REASON = [...COLUMNS, column("reason")];
+
+const TABLES: readonly (readonly [Outcome, string, readonly ColumnOf<Row>[]])[] = [
+  ["planned", "To remove, because the disk is gone:", COLUMNS],
+  ["removed", "Removed:", COLUMNS],
+  ["terminating", "Deleted, but still there. Each goes once its pods have, unless a finalizer holds it:", COLUMNS],
+  ["failed", "Not removed, because of a failure:", COLUMNS],
+  ["skipped", "Left alone after a second look:", WITH_REASON],
+  ["unknown", "Left alone, because the disk can't be proved gone:", WITH_REASON],
+  ["kept", "Left alone, because the disk exists, though no Node has it:", WITH_REASON],
+];
+
+export const PRUNING_VIEWS: Views<Pruning> = {
+  document(pruning) {
+    const rows = pruning.steps.map(rowOf);
+    const tables = TABLES.flatMap(([outcome, title, columns]) =>
+      tableSection(
+        title,
+        rows.filter((row) => row.outcome === outcome),
+        columns,
+      ),
+    );
+    const verdict: Section = { text: summary(pruning), tone: pruning.partial ? "alarming" : undefined };
+    return { sections: [verdict, ...tables, ...aftermath(pruning), ...noteSections(pruning)] };
+  },
+  json({ steps, ...rest }) {
+    const rows = steps.map(rowOf);
+    const isKept = ({ outcome }: Row): boolean => outcome === "kept";
+    return reportAsJson({ ...rest, persistentVolumes: rows.filter((row) => !isKept(row)), kept: rows.filter(isKept) });
+  },
+};
+
+function summary({ applied, partial, checked, steps }: Pruning): string {
+  if (partial && !applied) return "The search proves no disk gone, so nothing was removed.";
+  const acted = steps.filter(({ outcome }) => outcome === (applied ? "removed" : "planned"));
+  const claims = acted.filter(({ claim }) => claim).length;
+  const what = counted(acted.length, "PersistentVolume") + (claims > 0 ? ` and ${counted(claims, "claim")}` : "");
+  const incomplete = partial ? "This run is partial: run it again once the failures are mended. " : "";
+  if (acted.length > 0 && applied) return `${incomplete}Removed ${what}.`;
+  if (acted.length > 0) return `This would remove ${what}. Nothing was changed: add --yes to do it.`;
+  if (steps.some(({ outcome }) => outcome !== "kept" && outcome !== "unknown"))
+    return `${incomplete}No removal is confirmed.`;
+  if (checked === 0) return "Nothing to remove: this context has no PersistentVolume of ivol's.";
+  return `Nothing to remove: of ${counted(checked, "PersistentVolume")}, none has a disk that is proved gone.`;
+}
+
+const REMOVING: readonly Outcome[] = ["planned", "removed", "terminating"];
+
+/** What becomes of the pods, and what is left for the user to do. */
+function aftermath({ steps }: Pruning): Section[] {
+  const pods = steps.filter(({ outcome }) => REMOVING.includes(outcome)).flatMap((step) => step.pods);
+  if (pods.length === 0) return [];
+  const bare = [...new Set(pods.filter(({ controlled }) => !controlled).map(qualified))];
+  const text =
+    "A StatefulSet makes its pod and claim again, on an empty volume. Any other claim is yours to make again." +
+    (bare.length > 0 ? ` A pod with no controller is not deleted, and waits for that: ${listed(bare, "and")}.` : "");
+  return [{ text }];
+}
