@@ -3,7 +3,6 @@ import { randomBytes } from "node:crypto";
 import { DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
 import { DescribeVolumesCommand, ModifyInstanceAttributeCommand, type Volume } from "@aws-sdk/client-ec2";
 import { taggingContext } from "../../src/bootstrap/tagging";
-import { succeed } from "../testbed/cli";
 import { type Emulator, startEmulator } from "../testbed/emulator";
 import {
   createGuest,
@@ -14,21 +13,19 @@ import {
   type Metadata,
   MiB,
   newDisk,
-  pathInGuest,
   startMetadata,
 } from "../testbed/guest";
 import type { Kubernetes } from "../testbed/kubernetes";
 import { eventually } from "../testbed/servers";
 import { synthesize, userDataOf } from "../testbed/synth";
 import { workspace } from "../testbed/terraform";
-import { tool } from "../testbed/tools";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
 import { DENIED, type Gateway, startGateway } from "./ec2-gateway";
 import { environment, ivolGuest, load, MINUTES, statesIn, volumeUuid } from "./host";
+import { localBackings, offeredAs, PARTITION_UUID } from "./pairs";
 
 jest.setTimeout(10 * MINUTES);
 
-const PARTITION = "0a1b2c3d-0000-4000-8000-000000000001";
 const CLAIMING = {
   launch: "LaunchConfiguration",
   rootVolumeDeleteOnTermination: false,
@@ -36,13 +33,9 @@ const CLAIMING = {
 } as const;
 const tagsOf = (group: string, device: string, retain: boolean) =>
   `ivol:cluster=prod ivol:device=${device} ivol:group=${group} ivol:retain=${retain} kubernetes.io/cluster/prod=owned`;
-const offered = (name: string) => ({
-  mode: name.endsWith("block") ? ("Block" as const) : ("Filesystem" as const),
-  storageClassName: name === "disk-files" ? "fast" : "ivol",
-  labels: { name },
-});
+const offered = (name: string) => offeredAs(name, name === "disk-files" ? "fast" : "ivol");
 
-/** Stands in for the kubelet, which must find its folder mounted, and for a host that has a volume group. */
+/** Stands in for the kubelet, which must find its folder mounted. */
 const KUBELET = `[Service]
 Type=oneshot
 RemainAfterExit=yes
@@ -54,8 +47,7 @@ WantedBy=multi-user.target
 describeGuest("a node", () => {
   let [emulator, cluster, gateway, metadata, guest]: [Emulator, Kubernetes, Gateway, Metadata, Guest] = [] as never;
   let ebs: Record<string, Disk>;
-  const partitioned = newDisk(40);
-  const physical = newDisk(64);
+  let [partitioned, physical]: Disk[] = [];
   let paths: Record<string, string>;
 
   const registered = async () =>
@@ -90,29 +82,16 @@ describeGuest("a node", () => {
       { device: "/dev/sde", size: 1, persistentVolume: offered("disk-files") },
       { device: "/dev/xvdf", size: 1 },
     ];
+    const backings = localBackings();
     const size = { subnets: [emulator.subnets[0]], minSize: 1, maxSize: 1 };
     const db = {
       ...size,
       volumes,
       volumeMounts: [{ device: "/dev/xvdf", path: "/var/lib/containerd", mountOptions: ["noatime"] }],
       storageClasses: [{ name: "fast", fsType: "xfs", mkfsOptions: ["-L", "mine"], mountOptions: ["noatime"] }],
-      localVolumes: ["block", "files"].flatMap((mode, index) =>
-        Object.entries({
-          partition: { rawBlockDevice: { devicePath: `${pathInGuest(partitioned)}-part${index + 1}` } },
-          logical: { lvmLogicalVolume: { vgName: "data", size: "16Mi" } },
-          sparse: { sparseLoopDevice: { size: "16Mi" } },
-        }).map(([backing, fields]) => ({
-          name: `${backing}-${mode}`,
-          ...fields,
-          persistentVolume: offered(`${backing}-${mode}`),
-        })),
-      ),
+      localVolumes: backings.volumes,
       additionalUserData: [
-        {
-          name: "group",
-          type: "text/cloud-config",
-          content: `bootcmd: [vgs data || vgcreate data ${pathInGuest(physical)}]`,
-        },
+        backings.userData,
         {
           name: "after.sh",
           type: "text/x-shellscript",
@@ -133,9 +112,7 @@ describeGuest("a node", () => {
       files: disk("/dev/sde", 300),
       mount: disk("/dev/xvdf", 32),
     };
-    await succeed(tool("sfdisk"), ["-X", "gpt", partitioned.file], {
-      stdin: `size=16MiB,uuid=${PARTITION}\nsize=16MiB\n`,
-    });
+    [partitioned, physical] = await backings.newDisks();
 
     guest = await createGuest({
       userData: userDataOf(db),
@@ -157,7 +134,7 @@ describeGuest("a node", () => {
     paths = {
       "disk-block": `/dev/disk/by-partuuid/${volumeUuid(ebs.block.volumeId)}`,
       "disk-files": `/dev/disk/by-uuid/${volumeUuid(ebs.files.volumeId)}`,
-      "partition-block": `/dev/disk/by-partuuid/${PARTITION}`,
+      "partition-block": `/dev/disk/by-partuuid/${PARTITION_UUID}`,
       "partition-files": `/dev/disk/by-uuid/${local("partition-files")}`,
       "logical-block": `/dev/disk/by-id/dm-uuid-LVM-${lvmId}`,
       "logical-files": `/dev/disk/by-uuid/${local("logical-files")}`,

@@ -1,15 +1,15 @@
 // Pods that run: a real kubelet and containerd join the control plane from a slot's user data.
-import { DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import { createHash } from "node:crypto";
 import { readFileSync, truncateSync } from "node:fs";
+import { DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import { createGuest, describeGuest, type Disk, type Guest, MiB, newDisk } from "../testbed/guest";
 import type { Kubernetes } from "../testbed/kubernetes";
 import { eventually } from "../testbed/servers";
 import { persistentVolumes, startCluster } from "./cluster";
+import { type DeployedSlot, deploySlot } from "./deployed-slot";
 import { ivolGuest, MINUTES, volumeUuid } from "./host";
 import { localBackings, offeredAs } from "./pairs";
 import { reportOf, statefulSet } from "./pod";
-import { type DeployedSlot, deploySlot } from "./slot";
 
 jest.setTimeout(20 * MINUTES);
 
@@ -164,6 +164,7 @@ describeGuest("a slot's node with a real kubelet", () => {
       }
       expect(volumes).toHaveLength(3);
       expect(await bound()).toEqual(volumes);
+      expect(slot.emulator.iam.refusals()).toEqual([]);
     });
   });
 });

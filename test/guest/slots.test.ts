@@ -1,74 +1,32 @@
 // A slot's instance is replaced. Terraform, the emulator, the control plane and two guests run together.
 import { truncateSync } from "node:fs";
-import {
-  DescribeAutoScalingGroupsCommand,
-  TerminateInstanceInAutoScalingGroupCommand,
-} from "@aws-sdk/client-auto-scaling";
-import {
-  AttachVolumeCommand,
-  DescribeInstanceAttributeCommand,
-  DetachVolumeCommand,
-  RunInstancesCommand,
-} from "@aws-sdk/client-ec2";
-import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
-import {
-  createGuest,
-  describeGuest,
-  type Disk,
-  type Guest,
-  type Metadata,
-  MiB,
-  newDisk,
-  pathInGuest,
-  startMetadata,
-} from "../testbed/guest";
+import { AttachVolumeCommand, DetachVolumeCommand, RunInstancesCommand } from "@aws-sdk/client-ec2";
+import { type Emulator, IMAGE } from "../testbed/emulator";
+import { createGuest, describeGuest, type Disk, type Guest, MiB, newDisk, pathInGuest } from "../testbed/guest";
 import type { Kubernetes } from "../testbed/kubernetes";
-import { synthesize } from "../testbed/synth";
-import { workspace } from "../testbed/terraform";
 import { claimBlockVolume, persistentVolumes, schedulePod, startCluster } from "./cluster";
-import { type Gateway, startGateway, THROTTLED } from "./ec2-gateway";
-import { environment, ivolGuest, load, MINUTES, volumeUuid } from "./host";
+import { type DeployedSlot, deploySlot } from "./deployed-slot";
+import { type Gateway, THROTTLED } from "./ec2-gateway";
+import { ivolGuest, load, MINUTES, volumeUuid } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 
 describeGuest("a slot", () => {
-  let [emulator, cluster, gateway, metadata, guest]: [Emulator, Kubernetes, Gateway, Metadata, Guest] = [] as never;
-  const disks = new Map<string, Disk>();
-  const attached: Record<string, Disk> = {};
+  let [slot, emulator, gateway, cluster, guest]: [DeployedSlot, Emulator, Gateway, Kubernetes, Guest] = [] as never;
+  let attached: Record<string, Disk>;
   let path: string;
 
-  /** Plugs in the disk that the emulator has attached. */
-  async function plugAttached({ Action, VolumeId, Device }: Record<string, string>) {
-    if (Action !== "AttachVolume") return;
-    if (!disks.has(VolumeId)) disks.set(VolumeId, newDisk(32, { volumeId: VolumeId }));
-    attached[Device] = disks.get(VolumeId)!;
-    await guest.plug(attached[Device], { wait: false });
-  }
-
-  async function currentInstance() {
-    const { AutoScalingGroups } = await emulator.autoScaling.send(new DescribeAutoScalingGroupsCommand({}));
-    return AutoScalingGroups![0].Instances![0].InstanceId!;
-  }
-
-  /** Boots the slot's instance with the user data that EC2 has for it, as kubeadm would have joined it. */
+  /** Boots the slot's instance, as kubeadm would have joined it. */
   async function launch(node: string, settings = {}) {
-    const instanceId = (metadata.instance.instanceId = await currentInstance());
-    const { UserData } = await emulator.ec2.send(
-      new DescribeInstanceAttributeCommand({ InstanceId: instanceId, Attribute: "userData" }),
-    );
+    const instance = await slot.instance(settings);
     const { cert, key } = await cluster.nodeCertificate(node);
     const pem = "/var/lib/kubelet/pki/kubelet-client-current.pem";
     await cluster.addNode(node);
     guest = await createGuest({
-      userData: Buffer.from(UserData!.Value!, "base64"),
-      instanceId,
-      ports: [metadata.port, gateway.port, cluster.port],
+      ...instance,
+      ports: [...instance.ports, cluster.port],
       files: {
-        "/etc/ivol/env": environment({
-          IVOL_METADATA_ENDPOINT: metadata.guestUrl,
-          IVOL_EC2_ENDPOINT: gateway.guestUrl,
-          ...settings,
-        }),
+        ...instance.files,
         "/etc/kubernetes/kubelet.conf": cluster.kubeconfigFor(
           { "client-certificate": pem, "client-key": pem },
           cluster.guestUrl,
@@ -82,22 +40,18 @@ describeGuest("a slot", () => {
   const untilRegistered = () => guest.sh("until ivol-guest status | grep xvdd:.registered; do sleep 2; done");
 
   beforeAll(async () => {
-    [emulator, cluster] = await Promise.all([startEmulator(), startCluster()]);
-    [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId: "" })]);
-    gateway.hooks.after = plugAttached;
+    cluster = await startCluster();
     const db = {
-      slots: [{ name: "a", subnet: emulator.subnets[0] }],
       volumes: [
         { device: "/dev/xvdd", size: 1, persistent: true, persistentVolume: { mode: "Block" as const } },
         { device: "/dev/xvde", size: 1, persistent: true },
       ],
       volumeMounts: [{ device: "/dev/xvde", path: "/data" }],
     };
-    const terraform = workspace(emulator.env);
-    terraform.write("main.tf.json", JSON.stringify(synthesize({ db })));
-    await terraform.apply();
+    slot = await deploySlot(db, { running: () => guest, mibOf: () => 32 });
+    ({ emulator, gateway, attached } = slot);
   });
-  afterAll(() => Promise.all([guest, gateway, metadata, cluster, emulator].map((part) => part?.stop())));
+  afterAll(() => Promise.all([guest, slot, cluster].map((part) => part?.stop())));
 
   test("has its volumes attached and prepared by its first instance, in spite of throttling", async () => {
     const throttled = new Set<string>();
@@ -123,13 +77,10 @@ describeGuest("a slot", () => {
     beforeAll(async () => {
       await guest.stop();
       [volume] = await persistentVolumes(cluster);
-      const InstanceId = await currentInstance();
-      await emulator.autoScaling.send(
-        new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false }),
-      );
+      await slot.replaceInstance();
       await cluster.must("DELETE", "/api/v1/nodes/old");
       await cluster.addNode("bystander");
-      for (const disk of disks.values()) truncateSync(disk.file, 96 * MiB);
+      for (const disk of Object.values(attached)) truncateSync(disk.file, 96 * MiB);
 
       // The emulator lets go of volumes at once, so another instance plays the one that is slow to die.
       const { Instances } = await emulator.ec2.send(
@@ -159,7 +110,7 @@ describeGuest("a slot", () => {
           new DetachVolumeCommand({ InstanceId: holder, VolumeId: attached[device].volumeId, Device: device }),
         );
       gateway.hooks.after = async (call) => {
-        await plugAttached(call);
+        await slot.plugAttached(call);
         if (call.Device === "/dev/xvdd") await guest.sh("systemctl kill -s KILL ivol");
       };
       await release("/dev/xvdd");
