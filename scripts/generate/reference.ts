@@ -117,7 +117,7 @@ export function referencePage() {
     "# Fields and rules",
     "<!-- Made from src/spec by `npm run generate`. Edit the source, not this page. -->",
     "Manifests and the constructs' props have the same fields. From one release to the next, the rules only loosen. " +
-      "[Enforcing the rules](enforce.md) says how to apply them in an editor and in a cluster.",
+      "[Enforce the rules](enforce.md) says how to apply them in an editor and in a cluster.",
     "## Fields",
     "A field with no value counts as absent, except a flag or `persistentVolume`, where it is an error. " +
       "A field marked † decides what is synthesised, so it can't be a Terraform token.",

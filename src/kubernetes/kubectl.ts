@@ -47,7 +47,9 @@ export function outputOf(access: ClusterAccess, program: string, args: string[],
       const cause = error.killed
         ? `no answer in ${TIMEOUT_SECONDS} s`
         : said || `it ended with ${error.code ?? error.signal}`;
-      reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}`));
+      const isUnreachable = program === "kubectl" && /connection to the server|Unable to connect/.test(cause);
+      const fix = isUnreachable ? " Check KUBECONFIG and --context." : "";
+      reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}${fix}`));
     })
       // A program that ends before it reads says why in its own failure.
       .stdin?.on("error", () => undefined)

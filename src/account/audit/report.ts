@@ -55,6 +55,7 @@ function sections(audit: Audit): Section[] {
       column("name", "PersistentVolume"),
       VOLUME_ID,
     ]),
+    ...(dangling.length > 0 ? [{ text: "`ivol prune` removes those of ours whose disk no region has." }] : []),
     ...FATES.flatMap((fate) => fateSections(audit, fate)),
     ...tableSection("Slots:", audit.slots, [
       ...[GROUP, SLOT, column("state"), INSTANCE],

@@ -1,7 +1,7 @@
 import { clustersOf, isKept } from "../../aws/ownership";
 import type { Inventory, Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
-import { listed } from "../../text/wording";
+import { counted, listed } from "../../text/wording";
 import type { Audit } from "../audit/audit";
 import { type Coverage, coverage, regionNames, unknownClusterNote } from "../inventory/coverage";
 import { type AuditedVolume, auditVolumes, belongsToCluster, type Evidence, isDetached } from "../inventory/fates";
@@ -66,7 +66,9 @@ export function planCleanup(inventories: readonly Inventory[], request: CleanupR
   const notes = [
     ...(found === 0 ? unknownClusterNote(inventories, cluster) : []),
     ...(request.target === "volumes" ? notFoundNote(inventories, request.volumeIds, volumes) : []),
-    ...(found > kept ? [`Left out by --group or --older-than: ${found - kept}.`] : []),
+    ...(found > kept
+      ? [`Left out by --group or --older-than: ${counted(found - kept, request.target.replace(/s$/, ""))}.`]
+      : []),
   ];
   return {
     cluster: cluster ?? null,

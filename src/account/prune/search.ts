@@ -60,10 +60,10 @@ export function mismatch(cluster: string, nodes: readonly ClusterNode[], { volum
       `No Node or PersistentVolume of this context has an instance or volume of ${cluster} in this account.${hint}`,
     ];
   }
-  const stranger = nodes.find(({ ready, instanceId }) => ready && instanceId && !instances.has(instanceId));
-  if (stranger === undefined) return [];
+  const unfound = nodes.find(({ ready, instanceId }) => ready && instanceId && !instances.has(instanceId));
+  if (unfound === undefined) return [];
   return [
-    `The Node ${stranger.name} is Ready, but its instance ${stranger.instanceId} was not found, so the cluster may ` +
+    `The Node ${unfound.name} is Ready, but its instance ${unfound.instanceId} was not found, so the cluster may ` +
       "have disks in another account or a forbidden region. If the instance has just ended, run this again in a minute.",
   ];
 }
