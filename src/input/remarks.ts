@@ -20,10 +20,11 @@ const REMARKS: Readonly<Record<string, RegExp>> = {
 };
 
 /** How programs say that they failed. kubectl still prints the kinds that it was allowed to list. */
-const FAILURE = /(?:^|[\s:])Error: |^(?:error:|Error from server|Error E[A-Z]+:|\[errno \d)|^::.*exitcode:+ ?[1-9]/;
+const FAILURE =
+  /(?:^|[\s:])Error: |(?:encountered|finished with) an error|^(?:error:|Error from server|Error E[A-Z]+:|\[errno \d)|^::.*exitcode:+ ?[1-9]/;
 
-/** A sign of JSON, of Kubernetes's YAML or of Ceph's table, behind something that only looks like a remark. */
-const DATA = /\{\s*(?:\\?"|$)|\b(?:apiVersion|kind):|MAX AVAIL/;
+/** A sign of JSON, of Kubernetes's YAML, of Ceph's table or of a plan's text, behind something that only looks like a remark. */
+const DATA = /\{\s*(?:\\?"|$)|\b(?:apiVersion|kind):|MAX AVAIL|(?:will|must) be (?:destroyed|replaced)/;
 
 /** A line without its colour codes, byte order mark and indentation. */
 export function bare(line: string): string {

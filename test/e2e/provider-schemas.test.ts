@@ -11,7 +11,12 @@ const ABOUT_DISKS = /(^|[._])(ebs|volumes?|disks?|block_devices?|storage|snapsho
 
 /** Types that have disks, or decide about them, though no attribute says so. */
 const HIDING = [
-  ...["aws_batch_compute_environment", "aws_cloud9_environment_ec2", "aws_elastic_beanstalk_environment"],
+  ...[
+    "aws_backup_vault",
+    "aws_batch_compute_environment",
+    "aws_cloud9_environment_ec2",
+    "aws_elastic_beanstalk_environment",
+  ],
   ...["aws_cloudcontrolapi_resource", "aws_cloudformation_stack", "aws_cloudformation_stack_instances"],
   ...[
     "aws_cloudformation_stack_set",

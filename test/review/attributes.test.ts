@@ -53,14 +53,17 @@ test.each([
   ["a target group whose health is ignored", {}, { target_group_arns: ["a"] }],
 ])("%s ends none", (_, before, after) => expectFindings(group(before, after), [[]]));
 
-test("an attribute of a node group that is not known to be harmless may end its nodes", async () => {
-  const plan = updated(
-    hclPlan("eks_quiet_labels"),
-    "aws_eks_node_group",
-    {},
-    { node_repair_config: [{ enabled: true }] },
-  );
-  expect(await first(plan)).toMatchObject({ kind: "unknown", fails: true, device: "/dev/xvdd" });
+test.each([{ made_up: 1 }, { node_repair_config: [{ enabled: true }] }])(
+  "%j may end a node group's nodes",
+  async (after) => {
+    const plan = updated(hclPlan("eks_quiet_labels"), "aws_eks_node_group", {}, after);
+    expect(await first(plan)).toMatchObject({ kind: "unknown", fails: true, device: "/dev/xvdd" });
+  },
+);
+
+test("switching node repair off ends no node", () => {
+  const repair = (enabled: boolean) => ({ node_repair_config: [{ enabled }] });
+  return expectFindings(updated(hclPlan("eks_quiet_labels"), "aws_eks_node_group", repair(true), repair(false)), [[]]);
 });
 
 describe("an instance", () => {
@@ -141,6 +144,11 @@ describe("the tag of disposable devices", () => {
 
   test("may be unknown if no disk is left that it could take in", () =>
     expectFindings(group(tagged("root xvdf"), tagged(), { tag: [{ value: true }] }), [[]]));
+
+  test("could be among tags that are not known at all, so their group is unread", async () => {
+    const { code, json } = await jsonOf(group({}, {}, { tag: true }));
+    expect([code, json.findings, json.unread]).toMatchObject([0, [], [{ type: "aws_autoscaling_group" }]]);
+  });
 
   test("can't take in a device that only the running instances have", async () => {
     expect(await first(group({}, tagged("root xvdg")))).toMatchObject({

@@ -120,12 +120,121 @@ test.each([
     "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {versions: [storage: true]}",
     0,
   ],
+  [
+    "a database with a sized volume",
+    "apiVersion: acid.zalan.do/v1\nkind: postgresql\nspec: {volume: {size: 500Gi}}",
+    1,
+  ],
+  ["a pool of Rook's", "apiVersion: ceph.rook.io/v1\nkind: CephBlockPool\nspec: {}", 1],
+  ["a snapshot", "apiVersion: snapshot.storage.k8s.io/v1\nkind: VolumeSnapshotContent\nspec: {}", 1],
+  ["a node class", "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nspec: {ebs: {volumeSize: 50Gi}}", 0],
   ["a manifest that can't be read", "kind: [", 1],
   ["an operator's object with no storage", "apiVersion: cert-manager.io/v1\nkind: Issuer\nspec: {}", 0],
 ])("deleting %s fails only if it may hold data", async (_, yaml, code) => {
   const plan = hclPlan("kube_kubectl_claim");
   changeOf(plan, "kubectl_manifest").before.yaml_body_parsed = yaml;
   expect((await jsonOf(plan)).code).toBe(code);
+});
+
+test.each([
+  ["volume: {size: 200Gi}", 1],
+  ["server: {dataStorage: {enabled: true}}", 1],
+  ["replicas: 1\n---\npersistence: {enabled: true}", 1],
+  ["a: 1\na: 2", 1],
+  ["a: &a {b: *a}", 1],
+  ["replicas: 1\n---\n", 0],
+  ["storage: {type: s3}", 0],
+  ["rules: {storage: true}", 0],
+  ["resources: {limits: {ephemeral-storage: 1Gi}}", 0],
+  ["persistence: {enabled: true, existingClaim: mine}", 0],
+])("destroying a release with the values %j exits %d", async (values, code) => {
+  const plan = hclPlan("kube_release_deleted");
+  changeOf(plan, "helm_release").before.values = [values];
+  expect((await jsonOf(plan)).code).toBe(code);
+});
+
+test("an imported release shows its storage in what Helm reports", () => {
+  const plan = hclPlan("kube_release_deleted");
+  changeOf(plan, "helm_release").before.values = null;
+  return expectFindings(plan, KUBE.release_deleted);
+});
+
+test("a StatefulSet that was scaled to zero still has its claims", () => {
+  const plan = hclPlan("kube_set_deletes_claims");
+  changeOf(plan, "kubernetes_stateful_set_v1").before.spec[0].replicas = "0";
+  return expectFindings(plan, [[`FAIL data-loss ${SET.replace("3×", "?×")}`]]);
+});
+
+test("a claim that is forgotten is an orphan", () => {
+  const plan = hclPlan("kube_claim_deleted");
+  changeOf(plan, "kubernetes_persistent_volume_claim_v1").actions = ["forget"];
+  return expectFindings(plan, [[`pass orphan ${CLAIM}`]]);
+});
+
+test("a claim is not called retained while its volume's policy changes", async () => {
+  const plan = hclPlan("kube_claim_of_volume");
+  const volume = changeOf(plan, "kubernetes_persistent_volume_v1");
+  volume.actions = ["update"];
+  volume.before.spec[0].persistent_volume_reclaim_policy = "Retain";
+  await expectFindings(plan, [[`FAIL retention-removed ${VOLUME}`, `FAIL unknown ${CLAIM}`]]);
+});
+
+describe("beside a real plan,", () => {
+  const withResource = (name: string, type: string, actions: string[], before: object, after: object | null) => {
+    const plan = hclPlan(name);
+    plan.resource_changes.push({ address: `${type}.other`, mode: "managed", type, change: { actions, before, after } });
+    return plan;
+  };
+  const CLUSTER = {
+    manifest: { apiVersion: "postgresql.cnpg.io/v1", kind: "Cluster", spec: { storage: { size: "1Gi" } } },
+  };
+
+  test("a database that stays is locked with its key", async () => {
+    const database = {
+      encryption: [{ kms_key_id: changeOf(hclPlan("storage_key_unused"), "aws_kms_key").before.arn }],
+    };
+    await expectFindings(withResource("storage_key_unused", "aws_db_instance", ["no-op"], database, database), [
+      ["FAIL data-loss kms_key.db - ?×?"],
+    ]);
+  });
+
+  test("a database's final snapshot is a safeguard", async () => {
+    const plan = withResource(
+      "storage_subnet_tag",
+      "aws_db_instance",
+      ["update"],
+      { skip_final_snapshot: false },
+      { skip_final_snapshot: true },
+    );
+    await expectFindings(plan, [["FAIL retention-removed db_instance.other - ?×?"]]);
+  });
+
+  test("a definition takes the objects of its kind along", async () => {
+    const plan = withResource("kube_manifest_other", "kubernetes_manifest", ["no-op"], CLUSTER, CLUSTER);
+    changeOf(plan, "kubernetes_manifest").before.object = {
+      kind: "CustomResourceDefinition",
+      spec: { names: { kind: "Cluster" } },
+    };
+    await expectFindings(plan, [["FAIL unknown kubernetes_manifest.db - ?×?"]]);
+  });
+
+  test.each([
+    ["kubernetes_manifest", CLUSTER, CLUSTER],
+    ["aws_eks_cluster", { compute_config: [{ enabled: true }] }, { compute_config: [{ enabled: false }] }],
+  ])("an update of a %s that runs volumes of its own is unread", async (type, before, after) => {
+    const { unread } = (await jsonOf(withResource("storage_subnet_tag", type, ["update"], before, after))).json;
+    expect(unread).toMatchObject([{ type, action: "update" }]);
+  });
+});
+
+test("a key may go with the template of roots that it encrypts", async () => {
+  const plan = hclPlan("storage_key_by_alias");
+  for (const { change } of plan.resource_changes) Object.assign(change, { actions: ["delete"], after: null });
+  const { before } = changeOf(plan, "aws_launch_template");
+  before.block_device_mappings = [
+    { device_name: "/dev/xvda", ebs: [{ ...before.block_device_mappings[1].ebs[0], delete_on_termination: "" }] },
+  ];
+  expect((await jsonOf(plan)).code).toBe(0);
 });
 
 test("an image whose snapshots go with it is a loss, unless what it was made from stays", async () => {

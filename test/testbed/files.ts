@@ -33,10 +33,10 @@ export function publicData(folder: string, pattern = /./) {
     .sort();
 }
 
-/** Public files that each make one test. Of the `usual` number, those that are absent are counted for `npm test`. */
-export function publicCases(usual: number, folder: string, pattern?: RegExp) {
+/** Public files that make tests. Where fewer than the `usual` number are there, `npm test` counts the tests left out. */
+export function publicCases(usual: number, folder: string, pattern?: RegExp, testsEach = 1) {
   const files = publicData(folder, pattern);
   const tally = process.env.IVOL_LEFT_OUT;
-  if (tally) appendFileSync(tally, "\n".repeat(Math.max(0, usual - files.length)));
+  if (tally) appendFileSync(tally, "\n".repeat(Math.max(0, usual - files.length) * testsEach));
   return files;
 }

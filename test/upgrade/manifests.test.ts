@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ivol } from "../testbed/cli";
-import { publicData, ROOT, scratch } from "../testbed/files";
+import { publicCases, ROOT, scratch } from "../testbed/files";
 import { inRelease } from "../testbed/release";
 
 const RELEASE = { program: jest.requireActual(inRelease("dist/cli/main.js")).main };
@@ -9,8 +9,8 @@ const RELEASE = { program: jest.requireActual(inRelease("dist/cli/main.js")).mai
 const MANIFESTS = [
   join(__dirname, "fixtures/groups.yaml"),
   ...["stacks/manifests/ceph.yaml", "templates/init/db.yaml", "test/manifest/fixtures/kops.yaml"].map(inRelease),
-  ...publicData("kops", /\.yaml$/),
-  ...publicData("kops-wild"),
+  ...publicCases(67, "kops", /\.yaml$/, 2),
+  ...publicCases(12, "kops-wild", /./, 2),
 ];
 
 /** What a release may change, as docs/upgrade.md says. Any other difference would surprise someone in a plan. */

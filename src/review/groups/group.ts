@@ -70,11 +70,10 @@ export function tagsOf(values: Value): PlannedGroup["tags"] {
   return tags;
 }
 
-/** A tag as it will be. It is unknown too if the keys of the tags are. */
-export function nextTag(values: Value, key: string): Value | undefined {
-  const [blocks, map] = [values.at("tag"), values.at("tags")];
-  const open = [blocks, ...blocks.items.map((tag) => tag.at("key")), map.at(key)].find(({ unknown }) => unknown);
-  return tagsOf(values).get(key) ?? open;
+/** Whether only apply can tell which tags there will be. */
+export function hasUnknownTags(values: Value): boolean {
+  const blocks = values.at("tag");
+  return values.at("tags").unknown || blocks.unknown || blocks.items.some((tag) => tag.at("key").unknown);
 }
 
 /** Whether the disk is a slot's, which the next instance attaches again. */

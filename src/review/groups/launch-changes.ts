@@ -27,7 +27,7 @@ export const launchSourceReader: Reader = {
   encrypted(holder, { users }) {
     const staying = users.get(holder);
     return (disksOf(holder, holder.before) ?? [])
-      .filter((disk) => holder.action !== "delete" || staying || disk.deleteOnTermination.flag !== true)
+      .filter((disk) => holder.action !== "delete" || staying || !(disk.deleteOnTermination.flag ?? disk.root))
       .map((disk) => ({ holder, disk, count: instancesOf(staying ?? []) }));
   },
 };

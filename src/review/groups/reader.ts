@@ -7,7 +7,7 @@ import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
 import { capacityOf } from "./capacity";
 import { newlyDisposable } from "./disposable";
-import { type GroupKind, nextTag, type PlannedGroup, tagsOf } from "./group";
+import { type GroupKind, hasUnknownTags, type PlannedGroup, tagsOf } from "./group";
 import { launchesOf } from "./launch";
 import { redirections } from "./launch-changes";
 import { groupLosses } from "./losses";
@@ -31,6 +31,8 @@ export function groupReader(kind: GroupKind): Reader {
       return Object.assign(group, { termination: terminationOf(group) });
     },
     lookup: (_, group) => group?.termination && { by: "groups", key: group.name.text, expected: group.capacity },
+    // Tags that are not known may make a device disposable.
+    isUnread: ({ action, after }) => (action === "update" || action === "replace") && hasUnknownTags(after),
     findings(resource, context) {
       const group = context.groups.get(resource);
       if (group === undefined) return [];
@@ -50,7 +52,8 @@ export function groupReader(kind: GroupKind): Reader {
 function retagging(group: PlannedGroup): Finding[] {
   const { resource } = group;
   if (resource.action !== "update" && resource.action !== "replace") return [];
-  return newlyDisposable(resource, group, nextTag(resource.after, TAG.disposable));
+  const next = tagsOf(resource.after).get(TAG.disposable);
+  return next === undefined && hasUnknownTags(resource.after) ? [] : newlyDisposable(resource, group, next);
 }
 
 function localLosses(group: PlannedGroup, { running }: Context): Finding[] {

@@ -27,7 +27,7 @@ const CLAUSES: readonly Clause[] = [
   [is("orphan", "snapshot"), (some, s) => `leave${s} ${volumes(some, "snapshot")} behind`],
   [is("orphan"), (some, s) => `leave${s} ${volumes(some)} behind${cost(some)}`],
   [is("unknown"), (some, s) => `leave${s} ${counted(some.length, "change")} unknown`],
-  [is("change", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")} of data that stays`],
+  [is("change", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
   [is("change"), (some, s) => `change${s} ${counted(some.length, "device")}${addedCost(some)}`],
 ];
 

@@ -14,7 +14,7 @@ export const eksNodeGroupReader = groupReader({
   },
   instanceTypes: (values) => values.at("instance_types").items,
   attributes: {
-    read: ["launch_template", "version", "release_version", "scaling_config", "tags", "tags_all"],
+    read: ["launch_template", "version", "release_version", "scaling_config", "node_repair_config", "tags", "tags_all"],
     harmless: {
       "EKS changes it on the running nodes.": ["labels", "taint"],
       "It says how nodes are replaced, once something else replaces them.": [
@@ -25,11 +25,11 @@ export const eksNodeGroupReader = groupReader({
       "It describes the node group.": ["id", "arn", "region", "status", "resources", "node_group_name_prefix"],
     },
     doubtful: [
-      ...["node_repair_config", "ami_type", "capacity_type", "cluster_name", "disk_size", "instance_types"],
+      ...["ami_type", "capacity_type", "cluster_name", "disk_size", "instance_types"],
       ...["node_group_name", "node_role_arn", "remote_access", "subnet_ids"],
     ],
   },
-  endings: [nodeUpdate, scaleIn],
+  endings: [nodeUpdate, scaleIn, nodeRepair],
   rollsOut: () => true,
   ownDisks: (values) => [{ ...IMAGE_ROOT, size: values.at("disk_size"), deleteOnTermination: new Value(true) }],
   isManaged: true,
@@ -41,4 +41,11 @@ function nodeUpdate({ resource, launches }: GroupChange): Termination | undefine
   return rolls
     ? endsAll("The node group's update replaces its nodes")
     : mayEnd("The node group's update may replace its nodes");
+}
+
+function nodeRepair({ resource }: GroupChange): Termination | undefined {
+  const enabled = resource.after.block("node_repair_config").at("enabled");
+  if (!(enabled.flag || enabled.unknown) || changesAny(resource, ["node_repair_config"], []) === false)
+    return undefined;
+  return mayEnd("Node repair may replace the nodes that it finds unhealthy");
 }

@@ -16,7 +16,7 @@ export const kmsKeyReader: Reader = {
     const names = namesOf(key, context.catalog);
     const locked = context.encrypted().filter(({ disk }) => names.has(resourcePart(disk.kmsKeyId)));
     if (locked.length === 0) {
-      const explanation = `${cause}. Nothing that these plans keep uses it, but a volume or snapshot outside them may.`;
+      const explanation = `${cause}. No volume or snapshot that these plans keep uses it, but one outside them may.`;
       return [finding(key, UNSEEN, { kind: "unknown", subject: "key", count: null, explanation })];
     }
     const kind = !isDestroyed(key) && enabledFlag(key.after).unknown ? "unknown" : "data-loss";

@@ -64,6 +64,7 @@ export const OPAQUE_TYPES = [
   "aws_storagegateway_cached_iscsi_volume",
   "aws_storagegateway_stored_iscsi_volume",
   // They are another service's backups.
+  "aws_backup_vault",
   "aws_db_snapshot",
   "aws_db_snapshot_copy",
   "aws_db_cluster_snapshot",

@@ -1,7 +1,9 @@
+import { difference } from "../disks/differences";
 import { UNSEEN } from "../disks/disk";
-import { finding } from "../finding";
+import { finding, type Finding } from "../finding";
 import { destructionOf } from "../plan/destruction";
-import { isDestroyed } from "../plan/plan";
+import { isDestroyed, type Resource } from "../plan/plan";
+import type { Value } from "../plan/value";
 import type { Reader } from "../reader";
 import { OPAQUE_TYPES } from "./opaque-types";
 
@@ -10,7 +12,12 @@ export const opaqueReader: Reader = {
   types: OPAQUE_TYPES,
   isUnread: ({ action, before, after }) =>
     action === "update" && after.differsFrom(before, ["tags", "tags_all"]) !== false,
+  encrypted: (holder) =>
+    isDestroyed(holder) && !leavesSnapshot(holder.before)
+      ? []
+      : keysIn(holder.before).map((kmsKeyId) => ({ holder, disk: { ...UNSEEN, kmsKeyId }, count: null })),
   findings(resource) {
+    if (resource.action === "update") return finalSnapshotRemoved(resource);
     if (!isDestroyed(resource)) return [];
     const explanation =
       `${destructionOf(resource, "resource")}. The review does not read ${resource.type}, ` +
@@ -20,3 +27,28 @@ export const opaqueReader: Reader = {
     ];
   },
 };
+
+/** Each service names its key in a way of its own, at any depth. */
+function keysIn(values: Value): Value[] {
+  return values.keys.flatMap((key) => (/kms_key(_id|_arn)?$/.test(key) ? values.at(key) : keysIn(values.at(key))));
+}
+
+function leavesSnapshot(values: Value): boolean {
+  return values.at("skip_final_snapshot").flag === false;
+}
+
+function finalSnapshotRemoved(resource: Resource): Finding[] {
+  const [old, next] = [resource.before.at("skip_final_snapshot"), resource.after.at("skip_final_snapshot")];
+  if (!leavesSnapshot(resource.before) || next.flag !== true) return [];
+  const differences = [difference("skipFinalSnapshot", old, next)];
+  const explanation = "Deleting it will no longer leave a snapshot.";
+  return [
+    finding(resource, UNSEEN, {
+      kind: "retention-removed",
+      subject: "resource",
+      count: null,
+      differences,
+      explanation,
+    }),
+  ];
+}

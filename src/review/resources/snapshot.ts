@@ -7,6 +7,8 @@ import type { Value } from "../plan/value";
 import type { Reader } from "../reader";
 
 const SNAPSHOT_TYPES = ["aws_ebs_snapshot", "aws_ebs_snapshot_copy", "aws_ebs_snapshot_import"];
+const STAYS = "What it was made from stays.";
+const COPY = "It is a copy, and the plan does not show whether its source still exists.";
 
 export const snapshotReader: Reader = {
   types: SNAPSHOT_TYPES,
@@ -16,7 +18,14 @@ export const snapshotReader: Reader = {
     const hasOriginal =
       survives(catalog, ["aws_ebs_volume"], before.at("volume_id")) ||
       survives(catalog, SNAPSHOT_TYPES, before.at("source_snapshot_id"));
-    return [deletion(snapshot, snapshotDisk(before), `${destructionOf(snapshot, "snapshot")}.`, hasOriginal)];
+    return [
+      deletion(
+        snapshot,
+        snapshotDisk(before),
+        `${destructionOf(snapshot, "snapshot")}.`,
+        hasOriginal ? STAYS : undefined,
+      ),
+    ];
   },
   encrypted: (holder) => (isDestroyed(holder) ? [] : [{ holder, disk: snapshotDisk(holder.before), count: 1 }]),
 };
@@ -29,11 +38,15 @@ export const imageReader: Reader = {
     const { before } = image;
     const cause = destructionOf(image, "image");
     if (before.at("manage_ebs_snapshots").flag) {
-      const hasOriginal =
-        image.type === "aws_ami_copy" || survives(catalog, ["aws_instance"], before.at("source_instance_id"));
-      return imageDisks(image).map((disk) =>
-        deletion(image, disk, `${cause}, and this snapshot with it.`, hasOriginal),
-      );
+      const sentence = `${cause}, and this snapshot with it.`;
+      // Copies of published images are replaced whenever a newer one appears.
+      const isCopy = image.type === "aws_ami_copy";
+      const original = survives(catalog, ["aws_instance"], before.at("source_instance_id"))
+        ? STAYS
+        : isCopy
+          ? COPY
+          : undefined;
+      return imageDisks(image).map((disk) => deletion(image, disk, sentence, original));
     }
     const reused = new Set(image.after.at("ebs_block_device").items.map((block) => block.at("snapshot_id").text));
     const isOwned = ({ text }: Value): boolean =>
@@ -67,11 +80,11 @@ function survives(catalog: Catalog, types: readonly string[], id: Value): boolea
 }
 
 /** A snapshot may be the last copy of its data, unless the plan shows that its original stays. */
-function deletion(cause: Resource, disk: Disk, sentence: string, hasOriginal: boolean): Finding {
+function deletion(cause: Resource, disk: Disk, sentence: string, original: string | undefined): Finding {
   return finding(cause, disk, {
-    kind: hasOriginal ? "change" : "data-loss",
+    kind: original ? "change" : "data-loss",
     subject: "snapshot",
     count: 1,
-    explanation: `${sentence} ${hasOriginal ? "What it was made from stays." : "It may be the only copy of its data."}`,
+    explanation: `${sentence} ${original ?? "It may be the only copy of its data."}`,
   });
 }

@@ -28,7 +28,7 @@ CONDITION_KEYS = {
 }
 
 
-class Question(NamedTuple):
+class AccessCheck(NamedTuple):
     action: str
     resource: str
     context: dict
@@ -50,11 +50,11 @@ class Call(NamedTuple):
         return {"aws:TagKeys": list(tags), **prefixed("aws:RequestTag", tags)} if tags else {}
 
     def about(self, resource_id, context=None, action=None):
-        """The question about one EC2 resource. One that does not exist has no tags."""
+        """The check of one EC2 resource. One that does not exist has no tags."""
         arn = EC2_ARNS[resource_id.split("-")[0]].format(region=self.region, account=self.account, id=resource_id)
         tags = ec2_backends[self.account][self.region].tags.get(resource_id, {})
         resource_tags = {**prefixed("aws:ResourceTag", tags), **prefixed("ec2:ResourceTag", tags)}
-        return Question(action or self.action, arn, {**resource_tags, **(context or {})})
+        return AccessCheck(action or self.action, arn, {**resource_tags, **(context or {})})
 
 
 def prefixed(prefix, tags):
@@ -66,7 +66,7 @@ def needs_no_right(_):
 
 
 def on_no_resource(call):
-    return [Question(call.action, "*", {})]
+    return [AccessCheck(call.action, "*", {})]
 
 
 def on(required, *others):

@@ -1,7 +1,8 @@
 import { TAG } from "../../../aws/tags";
-import { UNSEEN } from "../../disks/disk";
+import { IMAGE_ROOT, UNSEEN } from "../../disks/disk";
 import { finding } from "../../finding";
 import { newlyDisposable } from "../../groups/disposable";
+import { listsDisk } from "../../groups/group";
 import { overridesOf } from "../../groups/launch";
 import { groupReader } from "../../groups/reader";
 import type { Reader } from "../../reader";
@@ -47,6 +48,7 @@ export const autoScalingGroupReader = groupReader({
 /** A tag that is set apart from its group can make the group's disks disposable too. */
 export const groupTagReader: Reader = {
   types: ["aws_autoscaling_group_tag"],
+  isUnread: ({ after }) => after.block("tag").at("key").unknown && !after.at("autoscaling_group_name").unknown,
   findings(resource, { catalog, groups }) {
     const values = resource.action === "delete" ? resource.before : resource.after;
     if (resource.action === "keep" || values.block("tag").at("key").text !== TAG.disposable) return [];
@@ -56,6 +58,8 @@ export const groupTagReader: Reader = {
     const group =
       (owner && groups.get(owner)) ?? [...groups.values()].find((each) => name.text && each.name.text === name.text);
     if (group !== undefined) return newlyDisposable(resource, group, next);
+    // Without the tag only the root is disposable.
+    if (next === undefined && listsDisk(values.block("tag").at("value"), IMAGE_ROOT)) return [];
     // A name that is not known yet belongs to a group that this plan makes.
     if (name.unknown) return [];
     const explanation = "This changes which devices are disposable in a group that is outside the plan.";

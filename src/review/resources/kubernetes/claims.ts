@@ -22,8 +22,18 @@ const EBS_PROVISIONERS = new Map([
 
 export function claimsOf(owner: KubernetesObject): Claims[] {
   if (owner.kind === "PersistentVolumeClaim") return [{ owner, spec: field(owner.before, "spec"), count: 1 }];
-  const count = field(owner.before, "spec", "replicas").shown.number ?? null;
+  const replicas = field(owner.before, "spec", "replicas");
+  // A set that was scaled to zero has kept its claims, and nothing says how many.
+  const count = replicas.number === 0 && retains(owner.before, "whenScaled") ? null : (replicas.shown.number ?? null);
   return templatesOf(owner.before).map((template) => ({ owner, spec: field(template, "spec"), count }));
+}
+
+export function retentionPolicy(statefulSet: Value, occasion: string): Value {
+  return field(statefulSet, "spec", "persistentVolumeClaimRetentionPolicy", occasion);
+}
+
+export function retains(statefulSet: Value, occasion: string): boolean {
+  return retentionPolicy(statefulSet, occasion).text !== "Delete";
 }
 
 export function templatesOf(statefulSet: Value): readonly Value[] {
@@ -69,6 +79,9 @@ export function claimsDeleted(cause: Resource, claims: Claims, clause: string, c
   if (count === 0 || volumes.some(isDeleted)) return [];
   const deciders = volumes.length > 0 ? volumes : classesOf(owner, spec);
   const policies = new Set(deciders.map(({ kind, before }) => reclaimPolicy(kind, before).text));
+  // A PersistentVolume's new policy may be in force by the time that its claim goes.
+  for (const { resource, kind, after } of volumes)
+    if (resource.action === "update") policies.add(reclaimPolicy(kind, after).text);
   const decider = volumes.length > 0 ? "PersistentVolume" : "class";
   const report = (kind: Kind, sentence: string): Finding =>
     finding(cause, claimDisk(claims), {
@@ -82,7 +95,7 @@ export function claimsDeleted(cause: Resource, claims: Claims, clause: string, c
     return [
       report(
         "unknown",
-        "The plan does not show the reclaim policy, so the data may be deleted too. Check it with `kubectl get pv`.",
+        "The plan does not show the reclaim policy that will apply, so the data may be deleted too. Check it with `kubectl get pv`.",
       ),
     ];
   }

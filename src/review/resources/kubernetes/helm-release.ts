@@ -5,7 +5,7 @@ import { destructionOf } from "../../plan/destruction";
 import { isDestroyed } from "../../plan/plan";
 import { Value } from "../../plan/value";
 import type { Reader } from "../../reader";
-import { parsedYaml } from "./object";
+import { field, yamlDocuments } from "./object";
 import { settingsOf, showsStorage } from "./storage-values";
 
 /** The review can't render a chart. It knows of a release's volumes only what its values show. */
@@ -18,8 +18,9 @@ export const helmReleaseReader: Reader = {
       finding(release, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers, explanation }),
     ];
     if (isDestroyed(release) && hasStorage(release.before)) {
+      const evidence = settingsOfRelease(release.before) ? "ask for storage" : "can't be read";
       return report(
-        `${destructionOf(release, "release")}, and its values ask for storage. Helm deletes the claims that the chart ` +
+        `${destructionOf(release, "release")}, and its values ${evidence}. Helm deletes the claims that the chart ` +
           "made itself. Check their reclaim policy with `kubectl get pv`.",
         "these",
       );
@@ -36,11 +37,20 @@ const SETTERS = ["set", "set_list", "set_sensitive"];
 
 /** Values that are unknown or can't be parsed may ask for anything. */
 function hasStorage(release: Value): boolean {
+  const settings = settingsOfRelease(release);
+  return settings === undefined || showsStorage(settings);
+}
+
+function settingsOfRelease(release: Value): [string, Value][] | undefined {
   const files = release.at("values");
-  const documents = files.items.flatMap(({ text }) => (text === undefined ? [] : [parsedYaml(text)]));
-  if (documents.includes(undefined) || [files, ...files.items].some(({ unknown }) => unknown)) return true;
-  const set = SETTERS.flatMap((setter) => release.at(setter).items).flatMap((each) =>
-    settingsOf(each.at("value"), each.at("name").text),
-  );
-  return showsStorage([...documents.flatMap((document) => settingsOf(new Value(document))), ...set]);
+  if ([files, ...files.items].some(({ unknown }) => unknown)) return undefined;
+  const set = SETTERS.flatMap((setter) => release.at(setter).items);
+  // An imported release has its values only as Helm reports them.
+  const sources = files.hasItems || set.length > 0 ? files.items : [field(release, "metadata", "values")];
+  const documents = sources.flatMap(({ text }) => yamlDocuments(text ?? "") ?? [undefined]);
+  if (documents.includes(undefined)) return undefined;
+  return [
+    ...documents.flatMap((document) => settingsOf(new Value(document))),
+    ...set.flatMap((each) => settingsOf(each.at("value"), each.at("name").text)),
+  ];
 }

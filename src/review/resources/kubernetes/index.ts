@@ -1,15 +1,16 @@
 import { difference, inPlace } from "../../disks/differences";
 import { type Disk, UNSEEN } from "../../disks/disk";
 import { type Finding, finding } from "../../finding";
+import { forgotten } from "../../forgotten";
 import { hasAnotherOwner } from "../../owners";
 import { destructionOf } from "../../plan/destruction";
 import { isDestroyed } from "../../plan/plan";
 import { Value } from "../../plan/value";
 import type { Context, Reader } from "../../reader";
 import { claimDisk, type Claims, claimsDeleted, claimsOf, reclaimPolicy, sizeOf } from "./claims";
+import { customFindings, mayHoldData } from "./custom-objects";
 import { field, isDeleted, type KubernetesObject, OBJECT_TYPES, objectOf, objectsBeside } from "./object";
 import { deletesClaims, statefulSetFindings } from "./stateful-set";
-import { settingsOf, showsStorage } from "./storage-values";
 
 const FINDINGS_BY_KIND = new Map<string | undefined, (object: KubernetesObject, context: Context) => Finding[]>([
   ["PersistentVolumeClaim", claimFindings],
@@ -22,13 +23,16 @@ const FINDINGS_BY_KIND = new Map<string | undefined, (object: KubernetesObject, 
 export const kubernetesReader: Reader = {
   types: OBJECT_TYPES,
   findings(resource, context) {
-    if (resource.action !== "update" && !isDestroyed(resource)) return [];
+    if (resource.action === "keep" || resource.action === "create") return [];
     const object = objectOf(resource);
-    return (FINDINGS_BY_KIND.get(object.kind) ?? otherFindings)(object, context);
+    if (resource.action === "forget") return forgottenObject(object, context);
+    return (FINDINGS_BY_KIND.get(object.kind) ?? customFindings)(object, context);
   },
   isUnread(resource) {
-    const object = isDestroyed(resource) ? objectOf(resource) : undefined;
-    return object !== undefined && !FINDINGS_BY_KIND.has(object.kind) && otherFindings(object).length === 0;
+    if (resource.action !== "update" && !isDestroyed(resource)) return false;
+    const object = objectOf(resource);
+    if (FINDINGS_BY_KIND.has(object.kind)) return object.after.unknown;
+    return resource.action === "update" ? mayHoldData(object) : customFindings(object).length === 0;
   },
   encrypted(holder) {
     const { kind, before } = objectOf(holder);
@@ -36,6 +40,13 @@ export const kubernetesReader: Reader = {
     return kind === "StorageClass" ? [{ holder, disk: { ...UNSEEN, kmsKeyId }, count: null }] : [];
   },
 };
+
+function forgottenObject(object: KubernetesObject, { catalog }: Context): Finding[] {
+  const { resource, kind, before } = object;
+  if (kind === "PersistentVolume") return forgotten(resource, kind, 1, [persistentVolumeDisk(before)], catalog);
+  if (kind !== "PersistentVolumeClaim" && kind !== "StatefulSet") return [];
+  return claimsOf(object).flatMap((claims) => forgotten(resource, kind, claims.count, [claimDisk(claims)], catalog));
+}
 
 function claimFindings(claim: KubernetesObject): Finding[] {
   const { resource } = claim;
@@ -129,19 +140,5 @@ function namespaceFindings(namespace: KubernetesObject): Finding[] {
         claimsDeleted(resource, claims, `${cause}, and with it what ${claims.owner.resource.address} claims`),
       ),
     finding(resource, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers: "these", explanation }),
-  ];
-}
-
-/** An operator's object, such as a database cluster, may own claims. A workload's pods only borrow them. */
-function otherFindings(object: KubernetesObject): Finding[] {
-  const { resource, kind, before } = object;
-  // A definition says `storage` of the version that the API server stores.
-  const isCustom = kind !== "CustomResourceDefinition" && /\..*\//.test(before.at("apiVersion").text ?? "");
-  const ownsStorage = kind === undefined || (isCustom && showsStorage(settingsOf(before.at("spec"))));
-  if (!isDeleted(object) || !ownsStorage) return [];
-  const doubt = kind === undefined ? "Its manifest can't be read" : "It asks for storage";
-  const explanation = `${destructionOf(resource, "object")}. ${doubt}, so claims may be deleted with it. Check them by hand.`;
-  return [
-    finding(resource, UNSEEN, { kind: "unknown", subject: "resource", count: null, endangers: "these", explanation }),
   ];
 }

@@ -65,13 +65,19 @@ function bodyOf({ type }: Resource, values: Value): Value {
   if (type !== "kubectl_manifest") return values;
   // The provider marks the body as sensitive, and offers it again with its secrets taken out.
   const text = values.at("yaml_body_parsed").text ? values.at("yaml_body_parsed") : values.at("yaml_body");
-  return text.unknown ? text : text.holding(parsedYaml(text.text ?? ""));
+  const documents = yamlDocuments(text.text ?? "");
+  return text.unknown ? text : text.holding(documents?.length === 1 ? documents[0] : undefined);
 }
 
-/** `undefined` unless the text is one document of YAML, or none. */
-export function parsedYaml(text: string): unknown {
-  const [document = { value: null }, ...others] = parseYaml(text);
-  return "value" in document && others.length === 0 ? document.value : undefined;
+/** The documents that are not empty; `undefined` if one can't be read, or holds itself through an alias. */
+export function yamlDocuments(text: string): unknown[] | undefined {
+  const values = parseYaml(text).map((document) => ("value" in document ? document.value : undefined));
+  try {
+    JSON.stringify(values);
+  } catch {
+    return undefined;
+  }
+  return values.includes(undefined) ? undefined : values.filter((value) => value !== null);
 }
 
 const objectsIn = memoize((plan: Plan) => {

@@ -2,7 +2,7 @@ import { difference } from "../../disks/differences";
 import { type Difference, type Finding, finding, type Kind } from "../../finding";
 import { destructionOf } from "../../plan/destruction";
 import { Value } from "../../plan/value";
-import { claimDisk, type Claims, claimsDeleted, claimsOf, templatesOf } from "./claims";
+import { claimDisk, type Claims, claimsDeleted, claimsOf, retains, retentionPolicy, templatesOf } from "./claims";
 import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object";
 
 /** A StatefulSet's claims outlive it and its pods, unless its retention policy says `Delete`. */
@@ -46,14 +46,6 @@ export function deletesClaims(set: KubernetesObject): boolean {
   return isDeleted(set) && !retains(set.before, "whenDeleted");
 }
 
-function policy(set: Value, occasion: string): Value {
-  return field(set, "spec", "persistentVolumeClaimRetentionPolicy", occasion);
-}
-
-function retains(set: Value, occasion: string): boolean {
-  return policy(set, occasion).text !== "Delete";
-}
-
 /** A claim's name is made of the set's and the template's, so the new pods find it again if both stay. */
 function isMadeAgain({ resource, name, namespace, before, after }: KubernetesObject, index: number): boolean {
   const nameOf = (object?: Value): string | undefined => field(object ?? Value.NONE, "metadata", "name").text;
@@ -68,7 +60,7 @@ function isMadeAgain({ resource, name, namespace, before, after }: KubernetesObj
 function weakenedPolicies({ before, after }: KubernetesObject, claims: readonly Claims[]): Finding[] {
   const differences = ["whenDeleted", "whenScaled"]
     .filter((occasion) => retains(before, occasion) && !retains(after, occasion))
-    .map((occasion) => difference(occasion, policy(before, occasion), policy(after, occasion)));
+    .map((occasion) => difference(occasion, retentionPolicy(before, occasion), retentionPolicy(after, occasion)));
   if (differences.length === 0) return [];
   return claims.map((each) =>
     about(each, "retention-removed", "The StatefulSet will now delete its claims.", differences),
