@@ -41,15 +41,25 @@ function planOf(groups: number, changeEvery = 1) {
   });
 }
 
-/** A teardown's plan is dense: it has no configuration or planned values, and each of its groups is reviewed. */
+/** Denser than Terraform's own: of its prior state, it has only as much as it takes to fill the plan to its size. */
 function teardownOf(groups: number) {
   const { resource_changes, ...plan } = hclPlan("destroy");
-  const one = JSON.stringify(resource_changes);
-  const copy = (index: number) =>
-    JSON.parse(one.replaceAll("destroy", `group_${index}`).replace(/lt-[0-9a-f]+/g, `lt-${index}`));
+  const copies = (part: unknown, count: number) => {
+    const one = JSON.stringify(part);
+    return Array.from({ length: count }, (_, index) =>
+      JSON.parse(one.replaceAll("destroy", `group_${index}`).replace(/lt-[0-9a-f]+/g, `lt-${index}`)),
+    );
+  };
+  const changes = copies(resource_changes, groups).flat();
+  const stored = fixture("hcl").prior_state.values.root_module.child_modules.find(
+    ({ address }) => address === "module.destroy",
+  );
+  const room = MEGABYTES * 2 ** 20 - JSON.stringify(changes).length;
+  const child_modules = copies(stored, Math.floor(room / JSON.stringify(stored).length));
   return JSON.stringify({
     ...plan,
-    resource_changes: Array.from({ length: groups }, (_, index) => copy(index)).flat(),
+    resource_changes: changes,
+    prior_state: { values: { root_module: { child_modules } } },
   });
 }
 
@@ -57,8 +67,7 @@ export async function measure(): Promise<Ratio[]> {
   const tenth = Math.ceil((MEGABYTES * 2 ** 20 * 10) / planOf(100).length);
   const [large, small] = [tenth * 10, tenth].map((groups) => scratchFile("plan.json", planOf(groups)));
   const calm = scratchFile("plan.json", planOf(tenth * 10, 10));
-  const teardown = teardownOf(10_000);
-  const torn = scratchFile("plan.json", teardown);
+  const torn = scratchFile("plan.json", teardownOf(10_000));
   const parse = ["-e", `JSON.parse(require("fs").readFileSync(process.argv[1], "utf8"))`];
   const [reviewed, parsed, smaller, calmReviewed, calmParsed, tornReviewed, tornParsed] = sideBySide([
     [BIN, "review", large!],
@@ -75,7 +84,7 @@ export async function measure(): Promise<Ratio[]> {
     { name: `${name}, all groups change`, unit: "ms", measured: reviewed!.ms, baseline: parsed!.ms, limit: 2 },
     { name: `${name}, all groups change`, unit: "MB", measured: reviewed!.mb, baseline: parsed!.mb, limit: 2 },
     {
-      name: `review of ${Math.round(teardown.length / 2 ** 20)} MB, 10,000 groups destroyed`,
+      name: `${name}, 10,000 groups destroyed`,
       unit: "ms",
       measured: tornReviewed!.ms,
       baseline: tornParsed!.ms,

@@ -53,7 +53,6 @@ const NO_REMARKS = [
   "Killed",
   "12:00:01.100 WARN   [db] Module db has finished with an error",
   "12:00:01.100 INFO   [db] terraform: Planning failed. Terraform encountered an error",
-  "  # aws_ebs_volume.db will be destroyed",
   "12:00:01.100 ERROR  [db] terraform invocation failed",
   "\u001b[31m│\u001b[0m \u001b[1mError: \u001b[0mNo",
   "::debug::exitcode: 1",

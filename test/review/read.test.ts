@@ -228,3 +228,8 @@ for (const path of publicCases(14, "plans", /\.json$/)) {
     }
   });
 }
+
+test("a line of a plan's text is not taken for a shell's prompt", async () => {
+  const stdin = `${JSON.stringify(hclPlan("quiet_tags"))}\n  # aws_ebs_volume.db will be destroyed\n`;
+  expect(await ivol(["review", "-"], { stdin })).toMatchObject({ code: 2, stdout: "" });
+});
