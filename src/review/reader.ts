@@ -16,6 +16,7 @@ export interface Running {
 /** What the findings about one resource depend on, beyond the resource. */
 export interface Context {
   readonly catalog: Catalog;
+  /** The groups that exist both before and after the apply. */
   readonly groups: ReadonlyMap<Resource, PlannedGroup>;
   /** The groups that launch from a template or launch configuration, both before and after the apply. */
   readonly users: ReadonlyMap<Resource, readonly PlannedGroup[]>;
@@ -52,7 +53,7 @@ export interface Reader {
   encrypted?(resource: Resource, context: Context): EncryptedData[];
   /** For a resource whose updates are read attribute by attribute. */
   readonly attributes?: AttributeTable;
-  /** For a resource that keeps instances running. */
+  /** For a resource that keeps instances running, before and after the apply. */
   group?(resource: Resource, catalog: Catalog): PlannedGroup | undefined;
-  lookup?(resource: Resource, group: PlannedGroup | undefined): Lookup | undefined;
+  lookup?(resource: Resource, context: Context): Lookup | undefined;
 }

@@ -60,10 +60,10 @@ function contextOf(resources: readonly Resource[]): Context {
   return context;
 }
 
-function lookupsOf(resources: readonly Resource[], { groups }: Context): Map<Resource, Lookup> {
+function lookupsOf(resources: readonly Resource[], context: Context): Map<Resource, Lookup> {
   return new Map(
     resources.flatMap((resource) => {
-      const lookup = READER_OF.get(resource.type)?.lookup?.(resource, groups.get(resource));
+      const lookup = READER_OF.get(resource.type)?.lookup?.(resource, context);
       return lookup ? [[resource, lookup]] : [];
     }),
   );

@@ -1,7 +1,7 @@
 /** `1234567.5` as `1,234,567.5`. `toLocaleString` would cost a command 10 ms to load its locale data. */
 export function thousands(value: number | bigint | string): string {
   const text = String(value);
-  return text.length < 4 ? text : text.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+  return /\d{4}/.test(text) ? text.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ",")) : text;
 }
 
 /** `1 volume`, `1,500 volumes`. */

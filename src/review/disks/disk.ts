@@ -40,12 +40,13 @@ export const IMAGE_ROOT = disk(Value.NONE, Value.NONE, true);
 export const UNSEEN = disk(Value.NONE, Value.NONE, false);
 
 /** The disks of a template, launch configuration or instance, the root first. `undefined` until the devices are known. */
-export function disksOf({ type }: Resource, values: Value): readonly Disk[] | undefined {
+export function disksOf({ type, action }: Resource, values: Value): readonly Disk[] | undefined {
+  if (action === "delete") return readDisks(type, values);
   if (!read.has(values)) read.set(values, readDisks(type, values));
   return read.get(values);
 }
 
-/** A template is read for itself, and again for each group that uses it. */
+/** A template that stays is read for itself, and again for each group that uses it. */
 const read = new Map<Value, readonly Disk[] | undefined>();
 
 function readDisks(type: Resource["type"], values: Value): Disk[] | undefined {

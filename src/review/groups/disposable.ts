@@ -34,8 +34,8 @@ function runsBottlerocket({ resource, launches }: GroupChange): boolean {
 }
 
 function isRetained({ launches }: GroupChange, disk: Disk): boolean {
-  const retains = (disks: readonly Disk[] = []): boolean =>
-    counterpart(disk, disks)?.deleteOnTermination.flag === false;
+  const retains = (disks?: readonly Disk[]): boolean =>
+    disks !== undefined && counterpart(disk, disks)?.deleteOnTermination.flag === false;
   return (
     disk.deleteOnTermination.flag === false ||
     launches.some(({ before, after }) => retains(before.disks) || retains(after?.disks))

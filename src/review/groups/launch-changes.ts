@@ -13,7 +13,6 @@ const KEEP_WHAT_THEY_HAVE = "Running instances keep what they have.";
 export function usersBySource(groups: Iterable<PlannedGroup>): Context["users"] {
   const users = new Map<Resource, PlannedGroup[]>();
   for (const group of groups) {
-    if (!willExist(group.resource)) continue;
     const staying = group.launches.filter(({ before, after }) => before.source === after?.source);
     for (const source of new Set(staying.flatMap(({ before }) => before.source ?? [])))
       (users.get(source) ?? users.set(source, []).get(source)!).push(group);

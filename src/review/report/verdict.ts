@@ -42,7 +42,7 @@ const EXPECTED_CLAUSES: readonly Clause[] = [
 export function verdict({ findings, plans, unread }: Judgement): string[] {
   const [subject, pronoun, s] = plans.length > 1 ? ["These plans", "They", ""] : ["This plan", "It", "s"];
   const say = (clauses: readonly Clause[], about: readonly Judged[]): string[] => {
-    const byClause = groupedBy(about, (finding) => clauses.find(([isAbout]) => isAbout(finding)));
+    const byClause = groupedBy(about, (finding) => clauses.find((clause) => clause[0](finding)));
     return clauses.flatMap((clause) => {
       const some = byClause.get(clause);
       return some

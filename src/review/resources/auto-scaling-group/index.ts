@@ -60,8 +60,8 @@ export const groupTagReader: Reader = {
     if (group !== undefined) return newlyDisposable(resource, group, next);
     // Without the tag only the root is disposable.
     if (next === undefined && listsDisk(values.block("tag").at("value"), IMAGE_ROOT)) return [];
-    // A name that is not known yet belongs to a group that this plan makes.
-    if (name.unknown) return [];
+    // The plan makes this group, or takes it away.
+    if (name.unknown || owner !== undefined) return [];
     const explanation = "This changes which devices are disposable in a group that is outside the plan.";
     return [finding(resource, UNSEEN, { kind: "unknown", count: null, endangers: "predecessors", explanation })];
   },
