@@ -14,6 +14,8 @@ export const TAG = {
   disposable: "ivol:disposable",
   /** On a slot's Auto Scaling group: the devices that its instance attaches at boot. See {@link formatDevices}. */
   persistent: "ivol:persistent",
+  /** On an instance, from its guest: `starting`, `ready`, or `failed: REASON`. */
+  status: "ivol:status",
   /** Set by a person on a volume that `cleanup` must leave alone. */
   keep: "ivol:keep",
   /** On a snapshot that `cleanup` took: the volume's id. */

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import { applyCleanup } from "../account/cleanup/apply";
 import { type CleanupRequest, leavesWork, planCleanup } from "../account/cleanup/plan";
 import { CLEANUP_VIEWS } from "../account/cleanup/report";
@@ -15,6 +15,7 @@ import {
   withAccountOptions,
 } from "./account-options";
 import { type Subcommand } from "./command";
+import { age, timeOption } from "./durations";
 import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
 
 interface Options extends EvidenceOptions, GroupOptions {
@@ -25,11 +26,6 @@ interface Options extends EvidenceOptions, GroupOptions {
   readonly timeout: number;
   readonly yes?: boolean;
 }
-
-const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 7 * 86_400 };
-/** An age has no `m`, which could be meant as months. */
-const age = duration("hdw", "hours, days or weeks, such as 12h, 30d or 8w");
-const timeout = duration("smhd", "seconds, minutes, hours or days, such as 90s, 30m, 6h or 2d");
 
 export const command: Subcommand<Options> = {
   summary: "delete retained volumes, after a snapshot of each",
@@ -51,11 +47,7 @@ export const command: Subcommand<Options> = {
       .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", age)
       .option("--no-snapshot", "delete without taking a snapshot first")
       .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
-      .addOption(
-        new Option("--timeout <time>", "stop waiting for snapshots after this long")
-          .argParser(timeout)
-          .default(timeout("24h"), "24h"),
-      )
+      .addOption(timeOption("--timeout", "stop waiting for snapshots after this long", "24h"))
       .option("--yes", "carry out the plan");
     return withAccountOptions(withEvidenceOptions(declared), CLEANUP_VIEWS);
   },
@@ -71,16 +63,6 @@ export const command: Subcommand<Options> = {
     return printReport(report, CLEANUP_VIEWS, leavesWork(report), options, io);
   },
 };
-
-/** A parser for a count and one of these units, which gives milliseconds. */
-function duration(units: string, expected: string): (text: string) => number {
-  return (text) => {
-    const [, count, unit = ""] = new RegExp(`^(\\d+)([${units}])$`).exec(text.toLowerCase()) ?? [];
-    const seconds = SECONDS[unit];
-    if (seconds === undefined) throw new InvalidArgumentError(`Expected ${expected}.`);
-    return Number(count) * seconds * 1000;
-  };
-}
 
 function requestOf(volumeIds: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
   const malformed = volumeIds.find((id) => !VOLUME_ID.test(id));

@@ -1,4 +1,5 @@
-/** Every call that changes something in an account. */
+/** The calls that retain, tag, snapshot and delete. */
+import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
 import {
   CreateSnapshotCommand,
   CreateTagsCommand,
@@ -13,7 +14,7 @@ import type { Deletion, Region } from "./records";
 import { BEFORE_RETRYING, repeatOnlyIfRefused, Unanswered } from "./replies";
 import { toSnapshots } from "./translate";
 
-type Changes = Pick<Region, "retain" | "tag" | "startSnapshot" | "deleteVolume" | "deleteSnapshot">;
+type Changes = Pick<Region, "retain" | "tag" | "startSnapshot" | "deleteVolume" | "deleteSnapshot" | "replaceInstance">;
 
 const MAX_TAGGED_AT_ONCE = 200;
 
@@ -71,6 +72,15 @@ export function changesIn(clients: Clients): Changes {
         if (cause instanceof Unanswered) return { kind: "unanswered", failure: message };
         throw error;
       }
+    },
+    async replaceInstance(InstanceId) {
+      const command = new TerminateInstanceInAutoScalingGroupCommand({
+        InstanceId,
+        ShouldDecrementDesiredCapacity: false,
+      });
+      await attempt(clients, "autoscaling:TerminateInstanceInAutoScalingGroup", () =>
+        clients.autoScaling.send(command),
+      );
     },
     deleteVolume: (VolumeId) => remove("ec2:DeleteVolume", () => ec2.send(new DeleteVolumeCommand({ VolumeId }))),
     deleteSnapshot: (SnapshotId) =>

@@ -13,6 +13,8 @@ export interface Clients {
   readonly progress: (text: string) => void;
 }
 
+export const MAX_FILTER_VALUES = 200;
+
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^(ExpiredToken|RequestExpired)/, "The credentials have expired. Renew them, as with `aws sso login`."],
   [/^(UnauthorizedOperation|AccessDenied)/, "Allow this action in the caller's IAM policy."],
@@ -21,6 +23,7 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
     "Check the credentials, and that the account has enabled this region.",
   ],
   [/^(RequestLimitExceeded|Throttling)/, "AWS throttled every attempt. Try again later, or raise AWS_MAX_ATTEMPTS."],
+  [/^VolumeModificationRateExceeded/, "A volume takes four modifications in any 24 hours. Run this again later."],
   [/^ForeignReply/, "Something other than AWS may have answered. Check the proxy and AWS_ENDPOINT_URL."],
   [/^(E[A-Z_]+|TimeoutError)$/, "Check the region's name, the network and AWS_ENDPOINT_URL."],
 ];

@@ -8,7 +8,9 @@ import { attempt, type Clients, firstSentences } from "./clients";
 import { accountOf } from "./identity";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
+import { modificationsIn } from "./modifications";
 import type { Region } from "./records";
+import { recycleBinIn } from "./recycle-bin";
 import { BEFORE_PARSING, requireWholeReply } from "./replies";
 
 /** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
@@ -71,6 +73,8 @@ function regionOf(clients: Clients): Region {
     ...listingsIn(clients),
     ...launchesIn(clients),
     ...changesIn(clients),
+    ...modificationsIn(clients),
+    ...recycleBinIn(clients),
   };
 }
 

@@ -6,7 +6,7 @@ import {
   paginateDescribeVolumes,
 } from "@aws-sdk/client-ec2";
 import { thousands } from "../text/wording";
-import { attempt, chunks, type Clients } from "./clients";
+import { attempt, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
 import type {
   AutoScalingGroup,
   Instance,
@@ -19,7 +19,6 @@ import type {
 } from "./records";
 import { GROUP_NAME_TAG, toGroups, toInstances, toSnapshots, toVolumes } from "./translate";
 
-const MAX_FILTER_VALUES = 200;
 /** Without this, an account can hide the instances and volumes of EKS Auto Mode. */
 const WITH_MANAGED = { IncludeManagedResources: true };
 

@@ -28,6 +28,9 @@ export interface Instance {
   readonly state: string;
   readonly type: string;
   readonly imageId: string | null;
+  /** When it was launched or last started. A reboot is neither. */
+  readonly launchedAt: Date;
+  readonly privateDnsName: string | null;
   /** Whether an AWS service runs it, as EKS Auto Mode does. Its volumes' flags can't be changed then. */
   readonly managed: boolean;
   readonly rootDevice: string | null;
@@ -86,6 +89,9 @@ export interface AutoScalingGroup {
   readonly desiredCapacity: number;
   /** The instances that it counts as its own, apart from those that it is ending. */
   readonly instanceIds: readonly string[];
+  /** Those of them that are protected from scale-in. */
+  readonly protectedInstanceIds: readonly string[];
+  readonly suspendedProcesses: readonly string[];
   readonly source: LaunchSource | null;
   /** The instance types that a mixed instances policy gives a template of their own. */
   readonly sourceByType: ReadonlyMap<string, LaunchSource>;
@@ -115,6 +121,30 @@ export interface ResolvedLaunch {
   /** `null` where the image can't be seen. */
   readonly rootDevice: string | null;
   readonly mappings: readonly Mapping[];
+}
+
+/** The figures of a volume that can be changed while it is in use. */
+export interface VolumeTarget {
+  readonly sizeGiB?: number;
+  readonly type?: string;
+  readonly iops?: number;
+  readonly throughput?: number;
+}
+
+/** The latest change of a volume's figures. */
+export interface Modification {
+  readonly volumeId: string;
+  /** `modifying`, `optimizing`, `completed` or `failed`. A new size is usable from `optimizing` on. */
+  readonly state: string;
+  readonly percentDone: number;
+  readonly message: string;
+  readonly startedAt: Date;
+}
+
+/** A deleted volume in the Recycle Bin, which tells no tags. */
+export interface BinnedVolume extends Pick<EbsVolume, "id" | "zone" | "sizeGiB" | "type"> {
+  readonly deletedAt: Date;
+  readonly expiresAt: Date;
 }
 
 export interface Inventory {
@@ -154,6 +184,13 @@ export interface Region {
   startSnapshot(volumeId: string, description: string, tags: Tags): Promise<SnapshotStart>;
   deleteVolume(id: string): Promise<Deletion>;
   deleteSnapshot(id: string): Promise<Deletion>;
+  modifications(volumeIds: readonly string[]): Promise<Modification[]>;
+  /** `null` where the volume has vanished. */
+  modifyVolume(id: string, target: VolumeTarget): Promise<Modification | null>;
+  /** Asks its Auto Scaling group to end an instance and launch another. It returns before the instance has ended. */
+  replaceInstance(id: string): Promise<void>;
+  recycleBin(): Promise<BinnedVolume[]>;
+  undeleteVolume(id: string): Promise<void>;
 }
 
 export type Deletion = "deleted" | "gone" | "in-use";

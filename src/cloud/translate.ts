@@ -7,7 +7,7 @@ import type { AutoScalingGroup, Instance, LaunchSource, Snapshot, EbsVolume } fr
 export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
 
 /** An answer with no date counts as new, so that no limit on age takes it for old. */
-const dateOrNow = (date: Date | undefined): Date => date ?? new Date();
+export const dateOrNow = (date: Date | undefined): Date => date ?? new Date();
 
 function toTags(tags: readonly ec2.Tag[] = []): Tags {
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
@@ -47,6 +47,8 @@ export function toInstances(reservations: readonly ec2.Reservation[] = []): Inst
         state: instance.State?.Name ?? "unknown",
         type: instance.InstanceType ?? "unknown",
         imageId: instance.ImageId ?? null,
+        launchedAt: dateOrNow(instance.LaunchTime),
+        privateDnsName: instance.PrivateDnsName || null,
         managed: instance.Operator?.Managed === true,
         rootDevice: instance.RootDeviceName ?? null,
         autoScalingGroup: tags[GROUP_NAME_TAG] ?? null,
@@ -90,6 +92,10 @@ export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Auto
       instanceIds: Instances.flatMap(({ InstanceId: id, LifecycleState = "" }) =>
         id === undefined || /Terminat|Detach/.test(LifecycleState) ? [] : id,
       ),
+      protectedInstanceIds: Instances.flatMap(({ InstanceId: id, ProtectedFromScaleIn }) =>
+        id && ProtectedFromScaleIn ? id : [],
+      ),
+      suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
       source: LaunchTemplateSpecification ? toTemplate(LaunchTemplateSpecification) : configuration,
       sourceByType: new Map(
         Overrides.flatMap(({ InstanceType: type, LaunchTemplateSpecification: own }) =>

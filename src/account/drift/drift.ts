@@ -1,7 +1,14 @@
 import { isEtcdVolume, isKubernetesVolume } from "../../aws/ownership";
 import { counted } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
-import { type Difference, difference, pairDevices, type Pairing, unknownFlagNotes } from "../inventory/differences";
+import {
+  type Difference,
+  difference,
+  olderLaunch,
+  pairDevices,
+  type Pairing,
+  unknownFlagNotes,
+} from "../inventory/differences";
 import type { Survey, SurveyedMember } from "../inventory/survey";
 
 export interface OutdatedSlot extends Pick<Difference, "region" | "group" | "instanceId"> {
@@ -21,7 +28,11 @@ export function findDrift({ inventories, members, inTransition, failures }: Surv
   const compared = members.filter(({ launch, instance }) => launch && instance.volumes.length > 0);
   const found = compared.map((member) => ({
     member,
-    differences: [...pairDevices(member).flatMap((pairing) => compare(member, pairing)), ...olderLaunch(member)],
+    differences: [
+      ...pairDevices(member).flatMap((pairing) => compare(member, pairing)),
+      // No apply replaces a slot's instance, so a new image or user data waits until someone does.
+      ...(member.slot === null ? [] : olderLaunch(member)),
+    ],
   }));
   const outdatedSlots = found.flatMap(({ member: { region, group, slot, instance }, differences }) =>
     slot !== null && differences.some(({ field }) => field === "launch" || field === "image")
@@ -63,21 +74,4 @@ function compare(member: SurveyedMember, pairing: Pairing): Difference[] {
       ? []
       : difference(member, pairing, field, declared, actual),
   );
-}
-
-/** No apply replaces a slot's instance, so a new image or user data waits until someone does. */
-function olderLaunch(member: SurveyedMember): Difference[] {
-  const { slot, instance, autoScalingGroup, launch } = member;
-  if (slot === null || launch === undefined) return [];
-  const { source } = launch;
-  const declared = source.kind === "template" ? `version ${source.version}` : source.name;
-  const { template } = instance;
-  const sameTemplate = source.kind === "template" && source.id === template?.id;
-  const actual = template
-    ? `${sameTemplate ? "" : `${template.id} `}version ${template.version}`
-    : (autoScalingGroup?.configurationByInstance.get(instance.id) ?? "a deleted launch configuration");
-  if (declared !== actual) return [difference(member, {}, "launch", declared, actual)];
-  // With `resolve:ssm:`, one version of a template launches one image after another.
-  const [next, current] = [launch.imageId, instance.imageId];
-  return next && current && next !== current ? [difference(member, {}, "image", next, current)] : [];
 }

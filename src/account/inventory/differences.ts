@@ -55,6 +55,23 @@ export function difference(
   return { ...place, field, declared, actual, region: region.name, group, slot };
 }
 
+/** How an instance differs from what its group would launch now: by its template, or else by its image. */
+export function olderLaunch(member: SurveyedMember): Difference[] {
+  const { instance, autoScalingGroup, launch } = member;
+  if (launch === undefined) return [];
+  const { source } = launch;
+  const declared = source.kind === "template" ? `version ${source.version}` : source.name;
+  const { template } = instance;
+  const sameTemplate = source.kind === "template" && source.id === template?.id;
+  const actual = template
+    ? `${sameTemplate ? "" : `${template.id} `}version ${template.version}`
+    : (autoScalingGroup?.configurationByInstance.get(instance.id) ?? "a deleted launch configuration");
+  if (declared !== actual) return [difference(member, {}, "launch", declared, actual)];
+  // With `resolve:ssm:`, one version of a template launches one image after another.
+  const [next, current] = [launch.imageId, instance.imageId];
+  return next && current && next !== current ? [difference(member, {}, "image", next, current)] : [];
+}
+
 /** A note for each device whose flag neither its template nor a visible image states. */
 export function unknownFlagNotes(members: readonly SurveyedMember[]): string[] {
   const notes = members.flatMap((member) =>

@@ -25,6 +25,8 @@ export interface SurveyedMember extends Member {
 export interface Survey {
   readonly inventories: readonly Inventory[];
   readonly members: readonly SurveyedMember[];
+  /** The chosen Auto Scaling groups, also those with no instance. */
+  readonly groups: readonly { readonly region: Region; readonly autoScalingGroup: AutoScalingGroup }[];
   /** Instances that are chosen but can't be examined: they are ending, or only their group shows them so far. */
   readonly inTransition: readonly { readonly region: string; readonly instanceId: string }[];
   /** The failures beyond those of the inventories. */
@@ -53,11 +55,15 @@ export async function survey(regions: readonly Region[], selection: Selection, w
       const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
       members.push({ ...member, clusters, region, fleet, instance, launch });
     }
-    const inTransition = instances ? notAmong(instances, inventory, chosen, selection) : [];
+    const groups = inventory.groups.filter(({ name, tags }) =>
+      isSelected(selection, clustersOf(tags), groupOf(tags) ?? name, name),
+    );
+    const inTransition = instances ? notAmong(instances, inventory, chosen, groups) : [];
     return {
       inventory,
       chosen,
       inTransition,
+      groups: groups.map((autoScalingGroup) => ({ region, autoScalingGroup })),
       members: sortedBy(members, ({ group, slot, instance }) => [group, slot, instance.id]),
     };
   });
@@ -70,6 +76,7 @@ export async function survey(regions: readonly Region[], selection: Selection, w
   return {
     inventories,
     members: found.flatMap(({ members }) => members),
+    groups: found.flatMap(({ groups }) => groups),
     inTransition: found.flatMap(({ inTransition }) => inTransition),
     failures,
   };
@@ -78,18 +85,12 @@ export async function survey(regions: readonly Region[], selection: Selection, w
 /** The instances that EC2 or a selected group named, and that are not among the `live` ones. */
 function notAmong(
   live: readonly LiveInstance[],
-  { region, groups, failures }: Inventory,
+  { region, failures }: Inventory,
   chosen: readonly Member[],
-  selection: Selection,
+  groups: readonly AutoScalingGroup[],
 ): Survey["inTransition"] {
   if (failures.length > 0) return [];
-  const selected = groups.filter(({ name, tags }) =>
-    isSelected(selection, clustersOf(tags), groupOf(tags) ?? name, name),
-  );
-  const ids = new Set([
-    ...chosen.map(({ instance }) => instance.id),
-    ...selected.flatMap((group) => group.instanceIds),
-  ]);
+  const ids = new Set([...chosen.map(({ instance }) => instance.id), ...groups.flatMap((group) => group.instanceIds)]);
   for (const { id } of live) ids.delete(id);
   return [...ids].map((instanceId) => ({ region, instanceId }));
 }

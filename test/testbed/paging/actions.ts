@@ -1,13 +1,14 @@
 /** The calls that the paging server answers, as the trees of AWS's XML. */
-import type {
-  Disks,
-  StoredGroup,
-  StoredInstance,
-  StoredRegion,
-  StoredSnapshot,
-  StoredVolume,
-  Tags,
-  TemplateChoice,
+import {
+  daysAgo,
+  type Disks,
+  type StoredGroup,
+  type StoredInstance,
+  type StoredRegion,
+  type StoredSnapshot,
+  type StoredVolume,
+  type Tags,
+  type TemplateChoice,
 } from "./region";
 
 export class Refusal extends Error {
@@ -106,6 +107,14 @@ const snapshotTree = ({ id, volumeId, size, state, started, description, percent
   tagSet: tagSet(tags),
 });
 
+const modificationTree = ({ id: volumeId, modification }: StoredVolume) => ({
+  volumeId,
+  modificationState: modification!.state,
+  statusMessage: modification!.message,
+  startTime: modification!.started.toISOString(),
+  progress: 40,
+});
+
 const mappingTrees = (disks: Disks) =>
   Object.entries(disks).map(([deviceName, { size, type, iops, throughput, deleted, suppressed }]) =>
     suppressed
@@ -122,6 +131,7 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
   return {
     autoScalingGroupName: group.name,
     desiredCapacity: group.desired,
+    suspendedProcesses: group.suspended?.map((processName) => ({ processName })),
     launchConfigurationName: group.configuration,
     ...(group.overrides
       ? {
@@ -132,8 +142,9 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
       : { launchTemplate: template(group.template) }),
     instances: region.instances
       .filter(({ tags }) => tags["aws:autoscaling:groupName"] === group.name)
-      .map(({ id, state, configuration }) => ({
+      .map(({ id, state, configuration, ...instance }) => ({
         instanceId: id,
+        protectedFromScaleIn: instance.protected,
         lifecycleState: /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
         launchConfigurationName: configuration,
       })),
@@ -150,6 +161,10 @@ export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
   DescribeAutoScalingGroups(call) {
     const [groups, nextToken] = page(call, call.region.groups, 100);
     return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
+  },
+  TerminateInstanceInAutoScalingGroup({ region, params }) {
+    region.terminate(find(region.instances, params.get("InstanceId"), "InstanceID"));
+    return {};
   },
   DescribeLaunchConfigurations: ({ region, params }) => ({
     launchConfigurations: values(params, "LaunchConfigurationNames.member")
@@ -181,8 +196,9 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
       const ebs = { volumeId, deleteOnTermination: attachment?.deleted };
       mappings.get(attachment?.instanceId ?? "")?.push({ deviceName: attachment!.device, ebs });
     }
-    const trees = instances.map(({ id, type, state, root, image, managed, tags }) => ({
+    const trees = instances.map(({ id, type, state, root, image, managed, launched, tags }) => ({
       instanceId: id,
+      launchTime: launched?.toISOString(),
       instanceType: type,
       instanceState: { name: state },
       imageId: image,
@@ -239,6 +255,36 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     if (Object.keys(tags).some((key) => key.startsWith("aws:"))) throw new Refusal("InvalidParameterValue");
     const description = params.get("Description") ?? undefined;
     return snapshotTree(region.snapshot(id, tags, { size, description, ...region.newSnapshots }));
+  },
+  DescribeVolumesModifications(call) {
+    const modified = call.region.volumes.filter(({ modification }) => modification);
+    const [volumes, nextToken] = page(call, filtered(call, modified), 500);
+    return { volumeModificationSet: volumes.map(modificationTree), nextToken };
+  },
+  ModifyVolume({ region, params }) {
+    const volume = find(region.volumes, params.get("VolumeId"), "Volume");
+    if (/ing$/.test(volume.modification?.state ?? "")) throw new Refusal("IncorrectModificationState");
+    volume.type = params.get("VolumeType") ?? volume.type;
+    for (const [name, field] of Object.entries({ Size: "size", Iops: "iops", Throughput: "throughput" })) {
+      if (params.has(name)) volume[field] = Number(params.get(name));
+    }
+    volume.modification = { state: "modifying", started: new Date(Date.now()) };
+    return { volumeModification: modificationTree(volume) };
+  },
+  ListVolumesInRecycleBin(call) {
+    const [volumes, nextToken] = page(call, call.region.recycleBin, 500);
+    const times = { recycleBinEnterTime: daysAgo(1).toISOString(), recycleBinExitTime: daysAgo(-6).toISOString() };
+    const volumeSet = volumes.map(({ id: volumeId, size, type: volumeType }) => ({
+      ...{ volumeId, size, volumeType, ...times },
+      availabilityZone: `${call.region.name}a`,
+    }));
+    return { volumeSet, nextToken };
+  },
+  RestoreVolumeFromRecycleBin({ region, params }) {
+    const volume = find(region.recycleBin, params.get("VolumeId"), "Volume");
+    region.recycleBin.splice(region.recycleBin.indexOf(volume), 1);
+    region.volumes.push(volume);
+    return { return: true };
   },
   DeleteVolume({ region, params }) {
     const volume = find(region.volumes, params.get("VolumeId"), "Volume");

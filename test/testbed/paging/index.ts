@@ -103,7 +103,7 @@ export class PagingServer {
 
   /** The calls that could change the account. */
   get changes() {
-    return this.calls.map(({ action }) => action).filter((action) => !/^(Describe|Get)/.test(action));
+    return this.calls.map(({ action }) => action).filter((action) => !/^(Describe|Get|List)/.test(action));
   }
 
   forgetFaults() {

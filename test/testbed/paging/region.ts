@@ -14,6 +14,7 @@ export interface StoredVolume {
   attachment?: { instanceId: string; device: string; deleted: boolean };
   /** DescribeVolumes lags behind the instance: it lacks this volume, or shows it as detached. */
   lag?: "unlisted" | "detached";
+  modification?: { state: string; started: Date; message?: string };
 }
 
 export interface StoredInstance {
@@ -23,6 +24,8 @@ export interface StoredInstance {
   root: string;
   configuration?: string;
   image?: string;
+  launched?: Date;
+  protected?: boolean;
   /** As EKS Auto Mode's are: hidden, with its volumes, from a listing that does not ask for such. */
   managed?: boolean;
   /** Only its group shows it so far. */
@@ -60,6 +63,7 @@ export type TemplateChoice = { id: string; version?: string };
 export interface StoredGroup {
   name: string;
   desired: number;
+  suspended?: string[];
   tags: Tags;
   template?: TemplateChoice;
   configuration?: string;
@@ -77,6 +81,7 @@ export class StoredRegion {
   instances: StoredInstance[] = [];
   snapshots: StoredSnapshot[] = [];
   groups: StoredGroup[] = [];
+  recycleBin: StoredVolume[] = [];
   /** Each template's versions, from 1 on. The first is its default. */
   templates: Record<string, { image?: string; disks: Disks }[]> = {};
   configurations: Record<string, { image?: string; disks: Disks }> = {};
