@@ -13,6 +13,7 @@ export const COMMAND_NAMES = [
   "bootstrap",
   "schema",
   "review",
+  "status",
   "drift",
   "protect",
   "audit",

@@ -81,6 +81,7 @@ const RIGHTS = {
   ],
   prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
+  status: [read(...SURVEY, ...LAUNCHES)],
 } satisfies Record<string, readonly Right[]>;
 
 export type AwsCommand = keyof typeof RIGHTS;

@@ -28,6 +28,12 @@ export function slot(region: StoredRegion, name: string, desired = 1) {
   return { group, volume, start };
 }
 
+/** The tags by which EC2 says that an instance came from this version of the template `lt-1`. */
+export const launchedFrom = (version: number) => ({
+  "aws:ec2launchtemplate:id": "lt-1",
+  "aws:ec2launchtemplate:version": String(version),
+});
+
 /** A file of PersistentVolumes of the CSI driver, from their names and volume ids. */
 export function persistentVolumes(volumes: Record<string, string>, ...others: object[]) {
   const items = Object.entries(volumes).map(([name, volumeHandle]) => ({

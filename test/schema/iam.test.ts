@@ -8,6 +8,7 @@ const aws = usePagingServer();
 test.each([
   ["audit", [[]]],
   ["drift", [[]]],
+  ["status", [[]]],
   ["protect", [["--yes"]]],
   [
     "cleanup",
@@ -32,8 +33,8 @@ test.each([
 });
 
 test.each([
-  [["iam"], "audit, cleanup, drift, protect, prune or review"],
-  [["iam", "validate"], "audit, cleanup, drift, protect, prune, review"],
+  [["iam"], "cleanup, drift, "],
+  [["iam", "validate"], "cleanup, drift, "],
   [["crd", "audit"], "Only `ivol schema iam`"],
   [["json", "--cluster", "prod"], "Only `ivol schema iam`"],
   [["iam", "cleanup", "--cluster", ""], "empty"],

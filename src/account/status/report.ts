@@ -1,0 +1,77 @@
+import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { groupedBy } from "../../text/order";
+import { counted, listed, thousands } from "../../text/wording";
+import { column, GROUP, INSTANCE, noteSections, reportAsJson, SLOT } from "../report-parts";
+import { STATES } from "./state";
+import { type InstanceStatus, needsAttention, type Status } from "./status";
+
+export const STATUS_VIEWS: Views<Status> = {
+  document: (status) => ({
+    sections: [
+      verdict(status),
+      ...tableSection(undefined, status.instances, COLUMNS),
+      ...advice(status),
+      ...noteSections(status),
+    ],
+  }),
+  json: reportAsJson,
+  metrics,
+};
+
+const shownState = ({ state, stuck, paused }: InstanceStatus): string => (paused ? "paused" : stuck ? "stuck" : state);
+
+const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
+  GROUP,
+  SLOT,
+  INSTANCE,
+  { title: "state", cell: shownState },
+  { title: "launch", cell: ({ outdated }) => (outdated === null ? null : outdated ? "outdated" : "current") },
+  { ...column("reason"), optional: true, cell: ({ reason, paused }) => (paused ? null : reason) },
+];
+
+function verdict({ instances, partial }: Status): Section {
+  const byState = groupedBy(instances, shownState);
+  const counts = ["failed", "stuck", "starting", "unknown", "paused", "ready"].flatMap((state) => {
+    const count = byState.get(state)?.length;
+    return count ? `${thousands(count)} ${state}` : [];
+  });
+  const found = counts.length > 0 ? listed(counts, "and") : "no instance";
+  if (partial) return { text: `This status is partial. Found so far: ${found}.`, tone: "alarming" };
+  return { text: `Status: ${found}.`, tone: instances.some(needsAttention) ? "alarming" : undefined };
+}
+
+function advice({ instances }: Status): Section[] {
+  const outdatedSlots = instances.filter(({ slot, outdated }) => slot !== null && outdated).length;
+  const remarks = [
+    instances.some((each) => needsAttention(each) && each.instanceId) &&
+      "On the instance, `journalctl -u 'ivol*'` has the whole story.",
+    outdatedSlots > 0 && `\`ivol roll\` replaces ${counted(outdatedSlots, "outdated slot")}, one at a time.`,
+  ].filter((remark) => remark !== false);
+  return remarks.length > 0 ? [{ remarks }] : [];
+}
+
+function metrics({ cluster, instances, partial }: Status): Gauge[] {
+  const count = (holds: (row: InstanceStatus) => boolean, more = {}): Gauge["samples"] =>
+    instances.map((row) => ({
+      labels: { cluster, region: row.region, group: row.group, slot: row.slot, ...more },
+      value: BigInt(holds(row)),
+    }));
+  return [
+    {
+      name: "ivol_status_instances",
+      help: "The instances, and the slots with none, by the state of their disks.",
+      samples: [...STATES, "stuck", "paused"].flatMap((state) => count((row) => shownState(row) === state, { state })),
+    },
+    {
+      name: "ivol_status_outdated_instances",
+      help: "The instances whose group would launch another template or image now.",
+      samples: count(({ outdated }) => outdated === true),
+    },
+    {
+      name: "ivol_status_partial",
+      help: "1 if a call failed, so that the other metrics may miss something.",
+      samples: [{ labels: { cluster }, value: BigInt(partial) }],
+    },
+  ];
+}
