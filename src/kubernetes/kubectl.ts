@@ -9,6 +9,8 @@ const TIMEOUT_SECONDS = 120;
 
 export interface ClusterAccess {
   readonly context?: string;
+  /** For a command that waits by design: how much longer than others it may take. */
+  readonly extraSeconds?: number;
   readonly progress: (text: string) => void;
 }
 
@@ -37,16 +39,15 @@ export function kubectl(access: ClusterAccess, args: string[], stdin?: string): 
 export function outputOf(access: ClusterAccess, program: string, args: string[], stdin?: string): Promise<Source> {
   const name = `\`${[program, ...args].join(" ")}\``;
   access.progress(`Running ${name}`);
-  const limits = { timeout: TIMEOUT_SECONDS * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
+  const seconds = TIMEOUT_SECONDS + (access.extraSeconds ?? 0);
+  const limits = { timeout: seconds * 1000, maxBuffer: KUBERNETES_LIST.maxMegabytes * 2 ** 20 };
   return new Promise((resolve, reject) => {
     execFile(program, args, { ...limits, killSignal: "SIGKILL" }, (error, text, complaint) => {
       if (error === null) return resolve({ name, text });
       if (error.code === "ENOENT") return reject(new NotInstalled(`This needs ${program}, which is not on the PATH.`));
       // kubectl logs each retry before it says what is wrong.
       const said = complaint.replace(/^[IWE]\d{4} .*\n/gm, "").trim();
-      const cause = error.killed
-        ? `no answer in ${TIMEOUT_SECONDS} s`
-        : said || `it ended with ${error.code ?? error.signal}`;
+      const cause = error.killed ? `no answer in ${seconds} s` : said || `it ended with ${error.code ?? error.signal}`;
       const isUnreachable = program === "kubectl" && /connection to the server|Unable to connect/.test(cause);
       const fix = isUnreachable ? " Check KUBECONFIG and --context." : "";
       reject(new UserError(`${name} failed: ${cause.slice(0, 2000)}${fix}`));

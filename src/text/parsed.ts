@@ -14,3 +14,13 @@ export function valueAt(value: unknown, ...path: readonly (string | number)[]): 
   }
   return current;
 }
+
+export function textAt(object: unknown, ...path: string[]): string | undefined {
+  const value = valueAt(object, ...path);
+  return typeof value === "string" ? value : undefined;
+}
+
+export function listAt(object: unknown, ...path: string[]): unknown[] {
+  const value = valueAt(object, ...path);
+  return Array.isArray(value) ? value : [];
+}

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { type ClusterAccess, kubectlDelete } from "../../kubernetes/kubectl";
+import { readNodes } from "../../kubernetes/nodes";
 import { UserError } from "../../text/user-error";
 import { backOff, recordingFailure } from "../retries";
-import { type Namespaced, readDependents, readNodes, readVolumes } from "./objects";
+import { type Namespaced, readDependents, readVolumes } from "./objects";
 import { type Pruning, type Step, stepsFor } from "./plan";
 import { type Account, searchAccount } from "./search";
 

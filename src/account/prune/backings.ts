@@ -1,6 +1,7 @@
 /** Whether a PersistentVolume's disk exists. Each kind of disk has its own proof, and so its own row. */
 import { VOLUME_ID } from "../../aws/identifiers";
-import type { ClusterNode, PersistentVolume } from "./objects";
+import type { ClusterNode } from "../../kubernetes/nodes";
+import type { PersistentVolume } from "./objects";
 import type { Search } from "./search";
 
 export interface Verdict {

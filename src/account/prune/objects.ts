@@ -1,15 +1,12 @@
-/** The cluster's side: our PersistentVolumes, and the Nodes, claims and pods around them, as plain records. */
+/** The cluster's side: our PersistentVolumes, and the claims and pods around them, as plain records. */
 import { type ClusterAccess, kubectlGet } from "../../kubernetes/kubectl";
-import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { listAt, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 
 /** What the guest writes. See docs/kubernetes.md. */
 const VOLUME_LABEL = "ivol.dev/volume";
 const VOLUME_ID_LABEL = "ivol.dev/volume-id";
 const NAME_PREFIX = "ivol-";
 const NODE_LABEL_PREFIX = "volume.ivol.dev/";
-
-/** At the end of a provider id, or as the name that kops and EC2's resource names give a Node. */
-const INSTANCE_ID = /^(?:aws:\/\/.*\/)?(i-[0-9a-f]{8,17})(?:\.|$)/;
 
 export interface Identity {
   readonly name: string;
@@ -28,13 +25,6 @@ export interface PersistentVolume extends Identity {
   readonly claimRef: Namespaced | undefined;
 }
 
-export interface ClusterNode {
-  readonly name: string;
-  readonly ready: boolean;
-  readonly instanceId: string | undefined;
-  readonly labels: UnknownRecord;
-}
-
 export interface Pod extends Namespaced {
   readonly running: boolean;
   /** Whether a controller makes it again once it is deleted. */
@@ -45,16 +35,6 @@ export interface Pod extends Namespaced {
 export interface Dependents {
   readonly claim: Namespaced | undefined;
   readonly pods: readonly Pod[];
-}
-
-function textAt(object: unknown, ...path: string[]): string | undefined {
-  const value = valueAt(object, ...path);
-  return typeof value === "string" ? value : undefined;
-}
-
-function listAt(object: unknown, ...path: string[]): unknown[] {
-  const value = valueAt(object, ...path);
-  return Array.isArray(value) ? value : [];
 }
 
 function identityOf(reference: unknown): Namespaced {
@@ -75,23 +55,6 @@ export async function readVolumes(access: ClusterAccess, name?: string): Promise
     const claimRef = valueAt(spec, "claimRef");
     const volumeId = textAt(metadata, "labels", VOLUME_ID_LABEL);
     return { name, uid, nodeLabel, volumeId, claimRef: claimRef ? identityOf(claimRef) : undefined };
-  });
-}
-
-/** All Nodes, or those with this label. */
-export async function readNodes(access: ClusterAccess, label?: string): Promise<ClusterNode[]> {
-  const objects = await kubectlGet(access, "nodes", ...(label === undefined ? [] : [`--selector=${label}`]));
-  return objects.map(({ metadata, spec, status }) => {
-    const { name } = identityOf(metadata);
-    const labels = valueAt(metadata, "labels");
-    return {
-      name,
-      ready: listAt(status, "conditions").some(
-        (it) => textAt(it, "type") === "Ready" && textAt(it, "status") === "True",
-      ),
-      instanceId: INSTANCE_ID.exec(textAt(spec, "providerID") ?? name)?.[1],
-      labels: isRecord(labels) ? labels : {},
-    };
   });
 }
 

@@ -5,9 +5,10 @@
 import { VOLUME_ID } from "../../aws/identifiers";
 import { clustersOf } from "../../aws/ownership";
 import type { EbsVolume, Instance, Region } from "../../cloud/records";
+import type { ClusterNode } from "../../kubernetes/nodes";
 import { UserError } from "../../text/user-error";
 import { didYouMean } from "../inventory/coverage";
-import type { ClusterNode, PersistentVolume } from "./objects";
+import type { PersistentVolume } from "./objects";
 
 export interface Account {
   /** Every region that the account has enabled. */
