@@ -1,9 +1,9 @@
 import type { ClusterAccess } from "../../kubernetes/kubectl";
-import { readNodes } from "../../kubernetes/nodes";
+import { type ClusterNode, readNodes } from "../../kubernetes/nodes";
 import { listed } from "../../text/wording";
 import type { Coverage } from "../inventory/coverage";
 import { judgeDisk, unknown, type Verdict } from "./backings";
-import { type ClusterNode, type Dependents, type PersistentVolume, readDependents, readVolumes } from "./objects";
+import { type Dependents, type PersistentVolume, readDependents, readVolumes } from "./objects";
 import { type Account, mismatch, type Search, searchAccount } from "./search";
 
 /** `terminating`: its deletion is accepted, and something holds it up. `skipped`: the second look differed. */
