@@ -16,6 +16,7 @@ interface Right extends Statement {
   readonly perCluster?: true;
 }
 
+const GROUPS = "arn:*:autoscaling:*:*:autoScalingGroup:*:autoScalingGroupName/*";
 const INSTANCES = "arn:*:ec2:*:*:instance/*";
 const VOLUMES = "arn:*:ec2:*:*:volume/*";
 const SNAPSHOTS = "arn:*:ec2:*::snapshot/*";
@@ -80,8 +81,21 @@ const RIGHTS = {
     },
   ],
   prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
+  resize: [
+    read(...SURVEY, ...LAUNCHES, "ec2:DescribeVolumesModifications"),
+    { Sid: "ModifyVolumes", Action: ["ec2:ModifyVolume"], Resource: VOLUMES, perCluster: true },
+  ],
   review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
+  roll: [
+    read(...SURVEY, ...LAUNCHES),
+    { Sid: "ReplaceInstances", Action: ["autoscaling:TerminateInstanceInAutoScalingGroup"], Resource: GROUPS, perCluster: true },
+  ],
   status: [read(...SURVEY, ...LAUNCHES)],
+  undelete: [
+    read("ec2:DescribeRegions", "ec2:DescribeVolumes", "ec2:ListVolumesInRecycleBin"),
+    // The bin tells no tags, so a cluster's can't be counted on to confine this.
+    { Sid: "RestoreVolumes", Action: ["ec2:RestoreVolumeFromRecycleBin"], Resource: VOLUMES },
+  ],
 } satisfies Record<string, readonly Right[]>;
 
 export type AwsCommand = keyof typeof RIGHTS;

@@ -8,6 +8,12 @@ import type { Drift } from "./drift";
 
 const COLUMNS = [INSTANCE, SLOT, DEVICE, column("field"), column("declared"), column("actual")];
 
+const RESIZE =
+  "`ivol resize`, with the same options, brings volumes up to their template without replacing an instance.";
+
+const isBelowTemplate = ({ field, declared, actual }: Difference): boolean =>
+  field === "type" || (typeof declared === "number" && declared > Number(actual));
+
 export const DRIFT_VIEWS: Views<Drift> = { document: (drift) => ({ sections: sections(drift) }), json: reportAsJson };
 
 function sections(drift: Drift): Section[] {
@@ -21,10 +27,15 @@ function sections(drift: Drift): Section[] {
   return [
     verdict(drift),
     ...(atRisk.length > 0 ? [{ text: risk, tone: "alarming" as const }] : []),
+    ...(differences.some(isBelowTemplate) ? [{ text: RESIZE }] : []),
     ...[...groupedBy(differences, placeOf)].flatMap(([place, found]) =>
       tableSection(`Group ${place}:`, found, COLUMNS),
     ),
-    ...tableSection("Outdated slots. Replace their instances one at a time:", outdatedSlots, [GROUP, SLOT, INSTANCE]),
+    ...tableSection("Outdated slots. `ivol roll` replaces their instances one at a time:", outdatedSlots, [
+      GROUP,
+      SLOT,
+      INSTANCE,
+    ]),
     ...noteSections(drift),
   ];
 }

@@ -9,11 +9,16 @@ import type { SurveyedMember } from "../inventory/survey";
 
 export const STATES = ["starting", "ready", "failed", "unknown"] as const;
 
-export interface Condition {
+export interface Verdict {
   readonly state: (typeof STATES)[number];
   readonly reason: string | null;
+}
+
+export interface Condition extends Verdict {
   /** It has been starting for longer than a start may take. */
   readonly stuck: boolean;
+  /** It is a slot's instance, and a persistent volume that it should have is not attached. */
+  readonly lacksDisks: boolean;
 }
 
 /** `slotVolumes` is needed only where a slot's instance has {@link absentDevices}. */
@@ -26,15 +31,15 @@ export function conditionOf(
   const isLate = Date.now() - member.instance.launchedAt.getTime() > stuckAfterMs;
   const absent = absentDevices(member);
   const missing = absent.filter((device) => !wasAddedLater(device, member, slotVolumes));
-  if (told.state === "failed") return { ...told, stuck: false };
+  if (told.state === "failed") return { ...told, stuck: false, lacksDisks: missing.length > 0 };
   if (missing.length > 0) {
     const reason = `not attached: ${listed(missing, "and")}`;
     // An instance with no tag gets as long to attach its volumes as one that says it is starting.
     const isOver = told.state === "ready" || (told.state === "unknown" && isLate);
-    return { state: isOver ? "failed" : told.state, reason, stuck: !isOver && isLate };
+    return { state: isOver ? "failed" : told.state, reason, stuck: !isOver && isLate, lacksDisks: true };
   }
   const reason = absent.length > 0 ? `the slot's next instance attaches ${listed(absent, "and")}` : told.reason;
-  return { state: told.state, reason, stuck: told.state === "starting" && isLate };
+  return { state: told.state, reason, stuck: told.state === "starting" && isLate, lacksDisks: false };
 }
 
 /** The persistent devices of a slot that its instance does not have. */
@@ -44,7 +49,7 @@ export function absentDevices({ instance, autoScalingGroup }: SurveyedMember): s
 }
 
 /** The tag outlives a stop, so it counts only while the instance runs. */
-function toldBy({ state, tags }: LiveInstance): Omit<Condition, "stuck"> {
+function toldBy({ state, tags }: LiveInstance): Verdict {
   const tag = tags[TAG.status];
   if (tag === undefined) return { state: "unknown", reason: `no ${TAG.status} tag` };
   if (state === "pending") return { state: "starting", reason: null };

@@ -5,7 +5,7 @@ import { sortedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { olderLaunch } from "../inventory/differences";
 import { type Selection, type Survey, survey, type SurveyedMember } from "../inventory/survey";
-import { absentDevices, type Condition, conditionOf } from "./state";
+import { absentDevices, type Condition, conditionOf, type Verdict } from "./state";
 
 /** An instance, or a slot that has none. */
 export interface InstanceStatus extends Condition {
@@ -61,20 +61,21 @@ function ofInstance(member: SurveyedMember, condition: Condition): InstanceStatu
   return { instanceId: instance.id, region: region.name, group, slot, ...condition, outdated, paused: false };
 }
 
-function ofEmptySlot(region: string, group: AutoScalingGroup, condition: Omit<Condition, "stuck">): InstanceStatus {
+function ofEmptySlot(region: string, group: AutoScalingGroup, condition: Verdict): InstanceStatus {
   const place = { region, group: groupOf(group.tags) ?? group.name, slot: group.tags[TAG.slot] ?? null };
   return {
     instanceId: null,
     ...place,
     ...condition,
     stuck: false,
+    lacksDisks: false,
     outdated: null,
     paused: group.desiredCapacity === 0,
   };
 }
 
 /** Why a slot has no instance. */
-function vacancy(group: AutoScalingGroup, { inventories }: Survey, { partial }: Coverage): Omit<Condition, "stuck"> {
+function vacancy(group: AutoScalingGroup, { inventories }: Survey, { partial }: Coverage): Verdict {
   if (group.desiredCapacity === 0) return { state: "unknown", reason: "paused" };
   if (partial) return { state: "unknown", reason: "its instance was not read" };
   const isEnding = inventories.some(({ instances }) => instances.some((each) => each.autoScalingGroup === group.name));

@@ -145,7 +145,7 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
       .map(({ id, state, configuration, ...instance }) => ({
         instanceId: id,
         protectedFromScaleIn: instance.protected,
-        lifecycleState: /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
+        lifecycleState: instance.ending || /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
         launchConfigurationName: configuration,
       })),
     tags: tagSet(group.tags),
@@ -163,7 +163,7 @@ export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
     return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
   },
   TerminateInstanceInAutoScalingGroup({ region, params }) {
-    region.terminate(find(region.instances, params.get("InstanceId"), "InstanceID"));
+    find(region.instances, params.get("InstanceId"), "InstanceID").ending = true;
     return {};
   },
   DescribeLaunchConfigurations: ({ region, params }) => ({

@@ -26,6 +26,8 @@ export interface StoredInstance {
   image?: string;
   launched?: Date;
   protected?: boolean;
+  /** Its group is ending it, which EC2 does not show yet. */
+  ending?: boolean;
   /** As EKS Auto Mode's are: hidden, with its volumes, from a listing that does not ask for such. */
   managed?: boolean;
   /** Only its group shows it so far. */

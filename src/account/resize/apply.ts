@@ -1,0 +1,61 @@
+/** Sends the modifications, and follows each until its new figures are in use. */
+import type { Modification, Region } from "../../cloud/records";
+import { counted } from "../../text/wording";
+import { backOff, recordingFailure } from "../retries";
+import type { Outcome, Resizing } from "./plan";
+
+/** A modification leaves `modifying` within seconds, as a rule. This many polls span about five minutes. */
+const POLLS = 25;
+
+export async function applyResizing(
+  plan: Resizing,
+  regions: readonly Region[],
+  remark: (text: string) => void,
+): Promise<Resizing> {
+  const failures = [...plan.failures];
+  const outcomes = new Map<string | null, Outcome>();
+
+  async function modifyAll(region: Region): Promise<void> {
+    const started: Modification[] = [];
+    for (const { volumeId, target } of plan.volumes.filter(
+      (each) => each.region === region.name && each.outcome === "planned",
+    )) {
+      remark(`${region.name}: modifying ${volumeId}`);
+      const refusals: string[] = [];
+      const modification = await recordingFailure(refusals, region.modifyVolume(volumeId, target));
+      failures.push(...refusals.map((refusal) => `${volumeId} in ${refusal}`));
+      outcomes.set(volumeId, modification === null ? "gone" : "failed");
+      if (modification) started.push(modification);
+    }
+    await follow(region, started);
+  }
+
+  async function follow(region: Region, started: readonly Modification[]): Promise<void> {
+    const open = new Map(started.map(({ volumeId, startedAt }) => [volumeId, startedAt]));
+    for (let polls = 1; open.size > 0 && polls <= POLLS; polls++) {
+      if (polls === 2) remark(`${region.name}: waiting for ${counted(open.size, "volume")}; it is safe to interrupt`);
+      await backOff(polls);
+      for (const { volumeId, state, startedAt, message } of await region.modifications([...open.keys()])) {
+        // The listing may still show the modification before this one.
+        if (state === "modifying" || startedAt < (open.get(volumeId) ?? startedAt)) continue;
+        open.delete(volumeId);
+        if (state === "optimizing" || state === "completed") outcomes.set(volumeId, "changed");
+        else failures.push(`${region.name}: the modification of ${volumeId} is ${state}. ${message}`.trim());
+      }
+    }
+    for (const id of open.keys())
+      failures.push(`${region.name}: AWS is still modifying ${id}. \`ivol drift\` shows when it is done.`);
+  }
+
+  await Promise.all(regions.map((region) => recordingFailure(failures, modifyAll(region))));
+  const settled = <Row extends { volumeId: string | null; outcome: Outcome }>(row: Row): Row =>
+    row.outcome === "planned" ? { ...row, outcome: outcomes.get(row.volumeId) ?? "failed" } : row;
+  return {
+    ...plan,
+    applied: true,
+    partial: failures.length > 0,
+    failures,
+    differences: plan.differences.map(settled),
+    volumes: plan.volumes.map(settled),
+  };
+}

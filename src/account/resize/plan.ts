@@ -1,0 +1,111 @@
+import { monthlyUsd } from "../../aws/prices";
+import type { InstanceVolume, Mapping, Modification, VolumeTarget } from "../../cloud/records";
+import { groupedBy } from "../../text/order";
+import { counted } from "../../text/wording";
+import { type Coverage, coverage } from "../inventory/coverage";
+import { type Difference, difference, pairDevices } from "../inventory/differences";
+import type { Survey } from "../inventory/survey";
+import { recordingFailure } from "../retries";
+
+/** `changed`: AWS has the new figures in use. `busy`: an earlier modification is not complete. `above`: it would shrink. */
+export type Outcome = "planned" | "changed" | "failed" | "gone" | "busy" | "above";
+
+/** One modification: all of a volume's figures go in one call, since a volume takes only four in a day. */
+export interface VolumeChange {
+  readonly volumeId: string;
+  readonly region: string;
+  readonly target: VolumeTarget;
+  readonly addedMonthlyUsd: number | null;
+  readonly outcome: Outcome;
+}
+
+export interface Resizing extends Coverage {
+  readonly applied: boolean;
+  readonly instances: number;
+  readonly differences: readonly (Difference & { readonly outcome: Outcome })[];
+  readonly volumes: readonly VolumeChange[];
+}
+
+const FIGURES = { size: "sizeGiB", type: "type", iops: "iops", throughput: "throughput" } as const;
+
+/** A slot's persistent volumes are Terraform's. Its group states no figures for them, so they never differ here. */
+export async function planResizing({
+  inventories,
+  members,
+  inTransition,
+  failures: earlier,
+}: Survey): Promise<Resizing> {
+  const found = members.flatMap((member) =>
+    pairDevices(member).flatMap((pairing) => {
+      const { mapping, volume } = pairing;
+      if (mapping === undefined || !volume?.described) return [];
+      const figures = differingFigures(mapping, volume);
+      const raised = figures.filter(({ above }) => !above);
+      const target: VolumeTarget = Object.fromEntries(raised.map(({ field, declared }) => [FIGURES[field], declared]));
+      const rows = figures.map(({ field, declared, actual, above }) => ({
+        ...difference(member, pairing, field, declared, actual),
+        above,
+      }));
+      return { region: member.region, volume, target, rows, isChanged: raised.length > 0 };
+    }),
+  );
+  const changed = found.filter(({ isChanged }) => isChanged);
+  const failures = [...earlier];
+  const latest: Modification[] = [];
+  for (const [region, ofRegion] of groupedBy(changed, (each) => each.region)) {
+    latest.push(
+      ...((await recordingFailure(failures, region.modifications(ofRegion.map(({ volume }) => volume.id)))) ?? []),
+    );
+  }
+  const busy = new Set(latest.flatMap(({ volumeId, state }) => (/^(completed|failed)$/.test(state) ? [] : volumeId)));
+  const outcomeOf = (id: string): Outcome => (busy.has(id) ? "busy" : "planned");
+  const left = inTransition.length + members.filter(({ launch }) => launch === undefined).length;
+  const notes =
+    left > 0 ? [`Not compared: ${counted(left, "instance")} starting, ending, or with no group to compare with.`] : [];
+  return {
+    applied: false,
+    ...coverage(inventories, notes, failures),
+    instances: members.length,
+    differences: found.flatMap(({ volume, rows }) =>
+      rows.map(({ above, ...row }) => ({ ...row, outcome: above ? "above" : outcomeOf(volume.id) })),
+    ),
+    volumes: changed.map(({ region, volume, target }) => ({
+      volumeId: volume.id,
+      region: region.name,
+      target,
+      addedMonthlyUsd: addedCost(volume, target),
+      outcome: outcomeOf(volume.id),
+    })),
+  };
+}
+
+export function leavesWork({ volumes }: Resizing): boolean {
+  return volumes.some(({ outcome }) => outcome !== "changed");
+}
+
+interface Figure {
+  readonly field: keyof typeof FIGURES;
+  readonly declared: string | number;
+  readonly actual: string | number;
+  /** The volume has more than is declared, and keeps it. */
+  readonly above: boolean;
+}
+
+/** With a new type, its IOPS and throughput are stated even where they are equal, or AWS would reset them. */
+function differingFigures(mapping: Mapping, volume: InstanceVolume): Figure[] {
+  const isRetyped = mapping.type !== null && mapping.type !== volume.type;
+  return (Object.keys(FIGURES) as Figure["field"][]).flatMap((field) => {
+    const [declared, actual] = [mapping[FIGURES[field]], volume[FIGURES[field]]];
+    const belongsToType = isRetyped && (field === "iops" || field === "throughput");
+    if (declared === null) return [];
+    if (belongsToType) return { field, declared, actual: actual ?? "none", above: false };
+    return actual === null || actual === declared
+      ? []
+      : { field, declared, actual, above: field !== "type" && actual > declared };
+  });
+}
+
+function addedCost(volume: InstanceVolume, target: VolumeTarget): number | null {
+  const [before, after] = [monthlyUsd(volume), monthlyUsd({ ...volume, ...target })];
+  return before === null || after === null ? null : after - before;
+}

@@ -1,0 +1,60 @@
+import { LIST_PRICES } from "../../aws/prices";
+import { tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { usd } from "../../text/units";
+import { counted } from "../../text/wording";
+import { column, DEVICE, GROUP, noteSections, priceSection, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
+import type { Outcome, Resizing, VolumeChange } from "./plan";
+
+const TITLES: Readonly<Record<Outcome, string>> = {
+  planned: "To change. A size can't be taken back:",
+  changed: "Changed. AWS goes on optimising for a while, about six hours for a TiB:",
+  failed: "Not changed:",
+  gone: "Not changed, because the volume was gone first:",
+  busy: "Not yet, because an earlier modification is not complete. Run this again later:",
+  above: "Left as it is, because nothing is ever lowered:",
+};
+
+const COLUMNS = [GROUP, SLOT, VOLUME_ID, DEVICE, column("field"), column("actual", "was"), column("declared")];
+
+export const RESIZING_VIEWS: Views<Resizing> = {
+  document(resizing) {
+    const { differences, partial, volumes } = resizing;
+    const tables = Object.entries(TITLES).flatMap(([outcome, title]) =>
+      tableSection(
+        title,
+        differences.filter((row) => row.outcome === outcome),
+        COLUMNS,
+      ),
+    );
+    const verdict = partial
+      ? { text: `This run is partial. ${summary(resizing)}`, tone: "alarming" as const }
+      : { text: summary(resizing) };
+    return {
+      sections: [
+        verdict,
+        ...tables,
+        ...noteSections(resizing),
+        ...(volumes.length > 0 ? [priceSection(LIST_PRICES)] : []),
+      ],
+    };
+  },
+  json: reportAsJson,
+};
+
+function summary({ applied, volumes, instances, partial }: Resizing): string {
+  const counting = volumes.filter(({ outcome }) => outcome === (applied ? "changed" : "planned"));
+  if (counting.length === 0) {
+    return volumes.length > 0 || partial
+      ? "No change is confirmed."
+      : `No volume of ${counted(instances, "instance")} is below its template.`;
+  }
+  const work = `${counted(counting.length, "volume")}, ${costChange(counting)}.`;
+  return applied ? `Changed ${work}` : `This would change ${work} Nothing was changed: add --yes to do it.`;
+}
+
+function costChange(changes: readonly VolumeChange[]): string {
+  if (changes.some(({ addedMonthlyUsd }) => addedMonthlyUsd === null)) return "at an unknown cost";
+  const sum = changes.reduce((total, { addedMonthlyUsd }) => total + addedMonthlyUsd!, 0);
+  return `for ${usd(Math.abs(sum))} a month ${sum < 0 ? "less" : "more"}`;
+}

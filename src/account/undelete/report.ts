@@ -1,0 +1,65 @@
+import { type ColumnOf, type Section, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { gib } from "../../text/units";
+import { counted } from "../../text/wording";
+import { column, DEVICE, reportAsJson, SIZE, VOLUME } from "../report-parts";
+import type { Candidate, Undeletion } from "./undelete";
+
+const minute = (date: Date | null): string | null => date && `${date.toISOString().slice(0, 16)}Z`;
+
+const COLUMNS: readonly ColumnOf<Candidate>[] = [
+  VOLUME,
+  { title: "owner", cell: ({ cluster, group }) => [cluster, group].filter(Boolean).join("/") || "unknown" },
+  { ...DEVICE, optional: true },
+  SIZE,
+  column("zone"),
+];
+const IN_BIN: readonly ColumnOf<Candidate>[] = [
+  ...COLUMNS,
+  { title: "deleted", cell: ({ deletedAt }) => minute(deletedAt) },
+  { title: "expires", cell: ({ expiresAt }) => minute(expiresAt) },
+];
+
+export const UNDELETION_VIEWS: Views<Undeletion> = {
+  document(undeletion) {
+    const having = (...outcomes: Candidate["outcome"][]): Candidate[] =>
+      undeletion.volumes.filter(({ outcome }) => outcomes.includes(outcome));
+    const back = having("restored", "exists");
+    return {
+      sections: [
+        verdict(undeletion),
+        ...tableSection(undefined, having("in-bin", "planned"), IN_BIN),
+        ...tableSection("Not restored:", having("failed"), IN_BIN),
+        ...tableSection("Not in the bin any more, and billed as any volume is:", back, COLUMNS),
+        ...back.map(slotAdvice),
+        ...(having("in-bin").some(({ cluster }) => cluster === null) ? [{ text: OWNERS }] : []),
+      ],
+    };
+  },
+  json: reportAsJson,
+};
+
+const OWNERS = "The bin tells no tags. With --since, an audit that was saved before the deletion names the owners.";
+
+function verdict({ volumes, applied, partial }: Undeletion): Section {
+  const count = (outcome: Candidate["outcome"]): number => volumes.filter((each) => each.outcome === outcome).length;
+  const text = applied
+    ? `Restored ${counted(count("restored"), "volume")}.`
+    : count("planned") > 0
+      ? `This would restore ${counted(count("planned"), "volume")}. Nothing was changed: add --yes to do it.`
+      : count("exists") > 0
+        ? "There is nothing to restore."
+        : `The Recycle Bin holds ${counted(volumes.length, "volume")}.${volumes.length > 0 ? " To restore one, name its id." : ""}`;
+  return partial
+    ? { text: applied ? `This run is partial. ${text}` : "The Recycle Bin was not read whole.", tone: "alarming" }
+    : { text };
+}
+
+function slotAdvice({ id, zone, sizeGiB, device }: Candidate): Section {
+  const at = device ?? "DEVICE";
+  return {
+    text:
+      `To use ${id}, declare ${at} with \`persistent: true\` and at least ${gib(sizeGiB)}, and give the group ` +
+      `a new slot in ${zone} with \`volumes: [{ device: ${at}, volumeId: ${id} }]\`.`,
+  };
+}

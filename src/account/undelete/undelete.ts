@@ -1,0 +1,120 @@
+/** Lists the Recycle Bin, and takes volumes back out of it. */
+import { clustersOf, groupOf } from "../../aws/ownership";
+import { TAG } from "../../aws/tags";
+import type { BinnedVolume, EbsVolume, Region } from "../../cloud/records";
+import { sortedBy } from "../../text/order";
+import { UserError } from "../../text/user-error";
+import type { SavedAudit } from "../files/saved-audit";
+import type { Coverage } from "../inventory/coverage";
+import { backOff, recordingFailure } from "../retries";
+
+/** EC2 shows a restored volume a little later. This many polls span a minute or so. */
+const POLLS = 10;
+
+/** `null` is unknown: the bin tells no tags. */
+interface Owner {
+  readonly cluster: string | null;
+  readonly group: string | null;
+  readonly device: string | null;
+}
+
+export interface Candidate extends Owner, Omit<BinnedVolume, "deletedAt" | "expiresAt"> {
+  readonly region: string;
+  readonly deletedAt: Date | null;
+  readonly expiresAt: Date | null;
+  /** `exists`: it was asked for, and is not deleted, as after an earlier run. */
+  readonly outcome: "in-bin" | "planned" | "restored" | "exists" | "failed";
+}
+
+export interface Undeletion extends Coverage {
+  readonly applied: boolean;
+  readonly volumes: readonly Candidate[];
+}
+
+/** With no `ids`, the whole bin. */
+export async function planUndeletion(
+  regions: readonly Region[],
+  ids: readonly string[],
+  saved: SavedAudit | undefined,
+): Promise<Undeletion> {
+  const failures: string[] = [];
+  const known = new Map(saved?.volumes.map(({ id, group, device }) => [id, { cluster: saved.cluster, group, device }]));
+  const inRegion = async (region: Region): Promise<Candidate[]> => {
+    const binned = (await region.recycleBin()).filter(({ id }) => ids.length === 0 || ids.includes(id));
+    const others = await region.volumes(ids.filter((id) => !binned.some((volume) => volume.id === id)));
+    return [
+      ...binned.map((volume): Candidate => ({
+        ...volume,
+        ...(known.get(volume.id) ?? { cluster: null, group: null, device: null }),
+        region: region.name,
+        outcome: ids.length > 0 ? "planned" : "in-bin",
+      })),
+      ...others.map((volume) => existing(volume, region.name)),
+    ];
+  };
+  const found = (await Promise.all(regions.map((region) => recordingFailure(failures, inRegion(region))))).flatMap(
+    (each) => each ?? [],
+  );
+  const absent = ids.find((id) => !found.some((volume) => volume.id === id));
+  if (absent !== undefined && failures.length === 0) {
+    throw new UserError(
+      `${absent} is not in the Recycle Bin, so nothing was changed. It has expired, no rule covered it, or it is in another region or account.`,
+    );
+  }
+  const volumes = sortedBy(found, ({ expiresAt, id }) => [expiresAt?.toISOString() ?? null, id]);
+  return {
+    applied: false,
+    regions: regions.map(({ name }) => name),
+    partial: failures.length > 0,
+    failures,
+    notes: [],
+    volumes,
+  };
+}
+
+/** A volume counts as restored once EC2 lists it again. It then has its tags back, which say whose it is. */
+export async function applyUndeletion(
+  plan: Undeletion,
+  regions: readonly Region[],
+  remark: (text: string) => void,
+): Promise<Undeletion> {
+  const failures = [...plan.failures];
+  const restore = async (region: Region, id: string): Promise<EbsVolume> => {
+    remark(`${region.name}: restoring ${id}`);
+    await region.undeleteVolume(id);
+    for (let polls = 1; polls <= POLLS; polls++) {
+      const [volume] = await region.volumes([id]);
+      if (volume) return volume;
+      await backOff(polls);
+    }
+    throw new UserError(`${region.name}: AWS accepted the restore of ${id}, but does not show it. Run this again.`);
+  };
+  const volumes: Candidate[] = [];
+  for (const candidate of plan.volumes) {
+    if (candidate.outcome !== "planned") {
+      volumes.push(candidate);
+      continue;
+    }
+    const region = regions.find(({ name }) => name === candidate.region)!;
+    const volume = await recordingFailure(failures, restore(region, candidate.id));
+    volumes.push(
+      volume
+        ? { ...candidate, ...ownerOf(volume, candidate), outcome: "restored" }
+        : { ...candidate, outcome: "failed" },
+    );
+  }
+  return { ...plan, applied: true, partial: failures.length > 0, failures, volumes };
+}
+
+function existing(volume: EbsVolume, region: string): Candidate {
+  const { id, zone, sizeGiB, type } = volume;
+  return { id, zone, sizeGiB, type, deletedAt: null, expiresAt: null, ...ownerOf(volume), region, outcome: "exists" };
+}
+
+function ownerOf({ tags }: EbsVolume, otherwise?: Owner): Owner {
+  return {
+    cluster: clustersOf(tags)[0] ?? otherwise?.cluster ?? null,
+    group: groupOf(tags) ?? otherwise?.group ?? null,
+    device: tags[TAG.device] ?? otherwise?.device ?? null,
+  };
+}

@@ -1,0 +1,37 @@
+import { survey } from "../account/inventory/survey";
+import { applyResizing } from "../account/resize/apply";
+import { leavesWork, planResizing } from "../account/resize/plan";
+import { RESIZING_VIEWS } from "../account/resize/report";
+import {
+  type GroupOptions,
+  inRegions,
+  printReport,
+  selectionOf,
+  withAccountOptions,
+  withSelectionOptions,
+} from "./account-options";
+import type { Subcommand } from "./command";
+
+interface Options extends GroupOptions {
+  readonly yes?: boolean;
+}
+
+export const command: Subcommand<Options> = {
+  summary: "bring running volumes up to their template's size, IOPS, throughput and type",
+  description:
+    "A changed template reaches only new instances. This modifies the running ones' volumes in place. It never shrinks " +
+    "one, and leaves slots' persistent volumes to Terraform. Without --yes it only prints its plan and the added cost. " +
+    "Exits 1 when there is a plan to confirm, or a volume has to wait for an earlier modification.",
+  examples: ["ivol resize --cluster prod", "ivol resize --cluster prod --group db --yes"],
+  configure: (declared) =>
+    withAccountOptions(withSelectionOptions(declared).option("--yes", "carry out the plan"), RESIZING_VIEWS),
+  async run(_, options, io) {
+    const selection = selectionOf(options);
+    const report = await inRegions(options, io, async (regions) => {
+      const plan = await planResizing(await survey(regions, selection, true));
+      // A size can't be taken back, so nothing is changed on a partial plan.
+      return options.yes && !plan.partial ? applyResizing(plan, regions, (text) => io.remark(text)) : plan;
+    });
+    return printReport(report, RESIZING_VIEWS, leavesWork(report), options, io);
+  },
+};

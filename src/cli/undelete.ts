@@ -1,0 +1,45 @@
+import { UNDELETION_VIEWS } from "../account/undelete/report";
+import { applyUndeletion, planUndeletion } from "../account/undelete/undelete";
+import { VOLUME_ID } from "../aws/identifiers";
+import { UserError } from "../text/user-error";
+import { type AccountOptions, inRegions, nonEmpty, printReport, withAccountOptions } from "./account-options";
+import type { Subcommand } from "./command";
+import { readSavedAudit } from "./evidence-options";
+
+interface Options extends AccountOptions {
+  readonly since?: string;
+  readonly yes?: boolean;
+}
+
+export const command: Subcommand<Options> = {
+  summary: "list the Recycle Bin, or take deleted volumes back out of it",
+  description:
+    "With no id, lists the volumes that a rule such as a group's `undelete` has kept. With ids and --yes, restores " +
+    "them, and says how to put each into a slot. Exits 1 when there is a plan to confirm.",
+  examples: ["ivol undelete --since audit.json", "ivol undelete vol-0123456789abcdef0 --yes"],
+  configure(declared) {
+    declared
+      .argument("[volume-id...]", "the volumes to restore")
+      .option("--since <file>", "a saved audit, which knows whose the volumes were", nonEmpty)
+      .option("--yes", "carry out the plan");
+    return withAccountOptions(declared, UNDELETION_VIEWS);
+  },
+  async run(ids, options, io) {
+    const malformed = ids.find((id) => !VOLUME_ID.test(id));
+    if (malformed !== undefined) throw new UserError(`"${malformed}" is not a volume id like vol-0123456789abcdef0.`);
+    if (options.yes && ids.length === 0)
+      throw new UserError("Name the volumes to restore. `ivol undelete` lists them.");
+    const saved = options.since === undefined ? undefined : await readSavedAudit(options.since, io);
+    const report = await inRegions({ ...options, region: options.region ?? saved?.regions }, io, async (regions) => {
+      const plan = await planUndeletion(regions, [...new Set(ids)], saved);
+      return options.yes ? applyUndeletion(plan, regions, (text) => io.remark(text)) : plan;
+    });
+    return printReport(
+      report,
+      UNDELETION_VIEWS,
+      report.volumes.some(({ outcome }) => outcome === "planned"),
+      options,
+      io,
+    );
+  },
+};

@@ -1,0 +1,179 @@
+import { readFileSync } from "node:fs";
+import { ivol } from "../../testbed/cli";
+import { scratchFile } from "../../testbed/files";
+import { badReply, daysAgo, usePagingServer } from "../../testbed/paging";
+import { database, flowed } from "../clusters";
+import { outdatedSlots } from "./slots";
+
+jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
+
+const aws = usePagingServer();
+const TERMINATE = "TerminateInstanceInAutoScalingGroup";
+const ROLL = ["roll", "--cluster", "prod", "--group", "db"];
+const roll = (...flags: string[]) => ivol([...ROLL, "--format", "json", ...flags]);
+const summary = ({ code, json }) => [code, ...json.slots.map(({ slot, outcome }) => `${slot} ${outcome}`)];
+const ALL_REPLACED = [0, "a replaced", "b replaced", "c replaced"];
+
+test("without --yes it shows its plan and changes nothing", async () => {
+  outdatedSlots(aws);
+  const { code, stdout } = await ivol(ROLL);
+  expect(flowed(stdout)).toContain("This would replace 3 slots' instances, one at a time. Nothing was changed");
+  expect([code, aws.changes]).toEqual([1, []]);
+});
+
+test.each([
+  ["that report their state", undefined],
+  ["of the release, with no state tag", {}],
+])("three slots %s are replaced with never two down, and then nothing is left to do", async (_, tags) => {
+  const fleet = outdatedSlots(aws, tags);
+  const old = fleet.slots.map(({ instance }) => instance.id);
+  const run = await roll("--yes");
+  expect(summary(run)).toEqual(ALL_REPLACED);
+  expect(run.json.slots).toMatchObject(
+    fleet.slots.map(({ instance }, at) => ({ instanceId: old[at], newInstanceId: instance.id })),
+  );
+  expect([fleet.ended, fleet.mostDown]).toEqual([["a", "b", "c"], 1]);
+  expect(run.stderr).toContain("waiting for slot b (not attached: /dev/xvdd)");
+  expect(summary(await roll("--yes"))).toEqual([0, "a current", "b current", "c current"]);
+});
+
+test("it stops at a slot that fails, and replaces that one first once the template is mended", async () => {
+  const fleet = outdatedSlots(aws);
+  const ready = fleet.finish;
+  fleet.finish = (slot) => (slot.name === "b" ? (slot.instance.tags["ivol:status"] = "failed: no xfs") : ready(slot));
+  const run = await roll("--yes");
+  expect(summary(run)).toEqual([2, "a replaced", "b failed", "c planned"]);
+  expect(run.stderr).toContain("Slot b is down: no xfs.");
+  expect((await roll("--yes")).json.holds).toEqual(["Slot b is down: no xfs."]);
+  expect(fleet.ended).toEqual(["a", "b"]);
+
+  fleet.finish = ready;
+  fleet.slots[1]!.instance.tags["aws:ec2launchtemplate:version"] = "1";
+  expect(summary(await roll("--yes"))).toEqual([0, "b replaced", "c replaced", "a current"]);
+  expect(fleet.mostDown).toBe(1);
+});
+
+test("interrupted in any of its waits, a second run finishes, and ends each instance once", async () => {
+  const sleep = jest.spyOn(jest.requireMock("node:timers/promises"), "setTimeout");
+  outdatedSlots(aws);
+  await roll("--yes");
+  const waits = sleep.mock.calls.length;
+  expect(waits).toBeGreaterThan(9);
+  for (let cut = 0; cut < waits; cut++) {
+    aws.reset();
+    const fleet = outdatedSlots(aws);
+    for (let wait = 0; wait < cut; wait++) sleep.mockResolvedValueOnce(undefined);
+    sleep.mockRejectedValueOnce(new Error("interrupted"));
+    expect((await roll("--yes")).stderr).toContain("interrupted");
+    const { code } = await roll("--yes");
+    expect([cut, code, fleet.ended, fleet.mostDown]).toEqual([cut, 0, ["a", "b", "c"], 1]);
+  }
+});
+
+test.each<[string, (slots) => unknown]>([
+  ["Slot c is down: no instance was launched.", ([, , c]) => aws.region().terminate(c.instance)],
+  [
+    "Slot b is down: not attached: /dev/xvdd.",
+    (slots) => slots.slice(0, 2).map(({ volume }) => delete volume.attachment),
+  ],
+  [
+    "Slot b is down: the instance is stopped.",
+    (slots) => slots.slice(0, 2).map(({ instance }) => (instance.state = "stopped")),
+  ],
+  ["Slot c would lose /dev/xvda.", ([, , c]) => delete c.group.tags["ivol:disposable"]],
+  ["Slot b would lose /dev/xvdd.", ([, b]) => (b.volume.attachment.deleted = true)],
+  ["is protected from scale-in", ([, b]) => (b.instance.protected = true)],
+  ["has suspended Launch", ([, b]) => (b.group.suspended = ["AZRebalance", "Launch"])],
+])("it does not start: %s", async (hold, spoil) => {
+  spoil(outdatedSlots(aws).slots);
+  const { code, json } = await roll("--yes");
+  expect([code, json.holds, aws.changes]).toEqual([1, [expect.stringContaining(hold)], []]);
+});
+
+test("the advice on a volume that would be lost lifts the hold, and the plan says what is left behind", async () => {
+  const { instance } = outdatedSlots(aws).slots[1]!;
+  const extra = aws
+    .region()
+    .volume({}, { attachment: { instanceId: instance.id, device: "/dev/xvde", deleted: true } });
+  const [, advice] = /`ivol (.*)`/.exec((await roll()).json.holds[0])!;
+  expect((await ivol(advice!.split(" "))).code).toBe(0);
+  const run = await roll("--yes");
+  expect(summary(run)).toEqual(ALL_REPLACED);
+  expect(run.json.notes).toContain("Slot b leaves /dev/xvde behind, retained and billed, and starts blank there.");
+  expect(aws.region().volumes).toContain(extra);
+});
+
+test("a paused slot is skipped, and does not count as down", async () => {
+  const fleet = outdatedSlots(aws);
+  fleet.slots[1]!.group.desired = 0;
+  aws.region().terminate(fleet.slots[1]!.instance);
+  expect(summary(await roll("--yes"))).toEqual([0, "a replaced", "c replaced", "b paused"]);
+});
+
+test.each<[string, (slot, slots) => unknown]>([
+  ["--timeout ended the wait for slot a \\(i-\\w+ has no", (a) => delete a.instance.tags["ivol:status"]],
+  ["Slot a is down: stuck", (a) => (a.instance.launched = daysAgo(1))],
+  [
+    "does not have vol-",
+    (a) => {
+      a.instance.tags["ivol:status"] = "ready";
+      aws.region().volume({}, { attachment: a.volume.attachment });
+      delete a.volume.attachment;
+    },
+  ],
+  [
+    "Slot c is down: disk error",
+    (a, [, , c]) =>
+      ([a.instance.tags["ivol:status"], c.instance.tags["ivol:status"]] = ["ready", "failed: disk error"]),
+  ],
+])("it ends no second instance after: %s", async (failure, finish) => {
+  const fleet = outdatedSlots(aws);
+  fleet.finish = (slot) => finish(slot, fleet.slots);
+  const { code, stderr } = await roll("--yes");
+  expect([code, fleet.ended, stderr]).toEqual([2, ["a"], expect.stringMatching(failure)]);
+});
+
+test("the check runs before the first slot and after each, until it passes", async () => {
+  outdatedSlots(aws);
+  const log = scratchFile("log", "");
+  const everySecondTime = `echo "[$IVOL_SLOT]" >> ${log}; test $(($(wc -l < ${log}) % 2)) = 0`;
+  expect(summary(await roll("--yes", "--check", everySecondTime))).toEqual(ALL_REPLACED);
+  expect(flowed(readFileSync(log, "utf8"))).toBe("[] [] [a] [a] [b] [b] [c] [c] ");
+});
+
+test("a check that never passes stops the roll, and the next run too", async () => {
+  const fleet = outdatedSlots(aws);
+  const flag = scratchFile("behind", "");
+  const check = [
+    "--yes",
+    "--timeout",
+    "1m",
+    "--check",
+    `echo "$IVOL_SLOT" | tr -d '\\n' >> ${flag}; echo lagging >&2; test ! -s ${flag}`,
+  ];
+  const first = await roll(...check);
+  expect(summary(first)).toEqual([2, "a failed", "b planned", "c planned"]);
+  expect(first.stderr).toContain("the check to pass (exit 1: lagging)");
+  expect([(await roll(...check)).code, fleet.ended]).toEqual([2, ["a"]]);
+});
+
+test("a refused termination stops it, and a listing that fails for a while does not", async () => {
+  const fleet = outdatedSlots(aws);
+  aws.before("DescribeInstances", (_, count) => (count % 4 === 0 ? badReply("")() : undefined));
+  aws.refuse(TERMINATE, "AccessDenied", () => fleet.ended.length === 2);
+  expect(summary(await roll("--yes"))).toEqual([2, "a replaced", "b replaced", "c failed"]);
+});
+
+test("a partial plan is not carried out", async () => {
+  outdatedSlots(aws);
+  aws.refuse("DescribeLaunchTemplateVersions", "UnauthorizedOperation");
+  expect([(await roll("--yes")).code, aws.changes]).toEqual([2, []]);
+});
+
+test("a group with no slots, and the Auto Scaling group of one slot, are refused", async () => {
+  database(aws.region());
+  expect((await roll()).stderr).toContain("has no slots");
+  outdatedSlots(aws);
+  const { code, stderr } = await ivol(["roll", "--cluster", "prod", "--group", "db-a.prod", "--yes"]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("--group db.")]);
+});
