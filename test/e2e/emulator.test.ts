@@ -147,3 +147,37 @@ test("a volume grows but never shrinks, and its snapshot keeps the old size", as
   const { Snapshots } = await aws.ec2.send(new ec2.DescribeSnapshotsCommand({ OwnerIds: ["self"] }));
   expect(Snapshots).toMatchObject([{ VolumeId, VolumeSize: 10 }]);
 });
+
+test("a volume with one of a rule's tags goes to the Recycle Bin with its instance, and comes back with its tags", async () => {
+  const rule = (RetentionPeriodValue: number) => ({
+    ResourceType: "EBS_VOLUME",
+    RetentionPeriod: { RetentionPeriodValue, RetentionPeriodUnit: "DAYS" },
+    ResourceTags: ["binned", "other"].map((ResourceTagValue) => ({ ResourceTagKey: "from", ResourceTagValue })),
+  });
+  await expect(aws.rest("rbin", "POST", "/rules", rule(8))).rejects.toThrow("at most 7 days");
+  await expect(aws.rest("rbin", "POST", "/rules", { ...rule(1), ResourceType: "DISK" })).rejects.toThrow("DISK");
+  await aws.rest("rbin", "POST", "/rules", rule(3));
+  for (const name of ["binned", "lost"]) {
+    await launch(name, { LaunchTemplate: { LaunchTemplateName: await template(name), Version: "2" } });
+    await aws.autoScaling.send(
+      new scaling.DeleteAutoScalingGroupCommand({ AutoScalingGroupName: name, ForceDelete: true }),
+    );
+  }
+  const bin = async () => (await aws.ec2.send(new ec2.ListVolumesInRecycleBinCommand({}))).Volumes ?? [];
+  expect(await bin()).toMatchObject([{ Size: 50, AvailabilityZone: "us-east-1a" }]);
+  const { VolumeId, RecycleBinEnterTime, RecycleBinExitTime } = (await bin())[0]!;
+  expect(+RecycleBinExitTime! - +RecycleBinEnterTime!).toBe(3 * 86_400_000);
+
+  await aws.ec2.send(new ec2.RestoreVolumeFromRecycleBinCommand({ VolumeId }));
+  const { Volumes } = await aws.ec2.send(new ec2.DescribeVolumesCommand({ VolumeIds: [VolumeId!] }));
+  expect(Volumes).toMatchObject([{ State: "available", Tags: [{ Key: "from", Value: "binned" }] }]);
+  expect(await bin()).toEqual([]);
+});
+
+test("a group remembers when it launched an instance", async () => {
+  const before = new Date();
+  await launch("history", { LaunchTemplate: { LaunchTemplateName: await template("history") } });
+  const command = new scaling.DescribeScalingActivitiesCommand({ AutoScalingGroupName: "history" });
+  const { Activities = [] } = await aws.autoScaling.send(command);
+  expect(Activities.map(({ StartTime }) => +StartTime! >= +before - 1000)).toEqual([true]);
+});

@@ -1,7 +1,8 @@
 """Runs moto, corrected where it differs from AWS in ways that matter to volumes.
 
 Each patch says what AWS does. test/e2e/emulator.test.ts holds moto to it, and iam/ enforces IAM. Still not AWS: every
-change takes effect at once, and sizes, IOPS and device names are not checked.
+change takes effect at once, and sizes, IOPS and device names are not checked. The files that it imports from
+this folder add what moto lacks.
 """
 
 import copy
@@ -9,6 +10,9 @@ import functools
 import threading
 import uuid
 
+import lifecycle_manager
+import recycle_bin
+import snapshot_sets
 from iam.enforcement import enforce
 from moto.autoscaling import models as autoscaling
 from moto.autoscaling.responses import AutoScalingResponse
@@ -24,35 +28,19 @@ from moto.ec2.responses.instances import InstanceResponse
 from moto.ec2.utils import convert_tag_spec, parse_user_data
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from moto.server import main
+from patching import is_true, patch
+from rest_json import serve
 
 IMAGE_ROOT = {"VolumeSize": 8, "VolumeType": "gp2", "DeleteOnTermination": True}
 ENABLED_REGIONS = ("us-east-1", "eu-west-1")
 ONE_AT_A_TIME = threading.RLock()
 
 
-def patch(owner):
-    """Replaces the owner's method or property of the same name. The patch gets moto's own as its first argument."""
-
-    def install(correction):
-        original = getattr(owner, correction.__name__, None)
-        if isinstance(original, property):
-            replacement = property(lambda self: correction(original.fget, self))
-        else:
-            replacement = lambda *args, **kwargs: correction(original, *args, **kwargs)
-        setattr(owner, correction.__name__, replacement)
-
-    return install
-
-
-def is_true(value):
-    return str(value).lower() == "true"
-
-
 @patch(DomainDispatcherApplication)
 def __call__(original, dispatcher, *args):
     """Calls pass through IAM, and may come side by side. moto's tables have no locks."""
     with ONE_AT_A_TIME:
-        return enforce(functools.partial(original, dispatcher), *args)
+        return enforce(functools.partial(serve, functools.partial(original, dispatcher)), *args)
 
 
 @patch(RegionsAndZonesBackend)

@@ -73,6 +73,17 @@ export async function startEmulator() {
   const settings = { endpoint, region: REGION, credentials: { accessKeyId: "testing", secretAccessKey: "testing" } };
   const ec2 = new EC2Client(settings);
   const autoScaling = new AutoScalingClient(settings);
+  /** Calls Data Lifecycle Manager or the Recycle Bin as the administrator. */
+  async function rest(service: "dlm" | "rbin", method: string, path: string, body?: object) {
+    const authorization = `AWS4-HMAC-SHA256 Credential=testing/20000101/${REGION}/${service}/aws4_request`;
+    const headers = { authorization, "content-type": "application/json" };
+    const answer = await fetch(endpoint + path, { method, headers, body: JSON.stringify(body) });
+    const text = await answer.text();
+    if (!answer.ok) throw new Error(`${service} ${method} ${path} failed: ${text}`);
+    return text ? JSON.parse(text) : undefined;
+  }
+  /** Runs each backup policy once, as if it were this time. */
+  const runPolicies = (at = new Date()) => rest("dlm", "POST", "/testbed/run", { at });
   const stop = async () => {
     ec2.destroy();
     autoScaling.destroy();
@@ -84,7 +95,7 @@ export async function startEmulator() {
     const subnets = Subnets.toSorted((a, b) => a.AvailabilityZone!.localeCompare(b.AvailabilityZone!)).map(
       (subnet) => subnet.SubnetId!,
     );
-    return { endpoint, env, ec2, autoScaling, iam, subnets, log: server.log, stop };
+    return { endpoint, env, ec2, autoScaling, iam, subnets, rest, runPolicies, log: server.log, stop };
   } catch (error) {
     await stop();
     throw new Error(`The emulator did not start:\n${server.log()}`, { cause: error });

@@ -87,11 +87,28 @@ def create_snapshot(call):
     return [call.about(call.parameters["VolumeId"]), call.about("snap-new", tags), *([tagging] if tags else [])]
 
 
+def create_snapshots(call):
+    """The instance, each of its volumes and the new snapshots."""
+    instance = ec2_backends[call.account][call.region].get_instance(call.parameters["InstanceSpecification.InstanceId"])
+    tags = call.request_tags(r"TagSpecification\.\d+\.Tag")
+    tagging = call.about("snap-new", {**tags, "ec2:CreateAction": "CreateSnapshots"}, "ec2:CreateTags")
+    sources = [instance.id, *(mapping.volume_id for mapping in instance.block_device_mapping.values())]
+    return [*map(call.about, sources), call.about("snap-new", tags), *([tagging] if tags else [])]
+
+
+def on_policy(call):
+    return [AccessCheck(call.action, f"arn:aws:dlm:{call.region}:{call.account}:policy/{call.parameters['policyId']}", {})]
+
+
 ACTIONS = {
     "autoscaling:DescribeAutoScalingGroups": on_no_resource,
     "autoscaling:DescribeLaunchConfigurations": on_no_resource,
+    "autoscaling:DescribeScalingActivities": on_no_resource,
+    "dlm:GetLifecyclePolicies": on_no_resource,
+    "dlm:GetLifecyclePolicy": on_policy,
     "ec2:AttachVolume": on("VolumeId", "InstanceId"),
     "ec2:CreateSnapshot": create_snapshot,
+    "ec2:CreateSnapshots": create_snapshots,
     "ec2:CreateTags": on_tags,
     "ec2:DeleteSnapshot": on("SnapshotId"),
     "ec2:DeleteTags": on_tags,
@@ -103,6 +120,8 @@ ACTIONS = {
     "ec2:DescribeSnapshots": on_no_resource,
     "ec2:DescribeVolumes": on_no_resource,
     "ec2:DetachVolume": on("VolumeId", "InstanceId"),
+    "ec2:ListVolumesInRecycleBin": on_no_resource,
     "ec2:ModifyInstanceAttribute": on("InstanceId", r"BlockDeviceMapping\.\d+\.Ebs\.VolumeId"),
+    "ec2:RestoreVolumeFromRecycleBin": on("VolumeId"),
     "sts:GetCallerIdentity": needs_no_right,
 }

@@ -19,6 +19,7 @@ from moto.core import DEFAULT_ACCOUNT_ID
 from moto.ec2.models import ec2_backends
 from moto.iam.models import get_account_id_from, iam_backends
 from moto.sts.models import sts_backends
+from rest_json import SERVICES, route
 from werkzeug import Request, Response
 
 from .actions import ACTIONS, CONDITION_KEYS, Call
@@ -40,6 +41,9 @@ def enforce(application, environ, start_response):
 
     environ["wsgi.input"] = io.BytesIO(request.get_data())
     parameters = request.values.to_dict()
+    if service in SERVICES:
+        operation, labels = route(service, request)
+        parameters = {"Action": operation.name, **labels} if operation else {}
     call = Call(f"{service}:{parameters.get('Action', request.path)}", role.account_id, region, parameters)
     verdicts = judge(call, role)
     with open(os.environ["IVOL_IAM_RECORD"], "a") as record:
@@ -113,6 +117,8 @@ def evaluator():
 
 def error(service, status, code, message):
     """EC2 wraps an error in its own way."""
+    if service in SERVICES:
+        return Response(json.dumps({"Message": message}), status, {"x-amzn-ErrorType": f"{code}Exception"})
     xml = f"<Error><Code>{code}</Code><Message>{escape(message)}</Message></Error>"
     wrapper = "<Response><Errors>{}</Errors></Response>" if service == "ec2" else "<ErrorResponse>{}</ErrorResponse>"
     return Response(wrapper.format(xml), status, mimetype="text/xml")
