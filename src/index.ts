@@ -13,7 +13,8 @@ export type {
   VolumeSetSpec,
 } from "./spec/disks/types";
 export type { Resolvable } from "./spec/field-kinds";
-export type { InstanceGroupSpec } from "./spec/group";
+export type { ExportedSpec as InstanceGroupSpec } from "./spec/group";
+export type { EksOptions, Taint } from "./spec/instances/eks";
 export type {
   IamOptions,
   InstanceMetadata,

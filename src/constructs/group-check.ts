@@ -2,6 +2,7 @@ import { checkSpec } from "../spec/check";
 import { checkDeployable } from "../spec/deployable";
 import { CLUSTER_NAME, type Group, GROUP_NAME, type InstanceGroupSpec } from "../spec/group";
 import { error, hasErrors, type Problem } from "../spec/problem";
+import { nodeGroupNameProblems } from "../spec/rules/node-group";
 import { checkShape } from "../spec/shape";
 import { isToken } from "./tokens";
 
@@ -14,6 +15,7 @@ export function checkProps({ name, cluster, spec }: Group): Problem[] {
   return [
     ...checkShape(GROUP_NAME, name, ["name"], isToken).problems,
     ...(cluster === undefined ? [] : checkShape(CLUSTER_NAME, cluster, ["cluster"], isToken).problems),
+    ...nodeGroupNameProblems({ name, cluster, spec }, isToken),
     ...specProblems,
     ...checkDeployable({ name, cluster, spec }, isToken),
     ...(isWellFormed ? persistentDeviceTokens(spec) : []),

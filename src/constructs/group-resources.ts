@@ -11,15 +11,17 @@ import { declareProfile, type Profile } from "./instance-profile";
 import { lookUpImage, subnetId } from "./lookups";
 import { declareSlotVolumes, type PersistentDisk } from "./slot-volumes";
 import { type Tags, withCloudLabels } from "./tags";
-import { type ScalingResources, targetOf } from "./targets/target";
+import { type Launcher, type ScalingResources, targetOf } from "./targets/target";
 import { isToken } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
+
+type SiteResources = Launcher & Pick<ScalingResources, "volumes">;
 
 export interface GroupResources {
   readonly profile: Profile;
   readonly policy?: string;
   /** By slot. A group without slots has one entry, under `undefined`. */
-  readonly scaling: ReadonlyMap<string | undefined, ScalingResources>;
+  readonly scaling: ReadonlyMap<string | undefined, SiteResources>;
 }
 
 /** Where one Auto Scaling group runs, and how large it is. */
@@ -55,16 +57,17 @@ export function declareGroup(
   const policy = sites.some((site) => site.userData.hasScript)
     ? guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes, keys: [...keys.values()] })
     : undefined;
-  const profile = declareProfile(declarer, { name, iam: spec.iam, policy, tags: ownershipTags(cluster, name) });
-  const image = lookUpImage(declarer, spec.image as string);
+  const profile = declareProfile(declarer, { name, spec, policy, tags: ownershipTags(cluster, name) });
+  const image = lookUpImage(declarer, spec.image);
 
-  const scaling = sites.map((site): [string | undefined, ScalingResources] => {
+  const scaling = sites.map((site): [string | undefined, SiteResources] => {
     const precondition = site.disks.flatMap((disk) => disk.checks);
     const resources = targetOf(spec)(site.declarer, {
       spec,
+      cluster,
       label: site.label,
       image,
-      profileName: profile.name,
+      profile,
       tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
       userData: inBase64(site.declarer, site.userData.text),
       slot: site.slot?.name,

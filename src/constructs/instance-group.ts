@@ -1,4 +1,5 @@
 import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
@@ -7,18 +8,19 @@ import { type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import type { ManifestGroup } from "../manifest/groups";
 import type { Resolvable, Suggested } from "../spec/field-kinds";
-import { CLUSTER_NAME, GROUP_SPEC, type InstanceGroupSpec } from "../spec/group";
+import { CLUSTER_NAME, type ExportedSpec, type Group, GROUP_SPEC } from "../spec/group";
+import type { LaunchKind, ScalingGroupKind } from "../spec/instances/launch-kinds";
 import { error, type Problem } from "../spec/problem";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
-import { declareGroup } from "./group-resources";
+import { declareGroup, type GroupResources } from "./group-resources";
 import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
 import type { ScalingResources } from "./targets/target";
 import { typedTokens } from "./tokens";
 
-export interface InstanceGroupProps extends InstanceGroupSpec {
+export interface InstanceGroupProps<Launch extends LaunchKind = ScalingGroupKind> extends ExportedSpec<Launch> {
   /**
    * The cluster's name. It goes into the tags by which `ivol audit` finds the group's volumes, and into the Auto Scaling
    * group's name, so changing it replaces the group and its instances.
@@ -37,7 +39,7 @@ export interface InstanceGroupProps extends InstanceGroupSpec {
 }
 
 /** Values that replace a manifest's, field by field. Unlike the manifest's, they may be Terraform tokens. */
-export interface ManifestOverrides extends InstanceGroupSpec {
+export interface ManifestOverrides<Launch extends LaunchKind = ScalingGroupKind> extends ExportedSpec<Launch> {
   /**
    * The cluster's name.
    * @default - the manifest's
@@ -60,20 +62,17 @@ type Unchecked<Props> = Props extends string
     ? Props
     : { [Name in keyof Props]: Unchecked<Props[Name]> };
 
+type Overrides = Unchecked<ManifestOverrides<LaunchKind>>;
+
 /** For props that were read from a manifest, the way back to its lines. */
 const origins = new WeakMap<object, Locate>();
 
 const groupsByStack = new WeakMap<TerraformStack, Map<string, InstanceGroup>>();
 
-/** An Auto Scaling group with its EBS volumes, and the user data that prepares them. */
+/** An Auto Scaling group or a managed node group with its EBS volumes, and the user data that prepares them. */
 export class InstanceGroup extends Construct {
   /** The group called `id` in a manifest file or folder, or its only group. */
-  static fromManifest(
-    scope: Construct,
-    id: string,
-    path: string,
-    overrides: Unchecked<ManifestOverrides> = {},
-  ): InstanceGroup {
+  static fromManifest(scope: Construct, id: string, path: string, overrides: Overrides = {}): InstanceGroup {
     const groups = readGroups(scope, path);
     const chosen = groups.length === 1 ? groups : groups.filter((group) => group.name === id);
     if (chosen.length === 1 && chosen[0] !== undefined) return fromManifestGroup(scope, id, chosen[0], overrides);
@@ -83,13 +82,15 @@ export class InstanceGroup extends Construct {
     );
   }
 
-  /** Every group in a manifest file or folder, each with its name as its id. */
+  /** Every group in a manifest file or folder, each with its name as its id. A function gives each its own overrides. */
   static allFromManifest(
     scope: Construct,
     path: string,
-    overrides: Unchecked<ManifestOverrides> = {},
+    overrides: Overrides | ((group: Group) => Overrides) = {},
   ): InstanceGroup[] {
-    return readGroups(scope, path).map((group) => fromManifestGroup(scope, group.name, group, overrides));
+    return readGroups(scope, path).map((group) =>
+      fromManifestGroup(scope, group.name, group, typeof overrides === "function" ? overrides(group) : overrides),
+    );
   }
 
   readonly name: string;
@@ -98,18 +99,20 @@ export class InstanceGroup extends Construct {
   readonly launchTemplate?: LaunchTemplate;
   /** Present only under `launch: "LaunchConfiguration"`, without slots. */
   readonly launchConfiguration?: LaunchConfiguration;
-  /** Absent with `iam.profile`. */
+  /** Present only under `launch: "EksNodeGroup"`. */
+  readonly nodeGroup?: EksNodeGroup;
+  /** Absent with `iam.profile` or `eks.nodeRole`. */
   readonly role?: IamRole;
-  /** Absent with `iam.profile`. */
+  /** Absent with `iam.profile`, and in a node group, where EKS makes it. */
   readonly instanceProfile?: IamInstanceProfile;
   /** The IAM policy that the guest bootstrap needs, in JSON, to attach to a role of your own. Absent if it needs none. */
   readonly guestPolicy?: string;
 
-  private readonly scaling: ReadonlyMap<string | undefined, ScalingResources>;
+  private readonly scaling: GroupResources["scaling"];
 
-  constructor(scope: Construct, id: string, props: Unchecked<InstanceGroupProps>) {
+  constructor(scope: Construct, id: string, props: Unchecked<InstanceGroupProps<LaunchKind>>) {
     super(scope, id);
-    const { name = id, cluster, provider, ...spec } = props as InstanceGroupProps;
+    const { name = id, cluster, provider, ...spec } = props as InstanceGroupProps<LaunchKind>;
     const locate = origins.get(props) ?? inConstruct(this);
     const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
     report([...checkProps({ name, cluster, spec }), ...this.claimName(name)]);
@@ -120,6 +123,7 @@ export class InstanceGroup extends Construct {
     this.cluster = group.cluster;
     this.launchTemplate = scaling.get(undefined)?.launchTemplate;
     this.launchConfiguration = scaling.get(undefined)?.launchConfiguration;
+    this.nodeGroup = scaling.get(undefined)?.nodeGroup;
     this.role = profile.role;
     this.instanceProfile = profile.instanceProfile;
     this.guestPolicy = policy;
@@ -128,16 +132,16 @@ export class InstanceGroup extends Construct {
 
   /** The Auto Scaling group. With slots there is one for each: use {@link slot}. */
   get autoScalingGroup(): AutoscalingGroup {
-    const whole = this.scaling.get(undefined);
-    if (whole === undefined)
-      throw new UserError(`${this.name} has an Auto Scaling group for each slot. Use slot(name).`);
-    return whole.autoScalingGroup;
+    const whole = this.scaling.get(undefined)?.autoScalingGroup;
+    if (whole !== undefined) return whole;
+    if (this.nodeGroup) throw new UserError(`EKS makes the Auto Scaling group of ${this.name}. Use nodeGroup.`);
+    throw new UserError(`${this.name} has an Auto Scaling group for each slot. Use slot(name).`);
   }
 
   /** The resources of one slot. */
   slot(name: string): ScalingResources {
     const found = this.scaling.get(name);
-    if (found !== undefined) return found;
+    if (found?.autoScalingGroup !== undefined) return { ...found, autoScalingGroup: found.autoScalingGroup };
     const names = [...this.scaling.keys()].filter((each) => each !== undefined);
     throw new UserError(`${this.name} has no slot ${name}. Its slots are: ${names.join(", ") || "none"}.`);
   }
@@ -159,10 +163,10 @@ export function fromManifestGroup(
   scope: Construct,
   id: string,
   group: ManifestGroup,
-  overrides: Unchecked<ManifestOverrides>,
+  overrides: Overrides,
 ): InstanceGroup {
   const given = Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
-  const props: InstanceGroupProps = { name: group.name, cluster: group.cluster as string, ...group.spec, ...given };
+  const props = { name: group.name, cluster: group.cluster as string, ...group.spec, ...given };
   origins.set(props, (problem) =>
     Object.hasOwn(given, problem.path[0] ?? "") ? inConstruct(scope)(problem) : group.locate(problem),
   );

@@ -1,15 +1,20 @@
+import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Fn, type ITerraformDependable, TerraformCount, Token } from "cdktf";
-import type { IamOptions } from "../spec/instances/types";
+import { NODE_POLICIES } from "../aws/eks";
+import type { InstanceGroupSpec } from "../spec/group";
+import { isNodeGroup } from "../spec/instances/launch-kinds";
 import { Declarer, shortHash } from "./declarer";
 import type { Tags } from "./tags";
 import { isToken, literal } from "./tokens";
 
 export interface Profile {
-  readonly name: string;
+  /** A node group names its role instead. */
+  readonly name?: string;
+  readonly roleArn?: string;
   readonly role?: IamRole;
   readonly instanceProfile?: IamInstanceProfile;
   /** What must be in place before an instance boots. */
@@ -21,26 +26,61 @@ const TRUST_EC2 = JSON.stringify({
   Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }],
 });
 
+interface ProfileNeeds {
+  readonly name: string;
+  readonly spec: InstanceGroupSpec;
+  readonly policy?: string;
+  readonly tags: Tags;
+}
+
 /** The user's profile, or a new one whose role has `policy` and nothing that the user did not ask for. */
-export function declareProfile(
-  declarer: Declarer,
-  group: { readonly name: string; readonly iam?: IamOptions; readonly policy?: string; readonly tags: Tags },
-): Profile {
-  const { iam = {}, policy, tags } = group;
-  if (iam.profile !== undefined) {
+export function declareProfile(declarer: Declarer, group: ProfileNeeds): Profile {
+  if (isNodeGroup(group.spec)) return declareNodeRole(declarer, group);
+  const own = group.spec.iam?.profile;
+  if (own !== undefined) {
     // The last part of an ARN is the name, and a name has no slash.
-    const name = isToken(iam.profile) ? Fn.basename(iam.profile) : literal(iam.profile.replace(/^.*\//, ""));
-    return { name, rights: [] };
+    return { name: isToken(own) ? Fn.basename(own) : literal(own.replace(/^.*\//, "")), rights: [] };
   }
-  const namePrefix = `${group.name.slice(0, 32)}-`;
-  const permissionsBoundary = literal(iam.permissionsBoundary);
-  const role = declarer.declare(IamRole, { namePrefix, assumeRolePolicy: TRUST_EC2, permissionsBoundary, tags });
-  const instanceProfile = declarer.declare(IamInstanceProfile, { namePrefix, role: role.name });
-  const inline =
-    policy === undefined ? [] : [declarer.declare(IamRolePolicy, { name: "ivol-guest", role: role.name, policy })];
-  const rights = [...inline, ...attachPolicies(declarer, role.name, iam.managedPolicyArns)];
+  const { role, rights } = declareRole(declarer, group, group.spec.iam?.managedPolicyArns);
+  const instanceProfile = declarer.declare(IamInstanceProfile, { namePrefix: namePrefixOf(group), role: role.name });
   return { name: instanceProfile.name, role, instanceProfile, rights };
 }
+
+/** EKS makes a node group's profile, and lets its role into the cluster. */
+function declareNodeRole(declarer: Declarer, group: ProfileNeeds): Profile {
+  const { eks, iam } = group.spec;
+  if (eks?.nodeRole !== undefined) return { roleArn: literal(eks.nodeRole), rights: [] };
+  // Two attachments of one policy are one in IAM, and removing either would detach it.
+  const isOurs = (arn: string): boolean => NODE_POLICIES.some((name) => arn.endsWith(`:aws:policy/${name}`));
+  const others = iam?.managedPolicyArns?.filter((arn) => !isOurs(arn));
+  const { role, rights } = declareRole(declarer, group, others);
+  const { partition } = declarer.declare(DataAwsPartition, {});
+  const joining = NODE_POLICIES.map((name) =>
+    declarer
+      .within(name)
+      .declare(IamRolePolicyAttachment, { role: role.name, policyArn: `arn:${partition}:iam::aws:policy/${name}` }),
+  );
+  return { roleArn: role.arn, role, rights: [...rights, ...joining] };
+}
+
+function declareRole(
+  declarer: Declarer,
+  group: ProfileNeeds,
+  managedPolicyArns?: string[],
+): { role: IamRole; rights: ITerraformDependable[] } {
+  const { spec, policy, tags } = group;
+  const role = declarer.declare(IamRole, {
+    namePrefix: namePrefixOf(group),
+    assumeRolePolicy: TRUST_EC2,
+    permissionsBoundary: literal(spec.iam?.permissionsBoundary),
+    tags,
+  });
+  const inline =
+    policy === undefined ? [] : [declarer.declare(IamRolePolicy, { name: "ivol-guest", role: role.name, policy })];
+  return { role, rights: [...inline, ...attachPolicies(declarer, role.name, managedPolicyArns)] };
+}
+
+const namePrefixOf = ({ name }: ProfileNeeds): string => `${name.slice(0, 32)}-`;
 
 function attachPolicies(declarer: Declarer, role: string, arns: string[] = []): IamRolePolicyAttachment[] {
   const [known, deferred] = isToken(arns) ? [[], arns] : [arns.filter((arn) => !isToken(arn)), arns.filter(isToken)];

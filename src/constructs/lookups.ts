@@ -2,18 +2,21 @@ import { DataAwsAmi } from "@cdktf/provider-aws/lib/data-aws-ami";
 import { DataAwsKmsKey } from "@cdktf/provider-aws/lib/data-aws-kms-key";
 import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parameter";
 import { DataAwsSubnet } from "@cdktf/provider-aws/lib/data-aws-subnet";
+import { EKS_ROOT_DEVICE } from "../aws/eks";
 import { type ImageReference, parseImage } from "../aws/image";
 import { isSubnetId } from "../aws/subnets";
 import { type Declarer, shortHash } from "./declarer";
 import { isToken, literal } from "./tokens";
 
 export interface Image {
-  readonly id: string;
+  /** Absent where EKS chooses the image. */
+  readonly id?: string;
   readonly rootDevice: string;
 }
 
 /** Only the image knows its root's name, and a mapping with another name would silently add a second volume. */
-export function lookUpImage(declarer: Declarer, image: string): Image {
+export function lookUpImage(declarer: Declarer, image: string | undefined): Image {
+  if (image === undefined) return { rootDevice: EKS_ROOT_DEVICE };
   const reference: ImageReference =
     isToken(image) && /^(ami-)?\$\{[^/]*$/.test(image) ? { kind: "id", id: image } : parseImage(image);
   const argument = (name: string, value: string): string => declarer.within(`image_${name}`).indirect(literal(value));

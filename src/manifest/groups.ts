@@ -2,6 +2,7 @@ import type { Source } from "../input/read";
 import { checkSpec } from "../spec/check";
 import { CLUSTER_NAME, type Group, GROUP_NAME } from "../spec/group";
 import { error, hasErrors, type Problem } from "../spec/problem";
+import { nodeGroupNameProblems } from "../spec/rules/node-group";
 import { checkShape } from "../spec/shape";
 import type { Dialect, Draft } from "./dialect";
 import { DIALECTS } from "./dialects";
@@ -89,6 +90,7 @@ function checkDraft(draft: Draft): { group: ManifestGroup; problems: LocatedProb
   const problems = [
     ...(name === undefined ? [NO_NAME] : checkShape(GROUP_NAME, name, ["name"]).problems),
     ...(cluster === undefined ? [] : checkShape(CLUSTER_NAME, cluster, ["cluster"]).problems),
+    ...nodeGroupNameProblems({ name, cluster, spec } as Group),
     ...checkSpec(spec),
   ].map(locate);
   if (!hasErrors(problems) && JSON.stringify(spec).includes("{TfToken[")) problems.push(locate(TOKEN_MARKER));

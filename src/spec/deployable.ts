@@ -2,13 +2,16 @@ import { OWNER_ALIASES, parseImage } from "../aws/image";
 import { nearest } from "../text/suggest";
 import { quoted } from "../text/wording";
 import type { Group } from "./group";
+import { isNodeGroup } from "./instances/launch-kinds";
 import { error, type Problem } from "./problem";
 import type { IsToken } from "./shape";
 
 /** Rules that only `synth` and the constructs apply: a fragment can be checked and shown without meeting them. */
 export const DEPLOY_RULES = {
-  "needed-to-deploy": "A group has a cluster, an image, a machine type, and subnets or slots.",
+  "needed-to-deploy": "A group has a cluster, an image unless EKS chooses it, a machine type, and subnets or slots.",
   "image-owner": "An image's owner is an account id, `self`, `aws-marketplace`, or one of kops's aliases.",
+  "node-group-name":
+    "A managed node group's name has at most 63 characters, and neither it nor its cluster's has a dot.",
   "user-data": "The user data fits 16 KB, and a part that is itself multipart can be read.",
   "role-policy-size": "The role's policy can name all of a group's persistent volumes and keys, about 100.",
   "group-duplicate": "No two groups in a stack have the same name.",
@@ -24,7 +27,7 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
   };
   const first = (items: readonly unknown[] | undefined): unknown => (isToken(items) ? items : items?.[0]);
   need("cluster", cluster, "Set the label ivol.dev/cluster, or the prop. Its volumes are found again by that name.");
-  need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
+  if (!isNodeGroup(spec)) need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
   need(
     "machineType",
     spec.machineType ?? first(spec.mixedInstancesPolicy?.instances),

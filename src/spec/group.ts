@@ -2,11 +2,25 @@ import { DISKS } from "./disks/fields";
 import type { DiskSpec } from "./disks/types";
 import { object, text } from "./field-kinds";
 import { FORMS } from "./forms";
+import { EKS, type NodeGroupSettings } from "./instances/eks";
 import { INSTANCE_SETTINGS, PLACEMENT } from "./instances/fields";
+import type { LaunchKind, ScalingGroupKind } from "./instances/launch-kinds";
 import type { InstanceSettings, PlacementSpec } from "./instances/types";
 
 /** An instance group: the `spec` of a manifest, and the props of the construct. */
-export interface InstanceGroupSpec extends PlacementSpec, DiskSpec, InstanceSettings {}
+export interface InstanceGroupSpec extends PlacementSpec, DiskSpec, InstanceSettings, NodeGroupSettings {}
+
+/**
+ * The spec as the package exports it. Programs read `launch` and may switch over it, so a kind that they have not met
+ * is there only if they ask for it: `InstanceGroupSpec<"EksNodeGroup">`.
+ */
+export interface ExportedSpec<Launch extends LaunchKind = ScalingGroupKind> extends InstanceGroupSpec {
+  /**
+   * What launches the instances. AWS accounts made since October 2024 can't create a launch configuration.
+   * @default "LaunchTemplate"
+   */
+  readonly launch?: Launch;
+}
 
 /** A declared group, with its identity. */
 export interface Group {
@@ -28,4 +42,5 @@ export const GROUP_SPEC = object<InstanceGroupSpec>("An instance group.", {
   ...PLACEMENT,
   ...DISKS,
   ...INSTANCE_SETTINGS,
+  eks: EKS,
 });

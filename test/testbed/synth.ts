@@ -1,6 +1,7 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { InstanceGroup, type InstanceGroupProps } from "../../src";
+import type { LaunchKind } from "../../src/spec/instances/launch-kinds";
 import { scratch } from "./files";
 
 /** Enough to deploy on the emulator, once `subnets` names real ones. */
@@ -11,6 +12,8 @@ export const BASE_PROPS = {
   subnets: ["subnet-0a1b2c3d"],
 };
 
+type Props = Partial<InstanceGroupProps<LaunchKind>>;
+
 let outdir: string | undefined;
 
 export function newStack() {
@@ -20,7 +23,7 @@ export function newStack() {
 }
 
 /** Adds a group, with {@link BASE_PROPS} for what is not given. */
-export function addGroup(stack: TerraformStack, name: string, props: Partial<InstanceGroupProps> = {}) {
+export function addGroup(stack: TerraformStack, name: string, props: Props = {}) {
   return new InstanceGroup(stack, name, { ...BASE_PROPS, ...(props.slots && { subnets: undefined }), ...props });
 }
 
@@ -28,14 +31,14 @@ export function addGroup(stack: TerraformStack, name: string, props: Partial<Ins
 export const terraformOf = (stack: TerraformStack) => JSON.parse(JSON.stringify(stack.toTerraform()));
 
 /** The Terraform JSON of these groups, by name. Write it to a workspace as `main.tf.json`. */
-export function synthesize(groups: Record<string, Partial<InstanceGroupProps>>) {
+export function synthesize(groups: Record<string, Props>) {
   const stack = newStack();
   for (const [name, props] of Object.entries(groups)) addGroup(stack, name, props);
   return terraformOf(stack);
 }
 
 /** The user data of a group that has no token in it. With slots, apply it and ask EC2 for the instance's. */
-export function userDataOf(props: Partial<InstanceGroupProps>): string | undefined {
+export function userDataOf(props: Props): string | undefined {
   const { resource } = synthesize({ db: props });
   const encoded =
     resource.aws_launch_template?.ivol_db.user_data ?? resource.aws_launch_configuration?.ivol_db.user_data_base64;

@@ -16,10 +16,10 @@ export const target: Target = (declarer, blueprint) => {
   const devices = shortHash(volumes.map(({ device }) => (isToken(device) ? "token" : device)).join());
   const launchConfiguration = declarer.declare(LaunchConfiguration, {
     namePrefix: `${blueprint.label}-${devices}-`,
-    imageId: blueprint.image.id,
+    imageId: blueprint.image.id as string,
     instanceType: spec.machineType as string,
     keyName: literal(spec.sshKeyName),
-    iamInstanceProfile: blueprint.profileName,
+    iamInstanceProfile: blueprint.profile.name,
     metadataOptions: metadataOptions(spec),
     ebsOptimized: spec.rootVolumeOptimization,
     rootBlockDevice: blockDevice(rootVolume(spec)),

@@ -11,23 +11,38 @@ import { isToken, literal, literalList } from "../tokens";
 import { type Blueprint, metadataOptions, type Target } from "./target";
 
 export const target: Target = (declarer, blueprint) => {
-  const launchTemplate = declareLaunchTemplate(declarer, blueprint);
+  const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
+    instanceType: blueprint.spec.machineType,
+    securityGroups: literalList(blueprint.spec.additionalSecurityGroups),
+    tagged: ["volume"],
+  });
   const autoScalingGroup = declareScalingGroup(declarer, blueprint, launchSource(blueprint.spec, launchTemplate));
   return { launchTemplate, autoScalingGroup };
 };
 
-function declareLaunchTemplate(declarer: Declarer, blueprint: Blueprint): LaunchTemplate {
-  const { spec, image, tags } = blueprint;
+/** What in a template depends on who launches from it. */
+interface TemplateUse {
+  readonly instanceType: string | undefined;
+  readonly securityGroups: string[] | undefined;
+  /** The resource types that get the group's tags from the template. */
+  readonly tagged: readonly string[];
+}
+
+export function declareLaunchTemplate(
+  declarer: Declarer,
+  blueprint: Blueprint,
+  { instanceType, securityGroups, tagged }: TemplateUse,
+): LaunchTemplate {
+  const { spec, image, tags, profile } = blueprint;
   const volumes = [{ ...rootVolume(spec), device: image.rootDevice }, ...launchedVolumes(spec)];
   const postcondition = volumes.flatMap(refuseLeftoverFigures);
-  const securityGroups = literalList(spec.additionalSecurityGroups);
   const { associatePublicIp, rootVolumeOptimization, maxPrice } = spec;
   return declarer.declare(LaunchTemplate, {
     namePrefix: `${blueprint.label.slice(0, 90)}-`.padStart(3, "_"),
     imageId: image.id,
-    instanceType: spec.machineType,
+    instanceType,
     keyName: literal(spec.sshKeyName),
-    iamInstanceProfile: { name: blueprint.profileName },
+    iamInstanceProfile: profile.name === undefined ? undefined : { name: profile.name },
     metadataOptions: metadataOptions(spec),
     ebsOptimized: rootVolumeOptimization === undefined ? undefined : flagText(rootVolumeOptimization),
     blockDeviceMappings: volumes.map((volume) => blockDeviceMapping(declarer, volume)),
@@ -44,7 +59,7 @@ function declareLaunchTemplate(declarer: Declarer, blueprint: Blueprint): Launch
         ? undefined
         : { marketType: "spot", spotOptions: { maxPrice } },
     userData: blueprint.userData,
-    tagSpecifications: [{ resourceType: "volume", tags }],
+    tagSpecifications: tagged.map((resourceType) => ({ resourceType, tags })),
     tags,
     updateDefaultVersion: true,
     lifecycle: postcondition.length > 0 ? { postcondition } : undefined,

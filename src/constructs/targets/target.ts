@@ -1,21 +1,24 @@
 import type { AutoscalingGroup, AutoscalingGroupConfig } from "@cdktf/provider-aws/lib/autoscaling-group";
 import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
+import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
 import type { LaunchTemplate, LaunchTemplateMetadataOptions } from "@cdktf/provider-aws/lib/launch-template";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { INSTANCE_DEFAULTS } from "../../spec/instances/defaults";
 import { launchKindOf } from "../../spec/instances/launch-kinds";
 import { Declarer } from "../declarer";
+import type { Profile } from "../instance-profile";
 import type { Image } from "../lookups";
 import type { Tags } from "../tags";
 
 /** What one Auto Scaling group, of a whole group or of one slot, launches its instances with, and where. */
 export interface Blueprint {
   readonly spec: InstanceGroupSpec;
+  readonly cluster: string;
   /** The start of the template's or configuration's name in AWS. */
   readonly label: string;
   readonly image: Image;
-  readonly profileName: string;
+  readonly profile: Profile;
   /** In base64. */
   readonly userData?: string;
   readonly tags: Tags;
@@ -27,7 +30,12 @@ export interface Blueprint {
 }
 
 /** Declares what launches the instances of one launch kind. Each file in this folder exports one, as `target`. */
-export type Target = (declarer: Declarer, blueprint: Blueprint) => Omit<ScalingResources, "volumes">;
+export type Target = (declarer: Declarer, blueprint: Blueprint) => Launcher;
+
+/** An Auto Scaling group or a managed node group, and what it launches from. */
+export interface Launcher extends Partial<Omit<ScalingResources, "volumes">> {
+  readonly nodeGroup?: EksNodeGroup;
+}
 
 /** One Auto Scaling group and what belongs to it: a whole group, or one slot. */
 export interface ScalingResources {

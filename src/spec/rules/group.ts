@@ -3,6 +3,8 @@ import { TAG } from "../../aws/tags";
 import { quoted } from "../../text/wording";
 import type { InstanceGroupSpec } from "../group";
 import { groupSize } from "../instances/defaults";
+import { isNodeGroup } from "../instances/launch-kinds";
+import type { Path } from "../problem";
 import { ifKnown, isSet } from "../unknown-value";
 import { literal, matches, shown } from "./cel";
 import { COMPARES_VALUES, type Constraint, type JsonSchema, type Wording } from "./enforcement";
@@ -21,6 +23,14 @@ export function holdsData(spec: InstanceGroupSpec): boolean {
         ifKnown(() => !volume.persistent && (volume.deleteOnTermination ?? true) === true) !== true,
     )
   );
+}
+
+/** The field that makes the instances spot, if one does. */
+function spotSetting(spec: InstanceGroupSpec): Path | undefined {
+  if (spec.eks?.capacityType === "SPOT") return ["eks", "capacityType"];
+  const policy = spec.mixedInstancesPolicy;
+  if (policy === undefined) return isSet(spec, "maxPrice") ? ["maxPrice"] : undefined;
+  return (policy.onDemandAboveBase ?? 100) < 100 ? ["mixedInstancesPolicy", "onDemandAboveBase"] : undefined;
 }
 
 const RESERVED_TAG = "^([aA][wW][sS]|ivol):";
@@ -148,11 +158,10 @@ export const GROUP_RULES = rulesFor(theGroup, [
     severity: "warning",
     summary: "Spot instances hold no retained volume and no PersistentVolume.",
     check(spec) {
-      const policy = spec.mixedInstancesPolicy;
-      const isSpot = policy === undefined ? isSet(spec, "maxPrice") : (policy.onDemandAboveBase ?? 100) < 100;
-      if (!isSpot || !holdsData(spec)) return undefined;
+      const at = spotSetting(spec);
+      if (at === undefined || !holdsData(spec)) return undefined;
       return {
-        at: policy === undefined ? "maxPrice" : ["mixedInstancesPolicy", "onDemandAboveBase"],
+        at,
         message: isSet(spec, "slots")
           ? "AWS takes spot instances back at any time, and can take every slot's at once."
           : "AWS takes spot instances back at any time. Each time, their volumes are deleted or left behind, and the replacement starts blank.",
@@ -165,12 +174,13 @@ export const GROUP_RULES = rulesFor(theGroup, [
     severity: "warning",
     summary: "A group with retained volumes or PersistentVolumes is not refreshed by an image that changes by itself.",
     check(spec) {
-      if (!isSet(spec, "instanceRefresh") || !imageChangesByItself(spec.image) || !holdsData(spec)) return undefined;
+      const at = isSet(spec, "instanceRefresh") ? "instanceRefresh" : isNodeGroup(spec) && "image";
+      if (!at || !imageChangesByItself(spec.image) || !holdsData(spec)) return undefined;
       return {
-        at: "instanceRefresh",
+        at,
         message:
           "The image changes by itself, so any apply may replace every instance, and each starts with blank volumes.",
-        fix: "Name the image by its id, or remove instanceRefresh.",
+        fix: `Name the image by its id, or remove ${at}.`,
       };
     },
   },

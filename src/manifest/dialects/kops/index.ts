@@ -35,6 +35,12 @@ const NESTED_ROOT = [
 ];
 const flatName = (nested: string): string => `rootVolume${nested.charAt(0).toUpperCase()}${nested.slice(1)}`;
 
+/** kops has `taints` of its own, which are no slip for those under `eks`. */
+const KOPS_SPEC: ObjectField = {
+  ...GROUP_SPEC,
+  fields: Object.fromEntries(Object.entries(GROUP_SPEC.fields).filter(([name]) => name !== "eks")),
+};
+
 /** Where kops has more fields than we do. Within a volume or a mount it has none, so there any other is an error. */
 const OPEN_OBJECTS = ["iam", "instanceMetadata", "mixedInstancesPolicy"];
 
@@ -95,7 +101,7 @@ function draftOf(document: ManifestDocument, clusters: readonly KopsCluster[], d
   if (!isRecord(spec)) return { ...identity, spec, ignored: [], problems, translate };
 
   const ignored = [
-    ...dropForeignFields(spec, GROUP_SPEC, ["spec"]),
+    ...dropForeignFields(spec, KOPS_SPEC, ["spec"]),
     ...OPEN_OBJECTS.flatMap((name) =>
       dropForeignFields(spec[name], GROUP_SPEC.fields[name] as ObjectField, ["spec", name]),
     ),

@@ -1,0 +1,60 @@
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
+import { Fn, Token } from "cdktf";
+import { defaultAmiType, TAINT_EFFECTS } from "../../aws/eks";
+import type { InstanceGroupSpec } from "../../spec/group";
+import { DEFAULT_CAPACITY_TYPE } from "../../spec/instances/eks";
+import type { Declarer } from "../declarer";
+import { deviceTags } from "../tags";
+import { isToken, literalList } from "../tokens";
+import { declareLaunchTemplate } from "./launch-template";
+import type { Blueprint, Target } from "./target";
+
+export const target: Target = (declarer, blueprint) => {
+  const { spec, tags, scaling } = blueprint;
+  const { eks = {} } = spec;
+  const instanceTypes = spec.mixedInstancesPolicy?.instances;
+  const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
+    // EKS takes the type in one place. In the template, a new one rolls the nodes instead of replacing the group.
+    instanceType: instanceTypes === undefined ? spec.machineType : undefined,
+    securityGroups: securityGroups(declarer, blueprint),
+    // A node group's own tags don't reach its instances.
+    tagged: ["instance", "volume"],
+  });
+  const { minSize, maxSize } = scaling;
+  const nodeGroup = declarer.declare(EksNodeGroup, {
+    clusterName: blueprint.cluster,
+    nodeGroupName: blueprint.label,
+    nodeRoleArn: blueprint.profile.roleArn as string,
+    subnetIds: scaling.vpcZoneIdentifier as string[],
+    amiType: spec.image === undefined ? (eks.amiType ?? defaultAmiType(firstType(spec))) : undefined,
+    capacityType: eks.capacityType ?? DEFAULT_CAPACITY_TYPE,
+    instanceTypes,
+    launchTemplate: { id: launchTemplate.id, version: Token.asString(launchTemplate.latestVersion) },
+    scalingConfig: { minSize, maxSize, desiredSize: minSize },
+    labels: eks.labels,
+    taint: eks.taints?.map(({ effect, ...taint }) => ({
+      ...taint,
+      effect: TAINT_EFFECTS[effect as keyof typeof TAINT_EFFECTS] ?? effect,
+    })),
+    tags: isToken(tags)
+      ? Token.asStringMap(Fn.merge([tags, declarer.within("device_tags").local(deviceTags(spec)).expression]))
+      : { ...tags, ...deviceTags(spec) },
+    dependsOn: scaling.dependsOn,
+    // Otherwise each apply would end the nodes that an autoscaler has added.
+    lifecycle: minSize === maxSize ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },
+  });
+  return { launchTemplate, nodeGroup };
+};
+
+function firstType({ machineType, mixedInstancesPolicy }: InstanceGroupSpec): string | undefined {
+  return mixedInstancesPolicy?.instances?.[0] ?? machineType;
+}
+
+/** Where a template names security groups, EKS does not add the cluster's, without which no node can join. */
+function securityGroups(declarer: Declarer, { spec, cluster }: Blueprint): string[] | undefined {
+  const theirs = literalList(spec.additionalSecurityGroups);
+  if (theirs === undefined) return undefined;
+  const { clusterSecurityGroupId } = declarer.declare(DataAwsEksCluster, { name: cluster }).vpcConfig.get(0);
+  return Token.asList(Fn.concat([[clusterSecurityGroupId], theirs]));
+}

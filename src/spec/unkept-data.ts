@@ -1,0 +1,37 @@
+import type { InstanceGroupSpec } from "./group";
+import type { Path } from "./problem";
+import { each } from "./rules/rule";
+import { ifKnown, isSet } from "./unknown-value";
+
+/** Data that goes with its node, though nothing says that its loss is expected. */
+export interface UnkeptData {
+  readonly at: Path;
+  /** Starts a sentence. */
+  readonly subject: string;
+  readonly isPersistentVolume: boolean;
+  readonly fix: string;
+}
+
+/** What a group loses each time that EKS or Karpenter replaces a node. Instance store is never kept, and is left out. */
+export function unkeptData(spec: InstanceGroupSpec): UnkeptData[] {
+  const volumes = each("volumes")(spec)
+    .filter(({ subject }) => ifKnown(() => (subject.deleteOnTermination ?? !subject.persistent) === true))
+    .filter(({ subject }) => !ifKnown(() => subject.disposable))
+    .map(({ subject, path }) => ({
+      at: path,
+      subject: ifKnown(() => subject.device) ?? "This volume",
+      isPersistentVolume: isSet(subject, "persistentVolume"),
+      fix: "Set deleteOnTermination: false to keep it, or disposable: true if losing it is expected.",
+    }));
+  // A volume group may lie on the root disk too.
+  const onRoot = each("localVolumes")(spec)
+    .filter(({ subject }) => isSet(subject, "sparseLoopDevice") || isSet(subject, "lvmLogicalVolume"))
+    .filter(() => ifKnown(() => (spec.rootVolumeDeleteOnTermination ?? true) === true))
+    .map(({ path }) => ({
+      at: path,
+      subject: "The root, which may hold this local volume,",
+      isPersistentVolume: true,
+      fix: "Set rootVolumeDeleteOnTermination: false, or give the data an EBS volume that is retained or disposable.",
+    }));
+  return [...volumes, ...onRoot];
+}
