@@ -9,6 +9,7 @@ test.each([
   ["audit", [[]]],
   ["drift", [[]]],
   ["status", [[]]],
+  ["resize", [["--yes"]]],
   ["protect", [["--yes"]]],
   [
     "cleanup",
@@ -19,11 +20,12 @@ test.each([
   ],
 ])("the policy of %s names exactly the calls that it makes", async (command, runs) => {
   const region = aws.region();
-  const launch = { image: "ami-1", disks: { "/dev/xvda": { deleted: false } } };
+  const launch = { image: "ami-1", disks: { "/dev/xvda": { deleted: false, size: 200 } } };
   [region.templates["lt-1"], region.configurations.old] = [[launch], launch];
   region.instance(region.group("new", PROD, { template: { id: "lt-1" } }), { "/dev/xvda": {} });
   region.instance(region.group("old", PROD, { configuration: "old" }), { "/dev/xvda": {} });
   region.volume({ ...PROD }, { id: "vol-1" });
+  aws.after("ModifyVolume", () => region.volumes.forEach(({ modification }) => modification && (modification.state = "completed")));
   await ivol([command, "--cluster", "prod", "--all-regions"]);
   for (const args of runs) await ivol([command, "--cluster", "prod", ...args]);
 
