@@ -11,6 +11,7 @@ import threading
 import uuid
 
 import lifecycle_manager
+import node_groups
 import recycle_bin
 import snapshot_sets
 from iam.enforcement import enforce

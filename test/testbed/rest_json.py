@@ -50,7 +50,9 @@ def operations(service):
 def route(service, request):
     """The operation that a request asks for, and the members in its path."""
     for operation in operations(service):
-        found = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>.+)", operation.http["requestUri"]) + "/?", request.path)
+        # Only an ARN has slashes of its own.
+        pattern = re.sub(r"\{(\w+Arn)\}", r"(?P<\1>.+)", operation.http["requestUri"])
+        found = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", pattern) + "/?", request.path)
         if found and request.method == operation.http["method"]:
             return operation, found.groupdict()
     return None, {}

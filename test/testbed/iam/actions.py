@@ -100,6 +100,11 @@ def on_policy(call):
     return [AccessCheck(call.action, f"arn:aws:dlm:{call.region}:{call.account}:policy/{call.parameters['policyId']}", {})]
 
 
+def on_node_group(call):
+    path = f"{call.parameters['name']}/{call.parameters['nodegroupName']}/id"
+    return [AccessCheck(call.action, f"arn:aws:eks:{call.region}:{call.account}:nodegroup/{path}", {})]
+
+
 ACTIONS = {
     "autoscaling:DescribeAutoScalingGroups": on_no_resource,
     "autoscaling:DescribeLaunchConfigurations": on_no_resource,
@@ -123,5 +128,6 @@ ACTIONS = {
     "ec2:ListVolumesInRecycleBin": on_no_resource,
     "ec2:ModifyInstanceAttribute": on("InstanceId", r"BlockDeviceMapping\.\d+\.Ebs\.VolumeId"),
     "ec2:RestoreVolumeFromRecycleBin": on("VolumeId"),
+    "eks:DescribeNodegroup": on_node_group,
     "sts:GetCallerIdentity": needs_no_right,
 }
