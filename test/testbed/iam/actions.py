@@ -7,6 +7,7 @@ policy that has a condition key not in CONDITION_KEYS: add the row, or the key a
 import re
 from typing import NamedTuple
 
+from moto.autoscaling.models import autoscaling_backends
 from moto.ec2.models import ec2_backends
 
 # By the prefix of an id. A snapshot's ARN names no account.
@@ -105,10 +106,20 @@ def on_node_group(call):
     return [AccessCheck(call.action, f"arn:aws:eks:{call.region}:{call.account}:nodegroup/{path}", {})]
 
 
+def on_group_of_instance(call):
+    """The Auto Scaling group that has the instance."""
+    groups = autoscaling_backends[call.account][call.region].autoscaling_groups.values()
+    instance_id = call.parameters["InstanceId"]
+    (group,) = [each for each in groups if any(state.instance.id == instance_id for state in each.instance_states)]
+    tags = {tag["Key"]: tag["Value"] for tag in group.tags}
+    return [AccessCheck(call.action, group.arn, prefixed("aws:ResourceTag", tags))]
+
+
 ACTIONS = {
     "autoscaling:DescribeAutoScalingGroups": on_no_resource,
     "autoscaling:DescribeLaunchConfigurations": on_no_resource,
     "autoscaling:DescribeScalingActivities": on_no_resource,
+    "autoscaling:TerminateInstanceInAutoScalingGroup": on_group_of_instance,
     "dlm:GetLifecyclePolicies": on_no_resource,
     "dlm:GetLifecyclePolicy": on_policy,
     "ec2:AttachVolume": on("VolumeId", "InstanceId"),
@@ -124,9 +135,11 @@ ACTIONS = {
     "ec2:DescribeRegions": on_no_resource,
     "ec2:DescribeSnapshots": on_no_resource,
     "ec2:DescribeVolumes": on_no_resource,
+    "ec2:DescribeVolumesModifications": on_no_resource,
     "ec2:DetachVolume": on("VolumeId", "InstanceId"),
     "ec2:ListVolumesInRecycleBin": on_no_resource,
     "ec2:ModifyInstanceAttribute": on("InstanceId", r"BlockDeviceMapping\.\d+\.Ebs\.VolumeId"),
+    "ec2:ModifyVolume": on("VolumeId"),
     "ec2:RestoreVolumeFromRecycleBin": on("VolumeId"),
     "eks:DescribeNodegroup": on_node_group,
     "sts:GetCallerIdentity": needs_no_right,
