@@ -22,7 +22,12 @@ export const GROUP = column("group");
 export const SLOT = { ...column("slot"), optional: true };
 export const DEVICE = column("device");
 export const SIZE: ColumnOf<{ sizeGiB: number }> = { title: "size", align: "right", cell: (row) => gib(row.sizeGiB) };
-export const COST: ColumnOf<Billed> = { title: "a month", align: "right", cell: (row) => usd(row.monthlyUsd) };
+export const COST: ColumnOf<Billed> = {
+  title: "a month",
+  align: "right",
+  essential: true,
+  cell: (row) => usd(row.monthlyUsd),
+};
 
 export function ageColumn<Key extends string>(since: Key, now: Date): ColumnOf<Record<Key, Date>> {
   return { title: "age", align: "right", cell: (row) => age(row[since], now) };

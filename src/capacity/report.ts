@@ -85,7 +85,7 @@ function poolColumns(pools: readonly PoolCapacity[]): ColumnOf<PoolCapacity>[] {
     figure("stored", "storedBytes"),
     figure("reserved", "reservedBytes"),
     ...(pools.some((pool) => pool.sharedBytes > 0n) ? [figure("shared", "sharedBytes")] : []),
-    figure("available", "availableBytes"),
+    { ...figure("available", "availableBytes"), essential: true },
   ];
 }
 

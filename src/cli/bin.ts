@@ -23,12 +23,24 @@ const io: Io = {
   stdin: { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() },
   columns: (stdout.isTTY && stdout.columns) || 80,
   color: isTerminal(stdout) && !env.NO_COLOR,
+  piped: !stdout.isTTY,
   print: (text) => writeLine(stdout, text),
   remark: (text) => writeLine(stderr, text),
   progress(text) {
     if (!isTerminal(stderr)) return;
     stderr.write(CLEAR_LINE + printable(text).slice(0, (stderr.columns || 80) - 1));
     showsProgress = true;
+  },
+  async ask(question) {
+    if (!process.stdin.isTTY || !stderr.isTTY) return undefined;
+    clearProgress();
+    const { createInterface } = await import("node:readline");
+    stderr.write(printable(question));
+    // The terminal does its own line editing, so Ctrl-C ends the command as it does anywhere else.
+    const lines = createInterface({ input: process.stdin, terminal: false });
+    const answer = await lines[Symbol.asyncIterator]().next();
+    lines.close();
+    return answer.done ? undefined : answer.value;
   },
 };
 

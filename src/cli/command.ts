@@ -11,6 +11,8 @@ export interface Io extends Terminal {
   remark(text: string): void;
   /** Shows one line that the next output replaces, on a terminal only. */
   progress(text: string): void;
+  /** Asks for one line on the terminal. There is no answer where nobody is at one. */
+  ask(question: string): Promise<string | undefined>;
 }
 
 export const EXIT = { nothingFound: 0, found: 1, failed: 2 } as const;

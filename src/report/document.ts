@@ -3,6 +3,8 @@
 export interface Column {
   readonly title: string;
   readonly align?: "right";
+  /** Where a terminal is too narrow, the other columns are dropped before this one. */
+  readonly essential?: boolean;
 }
 
 export interface Table {
@@ -53,7 +55,11 @@ export interface Document {
 export interface Gauge {
   readonly name: string;
   readonly help: string;
-  readonly samples: readonly { readonly labels: Readonly<Record<string, string | null>>; readonly value: bigint }[];
+  readonly samples: readonly {
+    readonly labels: Readonly<Record<string, string | null>>;
+    /** A bigint keeps every digit of a count of bytes. */
+    readonly value: bigint | number;
+  }[];
 }
 
 /** A column that knows how to show a row. */

@@ -2,6 +2,12 @@
 export interface Terminal {
   readonly columns: number;
   readonly color: boolean;
+  /** The output goes to a file or a program. `columns` then limits only prose. */
+  readonly piped?: boolean;
+}
+
+export function tableWidth({ columns, piped }: Terminal): number {
+  return piped ? Infinity : columns;
 }
 
 // eslint-disable-next-line no-control-regex -- finding them is the point

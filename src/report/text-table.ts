@@ -1,44 +1,67 @@
 import stringWidth from "string-width";
-import type { Table } from "./document";
-import { printable } from "./terminal";
+import { listed } from "../text/wording";
+import type { Column, Table } from "./document";
+import { printable, wrapped } from "./terminal";
 
 const GAP = "  ";
+/** No column is shortened below this, so that an id, which people copy, is shown whole or not at all. */
+const LEAST_WIDTH = 24;
+
+interface SizedColumn extends Column {
+  readonly index: number;
+  readonly width: number;
+}
 
 /**
- * Aligned columns within `width`. Nothing is cut, since cells hold ids that people copy: columns that don't fit go
- * on, indented, on a further line of each row.
+ * Aligned columns, with each row on one line. To fit `width`, long cells are shortened and then columns are dropped
+ * from the right, which a line below the table says.
  */
 export function textTable(table: Table, width: number, indent = ""): string {
   const rows = [table.columns.map((column) => column.title), ...table.rows].map((row) => row.map(printable));
-  const widths = table.columns.map((_, index) =>
-    rows.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0),
-  );
-  const lines = splitColumns(widths, width - indent.length);
-  const cell = (row: readonly string[], index: number): string => {
-    const text = row[index] ?? "";
-    const padding = " ".repeat((widths[index] ?? 0) - stringWidth(text));
-    return table.columns[index]?.align === "right" ? padding + text : text + padding;
-  };
-  return rows
-    .flatMap((row) =>
-      lines.map((indexes, line) => indent + (line > 0 ? GAP : "") + indexes.map((at) => cell(row, at)).join(GAP)),
-    )
-    .map((line) => line.trimEnd())
+  const offered = table.columns.map((column, index) => ({
+    ...column,
+    index,
+    width: rows.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0),
+  }));
+  const room = width - indent.length;
+  const kept = thatFit(offered, room);
+  const columns = narrowed(kept, room);
+  const lines = rows.map((row) => indent + columns.map((column) => cell(row[column.index] ?? "", column)).join(GAP));
+  const dropped = offered.filter((column) => !kept.includes(column)).map(({ title }) => title);
+  const remark = `No room for ${listed(dropped, "and")}: pipe this to see all.`;
+  return [...lines.map((line) => line.trimEnd()), ...(dropped.length > 0 ? [wrapped(remark, width, indent)] : [])]
     .filter((line) => line !== "")
     .join("\n");
 }
 
-/** The column indexes of each line of a row. */
-function splitColumns(widths: readonly number[], room: number): number[][] {
-  const lines: number[][] = [];
-  let used = Infinity;
-  widths.forEach((width, index) => {
-    if (used + GAP.length + width > room) {
-      used = lines.length === 0 ? -GAP.length : 0;
-      lines.push([]);
-    }
-    lines.at(-1)?.push(index);
-    used += GAP.length + width;
-  });
-  return lines;
+/** The room that the columns take if none is wider than `most`. */
+function span(columns: readonly SizedColumn[], most: number): number {
+  return columns.reduce((sum, { width }) => sum + Math.min(width, most) + GAP.length, -GAP.length);
+}
+
+function thatFit(columns: readonly SizedColumn[], room: number): readonly SizedColumn[] {
+  if (columns.length <= 1 || span(columns, LEAST_WIDTH) <= room) return columns;
+  const last = columns.slice(1).findLast(({ essential }) => !essential) ?? columns.at(-1);
+  return thatFit(
+    columns.filter((column) => column !== last),
+    room,
+  );
+}
+
+function narrowed(columns: readonly SizedColumn[], room: number): SizedColumn[] {
+  let most = Math.max(...columns.map(({ width }) => width));
+  while (most > LEAST_WIDTH && span(columns, most) > room) most--;
+  return columns.map((column) => ({ ...column, width: Math.min(column.width, most) }));
+}
+
+function cell(whole: string, { width, align }: SizedColumn): string {
+  const text = stringWidth(whole) > width ? shortened(whole, width) : whole;
+  const padding = " ".repeat(width - stringWidth(text));
+  return align === "right" ? padding + text : text + padding;
+}
+
+function shortened(text: string, width: number): string {
+  const characters = [...text].slice(0, width - 1);
+  while (stringWidth(characters.join("")) >= width) characters.pop();
+  return `${characters.join("")}…`;
 }

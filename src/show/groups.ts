@@ -1,6 +1,6 @@
 import { ROOT } from "../aws/tags";
 import type { Column } from "../report/document";
-import { styled, type Terminal, wrapped } from "../report/terminal";
+import { styled, tableWidth, type Terminal, wrapped } from "../report/terminal";
 import { textTable } from "../report/text-table";
 import { dataVolumes, type ResolvedRoot, rootVolume } from "../spec/disks/defaults";
 import type { Group } from "../spec/group";
@@ -80,7 +80,7 @@ const COLUMNS: readonly Column[] = [
   { title: "IOPS", align: "right" },
   { title: "MIB/S", align: "right" },
   { title: "ENCRYPTED" },
-  { title: "ON TERMINATION" },
+  { title: "ON TERMINATION", essential: true },
 ];
 
 const CLAIM_COLUMNS: readonly Column[] = ["PERSISTENTVOLUME", "MODE", "CLASS", "LARGEST CLAIM"].map((title) => ({
@@ -120,9 +120,9 @@ function groupText(group: GroupSummary, terminal: Terminal): string {
   const local = `Local volumes, which share the fate of the disk under them: ${listed(group.localVolumes, "and")}`;
   return [
     styled(terminal, "bold", wrapped(`${group.name}: ${facts.join(", ")}`, terminal.columns)),
-    textTable({ columns: COLUMNS, rows }, terminal.columns, "  "),
+    textTable({ columns: COLUMNS, rows }, tableWidth(terminal), "  "),
     ...(group.localVolumes.length > 0 ? [wrapped(local, terminal.columns, "  ")] : []),
-    ...(claims.length > 0 ? ["", textTable({ columns: CLAIM_COLUMNS, rows: claims }, terminal.columns, "  ")] : []),
+    ...(claims.length > 0 ? ["", textTable({ columns: CLAIM_COLUMNS, rows: claims }, tableWidth(terminal), "  ")] : []),
   ].join("\n");
 }
 

@@ -89,8 +89,11 @@ export const layout = (pool_name: string, size: number, crush_rule = 0, more = {
 });
 
 /** Runs the command on these inputs. Each is text, or else saved as JSON. */
-export function capacity(inputs: { volumes?: unknown; df?: unknown; pools?: unknown }, ...args: string[]) {
-  const { volumes = [], df, pools } = inputs;
+export function capacity(
+  inputs: { volumes?: unknown; df?: unknown; pools?: unknown; columns?: number },
+  ...args: string[]
+) {
+  const { volumes = [], df, pools, columns } = inputs;
   const given = Object.entries({
     volumes: Array.isArray(volumes) ? list(volumes) : volumes,
     "ceph-df": df,
@@ -99,7 +102,7 @@ export function capacity(inputs: { volumes?: unknown; df?: unknown; pools?: unkn
   const saved = (value) =>
     typeof value === "string" || Buffer.isBuffer(value) ? value : JSON.stringify(value, null, 2);
   const folder = scratch(Object.fromEntries(given.map(([flag, value]) => [flag, saved(value)])));
-  return ivol(["capacity", ...given.flatMap(([flag]) => [`--${flag}`, join(folder, flag)]), ...args]);
+  return ivol(["capacity", ...given.flatMap(([flag]) => [`--${flag}`, join(folder, flag)]), ...args], { columns });
 }
 
 export async function report(inputs: Parameters<typeof capacity>[0], ...args: string[]) {

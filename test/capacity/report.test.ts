@@ -95,9 +95,10 @@ test("long names and five figures still fit 80 columns", async () => {
   const { stdout } = await capacity({
     df: df({ [a]: [1, 9000], [b]: [1, 9000] }),
     volumes: bound("x", "2Ti", inPool(b)),
+    columns: 80,
   });
   expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
-  expect(stdout).toMatch(/shared[^]*\[\++\.+\]/);
+  expect(stdout).toMatch(/^ocs-storagecluster-cephfile\S*… +9,001 GiB +1 GiB +0 B +2,047 GiB +6,953 GiB$/m);
 });
 
 test.each([

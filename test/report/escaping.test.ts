@@ -32,14 +32,6 @@ test("control characters reach no terminal, through a table or through JSON", ()
   expect(JSON.parse(jsonText({ text }))).toEqual({ text });
 });
 
-test("a table too wide for the terminal goes on below, and loses nothing", () => {
-  const table = {
-    columns: [{ title: "A" }, { title: "B", align: "right" as const }, { title: "C" }],
-    rows: [["aaaa", "bb", "cccccc"]],
-  };
-  expect(textTable(table, 10)).toBe("A      B\n  C\naaaa  bb\n  cccccc");
-});
-
 test("a command in a paragraph is not broken, so that it can be copied", () => {
   expect(wrapped("Run `ivol protect --yes` first.", 12)).toBe("Run\n`ivol protect --yes`\nfirst.");
 });

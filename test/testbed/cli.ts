@@ -15,19 +15,24 @@ const result = (code: number | null, stdout: string, stderr: string) => ({
   },
 });
 
-/** Runs a command in this process: from the source, unless `program` is another build's `main`. */
+/**
+ * Runs a command in this process: from the source, unless `program` is another build's `main`. Its output is piped,
+ * unless `columns` makes it a terminal.
+ */
 export async function ivol(
   args: string[],
-  { stdin = "" as string | Buffer, columns = 80, color = false, program = main } = {},
+  { stdin = "" as string | Buffer, columns = undefined as number | undefined, color = false, program = main } = {},
 ) {
   let [stdout, stderr] = ["", ""];
   const code = await program(args, {
     stdin: Readable.from([Buffer.from(stdin)]),
-    columns,
+    columns: columns ?? 80,
+    piped: columns === undefined,
     color,
     print: (text) => void (stdout += `${text}\n`),
     remark: (text) => void (stderr += `${text}\n`),
     progress: () => undefined,
+    ask: async () => undefined,
   });
   return result(code, stdout, stderr);
 }

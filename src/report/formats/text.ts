@@ -1,7 +1,7 @@
 import { memoize } from "../../text/memoize";
 import { usd } from "../../text/units";
 import type { Document, Entry, Section, Table } from "../document";
-import { printable, styled, type Terminal, wrapped } from "../terminal";
+import { printable, styled, tableWidth, type Terminal, wrapped } from "../terminal";
 import { textTable } from "../text-table";
 
 const INDENT = "  ";
@@ -35,14 +35,17 @@ function sectionText({ text, table, remarks = [], tone }: Section, isVerdict: bo
   ].join("\n");
 }
 
+/** Bars say nothing that the figures don't, so they are the first to go on a narrow terminal. */
 function tableText(table: Table, terminal: Terminal, indent: string): string {
   const { bars, columns, rows } = table;
-  if (bars === undefined) return textTable(table, terminal.columns, indent);
-  const room = terminal.columns - textTable(table, Number.MAX_SAFE_INTEGER, indent).indexOf("\n") - "  []".length;
+  const plain = textTable(table, tableWidth(terminal), indent);
+  if (bars === undefined) return plain;
+  const room = terminal.columns - textTable(table, Infinity, indent).indexOf("\n") - "  []".length;
+  if (room < BAR_WIDTH.least && !terminal.piped) return plain;
   const width = room < BAR_WIDTH.least ? BAR_WIDTH.most : Math.min(room, BAR_WIDTH.most);
   const drawn = rows.map((row, index) => [...row, `[${bars.draw(index, width)}]`]);
   const legend = styled(terminal, "dim", wrapped(bars.legend, terminal.columns));
-  return `${textTable({ columns: [...columns, { title: "" }], rows: drawn }, terminal.columns, indent)}\n${legend}`;
+  return `${textTable({ columns: [...columns, { title: "" }], rows: drawn }, Infinity, indent)}\n${legend}`;
 }
 
 function entryText(entry: Entry, terminal: Terminal, prose: (text: string) => string): string {

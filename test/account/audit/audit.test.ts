@@ -165,7 +165,9 @@ describe("after a teardown", () => {
     const { code, stdout } = await audit();
     expect(flowed(stdout)).toContain(`500 GiB gp3 $50.00 us-east-1a 40d retained on purpose ${latest.id} (2d)`);
     expect(stdout).toMatch(/list prices for us-east-1, 20\d\d-\d\d/);
-    expect(Math.max(...stdout.split("\n").map((line) => line.length))).toBeLessThanOrEqual(80);
+    const narrow = (await ivol(["audit", "--cluster", "prod"], { columns: 80 })).stdout;
+    expect(narrow).toMatch(new RegExp(`${id} .* \\$50.00`));
+    expect(Math.max(...narrow.split("\n").map((line) => line.length))).toBeLessThanOrEqual(80);
     expect(code).toBe(1);
   });
 
