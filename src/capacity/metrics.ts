@@ -35,5 +35,10 @@ export function capacityMetrics({ pools, local, unmapped }: Assessment): Gauge[]
     ...POOL_GAUGES.map(([name, field, help]) => gauge(`pool_${name}`, help, ofPools(field))),
     ...LOCAL_GAUGES.map(([name, field, help]) => gauge(`local_${name}`, help, ofNodes(field))),
     gauge("unmapped", "The size of the volumes and claims that are counted nowhere else.", uncounted),
+    {
+      name: "ivol_capacity_partial",
+      help: "1 if volumes are in a pool that Ceph did not report, so that the pools' metrics miss it.",
+      samples: [{ labels: {}, value: Number(unmapped.some(({ reason }) => reason === "pool-not-reported")) }],
+    },
   ];
 }
