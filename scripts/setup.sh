@@ -8,6 +8,8 @@
 #   qemu        Debian's QEMU, and what builds the guest's image
 #   ci          Debian's Python and git, which a bare CI image lacks
 #   ceph        Debian's Ceph, only unpacked, so that the host gets no service
+#   browser     Debian's Chromium, also only unpacked
+#   prometheus  promtool
 #   iam         the evaluator of IAM policies: a program that tests run, and no dependency, as it is AGPL
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
@@ -130,6 +132,8 @@ for set in "$@"; do
     qemu) install_debian qemu-system-x86 fdisk e2fsprogs openssl fakeroot ;;
     ci) install_debian python3 git ;;
     ceph) unpack_debian ceph ceph-mon ceph-mgr ceph-osd ceph-base ceph-common ceph-mgr-modules-core ;;
+    browser) on_path chromium || unpack_debian browser chromium fonts-liberation ;;
+    prometheus) on_path promtool || install_set prometheus prometheus=2.34.0 ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
     release) build_release ;;
