@@ -32,9 +32,14 @@ export function onlyName(value: string, earlier?: string): string {
   return nonEmpty(value);
 }
 
+/** Collects an option that may be repeated. A name that is given twice counts once. */
+export function names(value: string, earlier: readonly string[] = []): string[] {
+  return [...new Set([...earlier, nonEmpty(value)])];
+}
+
 function regions(value: string, earlier: readonly string[] = []): string[] {
-  const names = value.split(",").map((each) => each.trim().toLowerCase());
-  if (names.every((each) => REGION_NAME.test(each))) return [...earlier, ...names];
+  const given = value.split(",").map((each) => each.trim().toLowerCase());
+  if (given.every((each) => REGION_NAME.test(each))) return [...earlier, ...given];
   throw new InvalidArgumentError("Expected a region such as us-east-1.");
 }
 
@@ -43,15 +48,18 @@ export function clusterOption(description: string): Option {
 }
 
 export function groupOption(description: string): Option {
-  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, nonEmpty(value)];
-  return new Option("--group <name>", `${description}; may be repeated`).argParser(collect);
+  return new Option("--group <name>", `${description}; may be repeated`).argParser(names);
 }
 
-export function withAccountOptions(command: Command, views: Views<never>): Command {
+export function withAccountOptions(
+  command: Command,
+  views: Views<never>,
+  profileOption = new Option("--profile <name>", "AWS profile").argParser(onlyName),
+): Command {
   return command
     .option("--region <region>", "AWS region; may be repeated", regions)
     .addOption(new Option("--all-regions", "every region that the account has enabled").conflicts("region"))
-    .option("--profile <name>", "AWS profile", onlyName)
+    .addOption(profileOption)
     .addOption(formatOption(...formatsOf(views)));
 }
 
@@ -73,7 +81,12 @@ export async function inRegions<Result>(
   work: (regions: readonly Region[]) => Promise<Result>,
 ): Promise<Result> {
   const { withRegions } = await import("../cloud/connect");
-  return withRegions({ regions: region, allRegions, profile, progress: (text) => io.progress(text) }, work);
+  return withRegions({ regions: region, allRegions, profile, ...dialogue(io) }, work);
+}
+
+/** How the code that calls AWS reaches the user. */
+export function dialogue(io: Io): Pick<Io, "progress" | "ask"> {
+  return { progress: (text) => io.progress(text), ask: (question) => io.ask(question) };
 }
 
 /** Prints a report, then on standard error what its format has no place for, and gives the exit code. */
@@ -81,11 +94,12 @@ export function printReport<Report extends Coverage>(
   report: Report,
   views: Views<Report>,
   found: boolean,
-  { format }: AccountOptions,
+  { format }: Pick<AccountOptions, "format">,
   io: Io,
 ): ExitCode {
   io.print(render(report, views, format, io));
-  if (format === "csv") for (const note of report.notes) io.remark(wrapped(note, io.columns));
+  if (format === "csv" || format === "prometheus")
+    for (const note of report.notes) io.remark(wrapped(note, io.columns));
   for (const failure of report.failures) io.remark(`error: ${printable(failure)}`);
   return report.partial ? EXIT.failed : found ? EXIT.found : EXIT.nothingFound;
 }

@@ -65,6 +65,9 @@ function instanceReader({ region: fallback, profile }: Options, io: Io): Instanc
   return async (region = fallback, wanted) => {
     const { readLiveInstances } = await import("../cloud/live-instances");
     const regions = region === undefined ? [] : [region];
-    return readLiveInstances({ regions, profile, progress: (text) => io.progress(text) }, wanted);
+    return readLiveInstances(
+      { regions, profile, progress: (text) => io.progress(text), ask: (text) => io.ask(text) },
+      wanted,
+    );
   };
 }

@@ -1,6 +1,6 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import type { EC2Client, EC2ClientConfig } from "@aws-sdk/client-ec2";
-import { UserError } from "../text/user-error";
+import { NotAllowed, UserError } from "../text/user-error";
 
 /** The SDK's clients for one region. */
 export interface Clients {
@@ -15,9 +15,12 @@ export interface Clients {
 
 export const MAX_FILTER_VALUES = 200;
 
+const DENIED = /^(UnauthorizedOperation|AccessDenied)/;
+
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^(ExpiredToken|RequestExpired)/, "The credentials have expired. Renew them, as with `aws sso login`."],
-  [/^(UnauthorizedOperation|AccessDenied)/, "Allow this action in the caller's IAM policy."],
+  [/^AWSOrganizationsNotInUse/, "Leave out --org, or use the credentials of the management account."],
+  [DENIED, "Allow this action in the caller's IAM policy."],
   [
     /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|OptInRequired)/,
     "Check the credentials, and that the account has enabled this region.",
@@ -43,7 +46,7 @@ export async function attempt<Result>(clients: Clients, action: string, call: ()
     const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
     const cause = [code, firstSentences(error)].filter((part) => part !== "" && part !== "Error").join(": ");
     const message = `${clients.region}: ${action} failed (${cause}).${advice ? ` ${advice}` : ""}`;
-    throw new UserError(message, { cause: error });
+    throw new (DENIED.test(code) ? NotAllowed : UserError)(message, { cause: error });
   }
 }
 

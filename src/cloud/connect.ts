@@ -9,9 +9,11 @@ import { accountOf } from "./identity";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
 import { modificationsIn } from "./modifications";
+import { productsOf } from "./price-list";
 import type { Region } from "./records";
 import { recycleBinIn } from "./recycle-bin";
 import { BEFORE_PARSING, requireWholeReply } from "./replies";
+import { snapshotUsersIn } from "./snapshot-users";
 
 /** Where to look, and as whom. What is left out comes from the environment and the profile, as in the AWS CLI. */
 export interface Access {
@@ -20,6 +22,15 @@ export interface Access {
   readonly allRegions?: boolean;
   readonly profile?: string;
   readonly progress?: (text: string) => void;
+  /** Asks the user for an MFA code. */
+  readonly ask?: (question: string) => Promise<string | undefined>;
+}
+
+/** Credentials that work, and the settings of every client that uses them. */
+export interface Login extends Pick<Clients, "progress"> {
+  /** The region for calls that are about no region. */
+  readonly home: string;
+  readonly settings: Omit<Clients["settings"], "region">;
 }
 
 /** The SDK's three attempts are too few for an account that Terraform and autoscalers already keep at its limit. */
@@ -33,6 +44,11 @@ export async function withRegions<Result>(
   access: Access,
   work: (regions: readonly Region[]) => Promise<Result>,
 ): Promise<Result> {
+  const login = await logIn(access);
+  return withClients(login, await regionNames(login, access), (clients) => work(clients.map(regionOf)));
+}
+
+export async function logIn(access: Access): Promise<Login> {
   // The SDK's notice about its own future releases is nothing that a user of this one can act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const profile = access.profile ?? process.env.AWS_PROFILE;
@@ -42,22 +58,32 @@ export async function withRegions<Result>(
     maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
     requestHandler: TIMEOUTS_MS,
   };
-  const named = [...new Set(access.regions)];
-  const home = named[0] ?? (await defaultRegion(access));
-  const credentials = await findCredentials({ ...shared, region: home });
-  const opened: Clients[] = [];
-  const open = (region: string): Clients => {
-    const settings = { ...shared, region, credentials };
+  const home = access.regions?.[0] ?? (await defaultRegion(access));
+  // A client hands all its settings on to the SDK's credential chain.
+  const forChain = { ...shared, region: home, mfaCodeProvider: (device: string) => mfaCode(device, access) };
+  const credentials = await findCredentials(forChain);
+  return { home, settings: { ...shared, credentials }, progress: access.progress ?? (() => undefined) };
+}
+
+export async function regionNames(login: Login, { regions = [], allRegions }: Access): Promise<string[]> {
+  if (allRegions) return withClients(login, [login.home], ([clients]) => enabledRegions(clients!));
+  return regions.length > 0 ? [...new Set(regions)] : [login.home];
+}
+
+export async function withClients<Result>(
+  login: Login,
+  regions: readonly string[],
+  work: (clients: readonly Clients[]) => Promise<Result>,
+): Promise<Result> {
+  const opened = regions.map((region): Clients => {
+    const settings = { ...login.settings, region };
     const [ec2, autoScaling] = [new EC2Client(settings), new AutoScalingClient(settings)];
     ec2.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
     autoScaling.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
-    const clients = { region, ec2, autoScaling, settings, progress: access.progress ?? (() => undefined) };
-    opened.push(clients);
-    return clients;
-  };
+    return { region, ec2, autoScaling, settings, progress: login.progress };
+  });
   try {
-    const names = access.allRegions ? await enabledRegions(open(home)) : named.length > 0 ? named : [home];
-    return await work(names.map(open).map(regionOf));
+    return await work(opened);
   } finally {
     for (const { ec2, autoScaling } of opened) {
       ec2.destroy();
@@ -66,11 +92,13 @@ export async function withRegions<Result>(
   }
 }
 
-function regionOf(clients: Clients): Region {
+export function regionOf(clients: Clients): Region {
   return {
     name: clients.region,
     account: () => accountOf(clients),
+    products: () => productsOf(clients),
     ...listingsIn(clients),
+    ...snapshotUsersIn(clients),
     ...launchesIn(clients),
     ...changesIn(clients),
     ...modificationsIn(clients),
@@ -98,6 +126,20 @@ async function defaultRegion({ profile, allRegions }: Access): Promise<string> {
     const source = profile === undefined ? "set AWS_REGION" : `give the profile ${profile} one`;
     throw new UserError(`No region is set. Pass --region, or ${source}.`);
   }
+}
+
+async function mfaCode(device: string, { ask, profile }: Access): Promise<string> {
+  const answer = await ask?.(`MFA code for ${device}${profile === undefined ? "" : ` (profile ${profile})`}: `);
+  if (answer === undefined) {
+    throw new Error(
+      "the profile needs an MFA code, and got none from a terminal. " +
+        "Run this on one, or export keys with `aws configure export-credentials --format env`",
+    );
+  }
+  // Authenticators show a code in two halves.
+  const code = answer.replace(/\s/g, "");
+  if (!/^\d{6}$/.test(code)) throw new Error("an MFA code has six digits");
+  return code;
 }
 
 /** One provider for all clients, so that a role is assumed, or a password manager asked, only once. */

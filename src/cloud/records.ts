@@ -1,4 +1,5 @@
 /** What AWS says about a region, as plain data. This file holds only types, so any folder may use them. */
+import type { Product } from "../aws/price-list";
 import type { Tags } from "../aws/tags";
 
 export interface Attachment {
@@ -18,6 +19,8 @@ export interface EbsVolume {
   readonly iops: number | null;
   readonly throughput: number | null;
   readonly createdAt: Date;
+  /** The snapshot that it was made from. */
+  readonly snapshotId: string | null;
   readonly attachments: readonly Attachment[];
   readonly tags: Tags;
 }
@@ -77,6 +80,12 @@ export interface Snapshot {
   readonly percentDone: number;
   readonly description: string;
   readonly tags: Tags;
+}
+
+/** An image, a version of a launch template, or a launch configuration. */
+export interface SnapshotUser {
+  readonly name: string;
+  readonly snapshotIds: readonly string[];
 }
 
 /** What a group launches from. A template's version may be `$Latest` or `$Default`. */
@@ -177,6 +186,12 @@ export interface Region {
   /** Leaves out only the instances that EC2 shows as shutting down or terminated. */
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
   launch(source: LaunchSource): Promise<ResolvedLaunch>;
+  /** The account's own images, each named by its id. */
+  images(): Promise<SnapshotUser[]>;
+  /** Every version of every launch template, and every launch configuration. */
+  launchSources(): Promise<SnapshotUser[]>;
+  /** What the Price List says of EBS in this region. */
+  products(): Promise<Product[]>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
   retain(instanceId: string, volumes: readonly Pick<Attachment, "volumeId" | "device">[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;
@@ -191,6 +206,21 @@ export interface Region {
   replaceInstance(id: string): Promise<void>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
+}
+
+export interface Account {
+  /** `null` where STS did not tell it. */
+  readonly id: string | null;
+  /** In its organisation. */
+  readonly name: string | null;
+  readonly profile: string | null;
+}
+
+export interface AccountReading<Result> {
+  readonly account: Account;
+  readonly regions: readonly Result[];
+  /** Why no region could be read. */
+  readonly failure: string | undefined;
 }
 
 export type Deletion = "deleted" | "gone" | "in-use";

@@ -29,6 +29,13 @@ export function requireWholeReply<Arguments, Result extends { response: unknown 
   };
 }
 
+/** The list in a page of a service that answers in JSON, whose empty reply the SDK also reads as a success. */
+export function listIn<Page, Key extends keyof Page & string>(page: Page, key: Key): NonNullable<Page[Key]> {
+  const list = page[key];
+  if (list != null) return list;
+  throw Object.assign(new Error(`the reply has no ${key}`), { name: "ForeignReply" });
+}
+
 /** A call that may have been carried out or not. */
 export class Unanswered extends Error {
   override readonly name = "Unanswered";

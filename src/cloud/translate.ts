@@ -25,6 +25,7 @@ export function toVolumes(volumes: readonly ec2.Volume[] = []): EbsVolume[] {
       iops: volume.Iops ?? null,
       throughput: volume.Throughput ?? null,
       createdAt: dateOrNow(volume.CreateTime),
+      snapshotId: volume.SnapshotId || null,
       attachments: Attachments.filter(({ State }) => State !== "detached").map((attachment) => ({
         instanceId: attachment.InstanceId ?? "",
         volumeId: id,

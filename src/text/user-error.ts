@@ -3,6 +3,9 @@ export class UserError extends Error {
   override readonly name: string = "UserError";
 }
 
+/** The caller lacks a right, as opposed to a call that went wrong. */
+export class NotAllowed extends UserError {}
+
 /** The result of `work`. If that ends in a {@link UserError}, its message is told instead, so that the rest can go on. */
 export function unlessRefused<Result>(
   work: Promise<Result>,
