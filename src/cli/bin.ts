@@ -54,7 +54,17 @@ stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 stderr.on("error", () => undefined);
 
-void main(process.argv.slice(2), io).then((code) => {
+/** A review keeps nearly all that it parses, and ends before inlining has paid off: see docs/benchmarks.md. */
+async function tuneForReview(): Promise<void> {
+  const { setFlagsFromString } = await import("node:v8");
+  for (const flag of ["--no-incremental-marking", "--no-turbo-inlining"]) setFlagsFromString(flag);
+}
+
+async function start(argv: readonly string[]): Promise<void> {
+  if (argv[0] === "review") await tuneForReview();
+  const code = await main(argv, io);
   clearProgress();
   process.exitCode ??= code;
-});
+}
+
+void start(process.argv.slice(2));

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { type FormatName, formatsOf, render } from "../report/formats";
 import { judge, parseFailOn } from "../review/gate";
 import type { InstanceReader } from "../review/live";
@@ -46,8 +45,6 @@ export const command: Subcommand<Options> = {
       .option("--profile <name>", "with --live, the AWS profile"),
 
   async run(paths, options, io) {
-    // A review ends before V8 has earned back the time that it takes to inline: see docs/benchmarks.md.
-    setFlagsFromString("--no-turbo-inlining");
     const failOn = parseFailOn(options.failOn);
     if (!options.live && (options.region ?? options.profile) !== undefined) {
       throw new UserError("--region and --profile say where --live looks. Add --live, or leave them out.");
