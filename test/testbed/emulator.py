@@ -30,6 +30,7 @@ from moto.ec2.utils import convert_tag_spec, parse_user_data
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from moto.server import main
 from patching import is_true, patch
+from price_list import with_price_list
 from rest_json import serve
 
 IMAGE_ROOT = {"VolumeSize": 8, "VolumeType": "gp2", "DeleteOnTermination": True}
@@ -41,7 +42,7 @@ ONE_AT_A_TIME = threading.RLock()
 def __call__(original, dispatcher, *args):
     """Calls pass through IAM, and may come side by side. moto's tables have no locks."""
     with ONE_AT_A_TIME:
-        return enforce(functools.partial(serve, functools.partial(original, dispatcher)), *args)
+        return enforce(with_price_list(functools.partial(serve, functools.partial(original, dispatcher))), *args)
 
 
 @patch(RegionsAndZonesBackend)

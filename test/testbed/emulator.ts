@@ -2,8 +2,9 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeSubnetsCommand, EC2Client } from "@aws-sdk/client-ec2";
-import { scratch } from "./files";
+import { scratch, scratchFile } from "./files";
 import { iamOf } from "./iam";
+import { offers } from "./price-list";
 import { eventually, freePort, startServer } from "./servers";
 import { tool, TOOLS } from "./tools";
 
@@ -49,6 +50,7 @@ export function offlineEnvironment(): NodeJS.ProcessEnv {
     TF_IN_AUTOMATION: "1",
     CHECKPOINT_DISABLE: "1",
     CDKTF_HOME: folder,
+    XDG_CACHE_HOME: folder,
     AWS_CONFIG_FILE: join(folder, "none"),
     AWS_SHARED_CREDENTIALS_FILE: join(folder, "none"),
     AWS_EC2_METADATA_DISABLED: "true",
@@ -69,7 +71,8 @@ export async function startEmulator() {
   const python = join(dirname(tool("moto_server")), "python3");
   const { settings: enforcement, ...iam } = iamOf(endpoint);
   const args = [join(__dirname, "emulator.py"), "-H", "127.0.0.1", "-p", String(port)];
-  const server = startServer(python, args, { ...env, ...enforcement });
+  const IVOL_PRICE_LIST = scratchFile("offers.json", JSON.stringify(offers()));
+  const server = startServer(python, args, { ...env, ...enforcement, IVOL_PRICE_LIST });
   const settings = { endpoint, region: REGION, credentials: { accessKeyId: "testing", secretAccessKey: "testing" } };
   const ec2 = new EC2Client(settings);
   const autoScaling = new AutoScalingClient(settings);

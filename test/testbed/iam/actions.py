@@ -4,11 +4,13 @@ A call is allowed only if all its questions are. A call with no row in ACTIONS i
 policy that has a condition key not in CONDITION_KEYS: add the row, or the key and its value.
 """
 
+import json
 import re
 from typing import NamedTuple
 
 from moto.autoscaling.models import autoscaling_backends
 from moto.ec2.models import ec2_backends
+from moto.iam.models import iam_backends
 
 # By the prefix of an id. A snapshot's ARN names no account.
 EC2_ARNS = {
@@ -33,6 +35,9 @@ class AccessCheck(NamedTuple):
     action: str
     resource: str
     context: dict
+    # For a resource that has a policy of its own, and may be in another account.
+    owner: str | None = None
+    policy: dict | None = None
 
 
 class Call(NamedTuple):
@@ -115,6 +120,14 @@ def on_group_of_instance(call):
     return [AccessCheck(call.action, group.arn, prefixed("aws:ResourceTag", tags))]
 
 
+def on_role(call):
+    """The role's trust policy must allow the call too. A role that does not exist trusts nobody."""
+    arn = call.parameters["RoleArn"]
+    owner = arn.split(":")[4]
+    trust = [role.assume_role_policy_document for role in iam_backends[owner]["aws"].roles.values() if role.arn == arn]
+    return [AccessCheck(call.action, arn, {}, owner, json.loads(trust[0]) if trust else {"Statement": []})]
+
+
 ACTIONS = {
     "autoscaling:DescribeAutoScalingGroups": on_no_resource,
     "autoscaling:DescribeLaunchConfigurations": on_no_resource,
@@ -131,6 +144,7 @@ ACTIONS = {
     "ec2:DeleteVolume": on("VolumeId"),
     "ec2:DescribeImages": on_no_resource,
     "ec2:DescribeInstances": on_no_resource,
+    "ec2:DescribeLaunchTemplates": on_no_resource,
     "ec2:DescribeLaunchTemplateVersions": on_no_resource,
     "ec2:DescribeRegions": on_no_resource,
     "ec2:DescribeSnapshots": on_no_resource,
@@ -142,5 +156,8 @@ ACTIONS = {
     "ec2:ModifyVolume": on("VolumeId"),
     "ec2:RestoreVolumeFromRecycleBin": on("VolumeId"),
     "eks:DescribeNodegroup": on_node_group,
+    "organizations:ListAccounts": on_no_resource,
+    "pricing:GetProducts": on_no_resource,
+    "sts:AssumeRole": on_role,
     "sts:GetCallerIdentity": needs_no_right,
 }

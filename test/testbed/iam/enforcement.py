@@ -44,6 +44,8 @@ def enforce(application, environ, start_response):
     if service in SERVICES:
         operation, labels = route(service, request)
         parameters = {"Action": operation.name, **labels} if operation else {}
+    if "X-Amz-Target" in request.headers:
+        parameters = {"Action": request.headers["X-Amz-Target"].split(".")[-1]}
     call = Call(f"{service}:{parameters.get('Action', request.path)}", role.account_id, region, parameters)
     verdicts = judge(call, role)
     with open(os.environ["IVOL_IAM_RECORD"], "a") as record:
@@ -84,11 +86,12 @@ def judge(call, role):
             "request": {
                 "principal": role.arn,
                 "action": question.action,
-                "resource": {"resource": question.resource, "accountId": call.account},
+                "resource": {"resource": question.resource, "accountId": question.owner or call.account},
                 "contextVariables": {"aws:RequestedRegion": call.region, **question.context},
             },
             "identityPolicies": policies,
             **({"permissionBoundaryPolicies": boundaries} if boundaries else {}),
+            **({"resourcePolicy": question.policy} if question.policy else {}),
             "serviceControlPolicies": [],
             "resourceControlPolicies": [],
         }
@@ -117,7 +120,7 @@ def evaluator():
 
 def error(service, status, code, message):
     """EC2 wraps an error in its own way."""
-    if service in SERVICES:
+    if service in (*SERVICES, "organizations", "pricing"):
         return Response(json.dumps({"Message": message}), status, {"x-amzn-ErrorType": f"{code}Exception"})
     xml = f"<Error><Code>{code}</Code><Message>{escape(message)}</Message></Error>"
     wrapper = "<Response><Errors>{}</Errors></Response>" if service == "ec2" else "<ErrorResponse>{}</ErrorResponse>"

@@ -31,21 +31,34 @@ export const asEnvironment = ({
   AWS_SESSION_TOKEN: sessionToken,
 });
 
-const TRUST_ANYONE = {
+const trusting = (Principal: object | string) => ({
   Version: "2012-10-17",
-  Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: "*" }],
-};
+  Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal }],
+});
+
+/** The account that the administrator's keys are for. */
+export const OWN_ACCOUNT = "123456789012";
 
 /** The test's side of `enforcement.py`, in the emulator at this endpoint. */
 export function iamOf(endpoint: string) {
   const record = scratchFile("verdicts.jsonl", "");
   const evaluator = [process.execPath, join(__dirname, "evaluator.mjs"), join(TOOLS, "iam")];
 
-  /** Calls IAM or STS as the administrator, and returns a reader of the answer's fields. */
-  async function administer(service: string, Action: string, parameters: Record<string, string>) {
-    const authorization = `AWS4-HMAC-SHA256 Credential=testing/20000101/us-east-1/${service}/aws4_request`;
+  /** Calls IAM, STS or EC2 as an account's administrator, and returns a reader of the answer's fields. */
+  async function administer(
+    service: string,
+    Action: string,
+    parameters: Record<string, string>,
+    account = OWN_ACCOUNT,
+    region = "us-east-1",
+  ) {
+    const authorization = `AWS4-HMAC-SHA256 Credential=testing/20000101/${region}/${service}/aws4_request`;
     const body = new URLSearchParams({ Action, ...parameters });
-    const answer = await fetch(endpoint, { method: "POST", body, headers: { authorization } });
+    const answer = await fetch(endpoint, {
+      method: "POST",
+      body,
+      headers: { authorization, "x-moto-account-id": account },
+    });
     const xml = await answer.text();
     if (!answer.ok) throw new Error(`${service}:${Action} failed: ${xml}`);
     return (field: string) => new RegExp(`<${field}>([^<]*)`).exec(xml)![1]!;
@@ -58,6 +71,15 @@ export function iamOf(endpoint: string) {
     return Statement.flatMap(({ Sid, Action }) => [Action].flat().map((action) => `${Sid} ${action}`));
   }
 
+  /** Makes a role with this policy alone, and returns its ARN. */
+  async function createRole(RoleName: string, policy: object, account = OWN_ACCOUNT, trusted: object | string = "*") {
+    const AssumeRolePolicyDocument = JSON.stringify(trusting(trusted));
+    const role = await administer("iam", "CreateRole", { RoleName, AssumeRolePolicyDocument }, account);
+    const PolicyDocument = JSON.stringify(policy);
+    await administer("iam", "PutRolePolicy", { RoleName, PolicyName: "only", PolicyDocument }, account);
+    return role("Arn");
+  }
+
   const verdicts = (): Verdict[] =>
     readFileSync(record, "utf8")
       .split("\n")
@@ -65,6 +87,8 @@ export function iamOf(endpoint: string) {
 
   return {
     settings: { IVOL_IAM_RECORD: record, IVOL_IAM_EVALUATOR: JSON.stringify(evaluator) },
+    administer,
+    createRole,
     refusals: () => verdicts().filter(({ result }) => result !== "Allowed"),
 
     /** For each role that has made a call, the grants of its inline policy that allowed none, as `Sid action`. */
@@ -80,16 +104,8 @@ export function iamOf(endpoint: string) {
 
     /** Makes a role with this policy alone, and returns the credentials of a session of it. */
     async assumeNewRole(RoleName: string, policy: object) {
-      const role = await administer("iam", "CreateRole", {
-        RoleName,
-        AssumeRolePolicyDocument: JSON.stringify(TRUST_ANYONE),
-      });
-      await administer("iam", "PutRolePolicy", {
-        RoleName,
-        PolicyName: "only",
-        PolicyDocument: JSON.stringify(policy),
-      });
-      const session = await administer("sts", "AssumeRole", { RoleArn: role("Arn"), RoleSessionName: "test" });
+      const RoleArn = await createRole(RoleName, policy);
+      const session = await administer("sts", "AssumeRole", { RoleArn, RoleSessionName: "test" });
       return {
         accessKeyId: session("AccessKeyId"),
         secretAccessKey: session("SecretAccessKey"),

@@ -83,6 +83,7 @@ const tagSet = (tags: Tags) => Object.entries(tags).map(([key, value]) => ({ key
 const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, region: string) => ({
   volumeId,
   size: volume.size,
+  snapshotId: volume.snapshot,
   volumeType: volume.type,
   iops: volume.iops,
   throughput: volume.throughput,
@@ -116,10 +117,14 @@ const modificationTree = ({ id: volumeId, modification }: StoredVolume) => ({
 });
 
 const mappingTrees = (disks: Disks) =>
-  Object.entries(disks).map(([deviceName, { size, type, iops, throughput, deleted, suppressed }]) =>
-    suppressed
-      ? { deviceName, noDevice: "" }
-      : { deviceName, ebs: { volumeSize: size, volumeType: type, iops, throughput, deleteOnTermination: deleted } },
+  Object.entries(disks).map(
+    ([deviceName, { size, type, iops, throughput, deleted, suppressed, snapshot: snapshotId }]) =>
+      suppressed
+        ? { deviceName, noDevice: "" }
+        : {
+            deviceName,
+            ebs: { volumeSize: size, volumeType: type, iops, throughput, deleteOnTermination: deleted, snapshotId },
+          },
   );
 
 function groupTree(group: StoredGroup, region: StoredRegion) {
@@ -157,7 +162,16 @@ const isHidden = ({ params }: Call, instance: StoredInstance) =>
 
 /** Those of Auto Scaling and STS, which share a protocol. */
 export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
-  GetCallerIdentity: () => ({ account: ACCOUNT }),
+  GetCallerIdentity: ({ region }) => ({ account: region.account }),
+  // An account's id serves as its access key.
+  AssumeRole: ({ params }) => ({
+    credentials: {
+      accessKeyId: params.get("RoleArn")!.split(":")[4],
+      secretAccessKey: "testing",
+      sessionToken: "testing",
+      expiration: daysAgo(-1).toISOString(),
+    },
+  }),
   DescribeAutoScalingGroups(call) {
     const [groups, nextToken] = page(call, call.region.groups, 100);
     return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
@@ -167,9 +181,12 @@ export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
     return {};
   },
   DescribeLaunchConfigurations: ({ region, params }) => ({
-    launchConfigurations: values(params, "LaunchConfigurationNames.member")
-      .flatMap((name) => region.configurations[name] ?? [])
-      .map(({ image, disks }) => ({ imageId: image, blockDeviceMappings: mappingTrees(disks) })),
+    launchConfigurations: Object.entries(region.configurations)
+      .filter(([name]) => name === (params.get("LaunchConfigurationNames.member.1") ?? name))
+      .map(([launchConfigurationName, { image: imageId, disks }]) => ({
+        ...{ launchConfigurationName, imageId },
+        blockDeviceMappings: mappingTrees(disks),
+      })),
   }),
 };
 
@@ -209,20 +226,34 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     }));
     return { reservationSet: trees.map((tree) => ({ instancesSet: [tree] })), nextToken };
   },
-  DescribeLaunchTemplateVersions({ region, params }) {
-    const [launchTemplateId, asked] = [params.get("LaunchTemplateId")!, params.get("LaunchTemplateVersion.1")!];
+  DescribeLaunchTemplates(call) {
+    const [ids, nextToken] = page(call, Object.keys(call.region.templates), 200);
+    return { launchTemplates: ids.map((id) => ({ launchTemplateId: id, launchTemplateName: id })), nextToken };
+  },
+  DescribeLaunchTemplateVersions(call) {
+    const { region, params } = call;
+    const [launchTemplateId, asked] = [params.get("LaunchTemplateId")!, params.get("LaunchTemplateVersion.1")];
     const versions = region.templates[launchTemplateId];
     if (!versions) throw new Refusal("InvalidLaunchTemplateId.NotFound", `${launchTemplateId} does not exist.`);
-    const versionNumber = { $Latest: versions.length, $Default: 1 }[asked] ?? Number(asked);
-    const { image, disks } = versions[versionNumber - 1]!;
-    const imageId = (params.get("ResolveAlias") === "true" && region.aliases[image!]) || image;
-    const launchTemplateData = { imageId, blockDeviceMappingSet: mappingTrees(disks) };
-    return { launchTemplateVersionSet: [{ launchTemplateId, versionNumber, launchTemplateData }] };
+    const all = versions.map((_, at) => at + 1);
+    const [numbers, nextToken] =
+      asked === null ? page(call, all, 200) : [[{ $Latest: versions.length, $Default: 1 }[asked] ?? Number(asked)]];
+    const launchTemplateVersionSet = numbers.map((versionNumber) => {
+      const { image, disks } = versions[versionNumber - 1]!;
+      const imageId = (params.get("ResolveAlias") === "true" && region.aliases[image!]) || image;
+      return {
+        launchTemplateId,
+        versionNumber,
+        launchTemplateData: { imageId, blockDeviceMappingSet: mappingTrees(disks) },
+      };
+    });
+    return { launchTemplateVersionSet, nextToken };
   },
   DescribeImages(call) {
     const images = Object.entries(call.region.images).map(([id, disks]) => ({ id, disks, tags: {} }));
     return {
-      imagesSet: filtered(call, images).map(({ disks }) => ({
+      imagesSet: filtered(call, images).map(({ id, disks }) => ({
+        imageId: id,
         rootDeviceName: Object.keys(disks)[0],
         blockDeviceMapping: mappingTrees(disks),
       })),

@@ -1,5 +1,5 @@
 /**
- * A small EC2 and Auto Scaling on loopback, for what the emulator can't do behind the real SDK: pages of AWS's sizes,
+ * A small AWS on loopback, for what the emulator can't do behind the real SDK: pages of AWS's sizes,
  * its limits, throttling, refusals, lost and foreign replies, listings that lag, and changes between two calls.
  */
 import { once } from "node:events";
@@ -8,7 +8,9 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { scratch } from "../files";
-import { type Call, EC2_ACTIONS, QUERY_ACTIONS, Refusal } from "./actions";
+import { offers } from "../price-list";
+import { ACCOUNT, type Call, EC2_ACTIONS, QUERY_ACTIONS, Refusal } from "./actions";
+import { JSON_ACTIONS, type Member } from "./json-actions";
 import { StoredRegion } from "./region";
 
 export { ACCOUNT, type Call, Refusal } from "./actions";
@@ -43,6 +45,8 @@ function xml(tree: unknown, scaling: boolean): string {
 export class PagingServer {
   calls: Call[] = [];
   emptyPages = false;
+  organization: Member[] = [];
+  offers = offers();
   private regions = new Map<string, StoredRegion>();
   private hooks: { when: "before" | "after"; action: string; hook: Hook }[] = [];
   private readonly nowhere = join(scratch(), "none");
@@ -75,9 +79,10 @@ export class PagingServer {
     };
   }
 
-  region(name = "us-east-1") {
-    if (!this.regions.has(name)) this.regions.set(name, new StoredRegion(name));
-    return this.regions.get(name)!;
+  region(name = "us-east-1", account = ACCOUNT) {
+    const key = `${account} ${name}`;
+    if (!this.regions.has(key)) this.regions.set(key, new StoredRegion(name, account));
+    return this.regions.get(key)!;
   }
 
   /** Runs before a call is carried out. The action `*` is any. */
@@ -112,14 +117,17 @@ export class PagingServer {
 
   reset() {
     this.forgetFaults();
-    [this.calls, this.regions] = [[], new Map()];
+    [this.calls, this.regions, this.organization, this.offers] = [[], new Map(), [], offers()];
   }
 
   private async answer(request: IncomingMessage): Promise<[number, string | undefined]> {
-    const params = new URLSearchParams(await text(request));
+    const body = await text(request);
+    const target = request.headers["x-amz-target"]?.toString().split(".")[1];
+    const params = new URLSearchParams(target ? "" : body);
     const [, key = "", region] = /Credential=([^/]*)\/\d+\/([^/]+)/.exec(request.headers.authorization ?? "") ?? [];
-    const action = params.get("Action")!;
-    const call = { action, key, params, region: this.region(region), emptyPages: this.emptyPages };
+    const action = target ?? params.get("Action")!;
+    const account = /^\d{12}$/.test(key) ? key : ACCOUNT;
+    const call = { action, key, params, region: this.region(region, account), emptyPages: this.emptyPages };
     const scaling = action in QUERY_ACTIONS;
     this.calls.push(call);
     const count = this.count(action);
@@ -129,12 +137,14 @@ export class PagingServer {
     };
     try {
       await runHooks("before");
-      const tree = this.perform(call);
+      const tree = target ? JSON_ACTIONS[target]!(JSON.parse(body), this) : this.perform(call);
       await runHooks("after");
+      if (target) return [200, JSON.stringify(tree)];
       return [200, xml({ [`${action}Response`]: scaling ? { [`${action}Result`]: tree } : tree }, scaling)];
     } catch (error) {
       if (error instanceof BadReply) return [200, error.body];
       if (!(error instanceof Refusal)) throw error;
+      if (target) return [error.status, JSON.stringify({ __type: error.code, Message: error.message })];
       const fault = { Error: { Code: error.code, Message: error.message } };
       return [error.status, xml(scaling ? { ErrorResponse: fault } : { Response: { Errors: fault } }, scaling)];
     }
@@ -142,7 +152,8 @@ export class PagingServer {
 
   private perform(call: Call) {
     if (call.action === "DescribeRegions") {
-      return { regionInfo: [...this.regions.keys()].map((regionName) => ({ regionName })) };
+      const own = [...this.regions.values()].filter(({ account }) => account === call.region.account);
+      return { regionInfo: own.map(({ name }) => ({ regionName: name })) };
     }
     const perform = QUERY_ACTIONS[call.action] ?? EC2_ACTIONS[call.action];
     if (!perform) throw new Refusal("InvalidAction");
@@ -157,7 +168,7 @@ export function usePagingServer() {
   beforeEach(() => {
     server.reset();
     for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
-    Object.assign(process.env, server.env);
+    Object.assign(process.env, server.env, { XDG_CACHE_HOME: scratch() });
   });
   afterAll(() => server.stop());
   return server;

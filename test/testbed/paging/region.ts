@@ -10,6 +10,7 @@ export interface StoredVolume {
   throughput?: number;
   state?: string;
   created: Date;
+  snapshot?: string;
   tags: Tags;
   attachment?: { instanceId: string; device: string; deleted: boolean };
   /** DescribeVolumes lags behind the instance: it lacks this volume, or shows it as detached. */
@@ -55,6 +56,7 @@ export interface Disk {
   throughput?: number;
   deleted?: boolean;
   suppressed?: boolean;
+  snapshot?: string;
   tags?: Tags;
 }
 
@@ -94,7 +96,10 @@ export class StoredRegion {
   /** How a snapshot that CreateSnapshot makes starts out. */
   newSnapshots: Partial<StoredSnapshot> = {};
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    readonly account: string,
+  ) {}
 
   volume(tags: Tags = {}, more: Partial<StoredVolume> = {}) {
     return add(this.volumes, { id: newId("vol"), size: 100, type: "gp3", created: daysAgo(3), tags, ...more });
