@@ -70,3 +70,8 @@ function tiered(amount: number, tiers: readonly PriceTier[] = []): number {
     return sum + Math.max(0, ceiling - tier.above) * tier.usd;
   }, 0);
 }
+
+/** The IOPS and MiB/s with which gp3 matches gp2 of this size, at gp2's best: 3 IOPS a GiB, or its burst. */
+export function asGp3(sizeGiB: number): { iops: number; throughput: number } {
+  return { iops: Math.min(Math.max(3 * sizeGiB, GP3_BASELINE.iops), 16_000), throughput: sizeGiB <= 170 ? 128 : 250 };
+}

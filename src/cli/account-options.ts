@@ -47,6 +47,13 @@ export function clusterOption(description: string): Option {
   return new Option("--cluster <name>", description).argParser(onlyName);
 }
 
+export function roleOption(description: string): Option {
+  return new Option("--role <name>", description).argParser((value, earlier: string | undefined) => {
+    if (/^[\w+=,.@-]+(\/[\w+=,.@-]+)*$/.test(value)) return onlyName(value, earlier);
+    throw new InvalidArgumentError("Expected a role's name such as ivol-audit, or path/name; not an ARN.");
+  });
+}
+
 export function groupOption(description: string): Option {
   return new Option("--group <name>", `${description}; may be repeated`).argParser(names);
 }

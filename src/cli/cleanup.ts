@@ -1,10 +1,10 @@
-import { Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { applyCleanup } from "../account/cleanup/apply";
-import { type CleanupRequest, leavesWork, planCleanup } from "../account/cleanup/plan";
+import { type CleanupRequest, leavesWork, planCleanup, readForCleanup } from "../account/cleanup/plan";
 import { CLEANUP_VIEWS } from "../account/cleanup/report";
 import type { Evidence } from "../account/inventory/fates";
-import { VOLUME_ID } from "../aws/identifiers";
-import type { Listing } from "../cloud/records";
+import { SNAPSHOT_ID, VOLUME_ID } from "../aws/identifiers";
+import type { Region } from "../cloud/records";
 import { UserError } from "../text/user-error";
 import {
   clusterOption,
@@ -19,6 +19,7 @@ import { age, timeOption } from "./durations";
 import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
 
 interface Options extends EvidenceOptions, GroupOptions {
+  readonly account?: string;
   readonly olderThan?: number;
   /** False with `--no-snapshot`. */
   readonly snapshot: boolean;
@@ -30,33 +31,35 @@ interface Options extends EvidenceOptions, GroupOptions {
 export const command: Subcommand<Options> = {
   summary: "delete retained volumes, after a snapshot of each",
   description:
-    "Deletes the volumes that an audit calls retained, each after a completed snapshot. " +
+    "Deletes the volumes that an audit calls retained, each after a completed snapshot; or snapshots, by id. " +
     "Without --yes it only prints its plan. It is safe to interrupt and run again. " +
-    "Exits 1 when there is a plan to confirm, or a volume was skipped for a reason that nobody chose.",
+    "Exits 1 when there is a plan to confirm, or something was skipped for a reason that nobody chose.",
   examples: [
     "ivol cleanup --cluster prod",
     "ivol cleanup --cluster prod --group db --older-than 30d --yes",
     "ivol cleanup vol-0123456789abcdef0 --yes",
+    "ivol cleanup snap-0123456789abcdef0 --yes",
     "ivol cleanup --cluster prod --snapshots --older-than 90d --yes",
   ],
   configure(declared) {
     declared
-      .argument("[volume-id...]", "only these volumes, even if their cluster still runs")
+      .argument("[id...]", "only these volumes, even if their cluster still runs; or these snapshots")
       .addOption(clusterOption("the cluster"))
       .addOption(groupOption("only this group"))
       .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", age)
       .option("--no-snapshot", "delete without taking a snapshot first")
       .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
       .addOption(timeOption("--timeout", "stop waiting for snapshots after this long", "24h"))
+      .option("--account <id>", "stop unless the credentials are for this account", parseAccount)
       .option("--yes", "carry out the plan");
     return withAccountOptions(withEvidenceOptions(declared), CLEANUP_VIEWS);
   },
-  async run(volumeIds, options, io) {
-    const { evidence, account } = await readEvidence(options, io);
-    const request = requestOf(volumeIds, options, evidence);
-    const listings: Listing[] = options.snapshots ? ["snapshots"] : ["volumes", "instances", "groups", "snapshots"];
-    const report = await inRegions(account, io, async (regions) => {
-      const inventories = await Promise.all(regions.map((region) => region.inventory(listings)));
+  async run(ids, options, io) {
+    const { evidence, region } = await readEvidence(options, io);
+    const request = requestOf(ids, options, evidence);
+    const report = await inRegions({ ...options, region }, io, async (regions) => {
+      if (options.account !== undefined) await refuseOtherAccount(regions, options.account);
+      const inventories = await Promise.all(regions.map((each) => readForCleanup(each, request)));
       const plan = planCleanup(inventories, request, new Date());
       return options.yes && !plan.partial ? applyCleanup(plan, regions, io) : plan;
     });
@@ -64,23 +67,43 @@ export const command: Subcommand<Options> = {
   },
 };
 
-function requestOf(volumeIds: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
-  const malformed = volumeIds.find((id) => !VOLUME_ID.test(id));
+function parseAccount(text: string): string {
+  if (/^\d{12}$/.test(text)) return text;
+  throw new InvalidArgumentError("Expected the twelve digits of an account's id.");
+}
+
+async function refuseOtherAccount([region]: readonly Region[], wanted: string): Promise<void> {
+  const actual = await region?.account();
+  if (actual === wanted) return;
+  throw new UserError(`The credentials are for the account ${actual}, not ${wanted}. Pass a --profile for that one.`);
+}
+
+function requestOf(ids: readonly string[], options: Options, evidence: Evidence): CleanupRequest {
+  const malformed = ids.find((id) => !VOLUME_ID.test(id) && !SNAPSHOT_ID.test(id));
   if (malformed !== undefined) {
-    throw new UserError(`"${malformed}" is not a volume id like vol-0123456789abcdef0. For a cluster, use --cluster.`);
+    throw new UserError(
+      `"${malformed}" is not a volume id like vol-0123456789abcdef0, nor a snapshot's. For a cluster, use --cluster.`,
+    );
   }
-  if (evidence.cluster === undefined && volumeIds.length === 0) {
-    throw new UserError("Name a cluster with --cluster, or volumes by id. `ivol audit` lists both.");
+  if (evidence.cluster === undefined && ids.length === 0) {
+    throw new UserError("Name a cluster with --cluster, or volumes by id, or snapshots. `ivol audit` lists them.");
   }
-  if (options.snapshots && options.olderThan === undefined) {
+  const [volumeIds = [], snapshotIds = []] = [VOLUME_ID, SNAPSHOT_ID].map((form) =>
+    [...new Set(ids)].filter((id) => form.test(id)),
+  );
+  if (volumeIds.length > 0 && snapshotIds.length > 0) {
+    throw new UserError("Name volumes or snapshots, not both: a snapshot may be all that is left of a volume.");
+  }
+  if (options.snapshots && snapshotIds.length === 0 && options.olderThan === undefined) {
     throw new UserError("--snapshots needs an age, such as --older-than 90d.");
   }
   return {
     evidence,
-    volumeIds: [...new Set(volumeIds)],
+    volumeIds,
+    snapshotIds,
     groups: options.group ?? [],
     olderThanMs: options.olderThan,
-    target: options.snapshots ? "snapshots" : "volumes",
+    target: options.snapshots || snapshotIds.length > 0 ? "snapshots" : "volumes",
     takeSnapshots: options.snapshot,
     timeoutMs: options.timeout,
   };

@@ -2,15 +2,17 @@
 import type { Command } from "commander";
 import type { SavedAudit } from "../account/files/saved-audit";
 import type { Evidence } from "../account/inventory/fates";
-import { LIST_PRICES, type PriceTable } from "../aws/prices";
+import { PriceBook } from "../account/inventory/price-book";
+import { LIST_PRICES } from "../aws/prices";
 import { readSource } from "../input/read";
 import { KUBERNETES_LIST } from "../kubernetes/list";
 import { parsePersistentVolumes } from "../kubernetes/persistent-volumes";
+import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
 import { type AccountOptions, nonEmpty } from "./account-options";
 import type { Io } from "./command";
 
-export interface EvidenceOptions extends AccountOptions {
+export interface EvidenceOptions extends Omit<AccountOptions, "profile"> {
   readonly since?: string;
   readonly volumes?: readonly string[];
   readonly prices?: string;
@@ -21,14 +23,14 @@ export function withEvidenceOptions(command: Command): Command {
   return command
     .option("--since <file>", "a saved audit, which knows the untagged volumes", nonEmpty)
     .option("--volumes <file>", "the output of `kubectl get pv -o json`; may be repeated", files)
-    .option("--prices <file>", "a price table to use instead of the list prices", nonEmpty);
+    .option("--prices <file>", "a price table, or `live` for each region's own", nonEmpty);
 }
 
 /** Reads the files. A saved audit also gives the cluster and the regions, where the options do not. */
 export async function readEvidence(
   options: EvidenceOptions,
   io: Io,
-): Promise<{ evidence: Evidence; account: AccountOptions }> {
+): Promise<{ evidence: Evidence; region: readonly string[] | undefined }> {
   const { since, volumes = [], prices } = options;
   if ([since, ...volumes, prices].filter((path) => path === "-").length > 1) {
     throw new UserError("Only one file can come from standard input.");
@@ -49,9 +51,9 @@ export async function readEvidence(
       saved: new Map(saved?.volumes.map((volume) => [volume.id, volume])),
       savedAt: saved?.at,
       persistentVolumes,
-      prices: prices === undefined ? LIST_PRICES : await readPrices(prices, io),
+      prices: prices === undefined ? new PriceBook() : await readPrices(prices, io),
     },
-    account: { ...options, region: options.region ?? saved?.regions },
+    region: options.region ?? saved?.regions,
   };
 }
 
@@ -61,7 +63,13 @@ export async function readSavedAudit(path: string, io: Io): Promise<SavedAudit> 
   return parseSavedAudit(await readSource(path, SAVED_AUDIT, io.stdin));
 }
 
-async function readPrices(path: string, io: Io): Promise<PriceTable> {
+async function readPrices(path: string, io: Io): Promise<PriceBook> {
+  if (path === "live") {
+    const { livePrices } = await import("../account/files/price-cache");
+    return new PriceBook(LIST_PRICES, (region) =>
+      livePrices(region, (text) => io.remark(`warning: ${printable(text)}`)),
+    );
+  }
   const { parsePrices, PRICE_FILE } = await import("../account/files/price-table");
-  return parsePrices(await readSource(path, PRICE_FILE, io.stdin));
+  return new PriceBook(parsePrices(await readSource(path, PRICE_FILE, io.stdin)));
 }

@@ -3,11 +3,12 @@ import { DOCUMENTS } from "../schema/documents";
 import { AWS_COMMANDS, type AwsCommand, commandPolicy } from "../schema/iam";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
-import { clusterOption } from "./account-options";
+import { clusterOption, roleOption } from "./account-options";
 import { EXIT, type Subcommand } from "./command";
 
 interface Options {
   readonly cluster?: string;
+  readonly role?: string;
 }
 
 export const command: Subcommand<Options> = {
@@ -26,12 +27,14 @@ export const command: Subcommand<Options> = {
     declared
       .addArgument(new Argument("<document>", "what to print").choices([...Object.keys(DOCUMENTS), "iam"]))
       .addArgument(new Argument("[command]", "for iam, whose policy").choices(AWS_COMMANDS))
-      .addOption(clusterOption("for iam, allow changes only to what has this cluster's tags")),
+      .addOption(clusterOption("for iam, allow changes only to what has this cluster's tags"))
+      .addOption(roleOption("for iam audit, also allow --org with this role")),
 
-  run([document, subject], { cluster }, io) {
+  run([document, subject], { cluster, role }, io) {
+    if (role !== undefined && subject !== "audit") throw new UserError("Only `ivol schema iam audit` takes --role.");
     if (document === "iam") {
       if (!subject) throw new UserError(`Name the command whose policy to print: ${listed(AWS_COMMANDS, "or")}.`);
-      io.print(JSON.stringify(commandPolicy(subject as AwsCommand, cluster), undefined, 2));
+      io.print(JSON.stringify(commandPolicy(subject as AwsCommand, cluster, role), undefined, 2));
     } else {
       if (subject ?? cluster) throw new UserError("Only `ivol schema iam` takes a command or --cluster.");
       io.print(DOCUMENTS[document as keyof typeof DOCUMENTS]());

@@ -36,11 +36,12 @@ const LAUNCHES = [
   "ec2:DescribeImages",
   "ec2:DescribeLaunchTemplateVersions",
 ];
+const COSTS = ["ec2:DescribeSnapshots", "pricing:GetProducts"];
 
 const RIGHTS = {
-  audit: [read(...SURVEY, "ec2:DescribeSnapshots")],
+  audit: [read(...SURVEY, ...COSTS, "ec2:DescribeImages")],
   cleanup: [
-    read(...SURVEY, "ec2:DescribeSnapshots"),
+    read(...SURVEY, ...COSTS, ...LAUNCHES, "ec2:DescribeLaunchTemplates"),
     { Sid: "RemoveVolumes", Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"], Resource: VOLUMES, perCluster: true },
     { Sid: "CreateSnapshots", Action: ["ec2:CreateSnapshot"], Resource: SNAPSHOTS },
     {
@@ -60,6 +61,14 @@ const RIGHTS = {
       Action: ["ec2:DeleteSnapshot"],
       Resource: SNAPSHOTS,
       Condition: TAKEN_BY_CLEANUP,
+      perCluster: true,
+    },
+    {
+      // Final snapshots and backups. Those of other tools stay out of reach, even by their ids.
+      Sid: "DeleteGroupsSnapshots",
+      Action: ["ec2:DeleteSnapshot"],
+      Resource: SNAPSHOTS,
+      Condition: { Null: { [`aws:ResourceTag/${TAG.cluster}`]: "false" } },
       perCluster: true,
     },
   ],
@@ -101,10 +110,16 @@ const RIGHTS = {
 export type AwsCommand = keyof typeof RIGHTS;
 export const AWS_COMMANDS = Object.keys(RIGHTS) as AwsCommand[];
 
+/** For `audit --org`. The role is named, since the right to assume any would reach each account's administrator. */
+const organization = (role: string): Right[] => [
+  { Sid: "ListAccounts", Action: ["organizations:ListAccounts"], Resource: "*" },
+  { Sid: "EnterAccounts", Action: ["sts:AssumeRole"], Resource: `arn:*:iam::*:role/${role}` },
+];
+
 /** A policy document that allows the command with any of its options, and nothing else. */
-export function commandPolicy(command: AwsCommand, cluster?: string): object {
+export function commandPolicy(command: AwsCommand, cluster?: string, role?: string): object {
   if (cluster?.includes("${")) throw new UserError(`IAM would read part of ${cluster} as a variable. Name the cluster.`);
-  const rights: readonly Right[] = RIGHTS[command];
+  const rights: readonly Right[] = [...RIGHTS[command], ...(role === undefined ? [] : organization(role))];
   const statements = rights.flatMap(({ perCluster, ...statement }) =>
     perCluster && cluster !== undefined ? confined(statement, cluster) : [statement],
   );

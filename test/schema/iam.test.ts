@@ -6,7 +6,7 @@ import { usePagingServer } from "../testbed/paging";
 const aws = usePagingServer();
 
 test.each([
-  ["audit", [[]]],
+  ["audit", [["--prices", "live"]]],
   ["drift", [[]]],
   ["status", [[]]],
   ["resize", [["--yes"]]],
@@ -14,7 +14,7 @@ test.each([
   [
     "cleanup",
     [
-      ["vol-1", "--yes"],
+      ["vol-1", "--yes", "--prices", "live"],
       ["--snapshots", "--older-than", "0h", "--yes"],
     ],
   ],
@@ -25,18 +25,23 @@ test.each([
   region.instance(region.group("new", PROD, { template: { id: "lt-1" } }), { "/dev/xvda": {} });
   region.instance(region.group("old", PROD, { configuration: "old" }), { "/dev/xvda": {} });
   region.volume({ ...PROD }, { id: "vol-1" });
+  region.snapshot("vol-2");
   aws.after("ModifyVolume", () => region.volumes.forEach(({ modification }) => modification && (modification.state = "completed")));
   await ivol([command, "--cluster", "prod", "--all-regions"]);
+  if (command === "audit") await ivol([command]);
   for (const args of runs) await ivol([command, "--cluster", "prod", ...args]);
 
   const allowed = (await ivol(["schema", "iam", command])).json.Statement.flatMap(({ Action }) => Action);
-  const called = aws.calls.map(({ action }) => action);
+  // Asking who the caller is takes no right.
+  const called = aws.calls.map(({ action }) => action).filter((action) => action !== "GetCallerIdentity");
   expect(new Set(allowed.map((name) => name.split(":")[1]))).toEqual(new Set(called));
 });
 
 test.each([
   [["iam"], "cleanup, drift, "],
   [["iam", "validate"], "cleanup, drift, "],
+  [["iam", "cleanup", "--role", "a"], "Only `ivol schema iam audit`"],
+  [["iam", "audit", "--role", "*"], "a role's name"],
   [["crd", "audit"], "Only `ivol schema iam`"],
   [["json", "--cluster", "prod"], "Only `ivol schema iam`"],
   [["iam", "cleanup", "--cluster", ""], "empty"],

@@ -1,75 +1,89 @@
-import { clustersOf } from "../../aws/ownership";
-import { TAG } from "../../aws/tags";
-import type { Inventory, Snapshot } from "../../cloud/records";
-import { sortedBy } from "../../text/order";
-import { type Coverage, coverage, unknownClusterNote } from "../inventory/coverage";
-import {
-  type AuditedVolume,
-  auditVolumes,
-  belongsToCluster,
-  type Evidence,
-  isDetached,
-  type SavedVolume,
-} from "../inventory/fates";
-import { isFinalSnapshot, provesCleanup } from "../inventory/final-snapshots";
-import { type Fleet, fleetOf } from "../inventory/fleet";
-import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "../inventory/totals";
-import { undescribedVolumes, unownedClaimsNote, unsearchedRegionsNote } from "./gaps";
+/** Puts the regions' audits together. */
+import type { Account, AccountReading } from "../../cloud/records";
+import { groupedBy, sortedBy } from "../../text/order";
+import type { Coverage } from "../inventory/coverage";
+import type { Evidence, SavedVolume } from "../inventory/fates";
+import type { PriceLabel, PriceSource } from "../inventory/price-book";
+import { totalOf, type Totals, totalsOf } from "../inventory/totals";
+import { notesOn } from "./notes";
+import type { AuditRequest, RegionAudit } from "./region";
+import type { Gp2Row, Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
 
 /** Of the JSON, which `--save` stores. */
 export const AUDIT_VERSION = 1;
 
-export interface AuditedSlot {
-  readonly region: string;
-  readonly group: string;
-  readonly slot: string;
-  /** `waiting`: it should run, and its volumes are not all attached. */
-  readonly state: "running" | "waiting" | "paused";
-  readonly instanceId: string | null;
-  readonly volumeIds: readonly string[];
+export interface AuditedAccount extends Account {
+  readonly regions: readonly string[];
+  readonly partial: boolean;
+}
+
+export interface AuditTotals extends Totals {
+  readonly stoppedMonthlyUsd: number | null;
+  readonly otherSnapshotsMonthlyUsd: number;
+  /** Of every volume and snapshot that the audit lists. */
+  readonly listedMonthlyUsd: number | null;
+  readonly gp2SavingMonthlyUsd: number;
+}
+
+/** The listed volumes and snapshots that have one value of a tag, or with `null` none. */
+export interface TagSum {
+  readonly key: string;
+  readonly value: string | null;
+  readonly count: number;
+  readonly monthlyUsd: number | null;
 }
 
 export interface Audit extends Coverage {
   readonly cluster: string | null;
   readonly at: Date;
-  readonly volumes: readonly AuditedVolume[];
-  readonly snapshots: readonly AuditedSnapshot[];
-  readonly slots: readonly AuditedSlot[];
+  readonly accounts: readonly AuditedAccount[];
+  readonly volumes: readonly VolumeRow[];
+  readonly snapshots: readonly SnapshotRow[];
+  readonly slots: readonly SlotRow[];
   /** Volumes that the saved audit expected to survive, and that are gone. */
   readonly missing: readonly SavedVolume[];
   readonly danglingPersistentVolumes: readonly { readonly name: string; readonly volumeId: string }[];
-  readonly totals: Totals;
-  readonly prices: { readonly region: string; readonly date: string };
+  readonly gp2Volumes: readonly Gp2Row[];
+  readonly totals: AuditTotals;
+  readonly tagKeys: readonly string[];
+  readonly byTag: readonly TagSum[];
+  readonly prices: PriceLabel;
+  readonly pricesByRegion: Readonly<Record<string, PriceSource>>;
 }
 
-/** A cluster's volumes and snapshots; with no cluster, every detached volume. */
-export function audit(inventories: readonly Inventory[], evidence: Evidence, now: Date): Audit {
-  const { cluster, prices } = evidence;
-  const found = inventories.map((inventory) => auditRegion(inventory, evidence));
+/** A cluster's volumes and snapshots; with no cluster, all that serve no running instance. */
+export function audit(readings: readonly AccountReading<RegionAudit>[], request: AuditRequest, now: Date): Audit {
+  const { evidence, tagKeys } = request;
+  const { cluster, prices, persistentVolumes } = evidence;
+  const found = readings.flatMap(({ regions }) => regions);
+  const regions = [...new Set(found.map(({ region }) => region))];
   const volumes = found.flatMap((region) => region.volumes);
   const snapshots = found.flatMap((region) => region.snapshots);
-  const existing = new Set(inventories.flatMap((inventory) => inventory.volumes.map(({ id }) => id)));
-  const notes = [
-    ...(volumes.length + snapshots.length === 0 ? unknownClusterNote(inventories, cluster) : []),
-    ...unsearchedRegionsNote(inventories, evidence),
-    ...unownedClaimsNote(inventories, volumes, evidence),
-  ];
-  const failures = found.flatMap((region) => region.failures);
-  const scope = coverage(inventories, notes, failures);
-  const dangling = [...evidence.persistentVolumes].filter(([volumeId]) => !scope.partial && !existing.has(volumeId));
+  const gp2Volumes = found.flatMap((region) => region.gp2Volumes);
+  const existing = new Set(found.flatMap((region) => region.existing));
+  const unread = [...failuresOf(readings), ...unsearchedAccounts(readings, evidence)];
+  const failures = [...new Set([...unread, ...prices.failures])];
+  const dangling = [...persistentVolumes].filter(([volumeId]) => unread.length === 0 && !existing.has(volumeId));
+  const priced = [...new Set([...volumes, ...snapshots, ...gp2Volumes].map(({ region }) => region))];
   return {
     cluster: cluster ?? null,
     at: now,
-    ...scope,
+    regions,
+    partial: failures.length > 0,
+    failures,
+    notes: notesOn(found, request, unread.length > 0),
+    accounts: readings.map(auditedAccount),
     volumes,
     snapshots,
     slots: found.flatMap((region) => region.slots),
-    missing: inventories.flatMap((inventory, at) =>
-      found[at]?.failures.length ? [] : missingFrom(inventory, evidence, existing),
-    ),
+    missing: missingFrom(readings, evidence, existing),
     danglingPersistentVolumes: dangling.map(([volumeId, name]) => ({ name, volumeId })),
-    totals: totalsOf(volumes, snapshots),
-    prices: { region: prices.region, date: prices.date },
+    gp2Volumes,
+    totals: auditTotals(found),
+    tagKeys,
+    byTag: tagKeys.flatMap((key) => sumsByTag(key, [...volumes, ...snapshots])),
+    prices: prices.label(priced),
+    pricesByRegion: Object.fromEntries(priced.map((region) => [region, prices.sourceIn(region)])),
   };
 }
 
@@ -78,56 +92,80 @@ export function hasFindings({ volumes, missing, danglingPersistentVolumes }: Aud
   return volumes.some(({ fate }) => fate === "retained") || missing.length + danglingPersistentVolumes.length > 0;
 }
 
-function auditRegion(
-  inventory: Inventory,
-  evidence: Evidence,
-): Pick<Audit, "volumes" | "snapshots" | "slots" | "failures"> {
-  const { cluster, saved, prices } = evidence;
-  const fleet = fleetOf(inventory);
-  const chosen = inventory.volumes.filter((volume) =>
-    cluster === undefined ? isDetached(volume) : belongsToCluster(volume, fleet, evidence),
-  );
-  const volumes = auditVolumes(chosen, inventory, fleet, evidence);
-  const ids = new Set([...chosen.map(({ id }) => id), ...saved.keys()]);
-  const belongs = (snapshot: Snapshot): boolean => {
-    const named = clustersOf(snapshot.tags);
-    return cluster === undefined ? isFinalSnapshot(snapshot) : named.includes(cluster);
-  };
-  const snapshots = inventory.snapshots
-    .filter((snapshot) => ids.has(snapshot.volumeId) || belongs(snapshot))
-    .map((snapshot) => auditSnapshot(snapshot, inventory.region, prices));
-  return {
-    volumes,
-    snapshots: sortedBy(snapshots, ({ group, device, startedAt, id }) => [group, device, startedAt.toISOString(), id]),
-    slots: cluster === undefined ? [] : slotsOf(inventory.region, fleet, cluster, volumes),
-    failures: inventory.failures.length > 0 ? inventory.failures : undescribedVolumes(inventory, fleet, cluster),
-  };
+export function rowsOf({ volumes, snapshots }: Audit): Row[] {
+  return [...volumes, ...snapshots];
 }
 
-function slotsOf(region: string, fleet: Fleet, cluster: string, volumes: readonly AuditedVolume[]): AuditedSlot[] {
-  const persistent = volumes.filter(({ reason }) => reason === "slot");
-  const holders = [...fleet.members.values()].filter(({ slot }) => slot !== null);
-  const slots = [...fleet.slots.values()]
-    .filter(({ tags }) => tags[TAG.cluster] === cluster)
-    .map((autoScalingGroup): AuditedSlot => {
-      const { [TAG.group]: group = autoScalingGroup.name, [TAG.slot]: slot = "" } = autoScalingGroup.tags;
-      const own = persistent.filter((volume) => volume.group === group && volume.slot === slot);
-      const instanceId =
-        holders.find((holder) => holder.autoScalingGroup === autoScalingGroup && holder.instance.state === "running")
-          ?.instance.id ?? null;
-      const runs = instanceId !== null && own.every((volume) => volume.instanceId === instanceId);
-      const state = autoScalingGroup.desiredCapacity === 0 ? "paused" : runs ? "running" : "waiting";
-      return { region, group, slot, state, instanceId, volumeIds: own.map(({ id }) => id) };
-    });
-  return sortedBy(slots, ({ group, slot }) => [group, slot]);
+/** `123456789012 (payments)`. */
+export function accountName({ id, name, profile }: Account): string {
+  const known = name ?? (profile === null ? null : `profile ${profile}`);
+  return id === null ? (known ?? "unknown") : known === null ? id : `${id} (${known})`;
+}
+
+function auditedAccount({ account, regions, failure }: AccountReading<RegionAudit>): AuditedAccount {
+  const partial = failure !== undefined || regions.some(({ failures }) => failures.length > 0);
+  return { ...account, regions: regions.map(({ region }) => region), partial };
+}
+
+function failuresOf(readings: readonly AccountReading<RegionAudit>[]): string[] {
+  return readings.flatMap(({ account, regions, failure }) =>
+    [failure ?? [], ...regions.map(({ failures }) => failures)]
+      .flat()
+      .map((text) => (readings.length > 1 ? `${accountName(account)}: ${text}` : text)),
+  );
+}
+
+/** With another account's credentials, an audit would find none of the saved volumes, and no fault either. */
+function unsearchedAccounts(readings: readonly AccountReading<RegionAudit>[], { saved }: Evidence): string[] {
+  const searched = new Set(readings.map(({ account }) => account.id));
+  return [...new Set([...saved.values()].map(({ account }) => account))]
+    .filter((account) => account && !searched.has(account) && !searched.has(null))
+    .map((account) => `The saved audit has volumes in the account ${account}, which was not read. Check --profile.`);
+}
+
+/** Whether a saved volume would be in this region. Where either lacks the account, any account's counts. */
+export function isPlaceOf(volume: SavedVolume, { account, region }: RegionAudit): boolean {
+  return volume.region === region && (!volume.account || account === null || volume.account === account);
 }
 
 /** The saved survivors that are gone, and that `cleanup` did not delete. */
-function missingFrom(inventory: Inventory, { saved, savedAt }: Evidence, existing: ReadonlySet<string>): SavedVolume[] {
-  const cleanedUp = new Set(
-    inventory.snapshots.filter((snapshot) => provesCleanup(snapshot, savedAt)).map(({ volumeId }) => volumeId),
-  );
+function missingFrom(
+  readings: readonly AccountReading<RegionAudit>[],
+  { saved }: Evidence,
+  existing: ReadonlySet<string>,
+): SavedVolume[] {
+  const found = readings.flatMap(({ regions }) => regions);
+  const cleanedUp = new Set(found.flatMap((region) => region.cleanedUp));
+  const enteredAll = readings.every(({ failure }) => failure === undefined);
+  const wasLookedFor = (volume: SavedVolume): boolean => {
+    const places = found.filter((region) => isPlaceOf(volume, region));
+    return (
+      places.length > 0 && places.every(({ failures }) => failures.length === 0) && (enteredAll || !!volume.account)
+    );
+  };
   return [...saved.values()]
-    .filter(({ region, fate }) => region === inventory.region && (fate === "will-be-retained" || fate === "retained"))
-    .filter(({ id }) => !existing.has(id) && !cleanedUp.has(id));
+    .filter(({ id, fate }) => (fate === "will-be-retained" || fate === "retained") && !existing.has(id))
+    .filter((volume) => !cleanedUp.has(volume.id) && wasLookedFor(volume));
+}
+
+function auditTotals(found: readonly RegionAudit[]): AuditTotals {
+  const volumes = found.flatMap((region) => region.volumes);
+  const snapshots = found.flatMap((region) => region.snapshots);
+  const totals = totalsOf(volumes, snapshots);
+  const otherSnapshotsMonthlyUsd = found.reduce((sum, region) => sum + region.otherSnapshotsUsd, 0);
+  return {
+    ...totals,
+    snapshotsMonthlyUsd: Math.max(0, totals.snapshotsMonthlyUsd - otherSnapshotsMonthlyUsd),
+    stoppedMonthlyUsd: totalOf(volumes.filter(({ idle }) => idle === "stopped")),
+    otherSnapshotsMonthlyUsd,
+    listedMonthlyUsd: totalOf([...volumes, ...snapshots]),
+    gp2SavingMonthlyUsd: found.flatMap((each) => each.gp2Volumes).reduce((sum, row) => sum + row.savingMonthlyUsd, 0),
+  };
+}
+
+/** The dearest first. */
+function sumsByTag(key: string, rows: readonly Row[]): TagSum[] {
+  return sortedBy([...groupedBy(rows, ({ tags }) => tags[key] ?? null)], ([value]) => [value])
+    .map(([value, own]) => ({ key, value, count: own.length, monthlyUsd: totalOf(own) }))
+    .sort((a, b) => (b.monthlyUsd ?? Number.MAX_VALUE) - (a.monthlyUsd ?? Number.MAX_VALUE));
 }

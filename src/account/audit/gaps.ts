@@ -1,12 +1,11 @@
-/** What an audit may have left out, so that it says so. */
+/** What an audit of a cluster may have left out, so that it says so. */
 import { clustersOf, isKubernetesVolume } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
 import type { Inventory } from "../../cloud/records";
-import { counted } from "../../text/wording";
 import { undescribedVolume } from "../inventory/coverage";
 import { type AuditedVolume, type Evidence, isDetached } from "../inventory/fates";
 import type { Fleet } from "../inventory/fleet";
-import { volumesAndCost } from "../report-parts";
+import type { Billed } from "../inventory/totals";
 
 /** A failure for each volume that one of the cluster's instances names, and that EC2 does not show as attached yet. */
 export function undescribedVolumes(
@@ -22,28 +21,24 @@ export function undescribedVolumes(
     .map(({ instanceId, volumeId }) => undescribedVolume(region, instanceId, volumeId));
 }
 
-export function unsearchedRegionsNote(inventories: readonly Inventory[], { saved }: Evidence): string[] {
-  const elsewhere = [...saved.values()].filter(({ region }) => !inventories.some((each) => each.region === region));
-  if (elsewhere.length === 0) return [];
-  return [
-    `Not checked: ${counted(elsewhere.length, "saved volume")} in other regions, such as ${elsewhere[0]?.region}.`,
-  ];
+/** A detached volume that the audit does not list, and whose tags name no cluster. */
+export interface UnownedVolume extends Billed {
+  readonly id: string;
+  readonly ofClaim: boolean;
 }
 
-/** The EBS CSI driver tags a volume with its cluster only if it is told the name, so these may be any cluster's. */
-export function unownedClaimsNote(
-  inventories: readonly Inventory[],
+export function unownedVolumes(
+  { region, volumes }: Inventory,
   audited: readonly AuditedVolume[],
   { prices }: Evidence,
-): string[] {
+): UnownedVolume[] {
   const listed = new Set(audited.map(({ id }) => id));
-  const unowned = inventories
-    .flatMap(({ volumes }) => volumes.filter(isDetached))
-    .filter(({ id, tags }) => !listed.has(id) && isKubernetesVolume(tags) && clustersOf(tags).length === 0)
-    .map((volume) => ({ ...volume, monthlyUsd: monthlyUsd(volume, prices) }));
-  if (unowned.length === 0) return [];
-  return [
-    `Not counted: ${volumesAndCost(unowned)} that Kubernetes made and whose tags name no cluster, ` +
-      `such as ${unowned[0]?.id}. Pass --volumes to count this cluster's, or leave out --cluster to list them all.`,
-  ];
+  return volumes
+    .filter((volume) => isDetached(volume) && !listed.has(volume.id) && clustersOf(volume.tags).length === 0)
+    .map((volume) => ({
+      id: volume.id,
+      sizeGiB: volume.sizeGiB,
+      monthlyUsd: monthlyUsd(volume, prices.in(region)),
+      ofClaim: isKubernetesVolume(volume.tags),
+    }));
 }

@@ -1,7 +1,8 @@
-import { type ColumnOf, type Section, type Table, tableSection } from "../../report/document";
+import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { groupedBy, sortedBy } from "../../text/order";
-import { counted } from "../../text/wording";
+import { usd } from "../../text/units";
+import { counted, thousands } from "../../text/wording";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "../inventory/fates";
 import {
   age,
@@ -22,7 +23,13 @@ import {
   VOLUME_ID,
   volumesAndCost,
 } from "../report-parts";
-import { type Audit, AUDIT_VERSION } from "./audit";
+import { accountName, type Audit, AUDIT_VERSION, rowsOf, type TagSum } from "./audit";
+import { IDLE_KINDS, IDLE_TITLES } from "./idle";
+import { auditMetrics } from "./metrics";
+import { auditPage } from "./page";
+import { auditRecords } from "./records";
+import type { InAccount, Row, VolumeRow } from "./rows";
+import { costOf, countOf, gp2Saving, lostVolumes, unreadAccounts } from "./wording";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
   retained: "Retained",
@@ -42,45 +49,61 @@ const REASONS: Readonly<Record<Reason, string>> = {
 export const AUDIT_VIEWS: Views<Audit> = {
   document: (audit) => ({ sections: sections(audit) }),
   json: (audit) => reportAsJson({ auditVersion: AUDIT_VERSION, ...audit }),
-  records,
+  records: auditRecords,
+  metrics: auditMetrics,
+  page: auditPage,
 };
 
 function sections(audit: Audit): Section[] {
-  const { volumes, snapshots, missing, danglingPersistentVolumes: dangling, at } = audit;
+  const { volumes, missing, danglingPersistentVolumes: dangling, gp2Volumes } = audit;
   return [
     ...verdict(audit),
     ...noteSections(audit),
-    ...tableSection("Should have survived, and is gone:", missing, [VOLUME, GROUP, DEVICE, SIZE]),
+    ...tableSection("Should have survived, and is gone:", missing, [
+      VOLUME,
+      ...placeColumns(audit),
+      GROUP,
+      DEVICE,
+      SIZE,
+    ]),
     ...tableSection(`PersistentVolumes whose disk is not in ${audit.regions.join(", ")}:`, dangling, [
       column("name", "PersistentVolume"),
       VOLUME_ID,
     ]),
     ...(dangling.length > 0 ? [{ text: "`ivol prune` removes those of ours whose disk no region has." }] : []),
+    ...accountSections(audit),
+    ...audit.tagKeys.flatMap((key) => tagSections(audit, key)),
     ...FATES.flatMap((fate) => fateSections(audit, fate)),
+    ...(audit.cluster === null ? stoppedSections(audit) : []),
     ...tableSection("Slots:", audit.slots, [
-      ...[GROUP, SLOT, column("state"), INSTANCE],
+      ...[GROUP, SLOT, ...placeColumns(audit), column("state"), INSTANCE],
       { title: "volumes", align: "right", cell: ({ volumeIds }) => String(volumeIds.length) },
     ]),
-    ...tableSection(`Snapshots: ${snapshotsAndCost(snapshots)}`, snapshots, snapshotColumns(at)),
-    ...(volumes.length + snapshots.length > 0 ? [priceSection(audit.prices)] : []),
+    ...snapshotSections(audit),
+    ...gp2Saving(audit).map((text) => ({ text })),
+    ...(volumes.length + audit.snapshots.length + gp2Volumes.length > 0 ? [priceSection(audit.prices)] : []),
   ];
 }
 
-function verdict({ cluster, volumes, missing, partial, notes }: Audit): Section[] {
+function verdict(audit: Audit): Section[] {
+  const { cluster, volumes, missing, partial, notes } = audit;
+  const rows = rowsOf(audit);
   if (partial) {
-    const found = `Found so far: ${counted(volumes.length, "volume")}. There may be more, and a fate may be wrong.`;
-    return [{ text: `This audit is partial. ${found}`, tone: "alarming" as const }];
+    const found = `Found so far: ${countOf(rows)}, at ${costOf(rows)} a month. There may be more, and a fate may be wrong.`;
+    return [{ text: ["This audit is partial.", ...unreadAccounts(audit), found].join(" "), tone: "alarming" }];
   }
   // Where the name matched nothing, or the saved regions were not searched, the note is the only honest verdict.
-  if (volumes.length + missing.length === 0 && notes.length > 0) return [];
+  if (cluster !== null && rows.length + missing.length === 0 && notes.length > 0) return [];
   const retained = volumes.filter(({ fate }) => fate === "retained");
   const where = cluster === null ? "" : ` in ${cluster}`;
-  const now = retained.length > 0 ? `Retained${where}: ${volumesAndCost(retained)}.` : `No volume is retained${where}.`;
-  const isPreview = cluster !== null && volumes.length > retained.length;
-  const lost = `${counted(missing.length, "volume")} that should have survived ${missing.length > 1 ? "are" : "is"} gone.`;
+  const sentences = [
+    cluster === null && rows.length > retained.length && `Idle: ${countOf(rows)}, at up to ${costOf(rows)} a month.`,
+    retained.length > 0 ? `Retained${where}: ${volumesAndCost(retained)}.` : `No volume is retained${where}.`,
+    cluster !== null && volumes.length > retained.length && teardown(volumes),
+  ];
   return [
-    ...(missing.length > 0 ? [{ text: lost, tone: "alarming" as const }] : []),
-    { text: isPreview ? `${now} ${teardown(volumes)}` : now },
+    ...lostVolumes(audit).map((text) => ({ text, tone: "alarming" as const })),
+    { text: sentences.filter(Boolean).join(" ") },
   ];
 }
 
@@ -90,20 +113,87 @@ function teardown(volumes: readonly AuditedVolume[]): string {
   return `A teardown would delete ${deleted} and leave ${left.length > 0 ? volumesAndCost(left) : "none"}.`;
 }
 
-/** One table, or with no cluster one for each owner. */
-function fateSections({ cluster, volumes, at }: Audit, fate: Fate): Section[] {
-  const fated = volumes.filter((volume) => volume.fate === fate);
-  const byOwner = groupedBy(fated, (volume) => cluster ?? volume.cluster);
-  return sortedBy([...byOwner], ([owner]) => [owner]).flatMap(([owner, owned]) => {
-    const whose = cluster !== null ? "" : owner === null ? ", with no owner" : `, of ${owner}`;
-    // The verdict has given the sum of a cluster's retained volumes.
-    const sum = fate === "retained" && cluster !== null ? "" : ` ${volumesAndCost(owned)}`;
-    return tableSection(`${FATE_TITLES[fate]}${whose}:${sum}`, owned, volumeColumns(fate, at));
+/** The account and the region, where the audit has several. */
+function placeColumns({ accounts, regions }: Audit): ColumnOf<Partial<InAccount> & { region: string }>[] {
+  return [
+    ...(accounts.length > 1
+      ? [{ title: "account", essential: true, cell: (row: Partial<InAccount>) => row.account ?? null }]
+      : []),
+    ...(regions.length > 1 ? [column("region")] : []),
+  ];
+}
+
+function accountSections(audit: Audit): Section[] {
+  if (audit.accounts.length < 2) return [];
+  const byAccount = groupedBy(rowsOf(audit), ({ account }) => account);
+  const sums = audit.accounts.map((account) => {
+    const rows = (byAccount.get(account.id) ?? []).filter(({ region }) => account.regions.includes(region));
+    return { account, rows, unread: account.partial && account.regions.length === 0 };
+  });
+  return tableSection("By account:", sums, [
+    { title: "account", cell: ({ account }) => accountName(account) },
+    { ...COST, cell: ({ rows, unread }) => (unread ? "unknown" : costOf(rows)) },
+    { title: "for", cell: ({ rows, unread }) => (unread ? null : countOf(rows)) },
+  ]);
+}
+
+function tagSections({ byTag }: Audit, key: string): Section[] {
+  const sums = byTag.filter((sum) => sum.key === key);
+  return tableSection<TagSum>(`By ${key}:`, sums, [
+    { title: key, cell: ({ value }) => value ?? "(not tagged)" },
+    { ...COST, cell: ({ monthlyUsd }) => usd(monthlyUsd) },
+    { title: "items", align: "right", cell: ({ count }) => thousands(count) },
+  ]);
+}
+
+function fateSections(audit: Audit, fate: Fate): Section[] {
+  const { cluster, volumes, at } = audit;
+  const fated = volumes.filter((volume) => volume.fate === fate && (cluster !== null || volume.idle !== "stopped"));
+  const columns = [VOLUME, ...placeColumns(audit), ...volumeColumns(fate === "retained" ? leftoverColumns(at) : [])];
+  if (cluster === null) return ownerSections(FATE_TITLES[fate], fated, columns);
+  // The verdict has given the sum of a cluster's retained volumes.
+  return tableSection(`${FATE_TITLES[fate]}:${fate === "retained" ? "" : ` ${volumesAndCost(fated)}`}`, fated, columns);
+}
+
+function stoppedSections(audit: Audit): Section[] {
+  const stopped = audit.volumes.filter(({ idle }) => idle === "stopped");
+  return ownerSections("On stopped instances", stopped, [VOLUME, ...placeColumns(audit), ...volumeColumns([INSTANCE])]);
+}
+
+function ownerSections(title: string, volumes: readonly VolumeRow[], columns: ColumnOf<VolumeRow>[]): Section[] {
+  return sortedBy([...groupedBy(volumes, ({ cluster }) => cluster)], ([owner]) => [owner]).flatMap(([owner, owned]) =>
+    tableSection(
+      `${title}, ${owner === null ? "with no owner" : `of ${owner}`}: ${volumesAndCost(owned)}`,
+      owned,
+      columns,
+    ),
+  );
+}
+
+/** With no cluster, a table for each reason why they are listed. A cluster's show their abandoned backups apart. */
+function snapshotSections(audit: Audit): Section[] {
+  const { cluster, snapshots, at } = audit;
+  const [id, ...rest] = snapshotColumns(at);
+  const owner = cluster === null ? [column("cluster", "owner")] : [];
+  const byKind = groupedBy(snapshots, ({ idle }): Row["idle"] =>
+    cluster === null || idle === "abandoned-backup" ? idle : null,
+  );
+  return [...IDLE_KINDS, null].flatMap((kind) => {
+    const rows = byKind.get(kind) ?? [];
+    const title = `${kind === null ? "Snapshots" : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
+    return tableSection(title, rows, [id!, ...placeColumns(audit), ...owner, ...rest]);
   });
 }
 
-function volumeColumns(fate: Fate, now: Date): ColumnOf<AuditedVolume>[] {
-  const leftover: ColumnOf<AuditedVolume>[] = [
+function volumeColumns(more: readonly ColumnOf<AuditedVolume>[]): ColumnOf<AuditedVolume>[] {
+  return [
+    ...[GROUP, SLOT, DEVICE, SIZE, column("type"), COST, ...more],
+    { ...column("persistentVolume", "PersistentVolume"), optional: true },
+  ];
+}
+
+function leftoverColumns(now: Date): ColumnOf<AuditedVolume>[] {
+  return [
     column("zone"),
     ageColumn("createdAt", now),
     { title: "why", cell: ({ reason }) => reason && REASONS[reason] },
@@ -112,45 +202,4 @@ function volumeColumns(fate: Fate, now: Date): ColumnOf<AuditedVolume>[] {
       cell: ({ latestSnapshot: latest }) => (latest ? `${latest.id} (${age(latest.startedAt, now)})` : "none"),
     },
   ];
-  return [
-    ...[VOLUME, GROUP, SLOT, DEVICE, SIZE, column("type"), COST],
-    ...(fate === "retained" ? leftover : []),
-    { ...column("persistentVolume", "PersistentVolume"), optional: true },
-  ];
-}
-
-const CSV_COLUMNS = [
-  ...["kind", "id", "region", "fate", "reason", "cluster", "group", "slot", "device", "instanceId", "volumeId", "zone"],
-  ...["sizeGiB", "type", "iops", "throughput", "createdAt", "latestSnapshot", "persistentVolume", "monthlyUsd"],
-  ...["prices", "partial"],
-];
-
-/** One table, in which `kind` tells volumes from snapshots and from what is gone. */
-function records(audit: Audit): Table {
-  type Row = Readonly<Record<string, string | number | Date | null | undefined>>;
-  const prices = `list ${audit.prices.region} ${audit.prices.date}`;
-  const priced = ({ monthlyUsd }: { monthlyUsd: number | null }): Row => ({
-    monthlyUsd: monthlyUsd?.toFixed(2) ?? "unknown",
-    prices,
-  });
-  const rows: Row[] = [
-    ...audit.volumes.map((each) => ({
-      kind: "volume",
-      ...each,
-      latestSnapshot: each.latestSnapshot?.id,
-      ...priced(each),
-    })),
-    ...audit.snapshots.map((each) => ({ kind: "snapshot", ...each, createdAt: each.startedAt, ...priced(each) })),
-    ...audit.missing.map((each) => ({ kind: "missing", ...each, fate: null })),
-    ...audit.danglingPersistentVolumes.map(({ name, volumeId }) => ({
-      kind: "dangling",
-      id: volumeId,
-      persistentVolume: name,
-    })),
-  ];
-  const cell = (value: Row[string]): string => (value instanceof Date ? value.toISOString() : String(value ?? ""));
-  return {
-    columns: CSV_COLUMNS.map((title) => ({ title })),
-    rows: rows.map((row) => CSV_COLUMNS.map((key) => (key === "partial" ? String(audit.partial) : cell(row[key])))),
-  };
 }

@@ -1,5 +1,4 @@
 /** Carries out a cleanup. A run takes nothing over from an earlier one, so it can be interrupted at any point. */
-import { isKept } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
 import type { Fleet } from "../inventory/fleet";
@@ -7,6 +6,7 @@ import { auditSnapshot, totalsOf } from "../inventory/totals";
 import { recordingFailure } from "../retries";
 import type { Cleanup, SnapshotStep, VolumeStep } from "./plan";
 import { currentFleet, type Listener, type Run, stillFree } from "./run";
+import { holdOnSnapshot } from "./snapshot-holds";
 import { takeSnapshots } from "./snapshots";
 
 /** Snapshots taken side by side: well within an account's quota of pending ones. */
@@ -58,6 +58,8 @@ async function cleanRegion(run: Run, plan: Cleanup): Promise<SnapshotStep[]> {
   const taken = [...run.snapshots.values()].map((snapshot): SnapshotStep => ({
     ...auditSnapshot(snapshot, region.name, request.evidence.prices),
     outcome: snapshot.state === "completed" ? "taken" : "incomplete",
+    hold: null,
+    usedBy: null,
   }));
   return [...taken, ...(await deleteSnapshots(run, plan.snapshots.filter(here)))];
 }
@@ -86,17 +88,18 @@ async function deleteVolume(run: Run, id: string, fleet: Fleet): Promise<void> {
 async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promise<SnapshotStep[]> {
   const done: SnapshotStep[] = [];
   for (const step of steps) {
-    const outcome =
-      step.outcome === "planned" ? await recordingFailure(run.failures, deleteSnapshot(run, step.id)) : step.outcome;
-    done.push({ ...step, outcome: outcome ?? "failed" });
+    const result = step.outcome === "planned" ? await recordingFailure(run.failures, deleteSnapshot(run, step.id)) : {};
+    done.push({ ...step, ...(result ?? { outcome: "failed" }) });
   }
   return done;
 }
 
-async function deleteSnapshot({ region, listener }: Run, id: string): Promise<SnapshotStep["outcome"]> {
+async function deleteSnapshot({ region, listener }: Run, id: string): Promise<Partial<SnapshotStep>> {
   listener.progress(`${region.name}: deleting ${id}`);
   const [snapshot] = await region.snapshots([id]);
-  if (snapshot === undefined) return "gone";
-  const deletion = isKept(snapshot.tags) ? "in-use" : await region.deleteSnapshot(id);
-  return deletion === "in-use" ? "skipped" : deletion;
+  if (snapshot === undefined) return { outcome: "gone" };
+  const hold = holdOnSnapshot(snapshot);
+  if (hold !== null) return { outcome: "skipped", hold };
+  const deletion = await region.deleteSnapshot(id);
+  return deletion === "in-use" ? { outcome: "skipped", hold: "image" } : { outcome: deletion };
 }

@@ -1,5 +1,5 @@
-import { clustersOf, isKept } from "../../aws/ownership";
-import type { Inventory, Snapshot } from "../../cloud/records";
+import { clustersOf } from "../../aws/ownership";
+import type { Inventory, Region, Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
 import { counted, listed } from "../../text/wording";
 import type { Audit } from "../audit/audit";
@@ -9,10 +9,13 @@ import { isFinalSnapshot } from "../inventory/final-snapshots";
 import { fleetOf } from "../inventory/fleet";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "../inventory/totals";
 import { type Hold, holdOn, HOLDS } from "./holds";
+import { holdOnSnapshot, type InventoryWithUses, SNAPSHOT_HOLDS, type SnapshotHold, withUses } from "./snapshot-holds";
 
 export interface CleanupRequest {
   readonly evidence: Evidence;
   readonly volumeIds: readonly string[];
+  /** With none, the target `snapshots` means those that `cleanup` took. */
+  readonly snapshotIds: readonly string[];
   readonly groups: readonly string[];
   readonly olderThanMs: number | undefined;
   readonly target: "volumes" | "snapshots";
@@ -33,10 +36,13 @@ export interface VolumeStep extends AuditedVolume {
 
 /**
  * `taken` is a complete snapshot of one of the volumes, and `incomplete` one that had failed or was still pending when
- * the run last saw it. The other outcomes are those of `--snapshots`.
+ * the run last saw it. The other outcomes are those of a snapshot to delete.
  */
 export interface SnapshotStep extends AuditedSnapshot {
   readonly outcome: Outcome | "taken" | "incomplete";
+  readonly hold: SnapshotHold | null;
+  /** The image, template or volume that holds it. */
+  readonly usedBy: string | null;
 }
 
 export interface Cleanup extends Coverage, Pick<Audit, "cluster" | "at" | "prices"> {
@@ -48,7 +54,20 @@ export interface Cleanup extends Coverage, Pick<Audit, "cluster" | "at" | "price
   readonly totals: Totals;
 }
 
-export function planCleanup(inventories: readonly Inventory[], request: CleanupRequest, now: Date): Cleanup {
+const USES_DENIED =
+  "Not checked: whether a launch template uses one of these snapshots. `ivol schema iam cleanup` prints the rights for that.";
+
+/** Reads what a plan needs of a region. */
+export async function readForCleanup(region: Region, request: CleanupRequest): Promise<InventoryWithUses> {
+  const { target, snapshotIds, evidence } = request;
+  const fleet = target === "volumes" ? (["instances", "groups"] as const) : [];
+  const inventory = await region.inventory(["volumes", "snapshots", ...fleet]);
+  await evidence.prices.load(region, inventory);
+  if (target === "volumes" || chosenSnapshots(inventory, request).length === 0) return inventory;
+  return withUses(inventory, region, snapshotIds.length > 0);
+}
+
+export function planCleanup(inventories: readonly InventoryWithUses[], request: CleanupRequest, now: Date): Cleanup {
   const { cluster, prices } = request.evidence;
   const oldEnough = (since: Date): boolean =>
     !request.olderThanMs || now.getTime() - since.getTime() >= request.olderThanMs;
@@ -63,9 +82,13 @@ export function planCleanup(inventories: readonly Inventory[], request: CleanupR
     snapshots: snapshots.filter(({ group, startedAt }) => inGroups(group) && oldEnough(startedAt)),
   };
   const [found, kept] = [volumes.length + snapshots.length, chosen.volumes.length + chosen.snapshots.length];
+  const priced = [...chosen.volumes, ...chosen.snapshots].map(({ region }) => region);
   const notes = [
     ...(found === 0 ? unknownClusterNote(inventories, cluster) : []),
     ...(request.target === "volumes" ? notFoundNote(inventories, request.volumeIds, volumes) : []),
+    ...notFoundNote(inventories, request.snapshotIds, snapshots),
+    ...(inventories.some(({ usesDenied }) => usesDenied) ? [USES_DENIED] : []),
+    ...prices.notes(priced),
     ...(found > kept
       ? [`Left out by --group or --older-than: ${counted(found - kept, request.target.replace(/s$/, ""))}.`]
       : []),
@@ -75,19 +98,20 @@ export function planCleanup(inventories: readonly Inventory[], request: CleanupR
     at: now,
     request,
     applied: false,
-    ...coverage(inventories, notes),
+    ...coverage(inventories, notes, prices.failures),
     ...chosen,
     totals: totalsOf(chosen.volumes, chosen.snapshots),
-    prices: { region: prices.region, date: prices.date },
+    prices: prices.label(priced),
   };
 }
 
-/** Whether something is left to act on: a plan, or a volume held back for a reason that nobody chose. */
-export function leavesWork({ volumes, snapshots }: Cleanup): boolean {
+/** Whether something is left to act on: a plan, or something held back for a reason that nobody chose. */
+export function leavesWork({ request, volumes, snapshots }: Cleanup): boolean {
   const unintended = new Set<Hold | null>(HOLDS.filter(({ intended }) => !intended).map(({ name }) => name));
   return (
     [...volumes, ...snapshots].some(({ outcome }) => outcome === "planned") ||
-    volumes.some(({ hold }) => unintended.has(hold))
+    volumes.some(({ hold }) => unintended.has(hold)) ||
+    (request.snapshotIds.length > 0 && snapshots.some(({ hold }) => hold !== null && !SNAPSHOT_HOLDS[hold].intended))
   );
 }
 
@@ -98,12 +122,7 @@ function volumeSteps(inventory: Inventory, { evidence, volumeIds }: CleanupReque
     named.size > 0 ? named.has(volume.id) : isDetached(volume) && belongsToCluster(volume, fleet, evidence),
   );
   const unrelated = chosen.filter((volume) => !belongsToCluster(volume, fleet, evidence)).map(({ id }) => id);
-  if (evidence.cluster !== undefined && unrelated.length > 0 && inventory.failures.length === 0) {
-    throw new UserError(
-      `Nothing ties ${listed(unrelated, "or")} to the cluster ${evidence.cluster}. ` +
-        "Check the ids, or leave out --cluster. Nothing was deleted.",
-    );
-  }
+  refuseUnrelated(unrelated, inventory, evidence);
   const holds = new Map(chosen.map((volume) => [volume.id, holdOn(volume, fleet, evidence, named.size > 0)]));
   return auditVolumes(chosen, inventory, fleet, evidence).map((volume) => {
     const hold = holds.get(volume.id) ?? null;
@@ -111,23 +130,43 @@ function volumeSteps(inventory: Inventory, { evidence, volumeIds }: CleanupReque
   });
 }
 
-function snapshotSteps({ region, snapshots }: Inventory, request: CleanupRequest): SnapshotStep[] {
-  const { cluster, prices } = request.evidence;
-  const isHeld = ({ state, tags }: Snapshot): boolean => isKept(tags) || state === "pending";
+function refuseUnrelated(ids: readonly string[], { failures }: Inventory, { cluster }: Evidence): void {
+  if (cluster === undefined || ids.length === 0 || failures.length > 0) return;
+  throw new UserError(
+    `Nothing ties ${listed(ids, "or")} to the cluster ${cluster}. ` +
+      "Check the ids, or leave out --cluster. Nothing was deleted.",
+  );
+}
+
+function chosenSnapshots({ snapshots }: Inventory, request: CleanupRequest): Snapshot[] {
+  const { cluster } = request.evidence;
+  const named = new Set(request.snapshotIds);
+  if (named.size > 0) return snapshots.filter(({ id }) => named.has(id));
   return snapshots
     .filter(isFinalSnapshot)
     .filter(({ tags }) => cluster === undefined || clustersOf(tags).includes(cluster))
-    .filter(({ volumeId }) => request.volumeIds.length === 0 || request.volumeIds.includes(volumeId))
-    .map((snapshot) => ({
-      ...auditSnapshot(snapshot, region, prices),
-      outcome: isHeld(snapshot) ? "skipped" : "planned",
-    }));
+    .filter(({ volumeId }) => request.volumeIds.length === 0 || request.volumeIds.includes(volumeId));
+}
+
+function snapshotSteps(inventory: InventoryWithUses, request: CleanupRequest): SnapshotStep[] {
+  const { cluster = "", saved, prices } = request.evidence;
+  const chosen = chosenSnapshots(inventory, request);
+  const ofCluster = ({ tags }: Pick<Snapshot, "tags">): boolean => clustersOf(tags).includes(cluster);
+  const sources = new Set([...saved.keys(), ...inventory.volumes.filter(ofCluster).map(({ id }) => id)]);
+  const unrelated = chosen.filter((each) => !ofCluster(each) && !sources.has(each.volumeId)).map(({ id }) => id);
+  refuseUnrelated(unrelated, inventory, request.evidence);
+  return chosen.map((snapshot) => {
+    const use = inventory.uses?.get(snapshot.id);
+    const hold = holdOnSnapshot(snapshot, use);
+    const outcome = hold === null ? "planned" : "skipped";
+    return { ...auditSnapshot(snapshot, inventory.region, prices), outcome, hold, usedBy: use?.by ?? null };
+  });
 }
 
 function notFoundNote(
   inventories: readonly Inventory[],
   ids: readonly string[],
-  steps: readonly VolumeStep[],
+  steps: readonly { id: string }[],
 ): string[] {
   const found = new Set(steps.map(({ id }) => id));
   const absent = ids.filter((id) => !found.has(id));

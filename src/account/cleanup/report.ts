@@ -1,4 +1,3 @@
-import { TAG } from "../../aws/tags";
 import { type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import {
@@ -18,6 +17,7 @@ import {
 } from "../report-parts";
 import { HOLDS } from "./holds";
 import type { Cleanup, Outcome, SnapshotStep, VolumeStep } from "./plan";
+import { SNAPSHOT_HOLDS } from "./snapshot-holds";
 
 const TITLES: readonly (readonly [Outcome, string])[] = [
   ["planned", "To delete:"],
@@ -81,6 +81,15 @@ function volumeSections({ volumes, snapshots, at }: Cleanup): Section[] {
 
 function snapshotSections({ snapshots, at }: Cleanup): Section[] {
   const columns = snapshotColumns(at);
-  const skipped = ["skipped", `Skipped: tagged ${TAG.keep}, still pending, or used by an image.`] as const;
-  return [...TITLES, skipped].flatMap(([outcome, title]) => tableSection(title, having(snapshots, outcome), columns));
+  const user = { ...column("usedBy", "used by"), optional: true, essential: true };
+  return [
+    ...TITLES.flatMap(([outcome, title]) => tableSection(title, having(snapshots, outcome), columns)),
+    ...Object.entries(SNAPSHOT_HOLDS).flatMap(([name, { because }]) =>
+      tableSection(
+        `Skipped: ${because}.`,
+        snapshots.filter(({ hold }) => hold === name),
+        [...columns, user],
+      ),
+    ),
+  ];
 }

@@ -1,13 +1,12 @@
 /** The file that `--save` writes and `--since` reads. It is the audit's own JSON. */
 import { z } from "zod";
 import { REGION_NAME, VOLUME_ID } from "../../aws/identifiers";
-import { clustersOf } from "../../aws/ownership";
-import type { Inventory } from "../../cloud/records";
 import type { InputKind, Source } from "../../input/read";
 import { valueAt } from "../../text/parsed";
 import { counted } from "../../text/wording";
-import { AUDIT_VERSION } from "../audit/audit";
-import { FATES, isDetached, type SavedVolume } from "../inventory/fates";
+import { AUDIT_VERSION, isPlaceOf } from "../audit/audit";
+import type { RegionAudit } from "../audit/region";
+import { FATES } from "../inventory/fates";
 import { parseJsonFile } from "./json-file";
 
 export const SAVED_AUDIT: InputKind = { noun: "a saved audit", maxMegabytes: 256 };
@@ -18,6 +17,7 @@ const region = z.string("a region's name").regex(REGION_NAME);
 const volume = z.object(
   {
     id: z.string("a volume id").regex(VOLUME_ID),
+    account: z.string("an account's id or null").nullish(),
     region,
     fate: z.enum(FATES, FATES.join(", ")),
     group: z.string("a name or null").nullable(),
@@ -46,20 +46,16 @@ export function parseSavedAudit(source: Source): SavedAudit {
 }
 
 /** Why replacing an earlier audit with a later one would lose the only record of whose a volume is, if it would. */
-export function lossByReplacing(
-  earlier: SavedAudit,
-  later: readonly SavedVolume[],
-  inventories: readonly Inventory[],
-): string | undefined {
-  const elsewhere = earlier.volumes.find(({ region }) => !inventories.some((each) => each.region === region));
+export function lossByReplacing(earlier: SavedAudit, later: readonly RegionAudit[]): string | undefined {
+  const elsewhere = earlier.volumes.find((volume) => !later.some((region) => isPlaceOf(volume, region)));
   if (elsewhere !== undefined) {
-    return `it records volumes in ${elsewhere.region}, which this audit left out. Add that with --region`;
+    const [place, flag] = later.some(({ region }) => region === elsewhere.region)
+      ? [`the account ${elsewhere.account}`, "--profile"]
+      : [elsewhere.region, "--region"];
+    return `it records volumes in ${place}, which this audit left out. Add that with ${flag}`;
   }
-  const dropped = new Set(earlier.volumes.map(({ id }) => id));
-  for (const { id } of later) dropped.delete(id);
-  const untagged = inventories
-    .flatMap(({ volumes }) => volumes)
-    .filter((volume) => dropped.has(volume.id) && isDetached(volume) && clustersOf(volume.tags).length === 0);
+  const recorded = new Set(earlier.volumes.map(({ id }) => id));
+  const untagged = later.flatMap(({ unowned }) => unowned).filter(({ id }) => recorded.has(id));
   if (untagged.length === 0) return undefined;
   const volumes = counted(untagged.length, "untagged volume");
   return `it is the only record of ${volumes}, such as ${untagged[0]?.id}. Pass it as --since too`;

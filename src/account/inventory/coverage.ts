@@ -24,15 +24,22 @@ export function coverage(
 
 /** A note, if nothing that was listed names the cluster. That is a slip, or the end of a clean teardown. */
 export function unknownClusterNote(inventories: readonly Inventory[], cluster: string | undefined): string[] {
-  if (cluster === undefined || inventories.some(({ failures }) => failures.length > 0)) return [];
-  const known = knownClusters(inventories);
-  if (known.has(cluster)) return [];
+  if (inventories.some(({ failures }) => failures.length > 0)) return [];
+  return unmatchedClusterNote(inventories, cluster, knownClusters(inventories));
+}
+
+export function unmatchedClusterNote(
+  searched: readonly Pick<Inventory, "region">[],
+  cluster: string | undefined,
+  known: ReadonlySet<string>,
+): string[] {
+  if (cluster === undefined || known.has(cluster)) return [];
   const hint = didYouMean(cluster, known) || " Check the name, --region and --profile.";
-  return [`Nothing in ${regionNames(inventories)} matches the cluster ${cluster}.${hint}`];
+  return [`Nothing in ${regionNames(searched)} matches the cluster ${cluster}.${hint}`];
 }
 
 /** Every cluster that anything in these regions names. */
-function knownClusters(inventories: readonly Inventory[]): Set<string> {
+export function knownClusters(inventories: readonly Inventory[]): Set<string> {
   return new Set(
     inventories
       .flatMap(({ groups, instances, volumes, snapshots }) => [...groups, ...instances, ...volumes, ...snapshots])
@@ -48,8 +55,8 @@ export function didYouMean(name: string, known: ReadonlySet<string>): string {
   return near.length > 0 ? ` Did you mean ${listed(near, "or")}?` : "";
 }
 
-export function regionNames(inventories: readonly Inventory[]): string {
-  const names = inventories.map(({ region }) => region);
+export function regionNames(searched: readonly Pick<Inventory, "region">[]): string {
+  const names = [...new Set(searched.map(({ region }) => region))];
   return names.length > 3 ? `${names.length} regions` : listed(names, "or");
 }
 

@@ -1,9 +1,10 @@
 import { clustersOf, groupOf, isEtcdVolume, isKept, isKubernetesVolume } from "../../aws/ownership";
-import { monthlyUsd, type PriceTable } from "../../aws/prices";
+import { monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot, EbsVolume } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { type Fleet, isPersistent, kopsOwner, type Member, slotKey } from "./fleet";
+import type { PriceBook } from "./price-book";
 
 export const FATES = ["retained", "will-be-retained", "deleted-with-cluster", "deleted-with-instance"] as const;
 export type Fate = (typeof FATES)[number];
@@ -34,7 +35,10 @@ export interface AuditedVolume {
 }
 
 /** What an earlier audit saved of a volume: all that says whose it is, once it is detached and has no tags. */
-export type SavedVolume = Pick<AuditedVolume, "id" | "region" | "fate" | "group" | "device" | "sizeGiB">;
+export interface SavedVolume extends Pick<AuditedVolume, "id" | "region" | "fate" | "group" | "device" | "sizeGiB"> {
+  /** Version 0.1.0 did not record it. */
+  readonly account?: string | null;
+}
 
 /** What is known beside the account. The maps go by volume id. */
 export interface Evidence {
@@ -42,7 +46,7 @@ export interface Evidence {
   readonly saved: ReadonlyMap<string, SavedVolume>;
   readonly savedAt: Date | undefined;
   readonly persistentVolumes: ReadonlyMap<string, string>;
-  readonly prices: PriceTable;
+  readonly prices: PriceBook;
 }
 
 /** The instances that hold a volume: more than one only with Multi-Attach. */
@@ -115,7 +119,8 @@ export function auditVolumes(
       region,
       fate,
       reason: fate === "deleted-with-instance" ? null : reasonOf(volume, fleet, evidence),
-      cluster: named.find((name) => name === evidence.cluster) ?? named[0] ?? evidence.cluster ?? null,
+      cluster:
+        named.find((name) => name === evidence.cluster) ?? named[0] ?? evidence.cluster ?? holder?.clusters[0] ?? null,
       group: groupOf(tags) ?? holder?.group ?? saved?.group ?? null,
       slot: tags[TAG.slot] ?? holder?.slot ?? null,
       device: attachment?.device ?? tags[TAG.device] ?? saved?.device ?? null,
@@ -123,7 +128,7 @@ export function auditVolumes(
       ...{ zone, sizeGiB, type, iops, throughput, createdAt },
       latestSnapshot: snapshot ? { id: snapshot.id, startedAt: snapshot.startedAt } : null,
       persistentVolume: evidence.persistentVolumes.get(id) ?? null,
-      monthlyUsd: monthlyUsd(volume, evidence.prices),
+      monthlyUsd: monthlyUsd(volume, evidence.prices.in(region)),
     };
   });
   return sortedBy(audited, ({ cluster, group, slot, device, id }) => [cluster, group, slot, device, id]);

@@ -1,8 +1,8 @@
 import { groupOf } from "../../aws/ownership";
-import type { PriceTable } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
 import type { Snapshot } from "../../cloud/records";
 import type { AuditedVolume } from "./fates";
+import type { PriceBook } from "./price-book";
 
 /** One snapshot of an audit, as it stands in the JSON. */
 export interface AuditedSnapshot {
@@ -24,10 +24,19 @@ export interface Totals {
   readonly snapshotsMonthlyUsd: number;
 }
 
-export function auditSnapshot(snapshot: Snapshot, region: string, prices: PriceTable): AuditedSnapshot {
+export function auditSnapshot(snapshot: Snapshot, region: string, prices: PriceBook): AuditedSnapshot {
   const { id, volumeId, sizeGiB, startedAt, tags } = snapshot;
   const [group, device] = [groupOf(tags) ?? null, tags[TAG.device] ?? null];
-  return { id, region, volumeId, group, device, sizeGiB, startedAt, monthlyUsd: sizeGiB * prices.snapshotPerGiB };
+  return {
+    id,
+    region,
+    volumeId,
+    group,
+    device,
+    sizeGiB,
+    startedAt,
+    monthlyUsd: sizeGiB * prices.in(region).snapshotPerGiB,
+  };
 }
 
 export interface Billed {
@@ -44,11 +53,17 @@ export function sumOf(items: readonly Billed[]): { sizeGiB: number; pricedUsd: n
   };
 }
 
+/** `null` if one of the items has no known price. */
+export function totalOf(items: readonly Billed[]): number | null {
+  const { pricedUsd, unpriced } = sumOf(items);
+  return unpriced > 0 ? null : pricedUsd;
+}
+
 export function totalsOf(volumes: readonly AuditedVolume[], snapshots: readonly AuditedSnapshot[]): Totals {
-  const { sizeGiB, pricedUsd, unpriced } = sumOf(volumes.filter(({ fate }) => fate === "retained"));
+  const retained = volumes.filter(({ fate }) => fate === "retained");
   return {
-    retainedGiB: sizeGiB,
-    monthlyUsd: unpriced > 0 ? null : pricedUsd,
+    retainedGiB: sumOf(retained).sizeGiB,
+    monthlyUsd: totalOf(retained),
     snapshotsMonthlyUsd: sumOf(snapshots).pricedUsd,
   };
 }

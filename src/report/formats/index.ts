@@ -1,6 +1,8 @@
 import type { Document, Gauge, Table } from "../document";
+import type { Page } from "../page";
 import type { Terminal } from "../terminal";
 import { csvTable } from "./csv";
+import { htmlPage } from "./html";
 import { markdownDocument } from "./markdown";
 import { prometheusMetrics } from "./prometheus";
 import { textDocument } from "./text";
@@ -12,6 +14,7 @@ export interface Views<Result> {
   /** One flat table, for a spreadsheet. */
   records?(result: Result): Table;
   metrics?(result: Result): readonly Gauge[];
+  page?(result: Result): Page;
 }
 
 /** A format names the view that it is written from. */
@@ -28,6 +31,7 @@ const FORMATS = {
   markdown: from("document", markdownDocument),
   csv: from("records", csvTable),
   prometheus: from("metrics", prometheusMetrics),
+  html: from("page", htmlPage),
 };
 
 export type FormatName = keyof typeof FORMATS;

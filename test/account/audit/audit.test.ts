@@ -161,7 +161,7 @@ describe("after a teardown", () => {
       { id, region: "us-east-1", group: "db", device: "/dev/xvdd", sizeGiB: 500, monthlyUsd: 50 },
     ]);
     expect(report.snapshots.map((snapshot) => snapshot.monthlyUsd)).toEqual([20, 25, 5]);
-    expect(report.totals).toEqual({ retainedGiB: 500, monthlyUsd: 50, snapshotsMonthlyUsd: 50 });
+    expect(report.totals).toMatchObject({ retainedGiB: 500, monthlyUsd: 50, snapshotsMonthlyUsd: 50 });
     const { code, stdout } = await audit();
     expect(flowed(stdout)).toContain(`500 GiB gp3 $50.00 us-east-1a 40d retained on purpose ${latest.id} (2d)`);
     expect(stdout).toMatch(/list prices for us-east-1, 20\d\d-\d\d/);

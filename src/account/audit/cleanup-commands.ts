@@ -1,0 +1,30 @@
+import { groupedBy } from "../../text/order";
+import { shellCommand } from "../../text/shell";
+import type { Audit } from "./audit";
+import type { Idle } from "./idle";
+import type { Row } from "./rows";
+
+/** The snapshots that nothing is left to restore into. The others go once their volume has. */
+const SOURCELESS: readonly (Idle | null)[] = ["final", "abandoned-backup", "image-gone", "volume-gone"];
+
+/**
+ * The commands that plan the cleanup of one owner's rows in one account. A cluster's volumes go by its name, since an
+ * id would lift the holds on a cluster that still runs.
+ */
+export function cleanupCommands(rows: readonly Row[], { accounts }: Audit): string[] {
+  return [...groupedBy(rows, ({ region }) => region)].flatMap(([region, own]) => {
+    const { account, cluster } = own[0]!;
+    const { profile } = accounts.find(({ id, regions }) => id === account && regions.includes(region)) ?? {};
+    const where = [
+      ...["--region", region],
+      ...(profile ? ["--profile", profile] : []),
+      // Another account may have a cluster of the same name.
+      ...(account !== null && !profile ? ["--account", account] : []),
+    ];
+    const volumes = own.filter(({ idle }) => idle === "retained").map(({ id }) => id);
+    const snapshots = own.filter(({ idle }) => SOURCELESS.includes(idle)).map(({ id }) => id);
+    return [volumes.length > 0 && cluster !== null ? ["--cluster", cluster] : volumes, snapshots]
+      .filter((subject) => subject.length > 0)
+      .map((subject) => shellCommand(["ivol", "cleanup", ...subject, ...where]));
+  });
+}

@@ -1,0 +1,45 @@
+/** The audit as one table for a spreadsheet, in which `kind` tells volumes from snapshots and from what is gone. */
+import type { Table } from "../../report/document";
+import type { Audit } from "./audit";
+import type { Row } from "./rows";
+
+/** Spreadsheets count on these positions, so a new column goes at the end. */
+const COLUMNS = [
+  ...["kind", "id", "region", "fate", "reason", "cluster", "group", "slot", "device", "instanceId", "volumeId", "zone"],
+  ...["sizeGiB", "type", "iops", "throughput", "createdAt", "latestSnapshot", "persistentVolume", "monthlyUsd"],
+  ...["prices", "partial", "account", "accountName", "idle"],
+];
+
+type Cell = string | number | boolean | Date | null | undefined;
+type Cells = Readonly<Record<string, Cell>>;
+
+export function auditRecords(audit: Audit): Table {
+  const { tagKeys, partial } = audit;
+  const names = new Map(audit.accounts.map(({ id, name, profile }) => [id, name ?? profile]));
+  const text = (value: Cell): string => (value instanceof Date ? value.toISOString() : String(value ?? ""));
+  const line = (cells: Cells, tags?: Row["tags"]): string[] => {
+    const all: Cells = { ...cells, partial, accountName: names.get(cells.account as string) };
+    return [...COLUMNS.map((key) => all[key]), ...tagKeys.map((key) => tags?.[key])].map(text);
+  };
+  const priced = ({ region, monthlyUsd }: Row): Cells => ({
+    monthlyUsd: monthlyUsd?.toFixed(2) ?? "unknown",
+    prices: `list ${audit.pricesByRegion[region]?.region} ${audit.pricesByRegion[region]?.date}`,
+  });
+  // A tag that is called as one of our columns gets a title of its own.
+  const tagTitles = tagKeys.map((key) => (COLUMNS.includes(key) ? `tag:${key}` : key));
+  return {
+    columns: [...COLUMNS, ...tagTitles].map((title) => ({ title })),
+    rows: [
+      ...audit.volumes.map((row) =>
+        line({ kind: "volume", ...row, tags: null, latestSnapshot: row.latestSnapshot?.id, ...priced(row) }, row.tags),
+      ),
+      ...audit.snapshots.map((row) =>
+        line({ kind: "snapshot", ...row, tags: null, createdAt: row.startedAt, ...priced(row) }, row.tags),
+      ),
+      ...audit.missing.map((volume) => line({ kind: "missing", ...volume, fate: null })),
+      ...audit.danglingPersistentVolumes.map(({ name, volumeId }) =>
+        line({ kind: "dangling", id: volumeId, persistentVolume: name }),
+      ),
+    ],
+  };
+}
