@@ -1,5 +1,6 @@
 import { DIALECTS } from "../manifest/dialects";
 import { expectGroups, readSources } from "../manifest/files";
+import { readFleets } from "../manifest/fleets";
 import { inInputOrder, ownedBy, parseManifests } from "../manifest/groups";
 import { jsonText } from "../report/json";
 import { wrapped } from "../report/terminal";
@@ -11,7 +12,7 @@ import { FILES_ARGUMENT, problemCounts, problemsJson, problemsText } from "./man
 export const command: Subcommand<{ readonly format: string }> = {
   summary: "check manifests against the limits and rules",
   description:
-    "Checks instance groups, MetalK8s Volumes, and the mount options of PersistentVolumes and StorageClasses. " +
+    "Checks instance groups, EC2NodeClasses, eksctl's node groups, MetalK8s Volumes, and the mount options of PersistentVolumes and StorageClasses. " +
     "Exits 1 on an error; warnings alone exit 0.",
   examples: ["ivol validate groups.yaml", "kops get -o yaml | ivol validate - --format json"],
   configure: (declared) => declared.argument(...FILES_ARGUMENT).addOption(formatOption("json")),
@@ -21,8 +22,11 @@ export const command: Subcommand<{ readonly format: string }> = {
     const manifests = parseManifests(sources);
     const { documents } = manifests;
     const others = documents.filter(({ value }) => DIALECTS.some((each) => each.check && each.owns(value))).length;
+    const fleets = readFleets(documents);
     const found = [
-      ...(others > 0 ? manifests : expectGroups(manifests, sources)).problems,
+      ...(others + fleets.groups.length + fleets.problems.length > 0 ? manifests : expectGroups(manifests, sources))
+        .problems,
+      ...fleets.problems,
       ...DIALECTS.flatMap((dialect) => dialect.check?.(ownedBy(dialect, documents), documents) ?? []),
     ];
     // A class is checked on its own, and again for each node that uses it.
@@ -32,7 +36,7 @@ export const command: Subcommand<{ readonly format: string }> = {
     const passedOver = DIALECTS.flatMap((dialect) =>
       ownedBy(dialect, documents).filter(({ value }) => dialect.passesOver?.(value)),
     ).length;
-    const checked = { groups: manifests.groups.length, storageObjects: others - passedOver };
+    const checked = { groups: manifests.groups.length + fleets.groups.length, storageObjects: others - passedOver };
     const unchecked = { storageObjects: passedOver, otherDocuments: manifests.skipped };
     if (format === "json") {
       io.print(jsonText({ problems: problemsJson(problems), unchecked }));

@@ -1,4 +1,5 @@
 import type { Path, Problem } from "../spec/problem";
+import type { StatedGroup } from "../spec/stated-group";
 import type { UnknownRecord } from "../text/parsed";
 import type { ManifestDocument } from "./documents";
 import type { LocatedProblem } from "./located-problem";
@@ -15,10 +16,18 @@ export interface Dialect {
     documents: readonly ManifestDocument[],
     defaultCluster?: string,
   ): { drafts: Draft[]; notes?: LocatedProblem[] };
+  /** For a tool that deploys its own groups: those of one document. */
+  fleets?(document: UnknownRecord): Fleets;
   /** For `ivol validate`, the problems of documents that are no groups. `all` has those of every dialect. */
   check?(documents: readonly ManifestDocument[], all: readonly ManifestDocument[]): LocatedProblem[];
   /** Whether `check` knows too little of a document to say that it is sound. */
   passesOver?(document: UnknownRecord): boolean;
+}
+
+/** The problems' paths start at the document. */
+export interface Fleets {
+  readonly groups: readonly StatedGroup[];
+  readonly problems: readonly Problem[];
 }
 
 /** A group as a dialect reads it from a document, before the rules have seen it. */

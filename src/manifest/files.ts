@@ -25,7 +25,8 @@ export function readManifestsSync(paths: readonly string[]): Manifests {
 export function expectGroups(manifests: Manifests, sources: readonly Source[]): Manifests {
   if (manifests.groups.length > 0 || hasErrors(manifests.problems)) return manifests;
   const message = `There is no InstanceGroup in ${sources.length === 1 ? "this file" : `any of these ${sources.length} files`}.`;
-  const fix = "A group has `apiVersion: ivol.dev/v1alpha1`, or kops's, and `kind: InstanceGroup`.";
+  const fix =
+    "A group has `apiVersion: ivol.dev/v1alpha1`, or kops's, and `kind: InstanceGroup`. Only `validate` and `show` read an EC2NodeClass or eksctl's node groups.";
   const problem = { ...error("no-groups", [], message, fix), file: sources[0]?.name ?? "", line: 1, column: 1 };
   return { ...manifests, problems: [...manifests.problems, problem] };
 }

@@ -3,7 +3,7 @@ import { type Range, VOLUME_TYPES, type VolumeTypeLimits } from "../../aws/volum
 import { listed, quoted, thousands } from "../../text/wording";
 import { defaultRootSize, DISK_DEFAULTS, ROOT_SIZE_BY_ROLE } from "../disks/defaults";
 import { INSTANCE_DEFAULTS } from "../instances/defaults";
-import { formatPath } from "../problem";
+import { formatPath, type Problem } from "../problem";
 import { isSet } from "../unknown-value";
 import { literal, shown, shownInQuotes } from "./cel";
 import { COMPARES_VALUES, type JsonSchema, type Place, type Wording } from "./enforcement";
@@ -162,8 +162,7 @@ const unusedKey = (named: Named): Wording => ({
 const allShown = (expressions: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(expressions).map(([name, expression]) => [name, shown(expression)]));
 
-/** What EBS allows, for the root and every other volume. */
-export const EBS_RULES = rulesFor(eachEbsVolume, [
+const EBS_LIMITS: readonly RuleDefinition<EbsVolume>[] = [
   {
     name: "size-required",
     summary: "A volume has a size or a snapshot. The root needs a size when its role has no default.",
@@ -300,7 +299,16 @@ export const EBS_RULES = rulesFor(eachEbsVolume, [
     cel: ({ named }) => ({ when: "has(self.key) && !self.encrypted", at: "key", message: unusedKey(named) }),
     json: ({ named }) => implies(having({ [named("encrypted")]: { const: false } }), without(named("key"))),
   },
-]);
+];
+
+/** What EBS allows, for the root and every other volume. */
+export const EBS_RULES = rulesFor(eachEbsVolume, EBS_LIMITS);
+
+/** The same for one well-formed volume of another tool's, which has its own names for the fields. */
+export function ebsProblems(subject: EbsVolume, named: Named): Problem[] {
+  const alone = Object.assign(() => [{ subject, spec: {}, path: [], named }], { places: [] });
+  return rulesFor(alone, EBS_LIMITS).apply({});
+}
 
 /** Every name for which `isRootDevice` holds. */
 export const ROOT_DEVICES = ["/dev/sda", "/dev/sda1", "/dev/xvda", "/dev/xvda1"];

@@ -1,0 +1,209 @@
+import { isRootDevice } from "../../aws/devices";
+import { CONTAINER_DEVICE } from "../../aws/eks";
+import { VOLUME_TYPES, volumeType } from "../../aws/volume-types";
+import { choice, type Fields, flag, integer, list, object, type ObjectField, text } from "../../spec/field-kinds";
+import { error, hasErrors, type Path, type Problem, warning } from "../../spec/problem";
+import { checkShape } from "../../spec/shape";
+import type { StatedGroup, StatedVolume } from "../../spec/stated-group";
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { nearest } from "../../text/suggest";
+import { quoted } from "../../text/wording";
+import type { Dialect, Fleets } from "../dialect";
+import { withoutNulls } from "../envelope";
+import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
+
+interface Volume {
+  readonly volumeSize?: number;
+  readonly volumeType?: string;
+  readonly volumeName?: string;
+  readonly volumeEncrypted?: boolean;
+  readonly volumeKmsKeyID?: string;
+  readonly volumeIOPS?: number;
+  readonly volumeThroughput?: number;
+}
+
+interface AdditionalVolume extends Volume {
+  readonly snapshotID?: string;
+}
+
+/** The fields of a node group that decide its volumes and its size. */
+interface NodeGroup extends Volume {
+  readonly name: string;
+  readonly amiFamily?: string;
+  readonly minSize?: number;
+  readonly maxSize?: number;
+  readonly desiredCapacity?: number;
+  readonly additionalVolumes?: AdditionalVolume[];
+}
+
+const number = (description: string, unit?: string): ReturnType<typeof integer> =>
+  integer(description, 0, 2 ** 31 - 1, { unit });
+const words = (description: string): ReturnType<typeof text> => text(description, 2048, { mayBeEmpty: true });
+
+const VOLUME: Fields<Volume> = {
+  volumeSize: number("Its size.", "GiB"),
+  volumeType: choice("Its type.", Object.keys(VOLUME_TYPES)),
+  volumeName: words("Where it is attached."),
+  volumeEncrypted: flag("Whether it is encrypted."),
+  volumeKmsKeyID: words("Its KMS key."),
+  volumeIOPS: number("Provisioned IOPS."),
+  volumeThroughput: number("Provisioned MiB/s."),
+};
+
+const ADDITIONAL = object<AdditionalVolume>("A volume.", { ...VOLUME, snapshotID: words("Its snapshot.") });
+
+const NODE_GROUP = object<NodeGroup>(
+  "A node group.",
+  {
+    ...VOLUME,
+    name: text("The node group's name.", 255),
+    amiFamily: words("The kind of image."),
+    minSize: number("The fewest nodes."),
+    maxSize: number("The most nodes."),
+    desiredCapacity: number("How many nodes it starts with."),
+    additionalVolumes: list("Volumes beside the root.", 128, ADDITIONAL),
+  },
+  ["name"],
+);
+
+const NAMES = {
+  size: "volumeSize",
+  type: "volumeType",
+  iops: "volumeIOPS",
+  throughput: "volumeThroughput",
+  encrypted: "volumeEncrypted",
+  key: "volumeKmsKeyID",
+};
+
+const DEFAULTS = { rootGiB: 80, type: "gp3", nodes: 2 };
+const LISTS = { nodeGroups: "LaunchTemplate", managedNodeGroups: "EksNodeGroup" } as const;
+
+/** The node groups of eksctl's ClusterConfigs. */
+export const EKSCTL: Dialect = {
+  apiGroups: ["eksctl.io"],
+  owns: ({ apiVersion, kind }) => String(apiVersion).startsWith("eksctl.io/") && kind === "ClusterConfig",
+  fleets(document) {
+    const cluster = valueAt(document, "metadata", "name");
+    const read = Object.entries(document).flatMap(([field, groups]): Fleets[] => {
+      const meant = nearest(field, Object.keys(LISTS)) as keyof typeof LISTS | undefined;
+      if (meant === undefined || groups === null) return [];
+      if (meant.toLowerCase() !== field.toLowerCase() || !Array.isArray(groups)) {
+        const message = `Expected ${meant} with a list; got ${field} with ${quoted(groups)}.`;
+        return [
+          { groups: [], problems: [error("wrong-type", [field], message, "Check the spelling and the dashes.")] },
+        ];
+      }
+      const identity = { cluster: typeof cluster === "string" ? cluster : undefined, launch: LISTS[meant] };
+      return groups.map((group, index) => readNodeGroup(group, [field, index], identity));
+    });
+    return { groups: read.flatMap(({ groups }) => groups), problems: read.flatMap(({ problems }) => problems) };
+  },
+};
+
+function readNodeGroup(written: unknown, path: Path, identity: Pick<StatedGroup, "cluster" | "launch">): Fleets {
+  const known = withoutNulls(NODE_GROUP, ownFields(written));
+  const { problems } = checkShape(NODE_GROUP, known, path);
+  if (hasErrors(problems)) return { groups: [], problems };
+  const group = known as NodeGroup;
+  const stated = { ...identity, name: group.name, size: sizeOf(group) };
+  const template = valueAt(written, "launchTemplate", "id");
+  if (typeof template === "string") {
+    const caveat = `Its volumes are those of the launch template ${template}, which \`ivol import\` can read.`;
+    return { groups: [{ ...stated, volumes: asLaunched([]), caveat }], problems };
+  }
+
+  const first = firstVolume(group);
+  const placed: PlacedVolume[] = [];
+  const place = (volume: AdditionalVolume, at: Path, device: string | undefined): void => {
+    const dropped = droppedBecause(volume, at, volume === first);
+    problems.push(...dropped);
+    if (dropped.length > 0) return;
+    const made = volumeOf(volume, device, volume === first && (device === undefined || isRootDevice(device)));
+    placed.push({
+      volume: volume === first ? made : withOwnFigures(made, at, problems),
+      path: at,
+      devicePath: [...at, "volumeName"],
+    });
+  };
+  // On Bottlerocket a node group's own fields describe the containers' disk, and the root is left as the image has it.
+  const isForContainers = /^bottlerocket/i.test(group.amiFamily ?? "") && !group.volumeName;
+  place(first, path, isForContainers ? CONTAINER_DEVICE : group.volumeName || undefined);
+  group.additionalVolumes?.forEach((each, index) =>
+    place(each, [...path, "additionalVolumes", index], each.volumeName),
+  );
+  const volumes = placed.map(({ volume }) => volume);
+  if (isForContainers && group.volumeEncrypted) {
+    volumes.push({ root: true, encrypted: true, key: volumes[0]?.key, type: volumes[0]?.type });
+  }
+  return {
+    groups: [{ ...stated, volumes: asLaunched(volumes) }],
+    problems: [...problems, ...volumeProblems(placed, NAMES)],
+  };
+}
+
+/** eksctl reads a field in any letter case. Those that are not about volumes are left to it. */
+function ownFields(group: unknown): unknown {
+  const respelt = (holder: unknown, { fields }: ObjectField): unknown => {
+    if (!isRecord(holder)) return holder;
+    const known = (name: string): string =>
+      Object.keys(fields).find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
+    return Object.fromEntries(Object.entries(holder).map(([name, value]) => [known(name), value]));
+  };
+  const whole = respelt(group, NODE_GROUP);
+  if (!isRecord(whole)) return whole;
+  const isOurs = (name: string): boolean =>
+    Object.hasOwn(NODE_GROUP.fields, name) || /volume|ontermin|snapshot/i.test(name);
+  const own: UnknownRecord = Object.fromEntries(Object.entries(whole).filter(([name]) => isOurs(name)));
+  if (Array.isArray(own.additionalVolumes))
+    own.additionalVolumes = own.additionalVolumes.map((each) => respelt(each, ADDITIONAL));
+  return own;
+}
+
+const firstVolume = (group: NodeGroup): Volume => ({ ...group, volumeSize: group.volumeSize ?? DEFAULTS.rootGiB });
+
+function droppedBecause({ volumeSize, volumeName }: Volume, path: Path, isFirst: boolean): Problem[] {
+  const missing = !volumeSize ? "volumeSize" : !volumeName && !isFirst ? "volumeName" : undefined;
+  if (missing === undefined) return [];
+  const message = `This volume has no ${missing}, so eksctl drops it, and all its settings, without a word.`;
+  return [
+    warning(
+      "eksctl-dropped",
+      path,
+      message,
+      `Set ${missing}${missing === "volumeName" ? " to a device, such as /dev/xvdd" : ""}.`,
+    ),
+  ];
+}
+
+/** eksctl has no termination flag, so that stays unknown. */
+function volumeOf(volume: AdditionalVolume, device: string | undefined, root: boolean): StatedVolume {
+  const type = volume.volumeType ?? DEFAULTS.type;
+  const iops = volumeType(type)?.iops;
+  return {
+    device,
+    root,
+    size: volume.volumeSize,
+    type,
+    iops: volume.volumeIOPS ?? iops?.baseline ?? iops?.min,
+    throughput: volume.volumeThroughput,
+    encrypted: volume.volumeEncrypted,
+    key: volume.volumeKmsKeyID || undefined,
+    snapshotId: volume.snapshotID || undefined,
+  };
+}
+
+/** Of an additional volume, eksctl passes on only the figures that its type has. */
+function withOwnFigures(volume: StatedVolume, path: Path, problems: Problem[]): StatedVolume {
+  const kept = (figure: "iops" | "throughput"): number | undefined => {
+    if (volume[figure] === undefined || volumeType(volume.type ?? "")?.[figure]) return volume[figure];
+    const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
+    problems.push(warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType."));
+    return undefined;
+  };
+  return { ...volume, iops: kept("iops"), throughput: kept("throughput") };
+}
+
+function sizeOf({ minSize, maxSize, desiredCapacity }: NodeGroup): StatedGroup["size"] {
+  const least = minSize ?? desiredCapacity ?? Math.min(DEFAULTS.nodes, maxSize ?? Infinity);
+  return { minSize: least, maxSize: maxSize ?? desiredCapacity ?? least };
+}

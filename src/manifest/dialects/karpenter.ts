@@ -1,0 +1,189 @@
+import { attachmentPoint, isRootDevice, namesDevice } from "../../aws/devices";
+import {
+  defaultMappings,
+  KARPENTER_API_GROUP,
+  KARPENTER_MAX_GIB,
+  KARPENTER_VOLUME_TYPES,
+  NODE_CLASS_KIND,
+  RESTRICTED_TAG,
+  wholeGiB,
+} from "../../aws/karpenter";
+import { parseDevices, TAG } from "../../aws/tags";
+import { quantityBytes } from "../../kubernetes/quantity";
+import { choice, flag, integer, list, object, text } from "../../spec/field-kinds";
+import { error, hasErrors, type Problem, unknownField, warning } from "../../spec/problem";
+import { checkShape } from "../../spec/shape";
+import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { nearest } from "../../text/suggest";
+import { quoted } from "../../text/wording";
+import type { Dialect, Fleets } from "../dialect";
+import { isAboutVolumes, withoutNulls } from "../envelope";
+import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
+
+interface Mapping {
+  readonly deviceName: string;
+  readonly rootVolume?: boolean;
+  readonly ebs?: Ebs;
+}
+
+interface Ebs {
+  readonly deleteOnTermination?: boolean;
+  readonly encrypted?: boolean;
+  readonly iops?: number;
+  readonly kmsKeyID?: string;
+  readonly snapshotID?: string;
+  readonly throughput?: number;
+  readonly volumeInitializationRate?: number;
+  readonly volumeSize?: string;
+  readonly volumeType?: string;
+}
+
+const SIZE = {
+  rule: "quantity",
+  pattern: "^[1-9][0-9]*[GT]i?$",
+  expected: "a whole number of Gi, G, Ti or T",
+  example: "100Gi",
+};
+
+const MOST: Readonly<Record<string, number>> = { Gi: KARPENTER_MAX_GIB, G: 64_000, Ti: 58, T: 64 };
+
+const EBS = object<Ebs>("An EBS volume.", {
+  deleteOnTermination: flag("Whether it is deleted with its node."),
+  encrypted: flag("Whether it is encrypted."),
+  iops: integer("Provisioned IOPS.", 0, 2 ** 31 - 1),
+  kmsKeyID: text("Its KMS key.", 2048),
+  snapshotID: text("The snapshot that it starts from.", 2048),
+  throughput: integer("Provisioned MiB/s.", 0, 2 ** 31 - 1),
+  volumeInitializationRate: integer("MiB/s at which the snapshot is fetched.", 100, 300),
+  volumeSize: text("Its size.", 16, { form: SIZE }),
+  volumeType: choice("Its type.", KARPENTER_VOLUME_TYPES),
+});
+
+const MAPPINGS = list(
+  "The nodes' volumes.",
+  50,
+  object<Mapping>(
+    "A block device mapping.",
+    { deviceName: text("Where it is attached.", 255), rootVolume: flag("It holds the kubelet's folder."), ebs: EBS },
+    ["deviceName"],
+  ),
+);
+
+const NAMES = { size: "volumeSize", type: "volumeType", key: "kmsKeyID", snapshotId: "snapshotID" };
+const VERSIONS = ["v1", "v1beta1"].map((version) => `${KARPENTER_API_GROUP}/${version}`);
+const AT = ["spec", "blockDeviceMappings"];
+
+/** Karpenter's EC2NodeClasses. A NodePool has no volumes of its own. */
+export const KARPENTER: Dialect = {
+  apiGroups: [KARPENTER_API_GROUP],
+  owns: ({ apiVersion, kind }) =>
+    VERSIONS.includes(apiVersion as string) && nearest(String(kind), [NODE_CLASS_KIND]) !== undefined,
+  fleets: readNodeClass,
+};
+
+function readNodeClass(document: UnknownRecord): Fleets {
+  const family = familyOf(document.spec);
+  const written = withoutNulls(MAPPINGS, valueAt(document, ...AT) ?? []);
+  const problems = [...envelopeProblems(document), ...checkShape(MAPPINGS, written, AT).problems];
+  if (hasErrors(problems)) return { groups: [], problems };
+
+  const mappings: readonly Mapping[] =
+    (written as Mapping[]).length > 0 ? (written as Mapping[]) : defaultMappings(family);
+  const imageRoot = defaultMappings(family)[0]?.deviceName;
+  const tag = (key: string): string | undefined => textAt(document, "spec", "tags", key);
+  const disposable = parseDevices(tag(TAG.disposable) ?? "");
+  const placed = mappings.flatMap(({ deviceName: device, ebs }, index): PlacedVolume[] => {
+    if (ebs === undefined) return [];
+    // `rootVolume` marks the kubelet's disk, which on Bottlerocket is not the one that boots.
+    const root = imageRoot === undefined ? isRootDevice(device) : device === imageRoot;
+    const { volumeSize, volumeType: type, kmsKeyID: key, snapshotID: snapshotId, ...rest } = ebs;
+    const size = volumeSize === undefined ? undefined : wholeGiB(quantityBytes(volumeSize) ?? 0n);
+    const isDisposable = disposable.some((each) => namesDevice(each, { device, root }));
+    const volume = { ...rest, device, root, size, type, key, snapshotId, disposable: isDisposable };
+    return [{ volume, path: [...AT, index, "ebs"], devicePath: [...AT, index, "deviceName"] }];
+  });
+  const group = {
+    name: textAt(document, "metadata", "name") as string,
+    cluster: tag(TAG.cluster),
+    launch: "Karpenter" as const,
+    volumes: asLaunched(placed.map(({ volume }) => volume)),
+  };
+  return {
+    groups: [group],
+    problems: [...problems, ...volumeProblems(placed, NAMES), ...mappingProblems(mappings, imageRoot)],
+  };
+}
+
+function textAt(value: unknown, ...path: readonly (string | number)[]): string | undefined {
+  const found = valueAt(value, ...path);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
+function familyOf(spec: unknown): string | undefined {
+  return textAt(spec, "amiFamily") ?? textAt(spec, "amiSelectorTerms", 0, "alias")?.split("@")[0];
+}
+
+/** The API server may drop a field that it does not know, and the nodes then get the default volumes. */
+function envelopeProblems(document: UnknownRecord): Problem[] {
+  const { kind, spec } = document;
+  const problems: Problem[] = [];
+  if (kind !== NODE_CLASS_KIND) {
+    problems.push(error("kind", ["kind"], `Expected the kind ${NODE_CLASS_KIND}; got ${quoted(kind)}.`, "Write that."));
+  }
+  if (textAt(document, "metadata", "name") === undefined) {
+    problems.push(error("required", ["metadata", "name"], "The class has no name.", "Set metadata.name."));
+  }
+  if (!isRecord(spec)) {
+    return [...problems, error("required", ["spec"], `Expected a mapping; got ${quoted(spec)}.`, "Write the spec.")];
+  }
+  const fix = "Volumes go under spec.blockDeviceMappings. Check the spelling and the indentation.";
+  const isSlip = (name: string): boolean =>
+    isAboutVolumes(name) || nearest(name, ["blockDeviceMappings"]) !== undefined;
+  const restricted = Object.keys(isRecord(spec.tags) ? spec.tags : {}).filter((key) => RESTRICTED_TAG.test(key));
+  return [
+    ...problems,
+    ...Object.keys(document).flatMap((name) => (isSlip(name) ? unknownField([name], fix) : [])),
+    ...Object.keys(spec).flatMap((name) => (name !== AT[1] && isSlip(name) ? unknownField(["spec", name], fix) : [])),
+    ...restricted.map((key) =>
+      error(
+        "karpenter-limit",
+        ["spec", "tags", key],
+        `Karpenter keeps the tag ${quoted(key)} to itself.`,
+        "Remove it.",
+      ),
+    ),
+  ];
+}
+
+/** What Karpenter's CRD refuses beyond EBS's rules, and a root by another name than the image's. */
+function mappingProblems(mappings: readonly Mapping[], imageRoot: string | undefined): Problem[] {
+  return mappings.flatMap(({ deviceName, rootVolume, ebs }, index) => {
+    const problems: Problem[] = [];
+    const refuse = (path: readonly string[], message: string, fix: string): void =>
+      void problems.push(error("karpenter-limit", [...AT, index, ...path], message, fix));
+    if (rootVolume && mappings.findIndex((other) => other.rootVolume) < index) {
+      refuse(["rootVolume"], "An earlier mapping also has rootVolume.", "Keep one.");
+    }
+    if (ebs !== undefined && ebs.snapshotID === undefined) {
+      if (ebs.volumeSize === undefined) refuse(["ebs"], "The volume has no size.", "Set volumeSize, or snapshotID.");
+      if (ebs.volumeInitializationRate !== undefined) {
+        refuse(["ebs", "volumeInitializationRate"], "This rate is for a snapshot.", "Remove it, or set snapshotID.");
+      }
+    }
+    const [, amount, unit = ""] = /^(\d+)(.*)/.exec(ebs?.volumeSize ?? "") ?? [];
+    if (Number(amount) > (MOST[unit] ?? Infinity)) {
+      refuse(["ebs", "volumeSize"], `Karpenter takes at most ${MOST[unit]}${unit}.`, "Make the volume smaller.");
+    }
+    if (
+      imageRoot !== undefined &&
+      deviceName !== imageRoot &&
+      attachmentPoint(deviceName) === attachmentPoint(imageRoot)
+    ) {
+      const message = `The root of this family's images is ${imageRoot}, so ${deviceName} is a second volume.`;
+      problems.push(
+        warning("device-is-root", [...AT, index, "deviceName"], message, `For the root, write ${imageRoot}.`),
+      );
+    }
+    return problems;
+  });
+}
