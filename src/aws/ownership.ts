@@ -1,25 +1,29 @@
 /** What tags say about a volume, instance or group: ours, and those of kops, EKS, Karpenter and the EBS drivers. */
+import { NODE_CLASS_TAG, NODE_POOL_TAG } from "./karpenter";
 import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "./tags";
 
 const LEGACY_CLUSTER_TAG = "KubernetesCluster";
 const KOPS_GROUP_TAG = "kops.k8s.io/instancegroup";
 /** Both EKS Auto Mode and Karpenter set this. */
 const AUTO_MODE_CLUSTER_TAG = "eks:eks-cluster-name";
-const KARPENTER_GROUP_TAG = "karpenter.sh/nodepool";
+const NODE_GROUP_CLUSTER_TAG = "eks:cluster-name";
+const NODE_GROUP_TAG = "eks:nodegroup-name";
 const CLUSTER_TAGS = [
   TAG.cluster,
   LEGACY_CLUSTER_TAG,
   "ebs.csi.aws.com/cluster-name",
-  "eks:cluster-name",
+  NODE_GROUP_CLUSTER_TAG,
   "aws:eks:cluster-name",
   AUTO_MODE_CLUSTER_TAG,
 ];
 const GROUP_TAGS = [
   TAG.group,
   KOPS_GROUP_TAG,
-  "eks:nodegroup-name",
-  KARPENTER_GROUP_TAG,
+  NODE_GROUP_TAG,
+  "alpha.eksctl.io/nodegroup-name",
+  NODE_POOL_TAG,
   "eks:kubernetes-node-pool-name",
+  NODE_CLASS_TAG,
 ];
 
 const hasKey = (tags: Tags, pattern: RegExp): boolean => Object.keys(tags).some((key) => pattern.test(key));
@@ -34,6 +38,22 @@ export function clustersOf(tags: Tags): string[] {
 
 export function groupOf(tags: Tags): string | undefined {
   return GROUP_TAGS.map((key) => tags[key]).find(Boolean);
+}
+
+/** Every name that a group goes by in its cluster. Ours may differ from that of the node group or pool that runs it. */
+export function groupNamesOf(tags: Tags): string[] {
+  return [...new Set(GROUP_TAGS.flatMap((key) => tags[key] || []))];
+}
+
+/** Of those, the names of a managed node group and of a node pool, which have no Auto Scaling group of a useful name. */
+export function managedNamesOf(tags: Tags): string[] {
+  return [NODE_GROUP_TAG, NODE_POOL_TAG].flatMap((key) => tags[key] || []);
+}
+
+/** The managed node group that an Auto Scaling group or an instance belongs to. */
+export function nodeGroupOf(tags: Tags): { readonly cluster: string; readonly name: string } | undefined {
+  const [cluster, name] = [tags[NODE_GROUP_CLUSTER_TAG], tags[NODE_GROUP_TAG]];
+  return cluster && name ? { cluster, name } : undefined;
 }
 
 export function isShared(tags: Tags): boolean {

@@ -58,22 +58,26 @@ export function groupOption(description: string): Option {
   return new Option("--group <name>", `${description}; may be repeated`).argParser(names);
 }
 
-export function withAccountOptions(
+export function withRegionOptions(
   command: Command,
-  views: Views<never>,
   profileOption = new Option("--profile <name>", "AWS profile").argParser(onlyName),
 ): Command {
   return command
     .option("--region <region>", "AWS region; may be repeated", regions)
     .addOption(new Option("--all-regions", "every region that the account has enabled").conflicts("region"))
-    .addOption(profileOption)
-    .addOption(formatOption(...formatsOf(views)));
+    .addOption(profileOption);
+}
+
+export function withAccountOptions(command: Command, views: Views<never>, profileOption?: Option): Command {
+  return withRegionOptions(command, profileOption).addOption(formatOption(...formatsOf(views)));
 }
 
 /** For `drift` and `protect`. */
 export function withSelectionOptions(command: Command): Command {
   return command
-    .addOption(clusterOption("the cluster; not needed with an Auto Scaling group's name"))
+    .addOption(
+      clusterOption("the cluster; not needed with the name of an Auto Scaling group, a node group or a node pool"),
+    )
     .addOption(groupOption("only this group, or Auto Scaling group"));
 }
 
