@@ -14,12 +14,9 @@ const template = (name: string): string => readFileSync(join(__dirname, "../../t
 
 /** A cdktf project around the user's manifests, or around an example if there are none. */
 export function projectFiles(manifests: readonly Source[], region: string | undefined): ProjectFile[] {
-  const main =
-    manifests.length === 0
-      ? template("main.example.ts")
-      : template("main.manifests.ts").replace(", { region: undefined }", () =>
-          region === undefined ? "" : `, { region: ${JSON.stringify(region)} }`,
-        );
+  const main = template("main.ts").replace(", { region: undefined }", () =>
+    region === undefined ? "" : `, { region: ${JSON.stringify(region)} }`,
+  );
   return [
     { path: "package.json", text: '{\n  "private": true\n}\n', optional: true },
     { path: ".gitignore", text: template("gitignore"), optional: true },

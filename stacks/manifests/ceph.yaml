@@ -3,7 +3,10 @@ apiVersion: ivol.dev/v1alpha1
 kind: InstanceGroup
 metadata:
   name: ceph
+  labels:
+    ivol.dev/cluster: example
 spec:
+  image: ssm:/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64
   machineType: m6i.xlarge
   minSize: 3
   maxSize: 3

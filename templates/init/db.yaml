@@ -10,6 +10,8 @@ spec:
   machineType: t3.small
   minSize: 1
   maxSize: 1
+  # With neither subnets nor slots, main.ts takes the default VPC's subnets, and says so.
+  # subnets: [subnet-0a1b2c3d]
   rootVolumeSize: 16
   volumes:
     - device: /dev/xvdd

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEPLOYABLE, manifest } from "../manifest/manifests";
-import { ivol } from "../testbed/cli";
+import { ivol, run } from "../testbed/cli";
 import { scratch } from "../testbed/files";
+import { initProject } from "./init-project";
 
 const SHOP = join(__dirname, "../manifest/fixtures/kops.yaml");
 const text = (...path: string[]) => readFileSync(join(...path), "utf8");
@@ -46,4 +47,34 @@ test.each([
   const folder = join(scratch(), "new");
   expect((await ivol(["init", folder, "--from", "-"], { stdin })).code).toBe(code);
   expect(existsSync(folder)).toBe(false);
+});
+
+describe("the project's main.ts", () => {
+  const synthesise = async (...manifests: string[]) => {
+    const cwd = await initProject(manifests);
+    const { code, stderr } = await run(process.execPath, ["--import", "tsx", "main.ts"], { cwd });
+    return { cwd, code, stderr };
+  };
+  const INSTANCE = "image: ami-1e749f67\nmachineType: m5.large";
+
+  test("takes the subnets and slots that a manifest names, and the default VPC, with a warning, only for the rest", async () => {
+    const { cwd, stderr } = await synthesise(
+      manifest(DEPLOYABLE),
+      manifest(`${INSTANCE}\nslots: [{ name: a, subnet: subnet-2 }]`, { name: "pg" }),
+      manifest(INSTANCE, { name: "open" }),
+    );
+    expect(stderr).toMatch(/^open names no subnets, so it goes into the default VPC\..*\n$/);
+    const groups = JSON.parse(text(cwd, "cdktf.out/stacks/groups/cdk.tf.json")).resource.aws_autoscaling_group;
+    expect(groups.ivol_db.vpc_zone_identifier).toEqual(["subnet-1"]);
+    expect(groups.ivol_open.vpc_zone_identifier).toContain("data.aws_subnets");
+    expect(JSON.stringify(groups.ivol_pg__a)).not.toContain("data.aws_subnets");
+  });
+
+  test("shows a manifest's fault by its line, with no stack trace", async () => {
+    const { code, stderr } = await synthesise(manifest(`${DEPLOYABLE}\nminSize: many`));
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^\nmanifests\/0\.yaml:10:3 {2}spec\.minSize\n.*\n.*\n$/),
+    ]);
+  });
 });

@@ -10,6 +10,7 @@ import functools
 import threading
 import uuid
 
+import chosen_ids
 import lifecycle_manager
 import node_groups
 import recycle_bin

@@ -1,0 +1,74 @@
+// Every whole manifest that the project shows, put as it is into the project that `ivol init` writes, and deployed.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as ec2 from "@aws-sdk/client-ec2";
+import { parse } from "yaml";
+import { initProject } from "../cli/init-project";
+import { cdktf } from "../testbed/cdktf";
+import { createEksCluster } from "../testbed/eks";
+import { type Emulator, startEmulator } from "../testbed/emulator";
+import { ROOT } from "../testbed/files";
+
+jest.setTimeout(300_000);
+
+const filesIn = (folder: string) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`);
+const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
+
+const EXAMPLES = [
+  ...["templates/init/db.yaml", ...filesIn("stacks/manifests")].map((path) => ({ path, text: read(path) })),
+  ...["README.md", ...filesIn("docs").filter((path) => path.endsWith(".md"))].flatMap((path) =>
+    [...read(path).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => ({ path, text })),
+  ),
+]
+  .filter(({ text }) => /^apiVersion: ivol\.dev\/.*\nkind: InstanceGroup$/m.test(text))
+  .map((example) => {
+    const { metadata, spec } = parse(example.text);
+    const subnets: string[] | undefined = spec.subnets ?? spec.slots?.map(({ subnet }) => subnet);
+    return { ...example, name: metadata.name, cluster: metadata.labels["ivol.dev/cluster"], spec, subnets };
+  });
+
+/** A project holds one group of a name, so namesakes go into different projects. */
+const PROJECTS = EXAMPLES.reduce<(typeof EXAMPLES)[]>((projects, example) => {
+  const free = projects.find((project) => project.every(({ name }) => name !== example.name));
+  return free ? (free.push(example), projects) : [...projects, [example]];
+}, []);
+
+let aws: Emulator;
+beforeEach(async () => void (aws = await startEmulator()));
+afterEach(() => aws?.stop());
+
+/** Makes the subnets, in a VPC that is not the default one. */
+async function createSubnets(ids: string[]) {
+  const { Vpc } = await aws.ec2.send(new ec2.CreateVpcCommand({ CidrBlock: "10.9.0.0/16" }));
+  for (const [index, Value] of ids.entries()) {
+    const place = {
+      VpcId: Vpc!.VpcId,
+      CidrBlock: `10.9.${index}.0/24`,
+      AvailabilityZone: `us-east-1${"abc"[index % 3]}`,
+    };
+    const TagSpecifications = [{ ResourceType: "subnet" as const, Tags: [{ Key: "testbed:id", Value }] }];
+    await aws.ec2.send(new ec2.CreateSubnetCommand({ ...place, TagSpecifications }));
+  }
+}
+
+test.each(PROJECTS.map((examples) => [examples.map(({ path }) => path).join(", "), examples] as const))(
+  "%s deploy into the subnets that they name",
+  async (_, examples) => {
+    await createSubnets([...new Set(examples.flatMap(({ subnets = [] }) => subnets))]);
+    const clusters = examples.flatMap(({ cluster, spec }) => (spec.launch === "EksNodeGroup" ? cluster : []));
+    for (const cluster of new Set(clusters)) await createEksCluster(aws, cluster);
+    const { stdout, stderr } = await cdktf("deploy", [], await initProject(examples.map(({ text }) => text)), aws.env);
+
+    for (const { name, subnets } of examples) {
+      const Filters = [{ Name: "tag:ivol:group", Values: [name] }];
+      const { Reservations } = await aws.ec2.send(new ec2.DescribeInstancesCommand({ Filters }));
+      const used = Reservations!.flatMap(({ Instances }) => Instances!.map(({ SubnetId }) => SubnetId));
+      expect([name, used.length > 0, used.filter((id) => !(subnets ?? aws.subnets).includes(id!))]).toEqual([
+        name,
+        true,
+        [],
+      ]);
+      expect((stdout + stderr).includes(`${name} names no subnets`)).toBe(subnets === undefined);
+    }
+  },
+);
