@@ -2,6 +2,7 @@ export { InstanceGroup, type InstanceGroupProps, type ManifestOverrides } from "
 export type { ScalingResources } from "./constructs/targets/target";
 export { VolumeSet, type VolumeSetProps } from "./constructs/volume-set";
 export type {
+  InstanceStore,
   LocalVolume,
   LvmLogicalVolume,
   PersistentVolumeOptions,
@@ -16,6 +17,7 @@ export type { Resolvable } from "./spec/field-kinds";
 export type { ExportedSpec as InstanceGroupSpec } from "./spec/group";
 export type { EksOptions, Taint } from "./spec/instances/eks";
 export type {
+  GuestOptions,
   IamOptions,
   InstanceMetadata,
   InstanceRefresh,

@@ -1,53 +1,120 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { memoize } from "../text/memoize";
+import { quote } from "./words";
 
 const TEMPLATES = join(__dirname, "../../templates/guest");
 
 /** In an order that compresses well. */
 const SCRIPTS = [
-  ...["main", "kubeconfig", "slot", "find-ebs", "prepare", "steps", "refuse", "filesystem", "block", "find-local"],
-  ...["mount", "identity", "http", "register", "manifest", "tag", "ec2"],
+  ...["main", "kubeconfig", "find-ebs", "prepare", "refuse", "filesystem", "heal", "block", "find-local", "mount"],
+  ...["slot", "identity", "tag", "instance-store", "register", "manifest", "http", "steps", "state", "ec2"],
 ];
 
-/** A template's lines without comments and blank lines. Continued lines are joined. */
-export const templateLines = memoize((file): readonly string[] =>
-  readFileSync(join(TEMPLATES, file), "utf8")
-    .replace(/ *\\\r?\n */g, " ")
-    .split(/\r?\n/)
-    .filter((line) => !/^\s*(#|$)/.test(line)),
-);
+const LOADER_SCRIPTS = ["main", "steps", "loader", "http", "ec2", "state"];
 
-/** The statements outside any function, and each function's text by its name. */
-function readScripts(): { statements: string; functions: Map<string, string> } {
-  const functions = new Map<string, string>();
+export const UNITS = ["ivol", "ivol-register", "ivol-tag", "ivol-report", "ivol-heal"] as const;
+
+export type Unit = (typeof UNITS)[number];
+
+/** What a template's lines between `# if FEATURE` and `# end` are needed for. */
+export const FEATURES = [
+  ...["adopt", "block", "ebs", "filesystem", "healing", "host-block", "host-devices", "instance-store", "loader"],
+  ...["ownership", "service-folder", "state"],
+] as const;
+
+export type Feature = (typeof FEATURES)[number];
+
+const template = memoize((file) => readFileSync(join(TEMPLATES, file), "utf8").replace(/\r\n/g, "\n"));
+
+/** A template's lines without comments, blank lines and other features' lines. Continued lines are joined. */
+export function templateLines(file: string, features: readonly string[] = FEATURES): string[] {
+  const conditions: string[] = [];
+  return template(file)
+    .replace(/ *\\\n */g, " ")
+    .split("\n")
+    .filter((line) => {
+      const [, feature] = /^ *# if ([a-z-]+)$/.exec(line) ?? [];
+      if (feature !== undefined) conditions.push(feature);
+      if (/^ *# end$/.test(line)) conditions.pop();
+      return !/^\s*(#|$)/.test(line) && conditions.every((condition) => features.includes(condition));
+    });
+}
+
+/** The command that installs a systemd unit. */
+export function installUnit(unit: Unit, features?: readonly Feature[]): string {
+  return `install_unit ${unit}.service ${quote(templateLines(`${unit}.service`, features).join("\n"))}`;
+}
+
+interface Scripts {
+  /** Those outside any function. */
+  readonly statements: string;
+  readonly functions: ReadonlyMap<string, { readonly text: string; readonly words: readonly string[] }>;
+}
+
+/** By the features' names, with spaces between them. */
+const readScripts = memoize((features): Scripts => {
+  const texts = new Map<string, string>();
   let statements = "";
   let open: string | undefined;
-  for (const line of SCRIPTS.flatMap((script) => templateLines(`${script}.sh`))) {
+  const scripts = features === "loader" ? LOADER_SCRIPTS : SCRIPTS;
+  for (const line of scripts.flatMap((script) => templateLines(`${script}.sh`, features.split(" ")))) {
     open ??= /^(\w+)\(\) \{$/.exec(line)?.[1];
     if (open === undefined) statements += `${line}\n`;
-    else functions.set(open, `${functions.get(open) ?? ""}${line.trim()}\n`);
+    else texts.set(open, `${texts.get(open) ?? ""}${line.trim()}\n`);
     if (line === "}") open = undefined;
   }
-  return { statements, functions };
+  const functions = [...texts].map(([name, text]) => [name, { text, words: text.match(/\w+/g) ?? [] }] as const);
+  return { statements, functions: new Map(functions) };
+});
+
+/** The statements, and the functions that this code can reach. */
+function libraryFor(code: string, features: string): string {
+  const { statements, functions } = readScripts(features);
+  const reached = new Set(code.match(/\w+/g));
+  for (const word of reached) for (const next of functions.get(word)?.words ?? []) reached.add(next);
+  return statements + [...functions].flatMap(([name, { text }]) => (reached.has(name) ? text : [])).join("");
 }
+
+const inlinePrograms = memoize((features) =>
+  memoize((declarations) => {
+    const ending = `${declarations}\nmain "$@"\n`;
+    const code = ending.replace(QUOTED, "");
+    const library = libraryFor(code, features);
+    const short = shortNames(library + code);
+    const shorten = (word: string): string => short.get(word) ?? word;
+    return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
+  }),
+);
 
 /**
  * The program that runs in the guest: these declarations, and the functions that they and `main` can reach. Users'
  * text in the declarations must be in single quotes if it has an underscore, so that it is not taken for a name.
  */
-export const guestProgram = memoize((declarations) => {
-  const { statements, functions } = readScripts();
-  const ending = `${declarations}\nmain "$@"\n`;
-  const code = ending.replace(QUOTED, "");
-  const reached = new Set(code.match(/\w+/g));
-  for (const word of reached) for (const next of functions.get(word)?.match(/\w+/g) ?? []) reached.add(next);
-  const library = statements + [...functions].flatMap(([name, text]) => (reached.has(name) ? text : [])).join("");
+export function inlineProgram(declarations: string, features: readonly Feature[]): string {
+  return inlinePrograms(features.join(" "))(declarations);
+}
 
-  const short = shortNames(library + code);
-  const shorten = (word: string): string => short.get(word) ?? word;
-  return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
-});
+/** The same program, with a loader in place of its functions. `object` is a shell word: the bucket and the key. */
+export function loadingProgram(declarations: string, object: string): string {
+  const load = `load_program ${object} ${wholeProgram().hash}`;
+  return `${libraryFor("load_program", "loader")}${load}\n${declarations}\nmain "$@"\n`;
+}
+
+let whole: { readonly text: string; readonly hash: string } | undefined;
+
+/** What a bucket holds: every script as it is written, and `install_UNIT` for each unit. It is the same for all groups. */
+export function wholeProgram(): NonNullable<typeof whole> {
+  if (whole === undefined) {
+    const text = [
+      ...SCRIPTS.map((script) => `#### ${script}.sh\n${template(`${script}.sh`)}`),
+      ...UNITS.map((unit) => `#### ${unit}.service\ninstall_${unit}() {\n${installUnit(unit)}\n}\n`),
+    ].join("\n");
+    whole = { text, hash: createHash("sha256").update(text).digest("hex") };
+  }
+  return whole;
+}
 
 const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const QUOTED = /\\'|'[^']*'/g;

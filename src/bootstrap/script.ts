@@ -2,10 +2,10 @@ import { attachmentPoint } from "../aws/devices";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/disks/defaults";
 import type { InstanceGroupSpec } from "../spec/group";
 import { byText } from "../text/order";
-import { guestProgram, templateLines } from "./program";
+import { type Feature, FEATURES, inlineProgram, installUnit, loadingProgram, type Unit, UNITS } from "./program";
 import { selfExtracting } from "./self-extracting";
 import { type GuestVolume, guestVolumes, type SlotContext } from "./volumes";
-import { quote, Words } from "./words";
+import { Words } from "./words";
 
 /** What the guest script needs to know beyond the spec. */
 export interface GuestContext extends SlotContext {
@@ -13,52 +13,126 @@ export interface GuestContext extends SlotContext {
   readonly tagVolumes: boolean;
   /** Tags to set along with those two, where volumes start with none. */
   readonly ownership?: Readonly<Record<string, string>>;
+  /** Whether to set `ivol:status` on the instance: by default, wherever volumes are tagged. */
+  readonly reportState?: boolean;
+  /** Whether to retry, to follow growth and to check ext4: by default, if the script then stays within its budget. */
+  readonly heal?: boolean;
+  /** `BUCKET/KEY` of the program in S3. Without it, the script holds the program. */
+  readonly object?: string;
   /** For a Terraform token, the text to embed in its place. `undefined` for a plain value. */
   readonly deferred?: (value: unknown) => string | undefined;
 }
 
 const ROOT_ATTACHMENT_POINT = "a";
 
-/** The self-contained script that installs and runs the guest bootstrap. `undefined` if it would have nothing to do. */
+/** What the last release's script took at most for eight volumes. People have filled the rest of the user data. */
+const BUDGET_BYTES = { plain: 10_240, slot: 12_288 };
+const MIME_BYTES = 200;
+
+export interface GuestScript {
+  readonly text: string;
+  /** What the script goes without, of what every group would have if there were room. */
+  readonly lacks: readonly ("healing" | "state")[];
+}
+
+/** The script that installs and runs the guest bootstrap. `undefined` if it would have nothing to do. */
 export function guestScript(spec: InstanceGroupSpec, context: GuestContext): string | undefined {
+  return fittedScript(spec, context)?.text;
+}
+
+/**
+ * The script with all that there is room for. Healing has to stay within the budget. The state is given up only for a
+ * script that would not fit at all, which keeps every manifest of the last release deployable. If nothing fits, it is
+ * the smallest.
+ */
+export function fittedScript(
+  spec: InstanceGroupSpec,
+  context: GuestContext,
+  fits: (script: string) => boolean = () => true,
+): GuestScript | undefined {
+  const state = context.reportState ?? context.tagVolumes;
+  const whole = scriptWith(spec, context, { state, healing: context.heal ?? true });
+  if (whole === undefined) return undefined;
+  const isBound = context.object === undefined && !spec.localVolumes?.some((volume) => volume.instanceStore);
+  if (!isBound || context.heal !== undefined) return { text: whole.text, lacks: [] };
+  const budget = BUDGET_BYTES[context.slotVolumeIds ? "slot" : "plain"] - MIME_BYTES;
+  if (whole.ownBytes <= budget && fits(whole.text)) return { text: whole.text, lacks: [] };
+
+  const lacks = whole.heals ? (["healing"] as const) : [];
+  const { text } = scriptWith(spec, context, { state, healing: false })!;
+  if (fits(text) || !state) return { text, lacks };
+  return { text: scriptWith(spec, context, { state: false, healing: false })!.text, lacks: [...lacks, "state"] };
+}
+
+function scriptWith(
+  spec: InstanceGroupSpec,
+  context: GuestContext,
+  wanted: { readonly state: boolean; readonly healing: boolean },
+): { readonly text: string; readonly ownBytes: number; readonly heals: boolean } | undefined {
   const words = new Words(context.deferred);
   const volumes = guestVolumes(spec, context, words);
   const retains = [rootVolume(spec), ...dataVolumes(spec)].some(mayBeRetained);
   if (volumes.length === 0 && !(context.tagVolumes && retains)) return undefined;
 
-  const registers = volumes.some((volume) => volume.registered);
-  const units = [
-    "ivol.service",
-    ...(registers ? ["ivol-register.service"] : []),
-    ...(context.tagVolumes ? ["ivol-tag.service"] : []),
-  ];
+  const heals = wanted.healing && volumes.length > 0;
+  const used = new Set<Feature | false>([
+    ...volumes.flatMap((volume) => volume.features),
+    context.ownership !== undefined && "ownership",
+    wanted.state && "state",
+    heals && "healing",
+  ]);
+  const features = FEATURES.filter((feature) => used.has(feature));
+  const needs: Record<Unit, boolean> = {
+    ivol: true,
+    "ivol-register": volumes.some((volume) => volume.registered),
+    "ivol-tag": context.tagVolumes,
+    "ivol-report": wanted.state,
+    "ivol-heal": heals,
+  };
+  const installs = UNITS.filter((unit) => needs[unit]).map((unit) =>
+    context.object === undefined ? installUnit(unit, features) : `install_${unit}`,
+  );
   const declarations = [
-    ...volumeDeclarations(volumes, words),
+    ...volumeDeclarations(volumes, words, heals, context.object !== undefined),
     ...(context.tagVolumes ? tagDeclarations(spec, context.ownership ?? {}, words) : [define("tag_volumes", [])]),
-    define(
-      "install_units",
-      units.map((unit) => `install_unit ${unit} ${quote(templateLines(unit).join("\n"))}`),
-    ),
-  ];
-  return selfExtracting(guestProgram(declarations.join("\n")), words.placeholders);
+    define("install_units", installs),
+  ].join("\n");
+  const program =
+    context.object === undefined
+      ? inlineProgram(declarations, features)
+      : loadingProgram(declarations, words.text(context.object));
+  const text = selfExtracting(program, words.placeholders);
+  // A token's text differs from one synthesis to the next, and must not decide what the script holds.
+  return { text, ownBytes: text.length - words.placeholders.join("").length, heals };
 }
 
 const define = (name: string, body: readonly string[]): string =>
   [`${name}() {`, ...(body.length > 0 ? body : [":"]), "}"].join("\n");
 
-function volumeDeclarations(volumes: readonly GuestVolume[], words: Words): string[] {
+function volumeDeclarations(volumes: readonly GuestVolume[], words: Words, heals: boolean, isWhole: boolean): string[] {
   const named = volumes.map((volume, index) => ({ ...volume, name: `volume${index}` }));
   // A folder is mounted before those in it. A token's text differs from one synthesis to the next, so it has no say.
   const order = (path = ""): string => (words.isDeferred(path) ? "~" : path);
   const mounted = named.filter(({ mount }) => mount).sort((a, b) => byText(order(a.mount?.path), order(b.mount?.path)));
-  const registered = named.filter((volume) => volume.registered).map(({ name }) => name);
+  const turn = (name: string, ...steps: readonly string[]): string =>
+    [name, ...(heals ? ["if_due"] : []), ...steps].join(" ");
+  const registered = named.filter((volume) => volume.registered);
+  const others = registered.filter(({ store }) => !store).map(({ name }) => name);
+  const registerStore = registered.flatMap(({ name, store }) =>
+    store ? `${store === "disks" ? 'each_disk "$RUN/prepare"' : "attempt"} ${name} relabel_node register_volume` : [],
+  );
   return [
     ...named.map(({ name, settings }) => define(name, [settings.join(" ")])),
     define("prepare_volumes", [
-      ...named.map(({ name, steps }) => `attempt ${name} ${steps.join(" ")}`),
-      ...mounted.map(({ name }) => `attempt ${name} mount_volume`),
+      ...named.flatMap(({ name, steps, store }) =>
+        store === "disks"
+          ? [`attempt ${turn(name, "survey_disks")}`, `each_disk "$work" ${turn(name, ...steps)}`]
+          : `attempt ${turn(name, ...steps)}`,
+      ),
+      ...mounted.map(({ name }) => `attempt ${turn(name, "mount_volume")}`),
     ]),
-    define("register_volumes", registered.length > 0 ? [`register_all ${registered.join(" ")}`] : []),
+    define("register_volumes", registered.length > 0 ? [["register_all", ...others].join(" ")] : []),
+    ...(isWhole || named.some(({ store }) => store) ? [define("register_store", registerStore)] : []),
   ];
 }
 
@@ -74,7 +148,7 @@ function tagDeclarations(spec: InstanceGroupSpec, ownership: Readonly<Record<str
       ([key, value], index) => `Tag.${index + 3}.Key=${words.text(key)} Tag.${index + 3}.Value=${words.text(value)}`,
     );
   return [
-    `OWNERSHIP=(${parameters.join(" ")})`,
+    ...(parameters.length > 0 ? [`OWNERSHIP=(${parameters.join(" ")})`] : []),
     define("tag_volumes", [`tag_all ${words.list([ROOT_ATTACHMENT_POINT, ...points])}`]),
   ];
 }

@@ -15,8 +15,12 @@ export function taggingRight(spec: InstanceGroupSpec): TaggingRight | undefined 
   return spec.iam?.tagUntaggedVolumes ? "unowned" : undefined;
 }
 
-export function taggingContext({ name, cluster, spec }: Group): Pick<GuestContext, "tagVolumes" | "ownership"> {
+export function taggingContext({
+  name,
+  cluster,
+  spec,
+}: Group): Pick<GuestContext, "tagVolumes" | "ownership" | "reportState"> {
   const right = taggingRight(spec);
   const ownership = right === "unowned" && cluster !== undefined ? ownershipTags(cluster, name) : undefined;
-  return { tagVolumes: right !== undefined, ownership };
+  return { tagVolumes: right !== undefined, ownership, reportState: true };
 }

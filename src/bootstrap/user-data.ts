@@ -1,10 +1,20 @@
+import type { InstanceGroupSpec } from "../spec/group";
 import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
 import type { UserDataPart } from "../spec/instances/types";
 import type { Path, Problem } from "../spec/problem";
-import { thousands } from "../text/wording";
+import { memoize } from "../text/memoize";
+import { listed, thousands } from "../text/wording";
 import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
+import { fittedScript, type GuestContext } from "./script";
 
 const USER_DATA_BYTES = 16_384;
+
+export const ROOM_RULE = "guest-room";
+const USE_BUCKET = "Set guest.bucket to an S3 bucket of yours, which leaves only a loader in the user data.";
+const PARTS = {
+  healing: "the guest's healing (retries, growth and the ext4 check)",
+  state: "its state (the tag ivol:status)",
+};
 
 export interface UserData {
   /** Absent when there is nothing to send, or a problem. */
@@ -17,11 +27,32 @@ export function isBottlerocket(parts: readonly UserDataPart[] = []): boolean {
   return parts.some((part) => part.type === "application/toml");
 }
 
+/** A group's user data, with as much of the guest program as fits. What is left out is a warning. */
+export function fittedUserData(
+  spec: InstanceGroupSpec,
+  context: GuestContext,
+  isToken?: (text: string) => boolean,
+): UserData & { readonly hasScript: boolean } {
+  const compose = memoize((script: string | undefined) =>
+    composeUserData(script, spec.additionalUserData, isToken, context.object !== undefined),
+  );
+  const script = fittedScript(spec, context, (text) => compose(text).text !== undefined);
+  const { text, problems } = compose(script?.text);
+  if (text === undefined || !script?.lacks.length) return { text, problems, hasScript: script !== undefined };
+  const message = `The user data has no room for ${listed(
+    script.lacks.map((part) => PARTS[part]),
+    "or",
+  )}.`;
+  const warning: Problem = { severity: "warning", rule: ROOM_RULE, path: [], message, fix: USE_BUCKET };
+  return { text, problems: [warning], hasScript: true };
+}
+
 /** The guest script and the user's own parts as one document. Text that holds a token is never encoded. */
 export function composeUserData(
   script: string | undefined,
   parts: readonly UserDataPart[] = [],
   isToken: (text: string) => boolean = () => false,
+  isLoading = false,
 ): UserData {
   const problems = parts.flatMap((part, index) => partProblems(part, index, parts, script !== undefined));
   if (problems.length > 0 || (script === undefined && parts.length === 0)) return { problems };
@@ -35,7 +66,9 @@ export function composeUserData(
   const message =
     `EC2 takes ${thousands(USER_DATA_BYTES)} bytes of user data; got ${thousands(bytes)}, ` +
     `of which the guest bootstrap has ${thousands(Buffer.byteLength(script ?? ""))}.`;
-  const fix = "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
+  const shorten =
+    "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
+  const fix = script !== undefined && !isLoading ? `${USE_BUCKET} Or: ${shorten}` : shorten;
   return { problems: [problem(parts.length > 0 ? ["additionalUserData"] : [], message, fix)] };
 }
 

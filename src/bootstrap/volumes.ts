@@ -1,11 +1,18 @@
 import { attachmentPoint } from "../aws/devices";
 import { quantityBytes } from "../kubernetes/quantity";
-import { dataVolumes, DISK_DEFAULTS, type ResolvedVolume, storageClassOf } from "../spec/disks/defaults";
-import type { LocalVolume, PersistentVolumeOptions, VolumeMount } from "../spec/disks/types";
+import {
+  dataVolumes,
+  DISK_DEFAULTS,
+  mountsInstanceStore,
+  type ResolvedVolume,
+  storageClassOf,
+} from "../spec/disks/defaults";
+import type { InstanceStore, LocalVolume, PersistentVolumeOptions, VolumeMount } from "../spec/disks/types";
 import type { InstanceGroupSpec } from "../spec/group";
 import type { Slot } from "../spec/instances/types";
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
+import type { Feature } from "./program";
 import type { Words } from "./words";
 
 /** A volume as the guest's scripts see it. */
@@ -16,6 +23,10 @@ export interface GuestVolume {
   readonly steps: readonly string[];
   readonly mount?: VolumeMount;
   readonly registered?: boolean;
+  /** For instance store, whether it is one array or stands for a volume on each disk. */
+  readonly store?: "array" | "disks";
+  /** The parts of the scripts that it can't do without. */
+  readonly features: readonly Feature[];
 }
 
 /** The slot whose instance runs the script, if any. */
@@ -24,6 +35,9 @@ export interface SlotContext {
   /** Its EBS volume ids, by declared device. */
   readonly slotVolumeIds?: Readonly<Record<string, string>>;
 }
+
+/** The mount points that `carry_over` fills from the image. */
+const SERVICE_FOLDER = /^\/var\/lib\/(containerd|docker|kubelet)\/?$/;
 
 const MIB = 2n ** 20n;
 
@@ -34,8 +48,8 @@ const MIB = 2n ** 20n;
 const NEARLY_ALL_BYTES = 2_080_000;
 
 /**
- * The volumes that the guest works on. EBS volumes come first: they are found by identity, and so have claimed their
- * disks before a name like `/dev/nvme1n1` can lead to one of them by chance.
+ * The volumes that the guest works on. EBS volumes and instance store come first: they are found by identity, and so
+ * have claimed their disks before a name like `/dev/nvme1n1` can lead to one of them by chance.
  */
 export function guestVolumes(spec: InstanceGroupSpec, context: SlotContext, words: Words): GuestVolume[] {
   const mounts = (spec.volumeMounts ?? []).toSorted((a, b) => byText(a.device, b.device));
@@ -43,20 +57,29 @@ export function guestVolumes(spec: InstanceGroupSpec, context: SlotContext, word
   const isMountOf = (mount: VolumeMount, { device }: ResolvedVolume): boolean =>
     attachmentPoint(mount.device) === attachmentPoint(device);
 
+  const unused: ResolvedVolume[] = [];
   const ebs = volumes.flatMap((volume) => {
     const mount = mounts.find((candidate) => isMountOf(candidate, volume));
-    if (!mount && !volume.persistentVolume && !volume.persistent) return [];
+    if (!mount && !volume.persistentVolume && !volume.persistent) {
+      unused.push(volume);
+      return [];
+    }
     const found = ebsVolume(volume, context, words);
     if (mount) return mounted(found, mount, words);
     if (volume.persistentVolume) return registered(found, spec, volume.persistentVolume, words);
     return { ...found, steps: [...found.steps, "report_attached"] };
   });
-  const local = (spec.localVolumes ?? [])
-    .toSorted((a, b) => byText(a.name, b.name))
-    .map((volume) => registered(localVolume(volume, words), spec, volume.persistentVolume ?? {}, words));
+  const locals = spec.localVolumes ?? [];
+  const local = locals
+    .toSorted((a, b) => Number(!a.instanceStore) - Number(!b.instanceStore) || byText(a.name, b.name))
+    .map((volume) => {
+      const [found, mount] = [localVolume(volume, words), mounts.find((each) => mountsInstanceStore(each, volume))];
+      return mount ? mounted(found, mount, words) : registered(found, spec, volume.persistentVolume ?? {}, words);
+    });
   const undeclared = mounts
     .filter((mount) => !volumes.some((volume) => isMountOf(mount, volume)))
-    .map((mount) => mounted(undeclaredDevice(mount.device, words), mount, words));
+    .filter((mount) => !locals.some((volume) => mountsInstanceStore(mount, volume)))
+    .map((mount) => mounted(undeclaredDevice(mount.device, unused, words), mount, words));
   return [...ebs, ...local, ...undeclared];
 }
 
@@ -71,16 +94,19 @@ function ebsVolume(volume: ResolvedVolume, { slot, slotVolumeIds }: SlotContext,
     ...(isNew ? [`random_above=${volume.persistent ? NEARLY_ALL_BYTES : 0}`] : []),
     ...(volume.adopt ? ["adopt=1"] : []),
   ];
+  const features: Feature[] = volume.adopt ? ["ebs", "adopt"] : ["ebs"];
   return slotVolumeId === undefined
-    ? { settings, steps: ["locate_ebs"] }
-    : { settings: [...settings, `slot_volume=${words.text(slotVolumeId)}`], steps: ["locate_slot"] };
+    ? { settings, features, steps: ["locate_ebs"] }
+    : { settings: [...settings, `slot_volume=${words.text(slotVolumeId)}`], features, steps: ["locate_slot"] };
 }
 
 function localVolume(volume: LocalVolume, words: Words): GuestVolume {
-  const { name, sparseLoopDevice, lvmLogicalVolume, rawBlockDevice } = volume;
+  const { name, sparseLoopDevice, lvmLogicalVolume, rawBlockDevice, instanceStore } = volume;
+  if (instanceStore) return storeVolume(words.text(name), instanceStore);
   const backed = (step: string, ...settings: string[]): GuestVolume => ({
     settings: [`name=${words.text(name)}`, ...settings, ...(volume.adopt ? ["adopt=1"] : [])],
     steps: [step],
+    features: volume.adopt ? ["host-devices", "adopt"] : ["host-devices"],
   });
   if (rawBlockDevice) return backed("locate_device", `device_path=${words.text(rawBlockDevice.devicePath)}`);
   const bytes = quantityBytes((lvmLogicalVolume ?? sparseLoopDevice)?.size ?? "");
@@ -96,15 +122,39 @@ function localVolume(volume: LocalVolume, words: Words): GuestVolume {
     : backed("locate_sparse_file", size);
 }
 
-function undeclaredDevice(device: string, words: Words): GuestVolume {
+function storeVolume(name: string, { raid0 }: InstanceStore): GuestVolume {
+  const features: Feature[] = ["instance-store"];
+  return raid0
+    ? { settings: [`name=${name}`], steps: ["locate_array"], store: "array", features }
+    : {
+        settings: [`name=${name}\${store_serial:+/$store_serial}`],
+        steps: ["locate_store_disk"],
+        store: "disks",
+        features,
+      };
+}
+
+/** `unused` are the declared volumes that nothing else takes. The device may be one of them under the guest's name. */
+function undeclaredDevice(device: string, unused: readonly ResolvedVolume[], words: Words): GuestVolume {
+  const points = unused
+    .filter(({ snapshotId }) => snapshotId === undefined)
+    .map((each) => attachmentPoint(each.device));
   return {
-    settings: [`name=${words.text(device)}`, `device_path=${words.text(device)}`],
-    steps: ["locate_device", "classify_undeclared"],
+    settings: [
+      `name=${words.text(device)}`,
+      `device_path=${words.text(device)}`,
+      ...array("new_points", words.list(points)),
+    ],
+    steps: ["locate_device", "classify_undeclared", ...(points.length > 0 ? ["recognise_new_volume"] : [])],
+    features: ["host-devices"],
   };
 }
 
 function mounted(volume: GuestVolume, mount: VolumeMount, words: Words): GuestVolume {
+  const isServiceFolder = words.isDeferred(mount.path) || SERVICE_FOLDER.test(mount.path);
   return {
+    ...volume,
+    features: [...volume.features, "filesystem", ...(isServiceFolder ? (["service-folder"] as const) : [])],
     settings: [
       ...volume.settings,
       `mount_point=${words.text(mount.path)}`,
@@ -127,6 +177,8 @@ function registered(
     .sort(([a], [b]) => byText(a, b))
     .map(([key, value]) => `${words.text(key)}=${words.text(value)}`);
   return {
+    ...volume,
+    features: [...volume.features, ...(mode === "Block" ? blockFeatures(volume) : (["filesystem"] as const))],
     settings: [
       ...volume.settings,
       ...(mode === DISK_DEFAULTS.mode ? [] : [`mode=${words.text(mode)}`]),
@@ -138,6 +190,9 @@ function registered(
     registered: true,
   };
 }
+
+const blockFeatures = ({ features }: GuestVolume): Feature[] =>
+  features.includes("host-devices") ? ["block", "host-block"] : ["block"];
 
 function filesystem(type: string, mkfs: string[] | undefined, mount: string[] | undefined, words: Words): string[] {
   return [

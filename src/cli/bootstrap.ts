@@ -76,6 +76,10 @@ function scriptOf(group: Group, nodes: readonly Group[]): string {
       `${name} has persistent volumes, whose ids only Terraform knows. Each slot's script is in its instance's user data.`,
     );
   }
-  const script = guestScript(spec, nodes.includes(group) ? { tagVolumes: false } : taggingContext(group));
+  // The script is not user data, so it holds the whole program, whatever its size and `guest.bucket`.
+  const script = guestScript(spec, {
+    ...(nodes.includes(group) ? { tagVolumes: false } : taggingContext(group)),
+    heal: true,
+  });
   return script ?? `#!/bin/sh\n# ${name} has no disk to prepare and none to tag.`;
 }

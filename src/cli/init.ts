@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { guestScript } from "../bootstrap/script";
+import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { composeUserData } from "../bootstrap/user-data";
+import { composeUserData, fittedUserData } from "../bootstrap/user-data";
 import { projectFiles } from "../init/project";
 import { createFile } from "../input/write";
 import { expectGroups, readSources } from "../manifest/files";
@@ -67,8 +67,8 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
 
 /** A slot's script takes ids that only Terraform has, so its size shows at synthesis. */
 function userDataProblems(group: Group): Problem[] {
-  const script = group.spec.slots === undefined ? guestScript(group.spec, taggingContext(group)) : undefined;
-  return composeUserData(script, group.spec.additionalUserData).problems;
+  if (group.spec.slots !== undefined) return composeUserData(undefined, group.spec.additionalUserData).problems;
+  return fittedUserData(group.spec, { ...taggingContext(group), object: storedProgram(group)?.object }).problems;
 }
 
 /** A project that lacks this package gets a tarball of the very copy that is running, wherever that came from. */

@@ -54,13 +54,13 @@ export const command: Subcommand<Options> = {
     const region = regionOf([options.region, ...groups.map((group) => group.region)]);
     requirePeers("synth");
     const { terraformJson } = await import("../constructs/terraform-json");
-    const { module, errors } = terraformJson(groups, { backend, region });
-    if (!remarkOn(errors, io)) return result(null, [...problems, ...errors]);
+    const { module, problems: late } = terraformJson(groups, { backend, region });
+    if (!remarkOn(late, io)) return result(null, [...problems, ...late]);
 
     const file = join(options.out, OUTPUT_FILE);
     replaceFile(file, `${JSON.stringify(module, null, 2)}\n`);
     for (const caveat of caveatsOf(groups, io)) io.remark(caveat);
-    return result(file);
+    return result(file, [...problems, ...late]);
   },
 };
 

@@ -1,4 +1,5 @@
 import { ownershipTags } from "../aws/tags";
+import { storedProgram } from "../bootstrap/stored-program";
 import { taggingRight } from "../bootstrap/tagging";
 import type { Group } from "../spec/group";
 import { groupSize } from "../spec/instances/defaults";
@@ -9,6 +10,7 @@ import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
 import { lookUpImage, subnetId } from "./lookups";
+import { declareProgramObject } from "./program-object";
 import { declareSlotVolumes, type PersistentDisk } from "./slot-volumes";
 import { type Tags, withCloudLabels } from "./tags";
 import { type Launcher, type ScalingResources, targetOf } from "./targets/target";
@@ -54,9 +56,15 @@ export function declareGroup(
   const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
   const volumes = disks.map((disk) => disk.resource.arn);
   if (spec.iam?.profile === undefined) refuse(policySizeProblems(volumes.length, keys.size));
-  const policy = sites.some((site) => site.userData.hasScript)
-    ? guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes, keys: [...keys.values()] })
-    : undefined;
+  const hasScript = sites.some((site) => site.userData.hasScript);
+  const needs = {
+    tagging: taggingRight(spec),
+    volumes,
+    keys: [...keys.values()],
+    programFolder: storedProgram(group)?.folder,
+  };
+  const policy = hasScript ? guestPolicy({ cluster, group: name, ...needs }) : undefined;
+  const program = hasScript ? declareProgramObject(declarer, group) : [];
   const profile = declareProfile(declarer, { name, spec, policy, tags: ownershipTags(cluster, name) });
   const image = lookUpImage(declarer, spec.image);
 
@@ -75,7 +83,7 @@ export function declareGroup(
         name: site.tags.Name,
         ...site.size,
         vpcZoneIdentifier: site.subnets,
-        dependsOn: profile.rights.length > 0 ? profile.rights : undefined,
+        dependsOn: profile.rights.length + program.length > 0 ? [...profile.rights, ...program] : undefined,
         lifecycle: precondition.length > 0 ? { precondition } : undefined,
       },
     });

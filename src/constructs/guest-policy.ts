@@ -10,6 +10,8 @@ export interface GuestNeeds {
   /** The ARNs of the volumes to attach, and of their keys. */
   readonly volumes: readonly string[];
   readonly keys: readonly string[];
+  /** `BUCKET/PREFIX/` of the group's program in S3. */
+  readonly programFolder?: string;
 }
 
 interface Statement {
@@ -20,7 +22,7 @@ interface Statement {
 }
 
 /** An IAM policy document. It never allows detaching, deleting or removing a tag. */
-export function guestPolicy({ cluster, group, tagging, volumes, keys }: GuestNeeds): string {
+export function guestPolicy({ cluster, group, tagging, volumes, keys, programFolder }: GuestNeeds): string {
   const tagged = (prefix: string): object => ({
     [`${prefix}/${TAG.cluster}`]: cluster,
     [`${prefix}/${TAG.group}`]: group,
@@ -53,6 +55,21 @@ export function guestPolicy({ cluster, group, tagging, volumes, keys }: GuestNee
       Action: "kms:CreateGrant",
       Resource: keys,
       Condition: { Bool: { "kms:GrantIsForAWSResource": "true" } },
+    },
+    {
+      Sid: "ReportState",
+      Action: "ec2:CreateTags",
+      Resource: "arn:*:ec2:*:*:instance/*",
+      Condition: {
+        // The caller's ARN ends in the id of the instance that is tagged. `$$` keeps IAM's variable from Terraform.
+        StringLike: { "ec2:SourceInstanceARN": "arn:*/$${ec2:InstanceID}" },
+        "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.status] },
+      },
+    },
+    programFolder !== undefined && {
+      Sid: "ReadProgram",
+      Action: "s3:GetObject",
+      Resource: `arn:*:s3:::${programFolder}*`,
     },
   ];
   const allowed = statements.flatMap((statement) => (statement ? [{ Effect: "Allow", ...statement }] : []));

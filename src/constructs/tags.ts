@@ -28,7 +28,7 @@ export function withCloudLabels(declarer: Declarer, ours: Tags, cloudLabels: Tag
 export function deviceTags(spec: InstanceGroupSpec): Tags {
   const volumes = dataVolumes(spec);
   // A volume group may lie on the root disk too.
-  const rootHoldsData = spec.localVolumes?.some((volume) => volume.rawBlockDevice === undefined) ?? false;
+  const rootHoldsData = spec.localVolumes?.some((volume) => !volume.rawBlockDevice && !volume.instanceStore) ?? false;
   const root = rootHoldsData || mayBeRetained(rootVolume(spec)) ? [] : [ROOT];
   const devices = (mark: "disposable" | "persistent"): string[] =>
     volumes.filter((volume) => volume[mark]).map((volume) => volume.device);

@@ -1,7 +1,7 @@
 import { Fn, Token } from "cdktf";
-import { guestScript } from "../bootstrap/script";
+import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { composeUserData, type UserData } from "../bootstrap/user-data";
+import { fittedUserData, type UserData } from "../bootstrap/user-data";
 import type { Group } from "../spec/group";
 import type { Slot } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
@@ -12,9 +12,9 @@ export function groupUserData(
   slot?: Slot,
   slotVolumeIds?: Record<string, string>,
 ): UserData & { readonly hasScript: boolean } {
-  const context = { ...taggingContext(group), slot, slotVolumeIds, deferred: placeholder };
-  const script = guestScript(group.spec, context);
-  return { ...composeUserData(script, group.spec.additionalUserData, isToken), hasScript: script !== undefined };
+  const object = storedProgram(group)?.object;
+  const context = { ...taggingContext(group), slot, slotVolumeIds, object, deferred: placeholder };
+  return fittedUserData(group.spec, context, isToken);
 }
 
 export function inBase64(declarer: Declarer, text: string | undefined): string | undefined {

@@ -1,5 +1,5 @@
 import { quantityBytes } from "../kubernetes/quantity";
-import { dataVolumes, DISK_DEFAULTS, storageClassOf } from "../spec/disks/defaults";
+import { dataVolumes, DISK_DEFAULTS, mountsInstanceStore, storageClassOf } from "../spec/disks/defaults";
 import type { LocalVolume, PersistentVolumeOptions } from "../spec/disks/types";
 import type { InstanceGroupSpec } from "../spec/group";
 
@@ -29,9 +29,9 @@ export function claimLimits(spec: InstanceGroupSpec): ClaimLimit[] {
     ...dataVolumes(spec).flatMap(({ device, size, adopt, persistentVolume }) =>
       persistentVolume ? limit(device, adopt || size === undefined ? undefined : size * 1024, persistentVolume) : [],
     ),
-    ...(spec.localVolumes ?? []).map((local) =>
-      limit(local.name, local.adopt ? undefined : sparseFileMiB(local), local.persistentVolume),
-    ),
+    ...(spec.localVolumes ?? [])
+      .filter((local) => !spec.volumeMounts?.some((mount) => mountsInstanceStore(mount, local)))
+      .map((local) => limit(local.name, local.adopt ? undefined : sparseFileMiB(local), local.persistentVolume)),
   ];
 }
 

@@ -67,6 +67,12 @@ export const FORMS = {
   machineType: form("machine-type", "^[a-z][-a-z0-9.]*$", "an instance type", "m6i.large"),
   snapshotId: form("snapshot-id", "^snap-[0-9a-z]+$", "a snapshot id", "snap-0123456789abcdef0"),
   volumeId: form("volume-id", "^vol-[0-9a-z]+$", "a volume id", "vol-0123456789abcdef0"),
+  bucket: form(
+    "bucket-name",
+    "^[a-z0-9][-a-z0-9.]+[a-z0-9]$",
+    "a bucket's name alone, of lower-case letters, digits, and inner dashes and dots",
+    "my-bucket",
+  ),
   price: form("price", "^[0-9]*\\.?[0-9]+$", "an amount in USD", "0.10"),
   fileName: form(
     "part-name",

@@ -5,14 +5,19 @@ GPT_TYPE=b10c0000-0000-8000-8000-000069766f6c
 
 prepare_block() {
   [[ $found_uuid != "$uuid" ]] || fail "it was prepared in Filesystem mode"
-  if [[ $kind == part || $kind == lvm ]]; then
-    if [[ $kind == part ]]; then
-      accept "by-partuuid/$(probed PART_ENTRY_UUID)"
-    else
-      accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
-    fi
-  elif ! read_partition; then
+  # if host-block
+  if [[ $kind == part ]]; then
+    accept "by-partuuid/$(probed PART_ENTRY_UUID)"
+    return
+  elif [[ $kind == lvm ]]; then
+    accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
+    return
+  fi
+  # end
+  if ! read_partition; then
+    # if host-block
     [[ $device != /dev/dm-* ]] || fail "a $kind device can't be partitioned"
+    # end
     choose_path "by-partuuid/$uuid"
     partition=${device}1 sectors=0
     [[ $device != *[0-9] ]] || partition=${device}p1
@@ -27,9 +32,11 @@ prepare_block() {
       write_partition
     fi
     announce_partition
+  # if adopt
   elif [[ $adopt ]]; then
     announce_partition
     accept "by-partuuid/$part_uuid"
+  # end
   else
     fail "$device is not blank: it holds a GPT that is not this volume's"
   fi

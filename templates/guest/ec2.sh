@@ -14,6 +14,9 @@ sign_in() {
       metadata meta-data/instance-id && instance=$reply &&
       metadata meta-data/placement/region && region=$reply &&
       metadata meta-data/services/domain && endpoint=${IVOL_EC2_ENDPOINT:-https://ec2.$region.$reply} &&
+      # if loader
+      storage=${IVOL_S3_ENDPOINT:-https://s3.$region.$reply} &&
+      # end
       metadata meta-data/iam/security-credentials/ &&
       metadata "meta-data/iam/security-credentials/$reply" &&
       credentials="user=$(reply_field AccessKeyId):$(reply_field SecretAccessKey)"$'\n' &&

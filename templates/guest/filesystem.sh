@@ -3,12 +3,14 @@
 prepare_filesystem() {
   if [[ $found_table == gpt ]] && read_partition; then
     [[ $part_type != "$GPT_TYPE" ]] || fail "it was prepared in Block mode"
+    # if adopt
     if [[ $adopt ]]; then
       announce_partition
       device=$target bytes=$capacity
       probe
       [[ $found_type ]] || fail "$device has no filesystem to adopt"
     fi
+    # end
   fi
   if was_interrupted || [[ -z $found_uuid ]]; then
     choose_path "by-uuid/$uuid"
@@ -16,12 +18,22 @@ prepare_filesystem() {
   elif is_this_volume "$found_uuid"; then
     measure_filesystem
     choose_path "by-uuid/$uuid"
+    # if healing
+    check_filesystem
+    # end
+    # if ebs
     [[ $found_uuid == "$uuid" ]] || rename_copy
+    # end
     grow_filesystem
+  # if adopt
   elif [[ $adopt ]]; then
     measure_filesystem
     accept "by-uuid/$found_uuid"
+    # if healing
+    check_filesystem
+    # end
     capacity=$fs_bytes
+  # end
   else
     fail "$device is not blank: it holds $found_type that is not this volume's"
   fi

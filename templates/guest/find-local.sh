@@ -1,7 +1,11 @@
-# The three backings of a local volume.
+# The backings of a local volume, apart from instance store.
 
 locate_device() {
   derive_local_uuid
+  # if healing
+  # A name such as /dev/nvme1n1 goes to whichever disk is attached next, which may be a pod's.
+  [[ -L $pin || $device_path == /dev/*/* ]] || may_pass=
+  # end
   await "${IVOL_DISK_SECONDS:-120}" find_device
 }
 
@@ -17,10 +21,21 @@ find_device() {
   because "$device_path is not a block device"
 }
 
-# A mount of a device that the group does not declare is a new EBS volume, or else instance store. That comes back blank
+# A mount of a device that the group does not declare is an EBS volume, or else instance store. That comes back blank
 # after every stop, so its pin lasts for one run only.
 classify_undeclared() {
-  if read_serial "$device"; then random_above=0; else pin=$work/$uuid; fi
+  read_serial "$device" || pin=$work/$uuid
+}
+
+# kops manifests declare a volume as /dev/xvdd and mount it as /dev/nvme1n1. Only such a volume may hold random bytes.
+recognise_new_volume() {
+  local mounted=$device
+  if [[ ! -L $pin ]] && read_serial "$device"; then
+    for point in "${new_points[@]}"; do
+      if find_ebs && [[ $device == "$mounted" ]]; then random_above=0; fi
+    done
+  fi
+  device=$mounted volume_id='' reason=''
 }
 
 locate_sparse_file() {

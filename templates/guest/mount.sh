@@ -11,19 +11,31 @@ mount_volume() {
     [[ -z $target || $current -ef $target ]] || fail "$current is already mounted at $mount_point"
     return
   fi
+  # if healing
+  # The folder can't be made while a mount above it is missing.
+  passing=1
+  # end
   act mkdir -p "$mount_point"
+  # if healing
+  passing=
+  # end
   # At later boots, this keeps out whatever starts before the disk is mounted. Not every filesystem can do it.
   act chattr +i "$mount_point" || reason=
   printf -v options ,%s "${mount_options[@]}"
   options=rw$options
-  if [[ $target ]] && { [[ $dry_run ]] || find_path; } && carry_over &&
+  if [[ $target ]] && { [[ $dry_run ]] || find_path; } &&
+    # if service-folder
+    carry_over &&
+    # end
     act mount -t "$fs" -o "$options" "$path" "$mount_point"; then
+    # if service-folder
     # At the first boot, an image may have started the service before the user data ran.
     [[ -z $service ]] || act systemctl --no-block try-restart "$service" || :
-  else
-    act mount -t tmpfs -o ro ivol-missing "$mount_point"
-    [[ -z $target ]]
+    # end
+    return
   fi
+  act mount -t tmpfs -o ro ivol-missing "$mount_point"
+  [[ -z $target ]]
 }
 
 # An image may keep what a node can't do without in a service's folder: on EKS, the pause image and the kubeconfig. An

@@ -1,7 +1,10 @@
 # From a device to a stable path.
 
 # What a volume has unless it says otherwise.
-mode=Filesystem fs=ext4 adopt='' volume_id=''
+mode=Filesystem fs=ext4 volume_id=''
+# if adopt
+adopt=''
+# end
 # With more non-zero bytes than this in its first and last MiB, a disk counts as new and random. By default none does.
 random_above=$((2 ** 22))
 mkfs_options=() mount_options=() labels=()
@@ -19,15 +22,21 @@ prepare_device() {
   refuse_boot_disk
   claim "$device"
   probe
+  # if host-devices
   if [[ $kind == part ]]; then
     [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition, not GPT"
-    [[ $adopt || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
+    # if adopt
+    [[ $adopt ]] ||
+      # end
+      [[ $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
   fi
-  case $mode/$fs in
-    Block/*) prepare_block ;;
-    Filesystem/ext4 | Filesystem/xfs) prepare_filesystem ;;
-    *) fail "$mode, $fs is not a mode and filesystem" ;;
-  esac
+  # end
+  # if block
+  [[ $mode != Block ]] || prepare_block
+  # end
+  # if filesystem
+  [[ $mode == Block ]] || prepare_filesystem
+  # end
   if [[ -z $dry_run ]]; then
     [[ ! -L $write_mark ]] || rm "$write_mark"
     await $((SECONDS + 30)) find_path

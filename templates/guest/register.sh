@@ -5,6 +5,9 @@ register_all() {
   (await "${IVOL_JOIN_SECONDS:-1800}" find_kubeconfig) || return 0
   if find_kubeconfig && read_kubeconfig && identify_node; then
     for volume; do attempt "$volume" register_volume; done
+    # if instance-store
+    register_store
+    # end
   else
     name=cluster failed=1
     record failed "$reason"

@@ -19,6 +19,12 @@ create_tags() {
   [[ $attachment != *'<deleteOnTermination>true<'* ]] || retain=false
   tags=("ResourceId.1=$volume_id" Tag.1.Key=ivol:device "Tag.1.Value=$(xml_field "$attachment" device)"
     Tag.2.Key=ivol:retain "Tag.2.Value=$retain")
+  # if ownership
   # The ownership tags may be set only on a volume that has no owner yet.
-  ec2 CreateTags "${tags[@]}" "${OWNERSHIP[@]}" || { [[ $code == 403 ]] && ec2 CreateTags "${tags[@]}"; }
+  if [[ -v OWNERSHIP ]]; then
+    ec2 CreateTags "${tags[@]}" "${OWNERSHIP[@]}" && return
+    [[ $code == 403 ]] || return
+  fi
+  # end
+  ec2 CreateTags "${tags[@]}"
 }

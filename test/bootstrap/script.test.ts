@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { templateLines } from "../../src/bootstrap/program";
+import { FEATURES, templateLines, wholeProgram } from "../../src/bootstrap/program";
 import { type GuestContext, guestScript } from "../../src/bootstrap/script";
 import { selfExtracting } from "../../src/bootstrap/self-extracting";
 import { composeUserData } from "../../src/bootstrap/user-data";
@@ -76,6 +76,12 @@ describe("size", () => {
     expect(bytes(scriptOf(EVERYTHING))).toBeLessThanOrEqual(10_240);
   });
 
+  test("they report their state whatever they use, and heal if they are all on EBS or in a slot", () => {
+    expect(unpack(scriptOf(EVERYTHING))).toContain("ivol:status");
+    expect(unpack(scriptOf({ ...EVERYTHING, volumes: volumes("defghijk"), localVolumes: [] }))).toContain("e2fsck");
+    expect(unpack(scriptOf(EVERYTHING, SLOT))).toContain("e2fsck");
+  });
+
   test("with slots they take at most 12 KB", () => {
     expect(bytes(scriptOf(EVERYTHING, SLOT))).toBeLessThanOrEqual(12_288);
   });
@@ -89,7 +95,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"185ead9813ba74c428bf5d782bbaf08608893fb734e447742ce20edcb7c44bd0"`,
+      `"83cd7886dafbffb6d39473d63472f16ae3bfd9ff0cef00bdabbefc874413318b"`,
     );
   });
 
@@ -166,12 +172,24 @@ describe("the program", () => {
   // Steps are called by name, and the comments that excuse two lines are gone.
   const excused = "SC2317,SC2329,SC1091,SC2016";
 
-  test("passes ShellCheck as it is packed, so no name was shortened only in part", () => {
-    const program = scratchFile("ivol-guest", unpack(scriptOf(EVERYTHING, SLOT)));
+  const onStore = (instanceStore: object) => ({ ...EVERYTHING, localVolumes: [{ name: "a", instanceStore }] });
+
+  test.each([
+    ["a slot", EVERYTHING, SLOT],
+    ["a group that has no room to heal", EVERYTHING, {}],
+    ["each disk of instance store", onStore({}), SLOT],
+    ["an array", onStore({ raid0: true }), SLOT],
+  ])("of %s passes ShellCheck as it is packed, so no name was shortened only in part", (_, spec, context) => {
+    const program = scratchFile("ivol-guest", unpack(scriptOf(spec, context)));
     const { stdout, status } = spawnSync(tool("shellcheck"), ["-f", "gcc", "-e", excused, program], {
       encoding: "utf8",
     });
     expect({ stdout, status }).toEqual({ stdout: "", status: 0 });
+  });
+
+  test("marks lines only for features that there are", () => {
+    const marked = [...wholeProgram().text.matchAll(/^ *# if (\S+)$/gm)].map(([, feature]) => feature);
+    expect([...new Set(marked)].sort()).toEqual([...FEATURES]);
   });
 
   test("has no name of one letter in its source, which shortening could collide with", () => {

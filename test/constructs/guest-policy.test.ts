@@ -1,6 +1,14 @@
 import { addGroup, newStack, synthesize } from "../testbed/synth";
 
 const RETAINED = [{ device: "/dev/xvdd", size: 1, deleteOnTermination: false }];
+const REPORTS = {
+  Action: "ec2:CreateTags",
+  Resource: "arn:*:ec2:*:*:instance/*",
+  Condition: {
+    StringLike: { "ec2:SourceInstanceARN": "arn:*/$${ec2:InstanceID}" },
+    "ForAllValues:StringEquals": { "aws:TagKeys": ["ivol:status"] },
+  },
+};
 const OWNED = { "aws:ResourceTag/ivol:cluster": "prod", "aws:ResourceTag/ivol:group": "db" };
 
 function statements(props) {
@@ -9,7 +17,7 @@ function statements(props) {
   return policy && JSON.parse(policy.replace(/\$\{coalesce\((.*?), .*?\)\}/g, "$1")).Statement;
 }
 
-test("the role may set two tags, on volumes that are already the group's, and nothing else", () => {
+test("the role may set two tags, on volumes that are already the group's, its own instance's state, and nothing else", () => {
   expect(statements({ volumes: RETAINED })).toMatchObject([
     { Action: "ec2:DescribeVolumes" },
     {
@@ -20,6 +28,7 @@ test("the role may set two tags, on volumes that are already the group's, and no
         "ForAllValues:StringEquals": { "aws:TagKeys": ["ivol:device", "ivol:retain"] },
       },
     },
+    REPORTS,
   ]);
 });
 
@@ -47,6 +56,7 @@ test("a slot's role may attach the group's volumes by ARN, with a grant on their
     },
     { Action: "ec2:AttachVolume", Resource: "arn:*:ec2:*:*:instance/*", Condition: { StringEquals: OWNED } },
     { Action: "kms:CreateGrant", Resource: [key], Condition: { Bool: { "kms:GrantIsForAWSResource": "true" } } },
+    REPORTS,
   ]);
 });
 

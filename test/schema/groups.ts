@@ -89,7 +89,7 @@ function edges(field: Field, path: string): unknown[] {
       const changed = Object.entries(field.fields).flatMap(([name, inner]) =>
         [undefined, ...edges(inner, [path, name].filter(Boolean).join("."))].map((value) => ({
           ...base,
-          ...(/^(rawBlockDevice|lvmLogicalVolume)$/.test(name) && { sparseLoopDevice: undefined }),
+          ...(/^(rawBlockDevice|lvmLogicalVolume|instanceStore)$/.test(name) && { sparseLoopDevice: undefined }),
           ...(name === "volumeId" && { snapshotId: undefined }),
           ...(path === "" && (ITEMS[name] ?? {}).group),
           ...(path === "" && name === "slots" && ITEMS["slots.volumes"]!.group),
@@ -310,6 +310,18 @@ export function tangledGroup(random: Random, risk: number) {
   };
 }
 
+/** Every way to declare instance store: once or twice, adopted, offered, and mounted by its name or another. */
+function instanceStores() {
+  const volumes = [{}, { raid0: true }, { raid0: false }].flatMap((instanceStore) =>
+    [{}, { adopt: true }, { adopt: false }, { persistentVolume: {} }].map((more) => ({ name: "a", instanceStore, ...more })),
+  );
+  const others = [[], [{ name: "b", instanceStore: {} }], [{ name: "b", sparseLoopDevice: { size: "1Gi" } }]];
+  const mounts = [undefined, ...["a", "b"].map((name) => [{ device: `/dev/ivol/${name}`, path: "/data" }])];
+  return volumes.flatMap((volume) =>
+    others.flatMap((other) => mounts.map((volumeMounts) => ({ localVolumes: [volume, ...other], volumeMounts }))),
+  );
+}
+
 /** Specs as JSON carries them, each once. */
 export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
   const random = seeded(seed);
@@ -321,6 +333,7 @@ export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
     ...aliases(),
     ...repeats(),
     ...spotPools(),
+    ...instanceStores(),
     ...tangled,
   ];
   return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));

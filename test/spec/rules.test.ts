@@ -75,6 +75,21 @@ test.each([
 
 const mount = (path, device = "/dev/xvdd") => ({ device, path });
 const sparse = (name, size = "1Gi") => ({ name, sparseLoopDevice: { size } });
+const store = (more = {}) => ({ name: "a", instanceStore: { raid0: true }, ...more });
+const storeMounted = (more = {}) => ({ localVolumes: [store(more)], volumeMounts: [mount("/data", "/dev/ivol/a")] });
+
+test("instance store gets a warning on a type without any, and beside user data that takes it for the node", () => {
+  const warnings = (more) =>
+    checkSpec({ ...storeMounted(), ...more }).map(({ severity, rule }) => `${severity} ${rule}`);
+  const content = "spec:\n  instance:\n    localStorage:\n      strategy: RAID0\n";
+  expect(warnings({ machineType: "i4i.large" })).toEqual([]);
+  expect(warnings({ machineType: "m6i.large" })).toEqual(["warning instance-store-missing"]);
+  expect(warnings({ mixedInstancesPolicy: { instances: ["r6id.large", "r6i.large"] } })).toHaveLength(1);
+  expect(warnings({ additionalUserData: [{ name: "node", type: "application/node.eks.aws", content }] })).toEqual([
+    "warning instance-store-taken",
+  ]);
+});
+
 const persistent = (slotVolumes, volume = {}) =>
   withVolume({ size: 1, persistent: true, ...volume }, { slots: [{ name: "a", subnet: "s", volumes: slotVolumes }] });
 
@@ -110,6 +125,12 @@ test.each([
     withVolume({ size: 1, persistentVolume: {} }, { volumeMounts: [mount("/a")] }),
   ],
   ["local-volume-backing at localVolumes[0]", { localVolumes: [{ name: "a" }] }],
+  ["instance-store-duplicate at localVolumes[1].instanceStore", { localVolumes: [store(), store({ name: "b" })] }],
+  ["instance-store-adopt at localVolumes[0].adopt", { localVolumes: [store({ adopt: true })] }],
+  ["instance-store-mount at localVolumes[0].instanceStore", storeMounted({ instanceStore: {} })],
+  ["instance-store-mount at localVolumes[0].persistentVolume", storeMounted({ persistentVolume: {} })],
+  ["mount-without-volume at volumeMounts[0].device", storeMounted({ name: "other" })],
+  ["bucket-name at guest.bucket", { guest: { bucket: "s3://mine" } }],
   ["local-volume-duplicate at localVolumes[1].name", { localVolumes: [sparse("a"), sparse("a")] }],
   ["local-volume-size at localVolumes[0].sparseLoopDevice.size", { localVolumes: [sparse("a", "10")] }],
   [

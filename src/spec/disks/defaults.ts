@@ -2,7 +2,15 @@ import { compareDevices } from "../../aws/devices";
 import { volumeType } from "../../aws/volume-types";
 import type { Resolvable } from "../field-kinds";
 import { INSTANCE_DEFAULTS } from "../instances/defaults";
-import type { DiskSpec, PersistentVolumeOptions, StorageClass, Volume, VolumeSetSpec } from "./types";
+import type {
+  DiskSpec,
+  LocalVolume,
+  PersistentVolumeOptions,
+  StorageClass,
+  Volume,
+  VolumeMount,
+  VolumeSetSpec,
+} from "./types";
 
 /** What an omitted field of a disk means. The volumes' defaults are kops's. */
 export const DISK_DEFAULTS = {
@@ -83,4 +91,11 @@ export function storageClassOf(spec: DiskSpec, options: PersistentVolumeOptions 
     mkfsOptions: listed?.mkfsOptions ?? [],
     mountOptions: listed?.mountOptions ?? [],
   };
+}
+
+/** Followed by a local volume's name, it is how a mount names instance store, which has no device name that lasts. */
+export const INSTANCE_STORE_PREFIX = "/dev/ivol/";
+
+export function mountsInstanceStore({ device }: VolumeMount, volume: LocalVolume): boolean {
+  return device === INSTANCE_STORE_PREFIX + volume.name && volume.instanceStore !== undefined;
 }

@@ -82,7 +82,7 @@ export const VOLUME = object<Spec.Volume>(
 const volumeMount = object<Spec.VolumeMount>(
   "A filesystem for the node itself.",
   {
-    device: { ...devicePath, description: "The device of one of the group's volumes." },
+    device: { ...devicePath, description: "A volume's device, or /dev/ivol/NAME for instance store." },
     filesystem,
     path: text("Where it is mounted.", 255, { form: FORMS.mountPath }),
     formatOptions: mkfsOptions,
@@ -104,6 +104,9 @@ const localVolume = object<Spec.LocalVolume>(
       { vgName: text("An existing volume group.", 127, { form: FORMS.volumeGroup }), size: quantity },
       ["vgName", "size"],
     ),
+    instanceStore: object<Spec.InstanceStore>("All local NVMe disks. A stop of the instance wipes them.", {
+      raid0: flag("One volume across all the disks, instead of one for each.", { structural: true }),
+    }),
     adopt,
     persistentVolume,
   },

@@ -91,7 +91,7 @@ export interface Volume {
 
 /** A filesystem for the node itself. */
 export interface VolumeMount {
-  /** The `device` of one of the group's volumes. */
+  /** The `device` of one of the group's volumes, or `/dev/ivol/NAME` for the local volume on instance store. */
   readonly device: string;
   /**
    * `ext4` or `xfs`.
@@ -126,7 +126,16 @@ export interface LvmLogicalVolume {
   readonly size: string;
 }
 
-/** A PersistentVolume on something that the host already has. It takes exactly one of the three backings. */
+/** All the instance's local NVMe disks. They keep their data over a reboot, and lose it at a stop. */
+export interface InstanceStore {
+  /**
+   * Make one volume across all the disks, instead of one for each.
+   * @default false
+   */
+  readonly raid0?: boolean;
+}
+
+/** A PersistentVolume on something that the host already has. It takes exactly one backing. */
 export interface LocalVolume {
   /** With the host's identity, the name decides the volume's UUID: renaming it makes another volume. */
   readonly name: string;
@@ -136,6 +145,8 @@ export interface LocalVolume {
   readonly rawBlockDevice?: RawBlockDevice;
   /** Back it with a new logical volume. */
   readonly lvmLogicalVolume?: LvmLogicalVolume;
+  /** Back it with instance store. With `raid0`, a mount of `/dev/ivol/NAME` takes it for the node instead. */
+  readonly instanceStore?: InstanceStore;
   /**
    * Take a filesystem or partition that is already on the device as it is, instead of refusing the device.
    * @default false

@@ -57,6 +57,13 @@ const iam = object<Spec.IamOptions>("The instance profile. By default one is mad
   }),
 });
 
+const guest = object<Spec.GuestOptions>(
+  "How the guest bootstrap reaches the instances. By default, in the user data.",
+  {
+    bucket: text("An S3 bucket in the group's region, to keep the program in.", 63, { form: FORMS.bucket }),
+  },
+);
+
 const instanceMetadata = object<Spec.InstanceMetadata>("Settings of the instance metadata service.", {
   httpTokens: choice("Whether IMDSv2 is required.", ["required", "optional"], {
     default: INSTANCE_DEFAULTS.httpTokens,
@@ -119,6 +126,7 @@ export const PLACEMENT: Fields<Spec.PlacementSpec> = {
 export const INSTANCE_SETTINGS: Fields<Spec.InstanceSettings> = {
   additionalSecurityGroups: list("Security groups. By default, the VPC's own.", 16, text("A security group id.", 255)),
   additionalUserData: list("Your own user data, which runs after the guest bootstrap.", 16, userDataPart),
+  guest,
   // A resource holds 50 tags. The rest are for ours and for those that AWS's tools add.
   cloudLabels: map(
     "Tags for the group, its instances and their volumes.",

@@ -58,6 +58,16 @@ export interface IamOptions {
   readonly tagUntaggedVolumes?: boolean;
 }
 
+/** How the guest bootstrap reaches the instances. */
+export interface GuestOptions {
+  /**
+   * An S3 bucket of yours, in the group's region. The construct stores the program there, and the user data holds only
+   * the volumes and a loader.
+   * @default - the program is in the user data
+   */
+  readonly bucket?: string;
+}
+
 /** Settings of the instance metadata service. */
 export interface InstanceMetadata {
   /**
@@ -167,6 +177,11 @@ export interface InstanceSettings {
    * @default - none
    */
   readonly additionalUserData?: UserDataPart[];
+  /**
+   * How the guest bootstrap reaches the instances.
+   * @default - in the user data
+   */
+  readonly guest?: GuestOptions;
   /** Tags for the group, its instances and their volumes. @default - none */
   readonly cloudLabels?: Record<string, string>;
   /**

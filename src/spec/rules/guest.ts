@@ -1,6 +1,7 @@
 import { attachmentPoint, isRootDevice } from "../../aws/devices";
 import { quantityBytes } from "../../kubernetes/quantity";
 import { listed, quoted } from "../../text/wording";
+import { INSTANCE_STORE_PREFIX, mountsInstanceStore } from "../disks/defaults";
 import type { Volume } from "../disks/types";
 import { FORMS } from "../forms";
 import type { InstanceGroupSpec } from "../group";
@@ -9,11 +10,12 @@ import { ifKnown, isSet } from "../unknown-value";
 import { literal, matches, samePoint, shown, some } from "./cel";
 import { ROOT_DEVICES } from "./ebs";
 import { BY_LIST_KEY, COMPARES_VALUES, type Refusal, type Wording } from "./enforcement";
+import { mountsInstanceStoreInCel } from "./instance-store";
 import { eachItem, exactlyOneOf } from "./json-schema";
 import { each, earlierTwin, type RuleDefinition, type RuleSet, rulesFor } from "./rule";
 import { aliasIn, unique } from "./unique";
 
-export const BACKINGS = ["sparseLoopDevice", "rawBlockDevice", "lvmLogicalVolume"] as const;
+export const BACKINGS = ["sparseLoopDevice", "rawBlockDevice", "lvmLogicalVolume", "instanceStore"] as const;
 
 /** Mounting over one of these would hide the running system. */
 const SYSTEM_PATHS = "^/((bin|etc|lib|lib64|run|sbin|usr)/?|(boot|dev|proc|sys)(/.*)?)$";
@@ -64,6 +66,9 @@ function mountFix(device: string, spec: InstanceGroupSpec): string {
   const isFree = (volume: Volume): boolean =>
     !isSet(volume, "persistentVolume") && !spec.volumeMounts?.some((mount) => volumeAt(spec, mount.device) === volume);
   const free = listed(ifKnown(() => spec.volumes?.filter(isFree).map((volume) => volume.device)) ?? [], "or");
+  const store = ifKnown(() => spec.localVolumes?.find((local) => local.instanceStore)?.name);
+  if (store !== undefined)
+    return `For the instance store, mount ${INSTANCE_STORE_PREFIX}${store}${free && `; or mount ${free}`}.`;
   if (new RegExp(FORMS.device.pattern).test(device) && !isRootDevice(device))
     return `Add one to volumes${free && `, or mount ${free}`}.`;
   return `${free ? `Mount ${free}` : "Add a volume at a device such as /dev/xvdd, and mount that"}: the guest finds it whatever the instance calls it.`;
@@ -127,12 +132,16 @@ export const GUEST_RULES: readonly RuleSet[] = [
       name: "mount-without-volume",
       summary:
         "A mount names one of the group's volumes. In a kops document this only warns: it may be instance store.",
-      check({ device }, { spec }) {
-        if (volumeAt(spec, device) !== undefined) return undefined;
+      check(mount, { spec }) {
+        const { device } = mount;
+        if (volumeAt(spec, device) || spec.localVolumes?.some((local) => mountsInstanceStore(mount, local)))
+          return undefined;
         return { at: "device", ...noVolumeAt(device, mountFix(device, spec)) };
       },
       cel: () => ({
-        when: `!${some("spec.volumes", "v", samePoint("v.device", "self.device"))}`,
+        when:
+          `!${some("spec.volumes", "v", samePoint("v.device", "self.device"))} && ` +
+          `!${some("spec.localVolumes", "v", mountsInstanceStoreInCel("self", "v"))}`,
         message: noVolumeAt(shown("self.device")),
       }),
       json: COMPARES_VALUES,

@@ -2,6 +2,7 @@ import { DEVICE_RULES, EBS_RULES } from "./ebs";
 import type { Place } from "./enforcement";
 import { GROUP_RULES } from "./group";
 import { GUEST_RULES } from "./guest";
+import { INSTANCE_STORE_RULES } from "./instance-store";
 import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
 import type { Rule, RuleSet } from "./rule";
@@ -15,6 +16,7 @@ export const RULE_SETS: readonly RuleSet[] = [
   ...LAUNCH_CONFIGURATION_RULES,
   GROUP_RULES,
   ...GUEST_RULES,
+  INSTANCE_STORE_RULES,
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
   USER_DATA_RULES,

@@ -1,0 +1,79 @@
+// What the user data holds when room is short.
+import fc from "fast-check";
+import { fittedUserData } from "../../src/bootstrap/user-data";
+import { ivol } from "../testbed/cli";
+import { scratch } from "../testbed/files";
+import { inRelease } from "../testbed/release";
+import { BASE_PROPS } from "../testbed/synth";
+
+const release = {
+  ...jest.requireActual(inRelease("dist/bootstrap/script.js")),
+  ...jest.requireActual(inRelease("dist/bootstrap/user-data.js")),
+};
+
+const part = (bytes: number) => [{ name: "mine.sh", type: "text/x-shellscript", content: "#".repeat(bytes) }];
+const ONE = { volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] };
+
+const specs = fc.record({
+  volumes: fc.subarray([
+    { device: "/dev/xvdd", size: 1, persistentVolume: {} },
+    { device: "/dev/xvde", size: 1, persistentVolume: { mode: "Block" as const } },
+    { device: "/dev/xvdf", size: 1, adopt: true, persistentVolume: {} },
+    { device: "/dev/xvdg", size: 1, deleteOnTermination: false },
+  ]),
+  volumeMounts: fc.subarray([
+    { device: "/dev/xvdg", path: "/var/lib/kubelet" },
+    { device: "/dev/nvme1n1", path: "/data" },
+  ]),
+  localVolumes: fc.subarray([
+    { name: "a", sparseLoopDevice: { size: "1Gi" } },
+    { name: "b", rawBlockDevice: { devicePath: "/dev/sdz" }, persistentVolume: { mode: "Block" as const } },
+    { name: "c", lvmLogicalVolume: { vgName: "vg", size: "1Gi" } },
+  ]),
+});
+
+test("user data that the last release filled to its last byte still fits", () => {
+  const contexts = fc.constantFrom(
+    { tagVolumes: true },
+    { tagVolumes: false },
+    { tagVolumes: true, ownership: { a: "b" } },
+  );
+  fc.assert(
+    fc.property(specs, contexts, (spec, context) => {
+      // The one exception, which docs/upgrade.md names: this guest has had no code that calls EC2, and now needs it.
+      fc.pre(context.tagVolumes || !spec.volumeMounts.some(({ device }) => device.includes("nvme")));
+      const used = release.composeUserData(release.guestScript(spec, context), part(0)).text.length;
+      const full = { ...spec, additionalUserData: part(16_384 - used) };
+      expect(fittedUserData(full, { ...context, reportState: true }).text).toBeDefined();
+    }),
+    { seed: 1, numRuns: 25 },
+  );
+});
+
+test("healing goes first and the state last, each with a warning, and the error's way out works", async () => {
+  const { cluster, ...placement } = BASE_PROPS;
+  async function synth(bytes: number, more = {}) {
+    const spec = { ...placement, ...ONE, ...more, additionalUserData: part(bytes) };
+    const stdin = JSON.stringify({
+      apiVersion: "ivol.dev/v1alpha1",
+      kind: "InstanceGroup",
+      metadata: { name: "db" },
+      spec,
+    });
+    const { code, json } = await ivol(["synth", "-", "--cluster", cluster, "--out", scratch(), "--format", "json"], {
+      stdin,
+    });
+    return [code, ...json.problems.map(({ message, fix }) => `${message} ${fix}`)];
+  }
+  const room = (context: object) =>
+    16_384 - fittedUserData({ ...ONE, additionalUserData: part(0) }, { tagVolumes: true, ...context }).text!.length;
+
+  expect(await synth(room({}))).toEqual([0]);
+  expect(await synth(room({}) + 1)).toEqual([
+    0,
+    expect.stringMatching(/no room for the guest's healing \([^)]*\)\. Set guest.bucket/),
+  ]);
+  expect(await synth(room({ heal: false }) + 1)).toEqual([0, expect.stringMatching(/healing .* or its state/)]);
+  expect(await synth(13_000)).toEqual([1, expect.stringContaining("Set guest.bucket")]);
+  expect(await synth(13_000, { guest: { bucket: "mine" } })).toEqual([0]);
+});
