@@ -63,9 +63,9 @@ export function assess({ inventory, ceph, poolsByClass, minimum }: AssessmentInp
     }
   }
   const measured = ceph && measurePools(ceph, (pool) => sums.get(pool)?.reservedBytes ?? 0n);
-  const local = localCapacities(
+  const { local, wiped } = localCapacities(
     [...inventory.volumes.values()].filter((volume) => volume.isLocal && !poolsByClass.has(volume.storageClass ?? "")),
-    inventory.nodes.values(),
+    [...inventory.nodes.values()],
   );
   return {
     method: ceph?.method ?? "max-avail",
@@ -76,7 +76,7 @@ export function assess({ inventory, ceph, poolsByClass, minimum }: AssessmentInp
     })),
     local,
     unmapped: unmapped.sort((a, b) => byText(a.kind, b.kind) || byText(a.name, b.name)),
-    notes: [...(measured?.notes ?? []), ...gapsIn(inventory, local)],
+    notes: [...(measured?.notes ?? []), ...gapsIn(inventory, local, wiped)],
   };
 }
 
@@ -117,7 +117,7 @@ function explainUnmapped(reservation: Reservation, { classes }: Inventory): Unma
 }
 
 /** What the list leaves out, where that changes the answer. */
-function gapsIn({ volumes, claims, nodes }: Inventory, local: readonly LocalCapacity[]): string[] {
+function gapsIn({ volumes, claims, nodes }: Inventory, local: readonly LocalCapacity[], wiped: number): string[] {
   const notes: string[] = [];
   if (claims.size === 0 && [...volumes.values()].some((volume) => volume.state === "bound")) {
     notes.push("The list has no claims, so pending ones are not counted. Add `pvc -A` to `kubectl get`.");
@@ -132,6 +132,9 @@ function gapsIn({ volumes, claims, nodes }: Inventory, local: readonly LocalCapa
         ? "the list has no nodes. Add `nodes` to `kubectl get`"
         : "no single node matches the affinity. If the node is gone, its free space can't be claimed";
     notes.push(`The node of ${counted(unplaced, "local volume")} is unknown: ${cause}.`);
+  }
+  if (wiped > 0) {
+    notes.push(`Not counted: ${counted(wiped, "volume")} on instance store that no node has. See \`ivol prune\`.`);
   }
   return notes;
 }

@@ -16,6 +16,7 @@ export interface PersistentVolume {
   readonly claimUid: string | undefined;
   readonly pool: string | undefined;
   readonly isLocal: boolean;
+  readonly isInstanceStore: boolean;
   readonly nodeAffinity: unknown;
 }
 
@@ -106,6 +107,7 @@ function readVolume(object: UnknownRecord, file: string, size: SizeReader): Pers
       ? (text(record(spec.rbd).pool) ?? "rbd")
       : poolOf(record(spec.csi).volumeAttributes ?? record(spec.flexVolume).options),
     isLocal,
+    isInstanceStore: isLocal && "ivol.dev/instance-store" in record(record(object.metadata).labels),
     nodeAffinity: isLocal ? spec.nodeAffinity : undefined,
   };
 }

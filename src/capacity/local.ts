@@ -20,11 +20,20 @@ export interface LocalCapacity {
   largestFreeBytes: bigint;
 }
 
-export function localCapacities(volumes: readonly PersistentVolume[], nodes: Iterable<Node>): LocalCapacity[] {
+/** `wiped` counts the volumes on instance store that no node has. A disk of that kind can't move, so they are left out. */
+export function localCapacities(
+  volumes: readonly PersistentVolume[],
+  nodes: readonly Node[],
+): { readonly local: LocalCapacity[]; readonly wiped: number } {
   const findNode = nodeFinder(nodes);
+  let wiped = 0;
   const rows = new Map<string, LocalCapacity>();
-  for (const { storageClass = null, nodeAffinity, state, bytes } of volumes) {
+  for (const { storageClass = null, nodeAffinity, state, bytes, isInstanceStore } of volumes) {
     const node = findNode(nodeAffinity);
+    if (isInstanceStore && node === null && nodes.length > 0) {
+      wiped++;
+      continue;
+    }
     const key = `${storageClass ?? ""}\n${node ?? ""}`;
     let row = rows.get(key);
     if (row === undefined) {
@@ -40,7 +49,8 @@ export function localCapacities(volumes: readonly PersistentVolume[], nodes: Ite
       row.largestFreeBytes = larger(row.largestFreeBytes, bytes);
     }
   }
-  return [...rows.values()].sort((a, b) => byText(a.storageClass, b.storageClass) || byText(a.node, b.node));
+  const local = [...rows.values()].sort((a, b) => byText(a.storageClass, b.storageClass) || byText(a.node, b.node));
+  return { local, wiped };
 }
 
 /** A function from a volume's node affinity to the one node that it allows, or null. */

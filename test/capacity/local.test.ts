@@ -51,3 +51,15 @@ test.each([
   expect(local.map((row) => row.node)).toEqual([expected]);
   expect(notes).toEqual(note ? [expect.stringContaining(note)] : []);
 });
+
+test("instance store that no node has is not free space, unless the list has no nodes to tell by", async () => {
+  const volumes = ["x", "wiped"].map((name) => ({
+    ...volume(name, "1Gi", localOn(carrier(name))),
+    metadata: { name, labels: { "ivol.dev/instance-store": "i-1.a" } },
+  }));
+  expect(await report({ volumes: [...volumes, carrying("n1")] })).toMatchObject({
+    local: [{ node: "n1", freeBytes: GiB }],
+    notes: [expect.stringContaining("1 volume on instance store")],
+  });
+  expect((await report({ volumes })).local).toMatchObject([{ node: null, freeBytes: 2 * GiB }]);
+});

@@ -29,7 +29,9 @@ async function prune(planned: Step, access: ClusterAccess, account: Account): Pr
   if (volumes.length === 0) return { ...planned, outcome: "removed" };
   const skipped = (reason: string): Step => ({ ...planned, outcome: "skipped", reason });
   if (!isDeepStrictEqual(volumes, [planned.volume])) return skipped("it was changed or registered again");
-  const [step] = await stepsFor(access, volumes, await readNodes(access, planned.volume.nodeLabel), search);
+  // The proof that instance store is gone may be on a Node that no longer has its label.
+  const nodes = await readNodes(access, planned.volume.store ? undefined : planned.volume.nodeLabel);
+  const [step] = await stepsFor(access, volumes, nodes, search);
   if (step?.outcome !== "planned") return skipped(step?.reason ?? "a Node has its disk");
 
   const { volume, claim } = step;

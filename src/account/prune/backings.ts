@@ -1,7 +1,7 @@
 /** Whether a PersistentVolume's disk exists. Each kind of disk has its own proof, and so its own row. */
 import { VOLUME_ID } from "../../aws/identifiers";
 import type { ClusterNode } from "../../kubernetes/nodes";
-import type { PersistentVolume } from "./objects";
+import { GENERATION_LABEL, type PersistentVolume } from "./objects";
 import type { Search } from "./search";
 
 export interface Verdict {
@@ -11,8 +11,13 @@ export interface Verdict {
 
 interface Backing {
   holds(volume: PersistentVolume): boolean;
-  /** `carriers` are the Nodes with the volume's label. */
-  judge(volume: PersistentVolume, carriers: readonly ClusterNode[], search: Search): Verdict;
+  /** `carriers` are those of the `nodes` that have the volume's label. */
+  judge(
+    volume: PersistentVolume,
+    carriers: readonly ClusterNode[],
+    search: Search,
+    nodes: readonly ClusterNode[],
+  ): Verdict;
 }
 
 export const unknown = (reason: string): Verdict => ({ disk: "unknown", reason });
@@ -29,6 +34,33 @@ const EBS: Backing = {
   },
 };
 
+/** Its data ends when its instance stops or terminates, or when the guest has found the disks blank. */
+const INSTANCE_STORE: Backing = {
+  holds: ({ store }) => store !== undefined,
+  judge({ store }, carriers, { instances, failures }, nodes) {
+    const { instanceId, generation } = store!;
+    const instance = instances.get(instanceId);
+    const [carrier] = carriers;
+    if (instance === undefined) {
+      if (failures.length > 0) return unknown(`${instanceId} was not found, but the search proves nothing`);
+      if (carrier) return unknown(`${instanceId} was not found, but the Node ${carrier.name} has its label`);
+      return { disk: "gone", reason: `no region has its instance, ${instanceId}` };
+    }
+    if (instance.state === "stopped") {
+      if (carriers.some(({ ready }) => ready)) return unknown(`${instanceId} is stopped, but its Node is still Ready`);
+      return { disk: "gone", reason: `${instanceId} is stopped, which wipes its instance store` };
+    }
+    if (carrier) return { disk: "exists", reason: `the Node ${carrier.name} has it` };
+    // A missing label proves nothing: a Node that was made anew has none at first.
+    const isLater = (label: unknown): boolean =>
+      typeof label === "string" && label.startsWith(`${instanceId}.`) && label !== generation;
+    const generations = nodes.filter(({ ready }) => ready).map(({ labels }) => labels[GENERATION_LABEL]);
+    return generations.some(isLater)
+      ? { disk: "gone", reason: `${instanceId} has since found its instance store blank` }
+      : unknown(`no Node has it, but ${instanceId} is ${instance.state}`);
+  },
+};
+
 /** A sparse file, logical volume or device. The disk under it may be retained, or its host may come back. */
 const LOCAL: Backing = {
   holds: () => true,
@@ -39,8 +71,13 @@ const LOCAL: Backing = {
 };
 
 /** The first that holds a volume judges it. */
-const BACKINGS: readonly Backing[] = [EBS, LOCAL];
+const BACKINGS: readonly Backing[] = [EBS, INSTANCE_STORE, LOCAL];
 
-export function judgeDisk(volume: PersistentVolume, carriers: readonly ClusterNode[], search: Search): Verdict {
-  return BACKINGS.find((backing) => backing.holds(volume))!.judge(volume, carriers, search);
+export function judgeDisk(
+  volume: PersistentVolume,
+  carriers: readonly ClusterNode[],
+  search: Search,
+  nodes: readonly ClusterNode[],
+): Verdict {
+  return BACKINGS.find((backing) => backing.holds(volume))!.judge(volume, carriers, search, nodes);
 }

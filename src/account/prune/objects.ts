@@ -5,6 +5,8 @@ import { listAt, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 /** What the guest writes. See docs/kubernetes.md. */
 const VOLUME_LABEL = "ivol.dev/volume";
 const VOLUME_ID_LABEL = "ivol.dev/volume-id";
+/** On a PersistentVolume and on its Node: `INSTANCE.RANDOM`, drawn anew whenever the instance store is blank. */
+export const GENERATION_LABEL = "ivol.dev/instance-store";
 const NAME_PREFIX = "ivol-";
 const NODE_LABEL_PREFIX = "volume.ivol.dev/";
 
@@ -21,6 +23,8 @@ export interface PersistentVolume extends Identity {
   /** The label of the Node that has its disk. */
   readonly nodeLabel: string;
   readonly volumeId: string | undefined;
+  /** For a volume on instance store: the instance, and the generation of its disks. */
+  readonly store: { readonly instanceId: string; readonly generation: string } | undefined;
   /** It outlives the claim, whose name a new one may have taken. Its `uid` is empty where it only reserves a name. */
   readonly claimRef: Namespaced | undefined;
 }
@@ -54,7 +58,10 @@ export async function readVolumes(access: ClusterAccess, name?: string): Promise
     if (!name.startsWith(NAME_PREFIX) || !followsLabel || valueAt(spec, "local") === undefined) return [];
     const claimRef = valueAt(spec, "claimRef");
     const volumeId = textAt(metadata, "labels", VOLUME_ID_LABEL);
-    return { name, uid, nodeLabel, volumeId, claimRef: claimRef ? identityOf(claimRef) : undefined };
+    const [generation = "", instanceId] =
+      /^(i-[0-9a-f]+)\..+/.exec(textAt(metadata, "labels", GENERATION_LABEL) ?? "") ?? [];
+    const store = instanceId === undefined ? undefined : { instanceId, generation };
+    return { name, uid, nodeLabel, volumeId, store, claimRef: claimRef ? identityOf(claimRef) : undefined };
   });
 }
 

@@ -31,7 +31,9 @@ export async function planPruning(cluster: string, access: ClusterAccess, accoun
   const search = await searchAccount(account, volumes, nodes);
   const doubts = search.failures.length > 0 ? search.failures : mismatch(cluster, nodes, search);
   // A volume that was found exists, whatever else the search missed.
-  const restsOnAbsence = volumes.some(({ volumeId }) => volumeId !== undefined && !search.volumes.has(volumeId));
+  const restsOnAbsence = volumes.some(({ volumeId, store }) =>
+    store ? !search.instances.has(store.instanceId) : volumeId !== undefined && !search.volumes.has(volumeId),
+  );
   const failures = restsOnAbsence ? doubts : [];
   const { forbidden } = search;
   return {
@@ -54,7 +56,7 @@ export async function stepsFor(
   const verdicts = new Map<PersistentVolume, Verdict>();
   for (const volume of volumes) {
     const carriers = nodes.filter(({ labels }) => volume.nodeLabel in labels);
-    const verdict = judgeDisk(volume, carriers, search);
+    const verdict = judgeDisk(volume, carriers, search, nodes);
     if (verdict.disk !== "exists" || carriers.length === 0) verdicts.set(volume, verdict);
   }
   const dependentsOf = await readDependents(access, [...verdicts.keys()]);

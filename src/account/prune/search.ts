@@ -17,7 +17,7 @@ export interface Account {
   readonly named: readonly string[] | undefined;
 }
 
-/** What EC2 has of the disks and the Nodes' instances that it was asked for. */
+/** What EC2 has of the volumes and instances that it was asked for. */
 export interface Search {
   readonly volumes: ReadonlyMap<string, EbsVolume>;
   readonly instances: ReadonlyMap<string, Instance>;
@@ -33,7 +33,9 @@ export async function searchAccount(
   nodes: readonly ClusterNode[],
 ): Promise<Search> {
   const volumeIds = persistentVolumes.flatMap(({ volumeId = "" }) => (VOLUME_ID.test(volumeId) ? volumeId : []));
-  const instanceIds = nodes.flatMap(({ instanceId }) => instanceId ?? []);
+  const instanceIds = [
+    ...new Set([...nodes, ...persistentVolumes.map(({ store }) => store)].flatMap((each) => each?.instanceId ?? [])),
+  ];
   const [volumes, instances] = [new Map<string, EbsVolume>(), new Map<string, Instance>()];
   const [forbidden, failures]: [string[], string[]] = [[], []];
   const ask = async (region: Region): Promise<void> => {

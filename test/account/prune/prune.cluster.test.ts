@@ -247,6 +247,38 @@ describe("a disk is not taken for gone", () => {
   });
 });
 
+test("instance store is gone with its instance, at a stop or with a later generation, and on no other evidence", async () => {
+  const GENERATION = "ivol.dev/instance-store";
+  const cases = [
+    { state: "terminated", outcome: "removed" },
+    { state: "stopped", outcome: "removed" },
+    { state: "running", node: { generation: "later" }, outcome: "removed" },
+    { state: "terminated", node: { generation: "own", carries: true, ready: "False" }, outcome: "unknown" },
+    { state: "stopped", node: { generation: "own", carries: true }, outcome: "unknown" },
+    { state: "running", outcome: "unknown" },
+    { state: "running", node: { generation: "own" }, outcome: "unknown" },
+    { state: "running", node: { generation: "own", carries: true }, outcome: undefined },
+  ];
+  const names: string[] = [];
+  await addInstance();
+  for (const { state, node } of cases) {
+    const { id } = aws.region().instance(null, {}, { tags: PROD, state });
+    const volume = await offer();
+    await cluster.must("PATCH", volume.path, { metadata: { labels: { [GENERATION]: `${id}.own` } } });
+    names.push(volume.name);
+    if (!node) continue;
+    await cluster.addNode(id, {
+      labels: { [GENERATION]: `${id}.${node.generation}`, ...(node.carries && nodeLabel(volume)) },
+    });
+    const conditions = [{ type: "Ready", status: node.ready ?? "True" }];
+    await cluster.must("PATCH", `${NODES}/${id}/status`, { status: { conditions } });
+  }
+  const { persistentVolumes } = (await prune("--yes")).json;
+  expect(names.map((name) => persistentVolumes.find((row) => row.name === name)?.outcome)).toEqual(
+    cases.map(({ outcome }) => outcome),
+  );
+});
+
 describe("between the plan and the deletion", () => {
   const atSecondLook = (change: () => unknown) => aws.before("DescribeVolumes", (_, count) => count === 2 && change());
 
