@@ -80,6 +80,8 @@ describe("the role of a slot's instance", () => {
     ["tag the volume of its namesake in another cluster", () => tag(volume.staging, { "ivol:retain": "false" })],
     ["tag a volume with no owner", () => tag(volume.untagged, { "ivol:retain": "false" })],
     ["tag its instance", () => tag(instance.db, { "ivol:retain": "false" })],
+    ["report another instance's state", () => tag(instance.other, { "ivol:status": "ready" })],
+    ["set another tag along with its state", () => tag(instance.db, { "ivol:status": "ready", "ivol:group": "other" })],
     ["remove a tag", () => new ec2.DeleteTagsCommand({ Resources: [volume.db], Tags: [{ Key: "ivol:retain" }] })],
     ["delete its volume", () => new ec2.DeleteVolumeCommand({ VolumeId: volume.db })],
   ])("may not %s", async (_, command) => {
@@ -87,6 +89,10 @@ describe("the role of a slot's instance", () => {
     const before = await volumes();
     expect(await from("db", command())).toBe(REFUSED);
     expect(await volumes()).toEqual(before);
+  });
+
+  test("may report its own state", async () => {
+    expect(await from("db", tag(instance.db, { "ivol:status": "ready" }))).toBe("allowed");
   });
 
   test("may attach and tag its volume, and may then neither detach it nor have it deleted with the instance", async () => {

@@ -4,6 +4,7 @@ import {
 } from "@aws-sdk/client-auto-scaling";
 import { DescribeInstanceAttributeCommand } from "@aws-sdk/client-ec2";
 import type { InstanceGroupProps } from "../../src";
+import { spawnIvol } from "../testbed/cli";
 import { startEmulator } from "../testbed/emulator";
 import { type Disk, type Guest, newDisk, startMetadata } from "../testbed/guest";
 import { synthesize } from "../testbed/synth";
@@ -18,7 +19,12 @@ interface SlotHardware {
   mibOf: (device: string) => number;
 }
 
-/** Applies a group of one slot on the emulator. A volume that its instance attaches is plugged into the guest. */
+async function createBucket(endpoint: string, bucket: string) {
+  const authorization = "AWS4-HMAC-SHA256 Credential=testing/20000101/us-east-1/s3/aws4_request";
+  expect((await fetch(`${endpoint}/${bucket}`, { method: "PUT", headers: { authorization } })).status).toBe(200);
+}
+
+/** Applies a group on the emulator: one slot, beside any paused ones. A volume that its instance attaches is plugged into the guest. */
 export async function deploySlot(props: Partial<InstanceGroupProps>, { running, mibOf }: SlotHardware) {
   const emulator = await startEmulator();
   const [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId: "" })]);
@@ -36,7 +42,7 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
 
   async function currentInstance() {
     const { AutoScalingGroups } = await emulator.autoScaling.send(new DescribeAutoScalingGroupsCommand({}));
-    return AutoScalingGroups![0].Instances![0].InstanceId!;
+    return AutoScalingGroups!.flatMap(({ Instances }) => Instances!)[0].InstanceId!;
   }
 
   /** The options of a guest that is the slot's instance, with the user data that EC2 has for it. */
@@ -45,7 +51,11 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
     const { UserData } = await emulator.ec2.send(
       new DescribeInstanceAttributeCommand({ InstanceId: instanceId, Attribute: "userData" }),
     );
-    const endpoints = { IVOL_METADATA_ENDPOINT: metadata.guestUrl, IVOL_EC2_ENDPOINT: gateway.guestUrl };
+    const endpoints = {
+      IVOL_METADATA_ENDPOINT: metadata.guestUrl,
+      IVOL_EC2_ENDPOINT: gateway.guestUrl,
+      IVOL_S3_ENDPOINT: gateway.guestUrl,
+    };
     return {
       instanceId,
       userData: Buffer.from(UserData!.Value!, "base64"),
@@ -61,16 +71,40 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
     );
   }
 
+  /** The instance's line in `ivol status`, with the command's exit code. */
+  async function status() {
+    const { code, json } = await spawnIvol(["status", "--cluster", "prod", "--format", "json"], { env: emulator.env });
+    return { code, ...json.instances.find(({ instanceId }) => instanceId !== null) };
+  }
+
+  /** The values that instances have sent for `ivol:status`, in order. */
+  const reported = () =>
+    gateway.calls.filter((call) => call["Tag.1.Key"] === "ivol:status").map((call) => call["Tag.1.Value"]);
+
+  const terraform = workspace(emulator.env);
+  const slots = [{ name: "a" }, ...(props.slots ?? [])].map((slot) => ({ ...slot, subnet: emulator.subnets[0] }));
+  const configuration = synthesize({ db: { ...props, slots } });
   try {
-    const terraform = workspace(emulator.env);
-    const db = { ...props, slots: [{ name: "a", subnet: emulator.subnets[0] }] };
-    terraform.write("main.tf.json", JSON.stringify(synthesize({ db })));
+    if (props.guest?.bucket) await createBucket(emulator.endpoint, props.guest.bucket);
+    terraform.write("main.tf.json", JSON.stringify(configuration));
     await terraform.apply();
   } catch (error) {
     await stop();
     throw error;
   }
-  return { emulator, gateway, attached, plugAttached, instance, replaceInstance, stop };
+  return {
+    emulator,
+    gateway,
+    attached,
+    plugAttached,
+    instance,
+    replaceInstance,
+    status,
+    reported,
+    terraform,
+    configuration,
+    stop,
+  };
 }
 
 export type DeployedSlot = Awaited<ReturnType<typeof deploySlot>>;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { HOST_FROM_GUEST } from "../testbed/guest";
@@ -8,16 +8,31 @@ import { instanceCredentials } from "../testbed/iam";
 export const THROTTLED = [503, "RequestLimitExceeded"] as const;
 export const DENIED = [403, "UnauthorizedOperation"] as const;
 
-/** What a guest calls as EC2: it passes an instance's requests to the emulator, and lets a test refuse or follow them. */
+/** What a guest calls as EC2 and S3: it passes an instance's requests to the emulator, and lets a test refuse or follow them. */
 export async function startGateway(emulator: string) {
   const hooks = {
     refuse: (() => undefined) as (call: Record<string, string>) => readonly [number, string] | undefined,
     /** Runs after a call has succeeded, before the guest has the answer. */
     after: (async () => undefined) as (call: Record<string, string>) => Promise<unknown>,
+    /** What becomes of an object on its way to the guest. With `undefined`, S3 is down. */
+    object: ((text) => text) as (text: string) => string | undefined,
   };
+  const fetched: string[] = [];
+
+  /** S3 refuses a request that does not sign both of these headers. */
+  async function getObject({ url = "", headers: { authorization = "" } }: IncomingMessage, response: ServerResponse) {
+    fetched.push(url);
+    if (!/\/s3\/aws4_request.*x-amz-content-sha256.*x-amz-security-token/.test(authorization)) {
+      return response.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>");
+    }
+    const answer = await fetch(emulator + url, { headers: { authorization } });
+    const object = hooks.object(await answer.text());
+    return response.writeHead(object === undefined ? 503 : answer.status).end(object);
+  }
   const calls: Record<string, string>[] = [];
 
   const server = createServer(async (request, response) => {
+    if (request.method === "GET") return void (await getObject(request, response));
     const body = await text(request);
     const call = Object.fromEntries(new URLSearchParams(body));
     calls.push(call);
@@ -40,6 +55,7 @@ export async function startGateway(emulator: string) {
   return {
     hooks,
     calls,
+    fetched,
     port,
     guestUrl: `http://${HOST_FROM_GUEST}:${port}`,
     async stop() {

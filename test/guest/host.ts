@@ -13,11 +13,12 @@ export function volumeUuid(name: string) {
   return `${hash.slice(0, 8)}-${hash.slice(8, 12)}-8${hash.slice(13, 16)}-8${hash.slice(17, 20)}-${hash.slice(20, 24)}69766f6c`;
 }
 
-/** The text of /etc/ivol/env. By default both endpoints are a closed port of the guest itself. */
+/** The text of /etc/ivol/env. By default the endpoints are a closed port of the guest itself. */
 export const environment = (settings: Record<string, string | number> = {}) =>
   Object.entries({
     IVOL_METADATA_ENDPOINT: "http://127.0.0.1:9",
     IVOL_EC2_ENDPOINT: "http://127.0.0.1:9",
+    IVOL_S3_ENDPOINT: "http://127.0.0.1:9",
     ...settings,
   })
     .map(([name, value]) => `${name}=${value}\n`)
@@ -33,7 +34,7 @@ export const statesIn = (output: string): Record<string, string> =>
 
 /** Puts a spec's program in its place, with no units, for tests that run it by hand. */
 export const load = (guest: Guest, spec: InstanceGroupSpec, context: Partial<GuestContext> = {}) =>
-  guest.write("/usr/local/sbin/ivol-guest", unpack(guestScript(spec, { tagVolumes: false, ...context })!));
+  guest.write("/usr/local/sbin/ivol-guest", unpack(guestScript(spec, { tagVolumes: false, heal: true, ...context })!));
 
 /** Runs the installed program in a process group of its own, after these lines of shell. */
 export async function ivolGuest(guest: Guest, command = "prepare", before = "") {

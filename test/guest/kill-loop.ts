@@ -5,17 +5,25 @@ import { ivolGuest, linkAs, load, loop, volumeUuid } from "./host";
 import { offeredAs } from "./pairs";
 
 // Each command that changes something kills the whole run the first time that it is given. Before that, mkfs is
-// killed half way: ext4 then has bytes but no signature, and xfs a superblock that says so.
+// killed half way: ext4 then has bytes but no signature, and xfs a superblock that says so. So is mdadm, which then
+// has marked one member of two. Instance store's names are random, and do not make a command a new one.
 const KILLER = `
-      once() { [[ $'\\n'$(</srv/killed)$'\\n' != *$'\\n'"$*"$'\\n'* ]] && echo "$*" >>/srv/killed; }
+      once() {
+        local line=$*
+        [[ $line != *instance-store* && $line != *--create* ]] || line="$1 \${line//[0-9a-f]/}"
+        [[ $'\\n'$(</srv/killed)$'\\n' != *$'\\n'"$line"$'\\n'* ]] && echo "$line" >>/srv/killed
+      }
       step() {
         [[ $1 == mkfs.ext4 ]] && once half "$@" && { echo half a filesystem >"\${!#}"; kill -KILL 0; }
         command "$@" || return
         [[ $1 == mkfs.xfs ]] && once half "$@" && { xfs_db -x -c sb -c 'write inprogress 1' "\${!#}"; kill -KILL 0; }
-        case $* in "flock 9" | "install -d"* | "rm -f"* | "losetup -n"* | "wipefs -n"*) return 0 ;; esac
+        [[ $* == "mdadm --create"* ]] && once half "$@" && {
+          udevadm settle; command mdadm --stop $3; command mdadm --zero-superblock "\${!#}"; kill -KILL 0
+        }
+        case $* in "mdadm --examine"* | "flock 9" | "install -d"* | "rm -f"* | "losetup -n"* | "wipefs -n"*) return 0 ;; esac
         ! once "$@" || kill -KILL 0
       }
-      for tool in blkdiscard chattr flock install ln losetup lvcreate lvremove lvrename mkdir mkfs.ext4 mkfs.xfs \\
+      for tool in blkdiscard chattr flock install ln losetup lvcreate lvremove lvrename mdadm mkdir mkfs.ext4 mkfs.xfs \\
         mount partx rm truncate tune2fs unshare wipefs xfs_admin; do eval "$tool() { step $tool \\"\\$@\\"; }"; done`;
 
 /** Runs the loaded program until it is no longer killed. Gives the steps after which it was. */

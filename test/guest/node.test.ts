@@ -1,7 +1,12 @@
 // A node's life from the construct's user data: its first boot, joining the cluster, and a reboot.
 import { randomBytes } from "node:crypto";
 import { DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
-import { DescribeVolumesCommand, ModifyInstanceAttributeCommand, type Volume } from "@aws-sdk/client-ec2";
+import {
+  DescribeTagsCommand,
+  DescribeVolumesCommand,
+  ModifyInstanceAttributeCommand,
+  type Volume,
+} from "@aws-sdk/client-ec2";
 import { taggingContext } from "../../src/bootstrap/tagging";
 import { type Emulator, startEmulator } from "../testbed/emulator";
 import {
@@ -62,6 +67,11 @@ describeGuest("a node", () => {
     const Filters = [{ Name: "attachment.instance-id", Values: [metadata.instance.instanceId] }];
     const { Volumes } = await emulator.ec2.send(new DescribeVolumesCommand({ Filters }));
     return Object.fromEntries(Volumes!.map((volume) => [volume.Attachments![0].Device, volume]));
+  }
+  async function isReady() {
+    const Filters = [{ Name: "resource-id", Values: [metadata.instance.instanceId] }];
+    const { Tags } = await emulator.ec2.send(new DescribeTagsCommand({ Filters }));
+    return Tags!.some(({ Key, Value }) => Key === "ivol:status" && Value === "ready");
   }
   async function tags() {
     await guest.sh("while systemctl -q is-active ivol-tag; do sleep 1; done");
@@ -153,6 +163,8 @@ describeGuest("a node", () => {
     expect(await guest.sh(`blkid -po value -s LABEL ${paths["disk-files"]}`)).toBe("mine");
     expect(await guest.sh("ls /var/lib/ivol/manifests | wc -l")).toBe("8");
   });
+
+  test("reports that it is ready", () => eventually("the state", isReady));
 
   test("tags the root and each volume with its device and retention", async () => {
     expect(await tags()).toEqual([
@@ -284,6 +296,8 @@ describeGuest("a node", () => {
       await load(guest, CLAIMING, taggingContext({ name: "old", cluster: "prod", spec: CLAIMING }));
       expect(await ivolGuest(guest, "tag")).toMatchObject({ code: 0, states: {} });
       expect(await tags()).toEqual([tagsOf("old", "/dev/sda1", true)]);
+      await guest.sh("systemctl restart ivol-report");
+      await eventually("the state of an instance that has no tags from a template", isReady);
     });
 
     test("IAM has refused no call of either role, and each has used all its rights", async () => {

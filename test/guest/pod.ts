@@ -21,17 +21,20 @@ for folder in /*-files; do
     $(grep " $folder " /proc/mounts | cut -d ' ' -f 3,4)
 done
 sync
-echo reported $(cat /proc/sys/kernel/random/boot_id)
-exec sleep 86400`;
+echo reported $(cat /proc/sys/kernel/random/boot_id)`;
 
-/** A StatefulSet of one pod, which claims each of these volumes by its label. */
-export function statefulSet(name: string, volumes: { persistentVolume: ReturnType<typeof offeredAs> }[]) {
+/** A StatefulSet of one pod, which claims each of these volumes by its label, and after its report runs `then`. */
+export function statefulSet(
+  name: string,
+  volumes: { persistentVolume: ReturnType<typeof offeredAs> }[],
+  then = "exec sleep 86400",
+) {
   const offers = volumes.map(({ persistentVolume }) => persistentVolume);
   const namesIn = (mode: string) => offers.filter((offer) => offer.mode === mode).map(({ labels }) => labels.name);
   const container = {
     name: "main",
     image: POD_IMAGE,
-    command: ["sh", "-c", SCRIPT],
+    command: ["sh", "-c", `${SCRIPT}\n${then}`],
     volumeDevices: namesIn("Block").map((name) => ({ name, devicePath: `/dev/${name}` })),
     volumeMounts: namesIn("Filesystem").map((name) => ({ name, mountPath: `/${name}` })),
   };

@@ -11,13 +11,15 @@ import { ivolGuest, load, MINUTES, volumeUuid } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 
+const NEVER = "[Unit]\nConditionPathExists=/never\n";
+
 describeGuest("a slot", () => {
   let [slot, emulator, gateway, cluster, guest]: [DeployedSlot, Emulator, Gateway, Kubernetes, Guest] = [] as never;
   let attached: Record<string, Disk>;
   let path: string;
 
   /** Boots the slot's instance, as kubeadm would have joined it. */
-  async function launch(node: string, settings = {}) {
+  async function launch(node: string, settings = {}, files = {}) {
     const instance = await slot.instance(settings);
     const { cert, key } = await cluster.nodeCertificate(node);
     const pem = "/var/lib/kubelet/pki/kubelet-client-current.pem";
@@ -32,6 +34,7 @@ describeGuest("a slot", () => {
           cluster.guestUrl,
         ),
         [pem]: cert + key,
+        ...files,
       },
     });
     await guest.boot();
@@ -91,7 +94,8 @@ describeGuest("a slot", () => {
         await emulator.ec2.send(new AttachVolumeCommand({ InstanceId: holder, VolumeId: volumeId, Device }));
       }
       gateway.calls.length = 0;
-      await launch("new", { IVOL_ATTACH_SECONDS: 0 });
+      // These tests restart the unit themselves, so the healer is kept out of their way.
+      await launch("new", { IVOL_ATTACH_SECONDS: 0 }, { "/etc/systemd/system/ivol-heal.service.d/off.conf": NEVER });
     });
 
     test("fails with the reason while the old one holds them, and starts on nothing in their place", async () => {

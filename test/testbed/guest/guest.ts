@@ -128,8 +128,9 @@ export async function createGuest({
 
   const unplug = (disk: Disk) => running().unplug(disk);
 
-  /** QEMU's NVMe disk keeps the size that it came with, so a running guest sees it go and come back: unmount first. */
+  /** QEMU's NVMe disk keeps the size that it came with, so it goes and comes back: unmount first. Virtio's stays. */
   async function resize(disk: Disk, sizeMiB: number) {
+    if (machine && disk.bus) return machine.grow(disk, sizeMiB * MiB);
     if (machine) await unplug(disk);
     truncateSync(disk.file, sizeMiB * MiB);
     if (machine) await plug(disk);

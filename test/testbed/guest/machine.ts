@@ -31,7 +31,12 @@ const KERNEL_ARGUMENTS = [
   "no_timer_check tsc=reliable nowatchdog nvme_core.io_timeout=4294967295 systemd.default_timeout_start_sec=600",
 ];
 
-const nvme = (disk: Disk) => ({ driver: "nvme", id: disk.volumeId, drive: disk.volumeId, serial: serialOf(disk) });
+const deviceOf = (disk: Disk) => ({
+  driver: disk.bus ? "virtio-blk-pci" : "nvme",
+  id: disk.volumeId,
+  drive: disk.volumeId,
+  serial: serialOf(disk),
+});
 
 const rawFile = (filename: string) => ({
   driver: "raw",
@@ -61,7 +66,12 @@ export async function startMachine({ image, root, disks, archive, ports, uuid, k
     ...["-chardev", `socket,id=agent,path=${agentPath}`],
     ...["-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent,nr=1"],
     ...networkArguments(ports),
-    ...disks.flatMap((disk) => ["-blockdev", JSON.stringify(blockdev(disk)), "-device", JSON.stringify(nvme(disk))]),
+    ...disks.flatMap((disk) => [
+      "-blockdev",
+      JSON.stringify(blockdev(disk)),
+      "-device",
+      JSON.stringify(deviceOf(disk)),
+    ]),
   ]);
   const log = () => qemu.log() + (existsSync(consolePath) ? readFileSync(consolePath, "utf8") : "");
   const command = (execute: string, parameters = {}) =>
@@ -87,8 +97,9 @@ export async function startMachine({ image, root, disks, archive, ports, uuid, k
       agent.call(`the end of \`${script.trim().slice(0, 200)}\``, { script, stdin: stdin.toString("hex") }, seconds),
     async plug(disk: Disk) {
       await command("blockdev-add", blockdev(disk));
-      await command("device_add", nvme(disk));
+      await command("device_add", deviceOf(disk));
     },
+    grow: ({ volumeId }: Disk, size: number) => command("block_resize", { "node-name": volumeId, size }),
     async unplug({ volumeId }: Disk) {
       const isGone = ({ event, data }) => event === "DEVICE_DELETED" && data.device === volumeId;
       await Promise.all([monitor.next(`${volumeId} to go`, isGone, 120), command("device_del", { id: volumeId })]);

@@ -26,7 +26,9 @@ CONDITION_KEYS = {
     "aws:ResourceTag",
     "aws:TagKeys",
     "ec2:CreateAction",
+    "ec2:InstanceID",
     "ec2:ResourceTag",
+    "ec2:SourceInstanceARN",
     "kms:GrantIsForAWSResource",  # Set only on calls that AWS makes, and the emulator makes none.
 }
 
@@ -60,7 +62,8 @@ class Call(NamedTuple):
         arn = EC2_ARNS[resource_id.split("-")[0]].format(region=self.region, account=self.account, id=resource_id)
         tags = ec2_backends[self.account][self.region].tags.get(resource_id, {})
         resource_tags = {**prefixed("aws:ResourceTag", tags), **prefixed("ec2:ResourceTag", tags)}
-        return AccessCheck(action or self.action, arn, {**resource_tags, **(context or {})})
+        identity = {"ec2:InstanceID": resource_id} if resource_id.startswith("i-") else {}
+        return AccessCheck(action or self.action, arn, {**resource_tags, **identity, **(context or {})})
 
 
 def prefixed(prefix, tags):
@@ -128,6 +131,10 @@ def on_role(call):
     return [AccessCheck(call.action, arn, {}, owner, json.loads(trust[0]) if trust else {"Statement": []})]
 
 
+def on_object(call):
+    return [AccessCheck(call.action, f"arn:aws:s3:::{call.parameters['Object']}", {})]
+
+
 ACTIONS = {
     "autoscaling:DescribeAutoScalingGroups": on_no_resource,
     "autoscaling:DescribeLaunchConfigurations": on_no_resource,
@@ -158,6 +165,7 @@ ACTIONS = {
     "eks:DescribeNodegroup": on_node_group,
     "organizations:ListAccounts": on_no_resource,
     "pricing:GetProducts": on_no_resource,
+    "s3:GetObject": on_object,
     "sts:AssumeRole": on_role,
     "sts:GetCallerIdentity": needs_no_right,
 }

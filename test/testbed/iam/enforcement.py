@@ -22,7 +22,7 @@ from moto.sts.models import sts_backends
 from rest_json import SERVICES, route
 from werkzeug import Request, Response
 
-from .actions import ACTIONS, CONDITION_KEYS, Call
+from .actions import ACTIONS, CONDITION_KEYS, EC2_ARNS, Call
 
 ADMINISTRATOR = "testing"
 SCOPE = re.compile(r"Credential=([^/]+)/\d{8}/([^/]+)/([^/]+)/aws4_request")
@@ -46,8 +46,11 @@ def enforce(application, environ, start_response):
         parameters = {"Action": operation.name, **labels} if operation else {}
     if "X-Amz-Target" in request.headers:
         parameters = {"Action": request.headers["X-Amz-Target"].split(".")[-1]}
+    if service == "s3" and request.method == "GET" and not parameters and "/" in request.path.strip("/"):
+        parameters = {"Action": "GetObject", "Object": request.path[1:]}
     call = Call(f"{service}:{parameters.get('Action', request.path)}", role.account_id, region, parameters)
-    verdicts = judge(call, role)
+    source = EC2_ARNS["i"].format(region=region, account=role.account_id, id=key)
+    verdicts = judge(call, role, {"ec2:SourceInstanceARN": source} if key.startswith("i-") else {})
     with open(os.environ["IVOL_IAM_RECORD"], "a") as record:
         record.writelines(json.dumps({"role": role.name, **verdict}) + "\n" for verdict in verdicts)
     refused = next((verdict for verdict in verdicts if verdict["result"] != "Allowed"), None)
@@ -70,8 +73,8 @@ def assumed_role(key):
     return session and iam_backends[account]["aws"].get_role_by_arn(session.role_arn)
 
 
-def judge(call, role):
-    """A verdict for each question that the call raises."""
+def judge(call, role, caller):
+    """A verdict for each question that the call raises. `caller` has the condition keys of its credentials."""
     inline = [{"name": name, "policy": json.loads(text)} for name, text in role.policies.items()]
     policies = [*inline, *map(in_force, role.managed_policies.values())]
     boundary = role.permissions_boundary_arn
@@ -87,7 +90,7 @@ def judge(call, role):
                 "principal": role.arn,
                 "action": question.action,
                 "resource": {"resource": question.resource, "accountId": question.owner or call.account},
-                "contextVariables": {"aws:RequestedRegion": call.region, **question.context},
+                "contextVariables": {"aws:RequestedRegion": call.region, **caller, **question.context},
             },
             "identityPolicies": policies,
             **({"permissionBoundaryPolicies": boundaries} if boundaries else {}),
