@@ -131,7 +131,16 @@ locate_array() {
   fi
   array_uuid=$(derive_uuid "$uuid" && echo "$uuid")
   if [[ -e $RUN/$uuid.creating || $wiped ]]; then create_array; else assemble_array; fi
+  [[ $mode != Block ]] || link_partitions
   label_generation
+}
+
+# mdadm's own rules link a partition by its UUID only if it holds a filesystem.
+link_partitions() {
+  # shellcheck disable=SC2016
+  local rule='KERNEL=="md*", ENV{ID_PART_ENTRY_UUID}=="*69766f6c", SYMLINK+="disk/by-partuuid/$env{ID_PART_ENTRY_UUID}"'
+  act install -D -m 644 /dev/stdin /run/udev/rules.d/99-ivol.rules <<<"$rule"
+  [[ $dry_run ]] || udevadm control --reload
 }
 
 is_member() {
