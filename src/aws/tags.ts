@@ -16,6 +16,16 @@ export const TAG = {
   persistent: "ivol:persistent",
   /** On an instance, from its guest: `starting`, `ready`, or `failed: REASON`. */
   status: "ivol:status",
+  /** On a slot's persistent volumes: the time of the backup that the slot was last restored to. */
+  restorePoint: "ivol:restore-point",
+  /** On a group with a backup, and on its instances: the one tag that its policy targets. See {@link groupPath}. */
+  backupTarget: "ivol:backup-target",
+  /** On each snapshot of a backup: a value that only its set has, among those of its instance. */
+  backup: "ivol:backup",
+  /** On such a snapshot: its group, as a {@link groupPath}. Its volume may have had no tags to pass on. */
+  backupOf: "ivol:backup-of",
+  /** On such a snapshot: the instance that had its volume. A paused slot's have none. */
+  instance: "ivol:instance",
   /** Set by a person on a volume that `cleanup` must leave alone. */
   keep: "ivol:keep",
   /** On a snapshot that `cleanup` took: the volume's id. */
@@ -34,6 +44,11 @@ export const ROOT = "root";
 /** The tags that say whose an instance or volume is. */
 export function ownershipTags(cluster: string, group: string): Record<string, string> {
   return { [TAG.cluster]: cluster, [TAG.group]: group, [KUBERNETES_CLUSTER_TAG_PREFIX + cluster]: "owned" };
+}
+
+/** Cluster and group as one tag's value, for a service that matches any one of several tags. */
+export function groupPath(cluster: string, group: string): string {
+  return `${cluster}/${group}`;
 }
 
 /** A list of devices as a tag value. `/dev/` is left off, because a value holds only 256 characters. */

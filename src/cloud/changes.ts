@@ -41,7 +41,7 @@ export function changesIn(clients: Clients): Changes {
   const tag = async (ids: readonly string[], tags: Tags): Promise<void> => {
     for (const Resources of chunks(ids, MAX_TAGGED_AT_ONCE)) {
       const done = await change("ec2:CreateTags", () =>
-        ec2.send(new CreateTagsCommand({ Resources, Tags: list(tags) })),
+        ec2.send(new CreateTagsCommand({ Resources, Tags: tagList(tags) })),
       );
       // One vanished id fails the call for all of them.
       if (done === null && Resources.length > 1) for (const id of Resources) await tag([id], tags);
@@ -61,7 +61,7 @@ export function changesIn(clients: Clients): Changes {
       );
     },
     async startSnapshot(VolumeId, Description, tags) {
-      const TagSpecifications = [{ ResourceType: "snapshot" as const, Tags: list(tags) }];
+      const TagSpecifications = [{ ResourceType: "snapshot" as const, Tags: tagList(tags) }];
       const command = new CreateSnapshotCommand({ VolumeId, Description, TagSpecifications });
       command.middlewareStack.add(repeatOnlyIfRefused, BEFORE_RETRYING);
       try {
@@ -88,6 +88,6 @@ export function changesIn(clients: Clients): Changes {
   };
 }
 
-function list(tags: Tags): Tag[] {
+export function tagList(tags: Tags): Tag[] {
   return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 }

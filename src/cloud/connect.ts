@@ -3,6 +3,7 @@ import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sd
 import { parseKnownFiles } from "@smithy/core/config";
 import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
+import { backupsIn } from "./backups";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
 import { accountOf } from "./identity";
@@ -103,6 +104,7 @@ export function regionOf(clients: Clients): Region {
     ...changesIn(clients),
     ...modificationsIn(clients),
     ...recycleBinIn(clients),
+    ...backupsIn(clients),
   };
 }
 

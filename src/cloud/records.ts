@@ -88,6 +88,18 @@ export interface SnapshotUser {
   readonly snapshotIds: readonly string[];
 }
 
+export interface BackupPolicy {
+  readonly id: string;
+  /** `ENABLED`, `DISABLED` or `ERROR`. */
+  readonly state: string;
+  readonly statusMessage: string;
+  /** It backs up the instances that have any one of these. */
+  readonly targetTags: readonly (readonly [key: string, value: string])[];
+  /** `null` for a schedule that someone has changed to a cron expression. */
+  readonly everyHours: number | null;
+  readonly createdAt: Date;
+}
+
 /** What a group launches from. A template's version may be `$Latest` or `$Default`. */
 export type LaunchSource =
   | { readonly kind: "template"; readonly id?: string; readonly name?: string; readonly version: string }
@@ -206,6 +218,12 @@ export interface Region {
   replaceInstance(id: string): Promise<void>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
+  /** The Data Lifecycle Manager policies that have a group's tag. */
+  backupPolicies(): Promise<BackupPolicy[]>;
+  /** Snapshots all of an instance's volumes but the root at one instant, with their tags and these. */
+  startSnapshots(instanceId: string, description: string, tags: Tags): Promise<Snapshot[]>;
+  /** When an Auto Scaling group last began to launch or end an instance. AWS remembers that for six weeks. */
+  lastScaledAt(group: string): Promise<Date | null>;
 }
 
 export interface Account {

@@ -98,19 +98,19 @@ class LifecycleManager(Service, name="dlm", invalid="InvalidRequestException"):
             specification = {"InstanceId": instance.id, **policy["PolicyDetails"].get("Parameters", {})}
             description = f"Created for policy: {policy['PolicyId']} schedule: {schedule['Name']}"
             for snapshot in ec2.create_snapshots(specification, description, tags):
-                snapshot.start_time = timestamp(now)
+                snapshot.start_time, snapshot.instance_id = timestamp(now), instance.id
                 copied = ec2.tags.get(snapshot.volume.id, {}) if schedule.get("CopyTags") else {}
                 if copied.keys() & tags.keys():
                     raise PolicyFailure(f"Duplicate tag key '{min(copied.keys() & tags.keys())}' specified.")
                 snapshot.add_tags(copied)
 
     def expire_snapshots(self, policy, schedule, now):
-        """Retention by age never takes a volume's last snapshot."""
+        """Retention by age never takes an instance's last set."""
         ec2 = ec2_backends[self.account][self.region]
         own = [each for each in ec2.snapshots.values() if ec2.tags.get(each.id, {}).get(POLICY_TAG) == policy["PolicyId"]]
         oldest = timestamp(now - timedelta(days=schedule["RetainRule"]["Interval"]))
         for snapshot in own:
-            has_newer = any(each.volume.id == snapshot.volume.id and each.start_time > snapshot.start_time for each in own)
+            has_newer = any(each.instance_id == snapshot.instance_id and each.start_time > snapshot.start_time for each in own)
             if has_newer and snapshot.start_time < oldest:
                 self.authorize(policy, "DeleteSnapshot", {"SnapshotId": snapshot.id})
                 ec2.delete_snapshot(snapshot.id)

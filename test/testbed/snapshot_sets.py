@@ -23,15 +23,13 @@ def create_snapshot(original, *args, **kwargs):
 
 @patch(ElasticBlockStore)
 def create_snapshots(_, response):
-    """An instance's snapshots start at one instant, and can leave volumes out and take their volumes' tags."""
+    """An instance's snapshots start at one instant, and can take their volumes' tags."""
     backend, specification = response.ec2_backend, response._get_param("InstanceSpecification")
     tags = response._parse_tag_specification().get("snapshot", {})
     snapshots = backend.create_snapshots(specification, response._get_param("Description", ""), tags)
-    for snapshot in list(snapshots):
+    for snapshot in snapshots:
         snapshot.start_time = snapshots[0].start_time
-        if snapshot.volume.id in specification.get("ExcludeDataVolumeIds", []):
-            snapshots.remove(backend.delete_snapshot(snapshot.id))
-        elif response._get_param("CopyTagsFromSource") == "volume":
+        if response._get_param("CopyTagsFromSource") == "volume":
             snapshot.add_tags(backend.tags.get(snapshot.volume.id, {}))
     return response.response_template(CREATE_SNAPSHOTS_RESPONSE).render(snapshots=snapshots)
 
