@@ -9,7 +9,7 @@
 #   ci          Debian's Python and git, which a bare CI image lacks
 #   ceph        Debian's Ceph, only unpacked, so that the host gets no service
 #   browser     Debian's Chromium, also only unpacked
-#   prometheus  promtool
+#   prometheus  Debian's, likewise, for its promtool
 #   iam         the evaluator of IAM policies: a program that tests run, and no dependency, as it is AGPL
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
@@ -70,11 +70,14 @@ unpack_debian() {
   fi
   echo "Unpacking $* into $prefix" >&2
   rm -rf "$prefix"
-  mkdir -p "$prefix/archives/partial"
-  apt-get -qq -o "Dir::Cache::archives=$prefix/archives" -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" \
-    install --reinstall --download-only --no-install-recommends "$@" >&2
+  mkdir -p "$prefix"/{archives,lists}/partial
+  # With lists of its own, since the host's may be stale, and only root can update those.
+  local apt=(apt-get -qq -o "Dir::Cache=$prefix/archives" -o "Dir::Cache::archives=$prefix/archives"
+    -o "Dir::State::lists=$prefix/lists" -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update >&2
+  "${apt[@]}" install --reinstall --download-only --no-install-recommends "$@" >&2
   for archive in "$prefix"/archives/*.deb; do dpkg-deb --extract "$archive" "$prefix"; done
-  rm -rf "$prefix/archives"
+  rm -rf "$prefix"/{archives,lists}
   echo "$*" >"$prefix/.installed"
 }
 
@@ -133,7 +136,7 @@ for set in "$@"; do
     ci) install_debian python3 git ;;
     ceph) unpack_debian ceph ceph-mon ceph-mgr ceph-osd ceph-base ceph-common ceph-mgr-modules-core ;;
     browser) on_path chromium || unpack_debian browser chromium fonts-liberation ;;
-    prometheus) on_path promtool || install_set prometheus prometheus=2.34.0 ;;
+    prometheus) on_path promtool || unpack_debian prometheus prometheus ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
     release) build_release ;;

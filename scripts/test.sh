@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-declare -A needs=([unit]="release lint prometheus" [cluster]="release aws iam kubernetes" [e2e]="providers release aws iam node-lts cdktn browser" [guest]="release aws iam kubernetes")
+declare -A needs=([unit]="release lint" [cluster]="release aws iam kubernetes" [e2e]="providers release aws iam node-lts cdktn browser prometheus" [guest]="release aws iam kubernetes")
 needs[long]="aws iam kubernetes qemu kubelet ceph"
 projects=(unit cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then

@@ -9,7 +9,7 @@ import { accountName, type Audit, rowsOf } from "./audit";
 import { cleanupCommands } from "./cleanup-commands";
 import { type Idle, IDLE_KINDS, IDLE_TITLES } from "./idle";
 import { isVolume, madeAt, type Row } from "./rows";
-import { costOf, countOf, gp2Saving, lostVolumes, unreadAccounts } from "./wording";
+import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
 const NO_OWNER = "no owner";
 const MOST_BARS = 8;
@@ -46,7 +46,13 @@ export function auditPage(audit: Audit): Page {
         return own.length > 0 ? { label: titleOf(kind), value: costOf(own), detail: countOf(own) } : [];
       }),
       ...(audit.gp2Volumes.length > 0
-        ? [{ label: "To save with gp3", value: usd(totals.gp2SavingMonthlyUsd), detail: "not part of the total" }]
+        ? [
+            {
+              label: "To save with gp3",
+              value: usd(totals.gp2SavingMonthlyUsd),
+              detail: counted(audit.gp2Volumes.length, "gp2 volume"),
+            },
+          ]
         : []),
     ],
     charts: rows.length > 0 ? charts(rows, audit) : [],
@@ -54,7 +60,6 @@ export function auditPage(audit: Audit): Page {
     commands: commands(rows, audit),
     notes: [
       ...audit.notes,
-      ...gp2Saving(audit),
       `${priceSection(audit.prices).text} A snapshot's is an upper bound, since it stores only written blocks.`,
     ],
   };
@@ -123,7 +128,8 @@ function commands(rows: readonly Row[], audit: Audit): Page["commands"] {
     title: "Clean up",
     advice:
       "Each command prints a plan and changes nothing: read it, then add --yes. A volume is deleted after a " +
-      "snapshot, and a deleted snapshot can't be got back. A stopped instance's volumes go only after the instance.",
+      "snapshot, and a deleted snapshot can't be got back. A stopped instance's volumes go only after the instance. " +
+      "If a Kubernetes cluster may still claim a volume, add --volumes with its PersistentVolumes.",
     groups: owners.filter(({ lines }) => lines.length > 0),
   };
 }

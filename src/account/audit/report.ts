@@ -1,7 +1,7 @@
 import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { groupedBy, sortedBy } from "../../text/order";
-import { usd } from "../../text/units";
+import { gib, usd } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "../inventory/fates";
 import {
@@ -29,7 +29,7 @@ import { auditMetrics } from "./metrics";
 import { auditPage } from "./page";
 import { auditRecords } from "./records";
 import type { InAccount, Row, VolumeRow } from "./rows";
-import { costOf, countOf, gp2Saving, lostVolumes, unreadAccounts } from "./wording";
+import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
   retained: "Retained",
@@ -183,6 +183,15 @@ function snapshotSections(audit: Audit): Section[] {
     const title = `${kind === null ? "Snapshots" : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
     return tableSection(title, rows, [id!, ...placeColumns(audit), ...owner, ...rest]);
   });
+}
+
+function gp2Saving({ gp2Volumes, totals }: Audit): string[] {
+  if (gp2Volumes.length === 0) return [];
+  const size = gib(gp2Volumes.reduce((sum, { sizeGiB }) => sum + sizeGiB, 0));
+  return [
+    `${counted(gp2Volumes.length, "gp2 volume")} (${size}), in use or not, would cost ` +
+      `${usd(totals.gp2SavingMonthlyUsd)} a month less as gp3 of the same performance. \`--format json\` lists them.`,
+  ];
 }
 
 function volumeColumns(more: readonly ColumnOf<AuditedVolume>[]): ColumnOf<AuditedVolume>[] {

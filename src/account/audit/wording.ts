@@ -1,5 +1,5 @@
 /** The sentences that the audit's text and its page share. */
-import { gib, usd } from "../../text/units";
+import { usd } from "../../text/units";
 import { counted } from "../../text/wording";
 import { type Billed, sumOf } from "../inventory/totals";
 import { accountName, type Audit } from "./audit";
@@ -21,15 +21,6 @@ export function countOf(rows: readonly Row[]): string {
 export function unreadAccounts({ accounts }: Audit): string[] {
   const names = accounts.filter(({ partial }) => partial).map(accountName);
   return accounts.length > 1 && names.length > 0 ? [`Not read whole: ${names.join(", ")}.`] : [];
-}
-
-export function gp2Saving({ gp2Volumes, totals }: Audit): string[] {
-  if (gp2Volumes.length === 0) return [];
-  const size = gib(gp2Volumes.reduce((sum, { sizeGiB }) => sum + sizeGiB, 0));
-  return [
-    `${counted(gp2Volumes.length, "gp2 volume")} (${size}), in use or not, would cost ` +
-      `${usd(totals.gp2SavingMonthlyUsd)} a month less as gp3 of the same performance. \`--format json\` lists them.`,
-  ];
 }
 
 export function lostVolumes({ missing }: Audit): string[] {

@@ -43,16 +43,16 @@ export function htmlPage(page: Page): string {
 <body>
 <header>
 <h1><span id="total">${total}</span> <span class="caption">${caption}</span></h1>
-<p class="quiet">${title} · ${scope}</p>
+<p class="quiet">${title} · ${scope}${page.commands.groups.length > 0 && markup` <a href="#commands">${page.commands.title}</a>`}</p>
 </header>
 <main>
 ${warnings.length > 0 && markup`<div class="warning" role="alert">${warnings.map(paragraph)}</div>`}
 <dl class="figures">${figures.map(figure)}</dl>
+<div class="quiet notes">${notes.map(paragraph)}</div>
 <div class="charts">${charts.map(chart)}</div>
 ${page.table.rows.length > 0 && table(page.table)}
 ${page.commands.groups.length > 0 && commands(page.commands)}
 </main>
-<footer class="quiet">${notes.map(paragraph)}</footer>
 </body>
 </html>`.source;
 }
