@@ -1,5 +1,6 @@
 import type { InstanceGroupSpec } from "../spec/group";
 import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
+import { isNodeGroup } from "../spec/instances/launch-kinds";
 import type { UserDataPart } from "../spec/instances/types";
 import type { Path, Problem } from "../spec/problem";
 import { memoize } from "../text/memoize";
@@ -8,9 +9,20 @@ import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
 import { fittedScript, type GuestContext } from "./script";
 
 const USER_DATA_BYTES = 16_384;
+/** The part by which a node joins its cluster. Most of it is the cluster's certificate. */
+const JOINING_BYTES = 2560;
+
+/** What differs with who delivers the user data. */
+export interface Delivery {
+  /** EKS or Karpenter adds a part of its own, within the same limit. */
+  readonly isMerged: boolean;
+  /** Whether `guest.bucket` is a way to more room. */
+  readonly offersBucket: boolean;
+}
 
 export const ROOM_RULE = "guest-room";
 const USE_BUCKET = "Set guest.bucket to an S3 bucket of yours, which leaves only a loader in the user data.";
+const SHORTEN = "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
 const PARTS = {
   healing: "the guest's healing (retries, growth and the ext4 check)",
   state: "its state (the tag ivol:status)",
@@ -32,19 +44,29 @@ export function fittedUserData(
   spec: InstanceGroupSpec,
   context: GuestContext,
   isToken?: (text: string) => boolean,
-): UserData & { readonly hasScript: boolean } {
+  delivery: Delivery = {
+    isMerged: isNodeGroup(spec) && spec.image === undefined,
+    offersBucket: context.object === undefined,
+  },
+): UserData & { readonly script?: string } {
   const compose = memoize((script: string | undefined) =>
-    composeUserData(script, spec.additionalUserData, isToken, context.object !== undefined),
+    composeUserData(script, spec.additionalUserData, isToken, delivery),
   );
   const script = fittedScript(spec, context, (text) => compose(text).text !== undefined);
   const { text, problems } = compose(script?.text);
-  if (text === undefined || !script?.lacks.length) return { text, problems, hasScript: script !== undefined };
+  if (text === undefined || !script?.lacks.length) return { text, problems, script: script?.text };
   const message = `The user data has no room for ${listed(
     script.lacks.map((part) => PARTS[part]),
     "or",
   )}.`;
-  const warning: Problem = { severity: "warning", rule: ROOM_RULE, path: [], message, fix: USE_BUCKET };
-  return { text, problems: [warning], hasScript: true };
+  const warning: Problem = {
+    severity: "warning",
+    rule: ROOM_RULE,
+    path: [],
+    message,
+    fix: delivery.offersBucket ? USE_BUCKET : SHORTEN,
+  };
+  return { text, problems: [warning], script: script.text };
 }
 
 /** The guest script and the user's own parts as one document. Text that holds a token is never encoded. */
@@ -52,7 +74,7 @@ export function composeUserData(
   script: string | undefined,
   parts: readonly UserDataPart[] = [],
   isToken: (text: string) => boolean = () => false,
-  isLoading = false,
+  { isMerged, offersBucket }: Delivery = { isMerged: false, offersBucket: true },
 ): UserData {
   const problems = parts.flatMap((part, index) => partProblems(part, index, parts, script !== undefined));
   if (problems.length > 0 || (script === undefined && parts.length === 0)) return { problems };
@@ -62,13 +84,12 @@ export function composeUserData(
     ? (parts[0]?.content ?? "")
     : multipart([...ours, ...parts.flatMap((part) => entitiesOf(part, isToken))]);
   const bytes = Buffer.byteLength(text);
-  if (bytes <= USER_DATA_BYTES) return { text, problems };
+  if (bytes + (isMerged ? JOINING_BYTES : 0) <= USER_DATA_BYTES) return { text, problems };
+  const merged = isMerged ? `, and EKS or Karpenter adds up to ${thousands(JOINING_BYTES)}` : "";
   const message =
-    `EC2 takes ${thousands(USER_DATA_BYTES)} bytes of user data; got ${thousands(bytes)}, ` +
+    `EC2 takes ${thousands(USER_DATA_BYTES)} bytes of user data${merged}; got ${thousands(bytes)}, ` +
     `of which the guest bootstrap has ${thousands(Buffer.byteLength(script ?? ""))}.`;
-  const shorten =
-    "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
-  const fix = script !== undefined && !isLoading ? `${USE_BUCKET} Or: ${shorten}` : shorten;
+  const fix = script !== undefined && offersBucket ? `${USE_BUCKET} Or: ${SHORTEN}` : SHORTEN;
   return { problems: [problem(parts.length > 0 ? ["additionalUserData"] : [], message, fix)] };
 }
 

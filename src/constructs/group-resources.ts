@@ -56,7 +56,7 @@ export function declareGroup(
   const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
   const volumes = disks.map((disk) => disk.resource.arn);
   if (spec.iam?.profile === undefined) refuse(policySizeProblems(volumes.length, keys.size));
-  const hasScript = sites.some((site) => site.userData.hasScript);
+  const hasScript = sites.some((site) => site.userData.script !== undefined);
   const needs = {
     tagging: taggingRight(spec),
     volumes,

@@ -5,11 +5,12 @@ import {
 } from "@cdktf/provider-aws/lib/autoscaling-group";
 import { Fn, Token } from "cdktf";
 import { TAG } from "../aws/tags";
+import { deviceTags } from "../spec/device-tags";
 import type { InstanceGroupSpec } from "../spec/group";
 import { INSTANCE_DEFAULTS } from "../spec/instances/defaults";
 import { holdsData } from "../spec/rules/group";
 import type { Declarer } from "./declarer";
-import { deviceTags, type Tags } from "./tags";
+import type { Tags } from "./tags";
 import type { Blueprint } from "./targets/target";
 import { isToken } from "./tokens";
 

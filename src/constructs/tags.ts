@@ -1,7 +1,5 @@
 import { Fn, Token } from "cdktf";
-import { formatDevices, KUBERNETES_CLUSTER_TAG_PREFIX, ROOT, TAG } from "../aws/tags";
-import { dataVolumes, mayBeRetained, rootVolume } from "../spec/disks/defaults";
-import type { InstanceGroupSpec } from "../spec/group";
+import { KUBERNETES_CLUSTER_TAG_PREFIX } from "../aws/tags";
 import type { Declarer } from "./declarer";
 import { isToken, literal } from "./tokens";
 
@@ -22,18 +20,4 @@ export function withCloudLabels(declarer: Declarer, ours: Tags, cloudLabels: Tag
   const replacesOurs = Object.keys(cloudLabels).some(namesCluster);
   const theirs = Object.entries(cloudLabels).map(([key, value]) => [literal(key), literal(value)] as const);
   return { ...select((key) => !(replacesOurs && namesCluster(key))), ...Object.fromEntries(theirs) };
-}
-
-/** What only the Auto Scaling group carries, so that a plan and an audit can tell what its devices are for. */
-export function deviceTags(spec: InstanceGroupSpec): Tags {
-  const volumes = dataVolumes(spec);
-  // A volume group may lie on the root disk too.
-  const rootHoldsData = spec.localVolumes?.some((volume) => !volume.rawBlockDevice && !volume.instanceStore) ?? false;
-  const root = rootHoldsData || mayBeRetained(rootVolume(spec)) ? [] : [ROOT];
-  const devices = (mark: "disposable" | "persistent"): string[] =>
-    volumes.filter((volume) => volume[mark]).map((volume) => volume.device);
-  return {
-    [TAG.disposable]: formatDevices([...root, ...devices("disposable")]),
-    ...(spec.slots && { [TAG.persistent]: formatDevices(devices("persistent")) }),
-  };
 }

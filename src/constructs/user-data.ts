@@ -1,7 +1,7 @@
 import { Fn, Token } from "cdktf";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { fittedUserData, type UserData } from "../bootstrap/user-data";
+import { type Delivery, fittedUserData, type UserData } from "../bootstrap/user-data";
 import type { Group } from "../spec/group";
 import type { Slot } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
@@ -11,10 +11,11 @@ export function groupUserData(
   group: Group,
   slot?: Slot,
   slotVolumeIds?: Record<string, string>,
-): UserData & { readonly hasScript: boolean } {
+  delivery?: Delivery,
+): UserData & { readonly script?: string } {
   const object = storedProgram(group)?.object;
   const context = { ...taggingContext(group), slot, slotVolumeIds, object, deferred: placeholder };
-  return fittedUserData(group.spec, context, isToken);
+  return fittedUserData(group.spec, context, isToken, delivery);
 }
 
 export function inBase64(declarer: Declarer, text: string | undefined): string | undefined {

@@ -322,6 +322,23 @@ function instanceStores() {
   );
 }
 
+/** Each field that a managed node group has a rule about, with and without settings of its own. */
+function nodeGroups() {
+  const part = (type: string) => ({ additionalUserData: [{ name: "a", type, content: "a" }] });
+  const settings = [undefined, { amiType: "BOTTLEROCKET_ARM_64" }, { amiType: "AL2_x86_64", nodeRole: "arn" }];
+  const fields = [
+    ...[{ image: "ami-1" }, { slots: [{ name: "a", subnet: "subnet-1" }] }, { instanceRefresh: {} }, { maxPrice: "1" }],
+    ...[{ profile: "own" }, { managedPolicyArns: [] }, { permissionsBoundary: "arn" }].map((iam) => ({ iam })),
+    ...[{ instances: ["m5.large"] }, { onDemandBase: 0 }].map((mixedInstancesPolicy) => ({ mixedInstancesPolicy })),
+    ...[{ minSize: 0 }, { maxSize: 0 }, { minSize: 0, maxSize: 1 }, { suspendProcesses: [] }, { localVolumes: [] }],
+    ...[undefined, {}].map((persistentVolume) => ({ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume }] })),
+    { localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] },
+    ...["application/toml", "text/x-shellscript"].map(part),
+    ...["k8s.io/a", "node.k8s.io/a"].map((key) => ({ eks: { labels: { [key]: "b" } } })),
+  ];
+  return fields.flatMap((field) => settings.map((eks) => ({ launch: "EksNodeGroup", eks, ...field })));
+}
+
 /** Specs as JSON carries them, each once. */
 export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
   const random = seeded(seed);
@@ -333,6 +350,7 @@ export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
     ...aliases(),
     ...repeats(),
     ...spotPools(),
+    ...nodeGroups(),
     ...instanceStores(),
     ...tangled,
   ];

@@ -5,8 +5,8 @@ import { defaultAmiType, TAINT_EFFECTS } from "../../aws/eks";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { DEFAULT_CAPACITY_TYPE } from "../../spec/instances/eks";
 import type { Declarer } from "../declarer";
-import { deviceTags } from "../tags";
-import { isToken, literalList } from "../tokens";
+import { withDeviceTags } from "../template-parts";
+import { literalList } from "../tokens";
 import { declareLaunchTemplate } from "./launch-template";
 import type { Blueprint, Target } from "./target";
 
@@ -37,9 +37,7 @@ export const target: Target = (declarer, blueprint) => {
       ...taint,
       effect: TAINT_EFFECTS[effect as keyof typeof TAINT_EFFECTS] ?? effect,
     })),
-    tags: isToken(tags)
-      ? Token.asStringMap(Fn.merge([tags, declarer.within("device_tags").local(deviceTags(spec)).expression]))
-      : { ...tags, ...deviceTags(spec) },
+    tags: withDeviceTags(declarer, tags, spec),
     dependsOn: scaling.dependsOn,
     // Otherwise each apply would end the nodes that an autoscaler has added.
     lifecycle: minSize === maxSize ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },

@@ -5,6 +5,7 @@ import { GUEST_RULES } from "./guest";
 import { INSTANCE_STORE_RULES } from "./instance-store";
 import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
+import { NODE_GROUP_RULES } from "./node-group";
 import type { Rule, RuleSet } from "./rule";
 import { SLOT_RULES } from "./slots";
 import { USER_DATA_RULES } from "./user-data";
@@ -14,6 +15,7 @@ export const RULE_SETS: readonly RuleSet[] = [
   EBS_RULES,
   DEVICE_RULES,
   ...LAUNCH_CONFIGURATION_RULES,
+  NODE_GROUP_RULES,
   GROUP_RULES,
   ...GUEST_RULES,
   INSTANCE_STORE_RULES,

@@ -163,6 +163,7 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
     json: () =>
       implies(IN_JSON, {
         not: {
+          type: "object",
           anyOf: [
             having({ maxSize: { const: 0 } }),
             { allOf: [without("maxSize"), having({ minSize: { const: 0 } })] },

@@ -1,0 +1,56 @@
+import { Fn, Token } from "cdktf";
+import { ownershipTags } from "../aws/tags";
+import { taggingRight } from "../bootstrap/tagging";
+import { deviceTags } from "../spec/device-tags";
+import type { Group } from "../spec/group";
+import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
+import type { UserDataPart } from "../spec/instances/types";
+import type { Problem } from "../spec/problem";
+import type { Declarer } from "./declarer";
+import { guestPolicy } from "./guest-policy";
+import { type Tags, withCloudLabels } from "./tags";
+import { isToken, literal } from "./tokens";
+import { groupUserData, inBase64 } from "./user-data";
+
+interface TemplateParts {
+  readonly volumeTags: Tags;
+  readonly tagSpecifications: { readonly resourceType: string; readonly tags: Tags }[];
+  readonly groupTags: Tags;
+  readonly userData?: string;
+  readonly userDataParts: UserDataPart[];
+  readonly guestPolicy?: string;
+}
+
+/** What a group would put into its own launch template beside the mappings. `refuse` is given what only shows now. */
+export function templateParts(
+  declarer: Declarer,
+  group: Required<Group>,
+  refuse: (problems: Problem[]) => void,
+): TemplateParts {
+  const { name, cluster, spec } = group;
+  const { text, script, problems } = groupUserData(group, undefined, undefined, {
+    isMerged: false,
+    offersBucket: false,
+  });
+  refuse(problems);
+  const tags = withCloudLabels(declarer, ownershipTags(cluster, name), spec.cloudLabels);
+  const ours = script === undefined ? [] : [{ name: GUEST_SCRIPT_NAME, type: "text/x-shellscript", content: script }];
+  return {
+    volumeTags: tags,
+    tagSpecifications: ["instance", "volume"].map((resourceType) => ({ resourceType, tags })),
+    groupTags: withDeviceTags(declarer, tags, spec),
+    userData: inBase64(declarer, text),
+    userDataParts: [...ours, ...(spec.additionalUserData ?? [])].map((part) => ({
+      name: literal(part.name),
+      type: part.type,
+      content: literal(part.content),
+    })),
+    guestPolicy: script && guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes: [], keys: [] }),
+  };
+}
+
+/** The tags of a group that holds them as one map, as a node group does. */
+export function withDeviceTags(declarer: Declarer, tags: Tags, spec: Group["spec"]): Tags {
+  if (!isToken(tags)) return { ...tags, ...deviceTags(spec) };
+  return Token.asStringMap(Fn.merge([tags, declarer.within("device_tags").local(deviceTags(spec)).expression]));
+}
