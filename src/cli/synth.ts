@@ -1,68 +1,176 @@
 import { join } from "node:path";
+import { Option } from "commander";
+import type { Synthesis } from "../constructs/terraform-json";
+import { soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
+import type { ManifestGroup } from "../manifest/groups";
+import type { LocatedProblem } from "../manifest/located-problem";
 import { jsonText } from "../report/json";
 import { printable } from "../report/terminal";
 import { CLUSTER_NAME } from "../spec/group";
+import { hasErrors } from "../spec/problem";
 import { checkShape } from "../spec/shape";
 import type { UnknownRecord } from "../text/parsed";
 import { UserError } from "../text/user-error";
 import { counted, quoted } from "../text/wording";
-import { EXIT, type ExitCode, formatOption, repeated, type Subcommand } from "./command";
+import { nonEmpty } from "./account-options";
+import { EXIT, formatOption, repeated, type Subcommand } from "./command";
 import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./package-manifest";
 
 interface Options {
   readonly out: string;
+  readonly as: keyof typeof OUTPUTS;
   readonly cluster?: string;
   readonly region?: string;
   readonly backend?: string;
   readonly backendConfig?: readonly string[];
+  readonly nodeRole?: string;
   readonly format: string;
 }
 
-const OUTPUT_FILE = "ivol.tf.json";
+/** A file's text, unless an error stands in its way. */
+interface Written {
+  readonly text?: string;
+  readonly problems: readonly LocatedProblem[];
+  /** What to add to a role that the output does not make. */
+  readonly policies?: readonly Policy[];
+}
+
+interface Policy {
+  readonly group: string;
+  readonly role: string | null;
+  readonly instanceProfile: string | null;
+  readonly document: object;
+}
+
+interface Output {
+  readonly file: string;
+  /** The options that no other output takes, by their flags. */
+  readonly options?: Readonly<Record<string, keyof Options>>;
+  write(groups: readonly ManifestGroup[], options: Options): Promise<Written>;
+}
+
+const TERRAFORM_FILE = "ivol.tf.json";
+
+const OUTPUTS = {
+  root: {
+    file: TERRAFORM_FILE,
+    options: { "--region": "region", "--backend": "backend", "--backend-config": "backendConfig" },
+    write: writeRoot,
+  },
+  module: {
+    file: TERRAFORM_FILE,
+    write: (groups) => inTerraform(async () => (await import("../constructs/child-module")).childModule(groups)),
+  },
+  disks: {
+    file: TERRAFORM_FILE,
+    write: (groups) => inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups)),
+  },
+  karpenter: { file: "ec2nodeclasses.yaml", options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
+} satisfies Record<string, Output>;
 
 export const command: Subcommand<Options> = {
-  summary: "write Terraform JSON for the groups",
+  summary: "write Terraform JSON, or Karpenter's EC2NodeClasses",
   description:
-    `Writes the groups as ${OUTPUT_FILE} in a folder, and touches nothing else there. It needs no network and no ` +
-    "credentials. Exits 1, and writes nothing, if a manifest is invalid or lacks what a deploy needs.",
+    `Writes the groups as ${TERRAFORM_FILE} in a folder, or as ${OUTPUTS.karpenter.file}, and touches nothing else there. ` +
+    "It needs no network and no credentials. Exits 1, and writes nothing, if a manifest is invalid or lacks what a deploy needs.",
   examples: [
     "ivol synth groups.yaml --out infra",
     "ivol synth groups/ --out infra --region eu-west-1 --backend s3 \\\n    --backend-config bucket=state --backend-config key=db.tfstate",
+    "ivol synth groups.yaml --as module --out modules/groups",
+    "ivol synth groups.yaml --as karpenter --out karpenter",
   ],
   configure: (declared) =>
     declared
       .argument(...FILES_ARGUMENT)
       .requiredOption("--out <folder>", "where to write")
+      .addOption(
+        new Option("--as <kind>", "a root module, a child module, one for a template of your own, or EC2NodeClasses")
+          .choices(Object.keys(OUTPUTS))
+          .default("root"),
+      )
       .option("--cluster <name>", "the cluster of groups that name none")
       .option("--region <region>", "by default the kops Cluster's, or else Terraform takes it from its environment")
       .option("--backend <type>", "a Terraform backend; by default the state is kept in the folder")
       .option("--backend-config <key=value>", "a setting of the backend; may be repeated", repeated)
+      .option("--node-role <name>", "the role of Karpenter's nodes; by default KarpenterNodeRole-CLUSTER", nonEmpty)
       .addOption(formatOption("json")),
 
   async run(paths, options, io) {
-    const backend = backendOf(options);
-    const { groups, problems } = await readGroups(paths, io, clusterOf(options));
-    const result = (file: string | null, all = problems): ExitCode => {
-      if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(all) }));
-      else if (file !== null) io.print(printable(`Wrote ${counted(groups.length, "group")} to ${file}`));
-      return file === null ? EXIT.found : EXIT.nothingFound;
-    };
-    if (!remarkOn(problems, io)) return result(null);
+    refuseOthersOptions(options);
+    const output: Output = OUTPUTS[options.as];
+    const { groups, problems: read } = await readGroups(paths, io, clusterOf(options));
+    const { text, problems: found, policies } = hasErrors(read) ? NOTHING : await output.write(groups, options);
+    const problems = [...read, ...found];
+    remarkOn(problems, io);
 
-    const region = regionOf([options.region, ...groups.map((group) => group.region)]);
-    requirePeers("synth");
-    const { terraformJson } = await import("../constructs/terraform-json");
-    const { module, problems: late } = terraformJson(groups, { backend, region });
-    if (!remarkOn(late, io)) return result(null, [...problems, ...late]);
-
-    const file = join(options.out, OUTPUT_FILE);
-    replaceFile(file, `${JSON.stringify(module, null, 2)}\n`);
-    for (const caveat of caveatsOf(groups, io)) io.remark(caveat);
-    return result(file, [...problems, ...late]);
+    const file = text === undefined ? null : join(options.out, output.file);
+    if (file !== null) {
+      replaceFile(file, text as string);
+      for (const caveat of caveatsOf(groups, io)) io.remark(caveat);
+    }
+    if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(problems), policies }));
+    else if (file !== null) {
+      const wrote = printable(`Wrote ${counted(groups.length, "group")} to ${file}`);
+      io.print([wrote, ...(policies ?? []).map(policyText)].join("\n\n"));
+    }
+    return file === null ? EXIT.found : EXIT.nothingFound;
   },
 };
+
+const NOTHING: Written = { problems: [] };
+
+function refuseOthersOptions(options: Options): void {
+  for (const [kind, output] of Object.entries<Output>(OUTPUTS)) {
+    const [flag] = Object.entries(output.options ?? {}).find(([, name]) => options[name] !== undefined) ?? [];
+    if (flag !== undefined && kind !== options.as) throw new UserError(`${flag} goes only with --as ${kind}.`);
+  }
+}
+
+async function inTerraform(synthesise: () => Promise<Synthesis>): Promise<Written> {
+  requirePeers("synth");
+  const { module, problems } = await synthesise();
+  return { text: module && `${JSON.stringify(module, null, 2)}\n`, problems };
+}
+
+/** Beside files of the user's own, the root leaves out the blocks that those have. */
+function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<Written> {
+  const [backend, region] = [backendOf(options), regionOf([options.region, ...groups.map((group) => group.region)])];
+  const theirs = soleBlocksIn(options.out, TERRAFORM_FILE);
+  const refuse = (flag: string, what: string, file: string): never => {
+    throw new UserError(`${join(options.out, file)} already sets ${what}. Leave out ${flag}, or remove that block.`);
+  };
+  if (backend && theirs.backend) refuse("--backend", "the backend", theirs.backend);
+  if (options.region && theirs.provider) refuse("--region", "the AWS provider", theirs.provider);
+  const present = { provider: Boolean(theirs.provider), requiredProviders: Boolean(theirs.requiredProviders) };
+  return inTerraform(async () =>
+    (await import("../constructs/terraform-json")).rootModule(groups, { backend, region, present }),
+  );
+}
+
+async function writeNodeClasses(groups: readonly ManifestGroup[], { nodeRole }: Options): Promise<Written> {
+  const [{ nodeClassOf }, { stringify }] = await Promise.all([import("../karpenter/node-class"), import("yaml")]);
+  const results = groups.map((group) => ({ group, ...nodeClassOf(group, groups, nodeRole) }));
+  const problems = results.flatMap(({ group, problems }) => problems.map(group.locate));
+  if (hasErrors(problems)) return { problems };
+  const classes = results.flatMap(({ nodeClass }) => nodeClass ?? []);
+  // kubectl reads YAML 1.1, in which a bare `no` or `on` is a flag.
+  const style = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
+  const documents = classes.map(({ object }) => stringify(object, style));
+  return {
+    text: `# Written by \`ivol synth\`, which replaces this file.\n${documents.join("---\n")}`,
+    problems,
+    policies: classes.flatMap(({ name, identity, policy }) =>
+      policy ? { group: name, role: null, instanceProfile: null, ...identity, document: policy } : [],
+    ),
+  };
+}
+
+function policyText({ group, role, instanceProfile, document }: Policy): string {
+  const holder = role === null ? `the role of the profile ${instanceProfile}` : `the role ${role}`;
+  return `${printable(`For ${group}, add this policy to ${holder}:`)}\n${jsonText(document)}`;
+}
 
 function clusterOf({ cluster }: Options): string | undefined {
   const [problem] = cluster === undefined ? [] : checkShape(CLUSTER_NAME, cluster, []).problems;

@@ -20,11 +20,31 @@ test("it gives the mappings that a group would have", () => {
   expect(mappings({ volumes })).toEqual([data]);
 });
 
+test("with a cluster it gives the user data, tags and policy that a group would have", () => {
+  const spec = {
+    volumes: [
+      { ...volumes[0], persistentVolume: {} },
+      { device: "/dev/xvde", size: 1, disposable: true },
+    ],
+  };
+  const { aws_launch_template, aws_iam_role_policy } = synthesize({ db: spec }).resource;
+  const disks = new VolumeSet(newStack(), "db", { cluster: "prod", ...spec });
+  expect([disks.userData, disks.guestPolicy]).toEqual([
+    aws_launch_template.ivol_db.user_data,
+    aws_iam_role_policy.ivol_db.policy,
+  ]);
+  expect(aws_launch_template.ivol_db.tag_specifications[0].tags).toMatchObject(disks.volumeTags);
+  expect(disks.groupTags).toEqual({ ...disks.volumeTags, "ivol:disposable": "root xvde" });
+  expect(disks.userDataParts).toMatchObject([{ name: "00-ivol.sh", content: expect.stringMatching(/^#!/) }]);
+});
+
 test.each([
   [{ volumes: [{ device: "/dev/xvdd", size: 0 }] }, "gp3 allows 1 to 65,536 GiB"],
   [{ rootVolumeDeleteOnTermination: false }, "Set image, or rootDeviceName."],
   [{ rootDeviceName: "/dev/sdd", volumes }, "is where the root volume is attached"],
-  [{ volumes: [{ ...volumes[0], persistentVolume: {} }] }, 'no field "persistentVolume"'],
+  [{ volumes: [{ ...volumes[0], persistentVolume: {} }] }, "Mappings alone can't carry persistentVolume."],
+  [{ volumes, cloudLabels: { a: "b" } }, "Set cluster"],
+  [{ cluster: "prod", volumes: [{ device: "/dev/xvdd", size: 1, persistent: true }] }, 'no field "persistent"'],
 ])("it refuses %j", (props, message) => {
   expect(() => mappings(props)).toThrow(message);
 });

@@ -1,0 +1,105 @@
+// test/e2e/fleets.long.test.ts applies each of these under a hand-written root.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { groupText, RETAINED } from "../karpenter/synth";
+import { BASE_PROPS } from "../testbed/synth";
+import { ivol } from "../testbed/cli";
+import { scratch } from "../testbed/files";
+
+const { image, machineType, subnets } = BASE_PROPS;
+const WHOLE = { image, machineType, subnets };
+
+async function synth(stdin: string, flags: string[] = [], files: Record<string, string> = {}) {
+  const folder = scratch(files);
+  const result = await ivol(["synth", "-", "--out", folder, ...flags], { stdin });
+  const { code, stderr } = result;
+  return {
+    code,
+    stderr,
+    module: code === 0 ? JSON.parse(readFileSync(join(folder, "ivol.tf.json"), "utf8")) : undefined,
+  };
+}
+
+describe("a root module beside files of one's own", () => {
+  const REQUIRED = 'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws" }\n  }\n}\n';
+  test.each([
+    [{}, true, true],
+    [{ "main.tf": 'provider "aws" {}' }, false, true],
+    [
+      {
+        "main.tf": `\uFEFF${REQUIRED}provider "aws" {\r\n  region = "eu-west-1"\r\n}\r\nresource "a" "b" {\n  alias = 1\n}`,
+      },
+      false,
+      false,
+    ],
+    [{ "main.tf": 'provider "aws" {\n  default_tags {\n  }\n  alias = "other"\n}\nprovider "helm" {}' }, true, true],
+    [
+      { "main.tf": '# provider "aws" {}\n/*\nprovider "aws" {}\n*/\nlocals {\n  a = <<E\nprovider "aws" {}\nE\n}' },
+      true,
+      true,
+    ],
+    [{ "main.tf.json": '{"provider":{"aws":[{}]},"terraform":[{"required_providers":{}}]}' }, false, false],
+    [{ "aws_override.tf": `${REQUIRED}provider "aws" {}`, "ivol.tf.json": '{"provider":{"aws":{}}}' }, true, true],
+  ])("with %j has a provider: %j, and required providers: %j", async (files, hasProvider, hasRequired) => {
+    const { module } = await synth(groupText(WHOLE), [], files);
+    expect(["provider" in module, "required_providers" in module.terraform]).toEqual([hasProvider, hasRequired]);
+  });
+
+  test.each([
+    [["--region", "us-east-1"], 'provider "aws" {}'],
+    [["--backend", "s3"], 'terraform {\n  backend "local" {}\n}'],
+  ])("refuses %j, which %j would overrule or clash with", async (flags, text) => {
+    expect(await synth(groupText(WHOLE), flags, { "main.tf": text })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/main\.tf already sets/),
+    });
+  });
+});
+
+describe("a child module", () => {
+  test.each([
+    ["module", groupText({ ...WHOLE, additionalSecurityGroups: ["sg-1"] }), []],
+    ["module", groupText({}, "db", null), ["cluster", "image_id", "machine_type", "security_group_ids", "subnet_ids"]],
+    ["module", groupText({ launch: "EksNodeGroup", machineType, subnets }), ["security_group_ids"]],
+    ["disks", groupText({ image }), []],
+    ["disks", groupText({ launch: "EksNodeGroup" }), []],
+    ["disks", groupText({}, "db", null), ["cluster", "root_device_name"]],
+  ])("--as %s has no provider or backend, and for %j the variables %j", async (kind, stdin, variables) => {
+    const { module } = await synth(stdin, ["--as", kind]);
+    expect([module.provider, Object.keys(module.terraform)]).toEqual([undefined, ["required_providers"]]);
+    expect(Object.keys(module.variable ?? {}).sort()).toEqual(variables);
+  });
+
+  test("of disks makes nothing, says what it leaves out, and refuses slots", async () => {
+    const { module, stderr } = await synth(groupText({ machineType, role: "Bastion", volumes: [RETAINED] }), [
+      "--as",
+      "disks",
+    ]);
+    expect([module.resource, stderr]).toEqual([undefined, expect.stringContaining("leaves out machineType")]);
+    expect(module.output.block_device_mappings.value.db.map(({ ebs }) => ebs.volume_size)).toEqual([32, 100]);
+    const slots = await synth(groupText({ slots: [{ name: "a", subnet: "subnet-1" }] }), ["--as", "disks"]);
+    expect(slots).toMatchObject({ code: 1, stderr: expect.stringContaining("can't have slots") });
+  });
+
+  // Users' HCL refers to these.
+  test.each([
+    ["module", "autoscaling_group_names iam_policy launch_template_ids node_group_arn role_arn role_name volume_ids"],
+    [
+      "disks",
+      "block_device_mappings block_device_mappings_by_name group_tags iam_policy tag_specifications user_data user_data_parts volume_tags",
+    ],
+  ])("--as %s has the outputs %s", async (kind, names) => {
+    expect(
+      Object.keys((await synth(groupText({}), ["--as", kind])).module.output)
+        .sort()
+        .join(" "),
+    ).toBe(names);
+  });
+});
+
+test.each([
+  [["--as", "module", "--backend", "s3"], "--backend goes only with --as root."],
+  [["--node-role", "nodes"], "--node-role goes only with --as karpenter."],
+])("%j is refused", async (flags, message) => {
+  expect(await synth(groupText(WHOLE), flags)).toMatchObject({ code: 2, stderr: `error: ${message}\n` });
+});

@@ -1,0 +1,95 @@
+import { ivol } from "../testbed/cli";
+import { scratch } from "../testbed/files";
+import { groupText, RETAINED, synthNodeClass } from "./synth";
+
+const PINNED = { image: "amazon/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120" };
+const part = (content: string) => ({ additionalUserData: [{ name: "mine.sh", type: "text/x-shellscript", content }] });
+
+test("a class states both flags of each volume, and has the tags that Karpenter allows", async () => {
+  const volumes = [RETAINED, { device: "/dev/xvde", size: 5, encrypted: false, disposable: true }];
+  const { nodeClass, problems } = await synthNodeClass({ ...PINNED, volumes, cloudLabels: { team: "data" } });
+  expect(problems).toEqual([]);
+  expect(nodeClass.spec.blockDeviceMappings).toMatchObject([
+    { deviceName: "/dev/xvda", ebs: { volumeSize: "128Gi", encrypted: true, deleteOnTermination: true } },
+    { deviceName: "/dev/xvdd", ebs: { volumeSize: "100Gi", encrypted: true, deleteOnTermination: false } },
+    { deviceName: "/dev/xvde", ebs: { volumeSize: "5Gi", encrypted: false, deleteOnTermination: true } },
+  ]);
+  expect(nodeClass.spec.tags).toEqual({
+    "ivol:cluster": "prod",
+    "ivol:group": "db",
+    "ivol:disposable": "root xvde",
+    team: "data",
+  });
+});
+
+test("`ivol show` gives a class the volumes of its manifest", async () => {
+  const spec = { volumes: [RETAINED, { device: "/dev/xvde", snapshotId: "snap-1", type: "st1", disposable: true }] };
+  const shown = async (stdin?: string) =>
+    (await ivol(["show", "-", "--format", "json"], { stdin })).json.groups[0].volumes;
+  const [root, ...others] = await shown(groupText(spec));
+  expect(await shown((await synthNodeClass(spec)).text)).toEqual([
+    { ...root, device: "/dev/xvda", disposable: true },
+    ...others,
+  ]);
+});
+
+test.each([
+  [{}, [], { role: "KarpenterNodeRole-prod" }],
+  [{}, ["--node-role", "nodes"], { role: "nodes" }],
+  [{ iam: { profile: "arn:aws:iam::111122223333:instance-profile/own" } }, [], { instanceProfile: "own" }],
+])("with %j and %j the policy is for %j", async (spec, flags, identity) => {
+  const { nodeClass, policies } = await synthNodeClass({ ...spec, volumes: [RETAINED] }, { flags });
+  expect(nodeClass.spec).toMatchObject(identity);
+  expect(policies).toMatchObject([{ group: "db", ...identity }]);
+});
+
+test("the policy is printed as IAM takes it", async () => {
+  const { stdout } = await ivol(["synth", "-", "--as", "karpenter", "--out", scratch()], {
+    stdin: groupText({ volumes: [RETAINED] }),
+  });
+  expect(stdout).toContain("For db, add this policy to the role KarpenterNodeRole-prod:");
+  expect(JSON.parse(stdout.slice(stdout.indexOf("{"))).Statement).toContainEqual(
+    expect.objectContaining({ Sid: "TagVolumes" }),
+  );
+  expect(stdout).not.toContain("$${");
+});
+
+test.each([
+  [{ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] }, "karpenter-deletes-data spec.volumes[0]"],
+  [{ localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] }, "karpenter-deletes-data spec.localVolumes[0]"],
+  [{ slots: [{ name: "a", subnet: "subnet-1" }] }, "not-carried spec.slots"],
+  [{ sshKeyName: "mine" }, "not-carried spec.sshKeyName"],
+  [{ volumes: [{ ...RETAINED, size: 59_001 }] }, "karpenter-limit spec.volumes[0].size"],
+  [{ rootVolumeType: "gp3a" }, "karpenter-limit spec.rootVolumeType"],
+  [
+    { cloudLabels: { "kubernetes.io/cluster/other": "shared" } },
+    'karpenter-limit spec.cloudLabels["kubernetes.io/cluster/other"]',
+  ],
+  [part("#!/bin/sh\necho café"), "user-data spec.additionalUserData[0].content"],
+])("%j is an error, and nothing is written", async (spec, problem) => {
+  const { code, text, problems } = await synthNodeClass(spec);
+  expect([code, text, problems.filter((line) => line.startsWith("error"))]).toEqual([
+    1,
+    undefined,
+    [`error ${problem}`],
+  ]);
+});
+
+test("user data must leave room for Karpenter's own", async () => {
+  expect((await synthNodeClass(part("x".repeat(15_000)))).problems).toEqual([
+    "error user-data spec.additionalUserData",
+  ]);
+});
+
+test("a name that Kubernetes refuses is an error", async () => {
+  expect((await synthNodeClass({}, { name: "My_Group" })).problems).toEqual(["error karpenter-limit metadata.name"]);
+});
+
+test.each([
+  [{ ...PINNED, volumes: [{ device: "/dev/xvdd", size: 1 }] }, "karpenter-deletes-data spec.volumes[0]"],
+  [{ volumes: [RETAINED] }, "refresh-with-changing-image spec.image"],
+  [{ image: "ami-1e749f67" }, "karpenter-image spec.image"],
+  [{ machineType: "m6i.large", maxSize: 3 }, "not-carried spec.machineType"],
+])("%j is written with a warning", async (spec, problem) => {
+  expect(await synthNodeClass(spec)).toMatchObject({ code: 0, problems: [`warning ${problem}`] });
+});
