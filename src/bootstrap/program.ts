@@ -43,9 +43,14 @@ export function templateLines(file: string, features: readonly string[] = FEATUR
 }
 
 /** The command that installs a systemd unit. */
-export function installUnit(unit: Unit, features?: readonly Feature[]): string {
-  return `install_unit ${unit}.service ${quote(templateLines(`${unit}.service`, features).join("\n"))}`;
+export function installUnit(unit: Unit, features: readonly Feature[] = FEATURES): string {
+  return unitInstalls([unit, ...features].join(" "));
 }
+
+const unitInstalls = memoize((key) => {
+  const [unit, ...features] = key.split(" ");
+  return `install_unit ${unit}.service ${quote(templateLines(`${unit}.service`, features).join("\n"))}`;
+});
 
 interface Scripts {
   /** Those outside any function. */

@@ -40,11 +40,14 @@ export interface GroupSummary {
   readonly slots: readonly { readonly name: string; readonly paused: boolean }[];
   readonly volumes: readonly VolumeSummary[];
   readonly localVolumes: readonly string[];
+  /** The one of those that is on instance store. */
+  readonly instanceStore: { readonly name: string; readonly raid0: boolean } | null;
   readonly persistentVolumes: readonly ClaimLimit[];
   readonly caveat?: string;
 }
 
 export function summarise({ name, cluster, spec }: Group): GroupSummary {
+  const store = spec.localVolumes?.find((volume) => volume.instanceStore);
   return {
     name,
     cluster: cluster ?? null,
@@ -55,6 +58,7 @@ export function summarise({ name, cluster, spec }: Group): GroupSummary {
       volumeSummary,
     ),
     localVolumes: (spec.localVolumes ?? []).map((volume) => volume.name),
+    instanceStore: store ? { name: store.name, raid0: store.instanceStore?.raid0 ?? false } : null,
     persistentVolumes: claimLimits(spec),
   };
 }
@@ -69,6 +73,7 @@ export function summariseStated({ name, cluster, launch, size, volumes, caveat }
     slots: [],
     volumes: volumes.map(volumeSummary),
     localVolumes: [],
+    instanceStore: null,
     persistentVolumes: [],
     caveat,
   };
@@ -121,6 +126,17 @@ export function groupsText(groups: readonly GroupSummary[], terminal: Terminal):
   return [...groups.map((group) => groupText(group, terminal)), ...notes].join("\n\n");
 }
 
+function localVolumeLines({ localVolumes, instanceStore: store }: GroupSummary): string[] {
+  const others = localVolumes.filter((name) => name !== store?.name);
+  const layout = store?.raid0 ? "one RAID 0 across the local disks" : "a volume for each local disk";
+  return [
+    ...(others.length > 0
+      ? [`Local volumes, which share the fate of the disk under them: ${listed(others, "and")}`]
+      : []),
+    ...(store ? [`Instance store, which a stop or a termination wipes: ${store.name}, ${layout}`] : []),
+  ];
+}
+
 function groupText(group: GroupSummary, terminal: Terminal): string {
   const figure = (value: number | null): string => (value === null ? "-" : thousands(value));
   const rows = group.volumes.map((volume) => [
@@ -140,12 +156,11 @@ function groupText(group: GroupSummary, terminal: Terminal): string {
   ]);
   const launch = group.launch === "Karpenter" ? "EC2NodeClass" : launchKindOf({ launch: group.launch }).noun;
   const facts = [...(group.cluster === null ? [] : [`cluster ${group.cluster}`]), ...sizeText(group), launch];
-  const local = `Local volumes, which share the fate of the disk under them: ${listed(group.localVolumes, "and")}`;
   return [
     styled(terminal, "bold", wrapped(`${group.name}: ${facts.join(", ")}`, terminal.columns)),
     textTable({ columns: COLUMNS, rows }, tableWidth(terminal), "  "),
     ...(group.caveat === undefined ? [] : [wrapped(group.caveat, terminal.columns, "  ")]),
-    ...(group.localVolumes.length > 0 ? [wrapped(local, terminal.columns, "  ")] : []),
+    ...localVolumeLines(group).map((line) => wrapped(line, terminal.columns, "  ")),
     ...(claims.length > 0 ? ["", textTable({ columns: CLAIM_COLUMNS, rows: claims }, tableWidth(terminal), "  ")] : []),
   ].join("\n");
 }

@@ -131,6 +131,13 @@ describe("show", () => {
     );
   });
 
+  test("says that instance store is wiped, and offers no claim on one that is mounted", async () => {
+    const store = "localVolumes: [{ name: fast, instanceStore: { raid0: true } }]";
+    const show = async (spec: string) => (await ivol(["show", "-"], { stdin: manifest(spec) })).stdout;
+    expect(await show(store)).toMatch(/a stop or a termination wipes: fast, one RAID 0.*fast +Filesystem/s);
+    expect(await show(`${store}\nvolumeMounts: [{ device: /dev/ivol/fast, path: /a }]`)).not.toContain("CLAIM");
+  });
+
   test("shows no group while any is invalid, and still prints one object", async () => {
     const { code, json } = await ivol(["show", "-", ...JSON_FORMAT], {
       stdin: `${RETAINED}---\n${manifest("a: 1", { name: "b" })}`,
