@@ -26,3 +26,4 @@ export type {
   SlotVolume,
   UserDataPart,
 } from "./spec/instances/types";
+export type { Backup } from "./spec/safeguards";

@@ -1,17 +1,18 @@
-import { ownershipTags } from "../aws/tags";
+import type { TerraformResourceLifecycle } from "cdktf";
+import { groupPath, ownershipTags } from "../aws/tags";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingRight } from "../bootstrap/tagging";
 import type { Group } from "../spec/group";
 import { groupSize } from "../spec/instances/defaults";
 import type { Slot } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
-import { byText } from "../text/order";
 import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
 import { lookUpImage, subnetId } from "./lookups";
 import { declareProgramObject } from "./program-object";
-import { declareSlotVolumes, type PersistentDisk } from "./slot-volumes";
+import { siteLabel, siteTags } from "./site-tags";
+import type { PersistentDisk, SlotVolumes } from "./slot-volumes";
 import { type Tags, withCloudLabels } from "./tags";
 import { type Launcher, type ScalingResources, targetOf } from "./targets/target";
 import { isToken } from "./tokens";
@@ -35,7 +36,13 @@ interface Site {
   readonly subnets: string[];
   readonly size: { readonly minSize: number; readonly maxSize: number };
   readonly disks: readonly PersistentDisk[];
+  readonly lifecycle?: TerraformResourceLifecycle;
 }
+
+/* eslint-disable @typescript-eslint/no-require-imports -- a group loads only the provider's resources that it uses */
+const safeguards = (): typeof import("./safeguards") => require("./safeguards") as typeof import("./safeguards");
+const slotVolumes = (): typeof import("./slot-volumes") => require("./slot-volumes") as typeof import("./slot-volumes");
+/* eslint-enable @typescript-eslint/no-require-imports */
 
 /** Declares everything for a group that has passed its checks. `refuse` is given what only shows now, and throws. */
 export function declareGroup(
@@ -44,7 +51,9 @@ export function declareGroup(
   refuse: (problems: Problem[]) => void,
 ): GroupResources {
   const { name, cluster, spec } = group;
-  const slots = spec.slots?.toSorted((a, b) => byText(a.name, b.name));
+  const binRules = spec.backup || spec.undelete ? safeguards().declareSafeguards(declarer, group) : [];
+  const backupTarget = spec.backup && groupPath(cluster, name);
+  const slots = spec.slots && slotVolumes().declareSlotVolumes(declarer, group, binRules);
   const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
     const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
     const userData = groupUserData(group, site.slot, site.disks.length > 0 ? volumeIds : undefined);
@@ -68,8 +77,8 @@ export function declareGroup(
   const profile = declareProfile(declarer, { name, spec, policy, tags: ownershipTags(cluster, name) });
   const image = lookUpImage(declarer, spec.image);
 
+  const dependsOn = [...profile.rights, ...program, ...binRules];
   const scaling = sites.map((site): [string | undefined, SiteResources] => {
-    const precondition = site.disks.flatMap((disk) => disk.checks);
     const resources = targetOf(spec)(site.declarer, {
       spec,
       cluster,
@@ -79,36 +88,45 @@ export function declareGroup(
       tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
       userData: inBase64(site.declarer, site.userData.text),
       slot: site.slot?.name,
+      backupTarget,
       scaling: {
         name: site.tags.Name,
         ...site.size,
         vpcZoneIdentifier: site.subnets,
-        dependsOn: profile.rights.length + program.length > 0 ? [...profile.rights, ...program] : undefined,
-        lifecycle: precondition.length > 0 ? { precondition } : undefined,
+        dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+        lifecycle: site.lifecycle,
       },
     });
+    if (backupTarget && resources.nodeGroup) {
+      safeguards().declareNodeGroupTarget(declarer, resources.nodeGroup, backupTarget);
+    }
     const byDevice = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource]));
     return [site.slot?.name, { ...resources, volumes: byDevice }];
   });
   return { profile, policy, scaling: new Map(scaling) };
 }
 
-function wholeSite(declarer: Declarer, { name, cluster, spec }: Required<Group>): Site {
+function wholeSite(declarer: Declarer, group: Required<Group>): Site {
+  const { name, spec } = group;
   const { subnets = [] } = spec;
   return {
     declarer,
     label: name,
-    tags: { Name: `${name}.${cluster}`, ...ownershipTags(cluster, name) },
+    tags: siteTags(group),
     subnets: isToken(subnets) ? subnets : subnets.map((subnet) => subnetId(declarer, subnet)),
     size: groupSize(spec),
     disks: [],
   };
 }
 
-function slotSite(groupDeclarer: Declarer, { name, cluster, spec }: Required<Group>, slot: Slot): Site {
-  const declarer = groupDeclarer.within(slot.name);
-  const label = `${name}_${slot.name}`;
-  const tags = { Name: `${label}.${cluster}`, ...ownershipTags(cluster, name) };
-  const { subnetId: subnet, disks } = declareSlotVolumes(declarer, spec, slot, tags);
-  return { slot, declarer, label, tags, subnets: [subnet], size: groupSize({ slots: [slot] }), disks };
+function slotSite(declarer: Declarer, group: Required<Group>, { slot, subnetId, ...volumes }: SlotVolumes): Site {
+  return {
+    slot,
+    declarer: declarer.within(slot.name),
+    label: siteLabel(group.name, slot.name),
+    tags: siteTags(group, slot.name),
+    subnets: [subnetId],
+    size: groupSize({ slots: [slot] }),
+    ...volumes,
+  };
 }

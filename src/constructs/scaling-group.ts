@@ -22,13 +22,14 @@ export type LaunchSource = Pick<
 
 export function declareScalingGroup(
   declarer: Declarer,
-  { spec, slot, tags, scaling }: Blueprint,
+  { spec, slot, backupTarget, tags, scaling }: Blueprint,
   source: LaunchSource,
 ): AutoscalingGroup {
   const refresh = spec.instanceRefresh;
   const group = declarer.declare(AutoscalingGroup, {
     ...scaling,
     ...source,
+    ...capacity(spec, scaling),
     suspendedProcesses: suspendedProcesses(spec),
     instanceRefresh: refresh && {
       strategy: "Rolling",
@@ -40,6 +41,7 @@ export function declareScalingGroup(
     tag: [
       ...tagBlocks(isToken(tags) ? {} : tags, true),
       ...tagBlocks(slot === undefined ? {} : { [TAG.slot]: slot }, true),
+      ...tagBlocks(backupTarget === undefined ? {} : { [TAG.backupTarget]: backupTarget }, true),
       ...tagBlocks(deviceTags(spec), false),
     ],
   });
@@ -48,6 +50,20 @@ export function declareScalingGroup(
     group.addOverride("dynamic.tag", { for_each: tags, content });
   }
   return group;
+}
+
+/**
+ * After a change of size, the provider waits for the desired capacity in its state, which a group that shrinks never
+ * has again. A group of one size states that capacity. Any other leaves it to its autoscaler, so there is none to wait
+ * for; nor is there in a group that may not launch or terminate.
+ */
+function capacity(
+  { suspendProcesses = [] }: InstanceGroupSpec,
+  { minSize, maxSize }: Blueprint["scaling"],
+): Pick<AutoscalingGroupConfig, "desiredCapacity" | "waitForCapacityTimeout"> {
+  const isHeldUp = (process: string): boolean => process === "Launch" || process === "Terminate" || isToken(process);
+  const isKnown = minSize === maxSize && !suspendProcesses.some(isHeldUp);
+  return isKnown ? { desiredCapacity: minSize } : { waitForCapacityTimeout: "0" };
 }
 
 function tagBlocks(tags: Tags, propagateAtLaunch: boolean): AutoscalingGroupTag[] {

@@ -1,13 +1,24 @@
-import { DataAwsEbsVolume } from "@cdktf/provider-aws/lib/data-aws-ebs-volume";
 import { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
-import { conditional, Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
+import {
+  conditional,
+  dependable,
+  Fn,
+  type IResolvable,
+  type ITerraformDependable,
+  type Precondition,
+  type TerraformResourceLifecycle,
+  Token,
+} from "cdktf";
 import { attachmentPoint } from "../aws/devices";
 import { TAG } from "../aws/tags";
 import { dataVolumes, DISK_DEFAULTS, type ResolvedVolume } from "../spec/disks/defaults";
-import type { InstanceGroupSpec } from "../spec/group";
-import type { Slot, SlotVolume } from "../spec/instances/types";
+import type { Group } from "../spec/group";
+import type { Slot } from "../spec/instances/types";
+import { byText } from "../text/order";
 import type { Declarer } from "./declarer";
 import { isKeyAlias, keyArn, lookUpSubnet } from "./lookups";
+import * as checks from "./slot-checks";
+import { siteTags } from "./site-tags";
 import { type Tags, withCloudLabels } from "./tags";
 
 /** One persistent volume of one slot. */
@@ -16,77 +27,122 @@ export interface PersistentDisk {
   readonly resource: EbsVolume;
   /** The key that attaching it needs a grant on, and what it has in common with volumes that need the same. */
   readonly key?: { readonly identity: string; readonly arn: string };
-  /** What must hold before the slot changes, checked when Terraform plans. */
-  readonly checks: Precondition[];
 }
 
+export interface SlotVolumes {
+  readonly slot: Slot;
+  readonly subnetId: string;
+  readonly disks: readonly PersistentDisk[];
+  /** For the slot's Auto Scaling group. */
+  readonly lifecycle: TerraformResourceLifecycle | undefined;
+}
+
+/** The volumes of each slot, in the order of the slots' names. */
 export function declareSlotVolumes(
-  declarer: Declarer,
-  spec: InstanceGroupSpec,
-  slot: Slot,
-  tags: Tags,
-): { readonly subnetId: string; readonly disks: PersistentDisk[] } {
-  const subnet = lookUpSubnet(declarer, slot.subnet);
-  const disks = dataVolumes(spec)
-    .filter((volume) => volume.persistent)
-    .map((volume) => {
-      const point = attachmentPoint(volume.device);
-      const own = declarer.within(point);
-      const ours = { ...tags, [TAG.slot]: slot.name, [TAG.device]: volume.device, [TAG.retain]: "true" };
-      return declareDisk(own, volume, {
-        slot: slot.name,
-        zone: subnet.availabilityZone,
-        source: slot.volumes?.find((source) => attachmentPoint(source.device) === point),
-        tags: withCloudLabels(own, ours, spec.cloudLabels),
-      });
-    });
-  return { subnetId: subnet.id, disks };
+  groupDeclarer: Declarer,
+  group: Required<Group>,
+  dependsOn: ITerraformDependable[],
+): SlotVolumes[] {
+  const volumes = dataVolumes(group.spec).filter((volume) => volume.persistent);
+  const devices = volumes.map(({ device }) => device);
+  const slots = group.spec.slots?.toSorted((a, b) => byText(a.name, b.name)) ?? [];
+  return slots.map((slot, index) => {
+    const declarer = groupDeclarer.within(slot.name);
+    const subnet = lookUpSubnet(declarer, slot.subnet);
+    const place = { group, slot, zone: subnet.availabilityZone, dependsOn };
+    const disks = volumes.map((volume) => declareDisk(declarer.within(attachmentPoint(volume.device)), volume, place));
+    const restored = new Map(disks.flatMap(({ device, restored }) => (restored ? [[device, restored] as const] : [])));
+    const precondition = [
+      ...disks.flatMap((disk) => disk.preconditions),
+      ...(restored.size > 0 ? [checks.restoresAllOrNone(declarer, group, slot.name, restored)] : []),
+      // One check serves the whole group.
+      ...(index === 0 ? [checks.removesNoAttachedVolume(groupDeclarer, group, devices)] : []),
+    ];
+    // The provider takes a final snapshot at once, attached or not. Replacing the group ends its instance before that.
+    const replaceTriggeredBy = disks.map(({ resource }) => `${dependable(resource)}.id`);
+    const lifecycle = { precondition, ...(disks.length > 0 && { replaceTriggeredBy }) };
+    return { slot, subnetId: subnet.id, disks, lifecycle: precondition.length > 0 ? lifecycle : undefined };
+  });
 }
 
-interface InSlot {
-  readonly slot: string;
+interface Place {
+  readonly group: Required<Group>;
+  readonly slot: Slot;
   readonly zone: string;
-  readonly source?: SlotVolume;
-  readonly tags: Tags;
+  readonly dependsOn: ITerraformDependable[];
 }
 
-function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: InSlot): PersistentDisk {
-  const existing = place.source?.volumeId;
-  const snapshotId = existing === undefined ? (place.source?.snapshotId ?? volume.snapshotId) : undefined;
+interface CheckedDisk extends PersistentDisk {
+  readonly preconditions: Precondition[];
+  /** For a volume that the slot's restore names: the ids of those already made from its snapshot. */
+  readonly restored: string[] | undefined;
+}
+
+function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): CheckedDisk {
+  const { group, slot, zone } = place;
+  const source = slot.volumes?.find(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
+  const existing = source?.volumeId;
+  const snapshotId = existing === undefined ? (source?.snapshotId ?? volume.snapshotId) : undefined;
+  const isRestored = slot.restorePoint !== undefined && source?.snapshotId !== undefined;
   const kmsKeyId = keyArn(declarer, volume.key);
-  const ignoreChanges = attributesToIgnore(volume, existing !== undefined);
+  const encrypted = encryption(volume);
+  const finalSnapshot = volume.finalSnapshot ?? DISK_DEFAULTS.finalSnapshot;
+  // Pointing an alias at a new key is how keys are rotated by hand.
+  const hasAlias = isKeyAlias(volume.key);
+  // A volume that is taken over would be replaced in that very apply, and so with no snapshot. One that was restored
+  // would silently go back to that time once more.
+  const isHeld = existing !== undefined || isRestored || !slot.paused;
+  const held = ["availability_zone", "encrypted", "kms_key_id", ...(isRestored ? [] : ["snapshot_id"])];
   const resource = declarer.declare(EbsVolume, {
-    availabilityZone: place.zone,
+    availabilityZone: zone,
     size: volume.size,
     type: volume.type,
     iops: volume.iops,
     throughput: volume.throughput,
-    encrypted: encryption(volume),
+    encrypted,
     kmsKeyId,
     snapshotId,
-    finalSnapshot: volume.finalSnapshot ?? DISK_DEFAULTS.finalSnapshot,
-    tags: place.tags,
+    finalSnapshot,
+    tags: withCloudLabels(declarer, volumeTags(volume, place), group.spec.cloudLabels),
     // Deleting waits for the final snapshot, and the first one of a full disk takes hours.
     timeouts: { create: "30m", update: "1h", delete: "6h" },
-    lifecycle: ignoreChanges.length > 0 ? { ignoreChanges } : undefined,
+    dependsOn: place.dependsOn.length > 0 ? place.dependsOn : undefined,
+    lifecycle: isHeld || hasAlias ? { ignoreChanges: isHeld ? held : ["kms_key_id"] } : undefined,
   });
   if (existing !== undefined) resource.importFrom(existing, resource.provider);
 
-  const what = `${volume.device} of slot ${place.slot}`;
-  const checks = [
-    ...(volume.size === undefined ? [] : [doesNotShrink(declarer, resource, volume.size, what)]),
-    ...(existing === undefined ? [] : canBeTakenOver(resource, existing, place.zone, what)),
-  ];
-  const inheritsKey = ignoreChanges.length > 0 || (snapshotId !== undefined && kmsKeyId === undefined);
-  if (!inheritsKey && volume.encrypted === false) return { device: volume.device, resource, checks };
+  const subject = { declarer, resource, what: `${volume.device} of slot ${slot.name}` };
+  const preconditions = volume.size === undefined ? [] : [checks.doesNotShrink(subject, volume.size)];
+  if (existing !== undefined) preconditions.push(...checks.canBeTakenOver(subject, existing, zone));
+  else if (isHeld) {
+    const origin = { zone, encrypted, kmsKeyId: hasAlias ? undefined : kmsKeyId, snapshotId };
+    preconditions.push(checks.keepsOrigin(subject, origin, isRestored));
+  }
+  let restored: string[] | undefined;
+  if (snapshotId !== undefined) {
+    const made = checks.madeFrom(subject, group.name, slot.name, snapshotId);
+    preconditions.push(checks.hasSnapshot(subject, snapshotId, made));
+    if (isRestored) restored = made;
+    if (isRestored && finalSnapshot !== true)
+      preconditions.push(checks.leavesFinalSnapshot(subject, finalSnapshot, made));
+  }
+
+  const disk = { device: volume.device, resource, preconditions, restored };
+  const inheritsKey = existing !== undefined || hasAlias || (snapshotId !== undefined && kmsKeyId === undefined);
+  if (!inheritsKey && volume.encrypted === false) return disk;
   // Only the volume knows the account's default key, or its source's. A policy needs some ARN even if it has none.
   const actualKey = Token.asString(Fn.coalesce([resource.kmsKeyId, "arn:*:kms:*:*:key/none"]));
-  const identity = inheritsKey ? what : (volume.key ?? `default for ${volume.device}`);
+  const identity = inheritsKey ? subject.what : (volume.key ?? `default for ${volume.device}`);
+  return { ...disk, key: { identity, arn: inheritsKey ? actualKey : (kmsKeyId ?? actualKey) } };
+}
+
+function volumeTags({ device }: ResolvedVolume, { group, slot }: Place): Tags {
   return {
-    device: volume.device,
-    resource,
-    checks,
-    key: { identity, arn: inheritsKey ? actualKey : (kmsKeyId ?? actualKey) },
+    ...siteTags(group, slot.name),
+    [TAG.slot]: slot.name,
+    [TAG.device]: device,
+    [TAG.retain]: "true",
+    ...(slot.restorePoint !== undefined && { [TAG.restorePoint]: slot.restorePoint }),
   };
 }
 
@@ -94,39 +150,4 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: InSlot):
 function encryption({ encrypted }: ResolvedVolume): boolean | IResolvable | undefined {
   if (typeof encrypted === "boolean") return encrypted || undefined;
   return Token.asAny(conditional(encrypted, true, Token.nullValue()));
-}
-
-/** The attributes in which a difference would replace a volume although nobody asked for that. */
-function attributesToIgnore(volume: ResolvedVolume, isTakenOver: boolean): string[] {
-  // A volume that is taken over would be replaced in that very apply, and so with no snapshot.
-  if (isTakenOver) return ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
-  // Pointing an alias at a new key is how keys are rotated by hand.
-  return isKeyAlias(volume.key) ? ["kms_key_id"] : [];
-}
-
-/** Terraform plans a smaller size as an ordinary update, and AWS refuses it only halfway through the apply. */
-function doesNotShrink(declarer: Declarer, resource: EbsVolume, size: number, what: string): Precondition {
-  const now = declarer.declare(DataAwsEbsVolume, {
-    filter: [{ name: "volume-id", values: [declarer.indirect(resource.id)] }],
-  });
-  return {
-    condition: Token.asString(Op.lte(now.size, size)),
-    errorMessage: `${what} has ${Token.asString(now.size)} GiB, and an EBS volume can't shrink. Set size to that or more.`,
-  };
-}
-
-/** Terraform skips an import without a word when the address is taken. */
-function canBeTakenOver(resource: EbsVolume, volumeId: string, zone: string, what: string): Precondition[] {
-  return [
-    {
-      condition: Token.asString(Op.eq(resource.id, volumeId)),
-      errorMessage: `${what} already has ${resource.id}, so it can't take ${volumeId}. Give that volume a new slot.`,
-    },
-    {
-      condition: Token.asString(Op.eq(resource.availabilityZone, zone)),
-      errorMessage:
-        `${volumeId} is in ${resource.availabilityZone}, but ${what} is in ${zone}. ` +
-        "Choose a subnet in the volume's zone, or start from a snapshot of it.",
-    },
-  ];
 }

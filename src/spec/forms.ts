@@ -73,6 +73,19 @@ export const FORMS = {
     "a bucket's name alone, of lower-case letters, digits, and inner dashes and dots",
     "my-bucket",
   ),
+  instant: form(
+    "time",
+    "^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z$",
+    "a time in UTC, to the second",
+    "2026-03-01T12:00:00Z",
+  ),
+  days: form("days", "^[1-9][0-9]{0,3}d$", "1 to 9999 days", "14d"),
+  roleArn: form(
+    "role-arn",
+    "^arn:[-a-z]+:iam::[0-9]{12}:role/[!-~]+$",
+    "a role's ARN",
+    "arn:aws:iam::111122223333:role/a",
+  ),
   price: form("price", "^[0-9]*\\.?[0-9]+$", "an amount in USD", "0.10"),
   fileName: form(
     "part-name",

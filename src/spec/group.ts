@@ -6,9 +6,10 @@ import { EKS, type NodeGroupSettings } from "./instances/eks";
 import { INSTANCE_SETTINGS, PLACEMENT } from "./instances/fields";
 import type { LaunchKind, ScalingGroupKind } from "./instances/launch-kinds";
 import type { InstanceSettings, PlacementSpec } from "./instances/types";
+import { SAFEGUARDS, type Safeguards } from "./safeguards";
 
 /** An instance group: the `spec` of a manifest, and the props of the construct. */
-export interface InstanceGroupSpec extends PlacementSpec, DiskSpec, InstanceSettings, NodeGroupSettings {}
+export interface InstanceGroupSpec extends PlacementSpec, DiskSpec, Safeguards, InstanceSettings, NodeGroupSettings {}
 
 /**
  * The spec as the package exports it. Programs read `launch` and may switch over it, so a kind that they have not met
@@ -41,6 +42,7 @@ export const CLUSTER_NAME = text("The cluster's name.", 106, { form: FORMS.name 
 export const GROUP_SPEC = object<InstanceGroupSpec>("An instance group.", {
   ...PLACEMENT,
   ...DISKS,
+  ...SAFEGUARDS,
   ...INSTANCE_SETTINGS,
   eks: EKS,
 });

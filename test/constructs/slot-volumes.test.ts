@@ -16,7 +16,8 @@ test("a slot's volume leaves a snapshot, unless that is switched off", () => {
 });
 
 test("nothing that can change without an edit replaces a slot's volume", () => {
-  const volume = (fields) => resources({ volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
+  const volume = (fields) =>
+    resources({ slots: [{ ...A, paused: true }], volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
   expect(volume({ encrypted: false })).not.toHaveProperty("encrypted");
   expect(volume({ key: "alias/db" }).lifecycle).toEqual({ ignore_changes: ["kms_key_id"] });
   expect(volume({ key: "arn:aws:kms:us-east-1:111122223333:key/a" })).not.toHaveProperty("lifecycle");
@@ -48,8 +49,29 @@ test("reordering slots changes nothing", () => {
 
 test("a paused slot has no instance and keeps its volume", () => {
   const paused = resources({ slots: [{ ...A, paused: true }] });
-  expect(paused.aws_autoscaling_group.ivol_db__a).toMatchObject({ min_size: 0, max_size: 0 });
-  expect(paused.aws_ebs_volume).toEqual(resources({}).aws_ebs_volume);
+  expect(paused.aws_autoscaling_group.ivol_db__a).toMatchObject({ min_size: 0, max_size: 0, desired_capacity: 0 });
+  expect(resources({}).aws_ebs_volume).toMatchObject(paused.aws_ebs_volume);
+});
+
+test("of a running slot's volume, only a restore can change what would replace it, and that ends its instance", () => {
+  const volumes = [{ device: "/dev/xvdd", snapshotId: "snap-1" }];
+  const held = ["availability_zone", "encrypted", "kms_key_id"];
+  const ignored = (slot) => resources({ slots: [slot] }).aws_ebs_volume.ivol_db__a__d.lifecycle.ignore_changes;
+  expect(ignored({ ...A, volumes })).toEqual([...held, "snapshot_id"]);
+  expect(ignored({ ...A, volumes, restorePoint: "2026-03-01T12:00:00Z" })).toEqual(held);
+  expect(resources({}).aws_autoscaling_group.ivol_db__a.lifecycle.replace_triggered_by).toEqual([
+    "aws_ebs_volume.ivol_db__a__d.id",
+  ]);
+});
+
+test.each([
+  [{ minSize: 3 }, { desired_capacity: 3 }],
+  [{ minSize: 1, maxSize: 3 }, { wait_for_capacity_timeout: "0" }],
+  [{ minSize: 3, suspendProcesses: ["Terminate"] }, { wait_for_capacity_timeout: "0" }],
+])("a group with %j waits for no capacity but one that it states", (props, expected) => {
+  const { desired_capacity, wait_for_capacity_timeout } = synthesize({ db: props }).resource.aws_autoscaling_group
+    .ivol_db;
+  expect({ desired_capacity, wait_for_capacity_timeout }).toEqual(expected);
 });
 
 test("a launch configuration maps only the volumes that are not persistent", () => {

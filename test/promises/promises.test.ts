@@ -52,6 +52,7 @@ test("the Terraform addresses and AWS names", () => {
   const { resource } = synthesize({
     db: { volumes, iam: { managedPolicyArns: ["arn:aws:iam::aws:policy/Example"] } },
     "1.old": { launch: "LaunchConfiguration", volumes },
+    safe: { volumes, backup: { every: "6h", keep: "1d" }, undelete: "1d" },
     pg: { slots: [{ name: "a", subnet: "subnet-1" }], volumes: [{ device: "/dev/xvdd", size: 1, persistent: true }] },
   });
   const lines = Object.keys(resource).flatMap((type) =>

@@ -13,9 +13,12 @@ from patching import patch, timestamp
 
 @patch(EBSBackend)
 def create_snapshot(original, *args, **kwargs):
-    """A snapshot's time has milliseconds. A tag that AWS does not set tells tests if its volume was attached."""
+    """A snapshot's time has milliseconds, and no description reads as an empty one.
+
+    A tag that AWS does not set tells tests if its volume was attached.
+    """
     snapshot = original(*args, **kwargs)
-    snapshot.start_time = timestamp(datetime.now(UTC))
+    snapshot.start_time, snapshot.description = timestamp(datetime.now(UTC)), snapshot.description or ""
     if snapshot.volume.attachment:
         snapshot.add_tag("aws:testbed:attached-to", snapshot.volume.attachment.instance.id)
     return snapshot

@@ -23,6 +23,8 @@ export interface Blueprint {
   readonly userData?: string;
   readonly tags: Tags;
   readonly slot?: string;
+  /** The value of the tag by which the group's backup policy finds its instances. */
+  readonly backupTarget?: string;
   readonly scaling: Pick<
     AutoscalingGroupConfig,
     "name" | "minSize" | "maxSize" | "vpcZoneIdentifier" | "dependsOn" | "lifecycle"

@@ -34,6 +34,10 @@ const slot = object<Spec.Slot>(
       slotVolume,
       "device",
     ),
+    restorePoint: text("The time of the backup that its volumes name. `ivol restore` writes it.", 32, {
+      form: FORMS.instant,
+      structural: true,
+    }),
   },
   ["name", "subnet"],
 );

@@ -27,6 +27,12 @@ export interface Slot {
    * @default - each starts blank, or from the volume's own `snapshotId`
    */
   readonly volumes?: SlotVolume[];
+  /**
+   * The time of the backup that `volumes` name, as `ivol restore` writes it. With it, new snapshots there end the
+   * slot's instance and replace all its volumes.
+   * @default - no edit replaces a volume of a slot that is not paused
+   */
+  readonly restorePoint?: string;
 }
 
 /** One part of the user data. */

@@ -7,6 +7,7 @@ import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
 import { NODE_GROUP_RULES } from "./node-group";
 import type { Rule, RuleSet } from "./rule";
+import { SAFEGUARD_RULES } from "./safeguards";
 import { SLOT_RULES } from "./slots";
 import { USER_DATA_RULES } from "./user-data";
 
@@ -21,6 +22,7 @@ export const RULE_SETS: readonly RuleSet[] = [
   INSTANCE_STORE_RULES,
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
+  SAFEGUARD_RULES,
   USER_DATA_RULES,
 ];
 

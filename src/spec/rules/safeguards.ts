@@ -1,0 +1,50 @@
+import { launchKindOf } from "../instances/launch-kinds";
+import { isSet } from "../unknown-value";
+import { rulesFor, theGroup } from "./rule";
+
+/** Of a snapshot's 50 tags, eight are ours on its volume, and the policy adds four. */
+const MAX_LABELS_ON_BACKUPS = 38;
+
+export const SAFEGUARD_RULES = rulesFor(theGroup, [
+  {
+    name: "backup-without-volumes",
+    severity: "warning",
+    summary: "A group with a backup has a volume beside the root.",
+    check(spec) {
+      if (!isSet(spec, "backup") || (spec.volumes?.length ?? 0) > 0) return undefined;
+      return {
+        at: "backup",
+        message: "A backup leaves out the root, and this group has no other volume.",
+        fix: "Put the data on one of `volumes`, or remove backup.",
+      };
+    },
+  },
+  {
+    name: "backup-too-many-tags",
+    severity: "warning",
+    summary: `A group with a backup has at most ${MAX_LABELS_ON_BACKUPS} cloudLabels.`,
+    check(spec) {
+      const count = Object.keys(spec.cloudLabels ?? {}).length;
+      if (!isSet(spec, "backup") || count <= MAX_LABELS_ON_BACKUPS) return undefined;
+      return {
+        at: "cloudLabels",
+        message: `A snapshot takes its volume's tags, and with ${count} cloudLabels it may pass the limit of 50 and fail.`,
+        fix: `Keep ${MAX_LABELS_ON_BACKUPS} or fewer.`,
+      };
+    },
+  },
+  {
+    name: "undelete-untagged",
+    severity: "warning",
+    summary: "The volumes of a group with undelete get the tags that its rule finds them by.",
+    check(spec) {
+      const { tagsVolumes, noun } = launchKindOf(spec);
+      if (!isSet(spec, "undelete") || tagsVolumes || spec.iam?.tagUntaggedVolumes) return undefined;
+      return {
+        at: "undelete",
+        message: `The Recycle Bin finds volumes by their tags, and those of a ${noun} start with none.`,
+        fix: "Run `ivol protect` after each launch, or set iam.tagUntaggedVolumes.",
+      };
+    },
+  },
+]);
