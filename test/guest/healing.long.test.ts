@@ -91,10 +91,10 @@ describeGuest("a node that heals", () => {
     const [block, files, digest] = (
       await guest.sh(
         `
-        pod=/proc/$(grep -ls 'disk-files/lo[g]' /proc/[0-9]*/cmdline | head -1 | cut -d/ -f3)/root
-        lines=$(wc -l <$pod/disk-files/log); until (($(wc -l <$pod/disk-files/log) > lines + 1)); do sleep 1; done
-        blockdev --getsize64 $pod/dev/disk-block; stat -fc '%b * %S' $pod/disk-files
-        sha256sum <$pod/disk-files/data | head -c 64`,
+        cd /var/lib/kubelet/pods/*/volumes/kubernetes.io~local-volume/*
+        lines=$(wc -l <log); until (($(wc -l <log) > lines + 1)); do sleep 1; done
+        blockdev --getsize64 $(realpath /dev/xvdd)1; stat -fc '%b * %S' .
+        sha256sum <data | head -c 64`,
         { seconds: 60 },
       )
     ).split("\n");
