@@ -1,3 +1,4 @@
+import type * as Binding from "@cdktf/provider-aws/lib/s3-object";
 import type { ITerraformDependable } from "cdktf";
 import { wholeProgram } from "../bootstrap/program";
 import { storedProgram } from "../bootstrap/stored-program";
@@ -12,8 +13,7 @@ export function declareProgramObject(declarer: Declarer, group: Group): ITerrafo
   const stored = storedProgram(group);
   if (stored === undefined) return [];
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a stack with no bucket need not load the binding
-  const { S3Object } =
-    require("@cdktf/provider-aws/lib/s3-object") as typeof import("@cdktf/provider-aws/lib/s3-object");
+  const { S3Object } = require("@cdktf/provider-aws/lib/s3-object") as typeof Binding;
   return [
     declarer.declare(S3Object, {
       bucket: stored.bucket,
