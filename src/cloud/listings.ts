@@ -76,26 +76,33 @@ const GROUPS: Lister<AutoScalingGroup> = {
 
 type Listings = Pick<
   Region,
-  "inventory" | "volumes" | "snapshots" | "snapshotsOf" | "instances" | "instancesOfGroups" | "withVolumes"
+  | "inventory"
+  | "volumes"
+  | "snapshots"
+  | "snapshotsOf"
+  | "instances"
+  | "instancesOfGroups"
+  | "instancesTagged"
+  | "withVolumes"
 >;
 
 const exists = ({ state }: Instance): boolean => state !== "terminated";
 const isLive = (instance: Instance): boolean => exists(instance) && instance.state !== "shutting-down";
 
 export function listingsIn(clients: Clients): Listings {
+  const instancesTagged: Region["instancesTagged"] = async (key, values) => {
+    const found = await matching(clients, INSTANCES, `tag:${key}`, values);
+    // A filter takes `*` and `?` in a value for wildcards.
+    return found.filter(exists).filter(({ tags }) => values.some((value) => value === tags[key]));
+  };
   return {
     inventory: (listings) => inventory(clients, listings),
     volumes: (ids) => matching(clients, VOLUMES, "volume-id", ids),
     snapshots: (ids) => matching(clients, SNAPSHOTS, "snapshot-id", ids),
     snapshotsOf: (volumeIds) => matching(clients, SNAPSHOTS, "volume-id", volumeIds),
     instances: async (ids) => (await matching(clients, INSTANCES, "instance-id", ids)).filter(exists),
-    async instancesOfGroups(names) {
-      const found = await matching(clients, INSTANCES, `tag:${GROUP_NAME_TAG}`, names);
-      // A filter takes `*` and `?` in a name for wildcards.
-      return found
-        .filter(exists)
-        .filter(({ autoScalingGroup }) => autoScalingGroup !== null && names.includes(autoScalingGroup));
-    },
+    instancesOfGroups: (names) => instancesTagged(GROUP_NAME_TAG, names),
+    instancesTagged,
     withVolumes: (instances) => withVolumes(clients, instances),
   };
 }

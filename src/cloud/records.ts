@@ -1,6 +1,7 @@
 /** What AWS says about a region, as plain data. This file holds only types, so any folder may use them. */
 import type { Product } from "../aws/price-list";
 import type { Tags } from "../aws/tags";
+import type { GroupDefinition, NodeGroupDefinition } from "./definition-records";
 
 export interface Attachment {
   readonly instanceId: string;
@@ -129,6 +130,10 @@ export interface Mapping {
   readonly type: string | null;
   readonly iops: number | null;
   readonly throughput: number | null;
+  readonly encrypted?: boolean;
+  /** These two only where the launch source names them itself. */
+  readonly key?: string;
+  readonly snapshotId?: string;
 }
 
 /** What a launch source makes now: its own mappings, laid over its image's. */
@@ -195,6 +200,7 @@ export interface Region {
   snapshotsOf(volumeIds: readonly string[]): Promise<Snapshot[]>;
   instances(ids: readonly string[]): Promise<Instance[]>;
   instancesOfGroups(names: readonly string[]): Promise<Instance[]>;
+  instancesTagged(key: string, values: readonly string[]): Promise<Instance[]>;
   /** Leaves out only the instances that EC2 shows as shutting down or terminated. */
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
   launch(source: LaunchSource): Promise<ResolvedLaunch>;
@@ -204,6 +210,8 @@ export interface Region {
   launchSources(): Promise<SnapshotUser[]>;
   /** What the Price List says of EBS in this region. */
   products(): Promise<Product[]>;
+  definition(autoScalingGroup: string, source: LaunchSource): Promise<GroupDefinition>;
+  nodeGroup(cluster: string, name: string): Promise<NodeGroupDefinition>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
   retain(instanceId: string, volumes: readonly Pick<Attachment, "volumeId" | "device">[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;

@@ -1,3 +1,6 @@
+import { NODE_CLASS_TAG, NODE_POOL_TAG } from "../aws/karpenter";
+import { clustersOf } from "../aws/ownership";
+import type { WantedInstances } from "../cloud/live-instances";
 import type { Instance, LiveAnswer } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
@@ -5,11 +8,8 @@ import { listed } from "../text/wording";
 import type { Resource } from "./plan/plan";
 import type { Lookup, Running } from "./reader";
 
-/** Asks one region, or without one the default region, for the instances of groups and for instances by id. */
-export type InstanceReader = (
-  region: string | undefined,
-  wanted: { readonly groups: readonly string[]; readonly instanceIds: readonly string[] },
-) => Promise<LiveAnswer>;
+/** Asks one region, or without one the default region, for instances. */
+export type InstanceReader = (region: string | undefined, wanted: WantedInstances) => Promise<LiveAnswer>;
 
 /** The instances that the plans terminate. For any that AWS does not answer for, the plan's own evidence stands. */
 export async function askRunning(
@@ -24,6 +24,8 @@ export async function askRunning(
     const { account, instances, ending } = await read(region, {
       groups: keys("groups"),
       instanceIds: keys("instanceIds"),
+      nodeClasses: keys("nodeClasses"),
+      nodePools: keys("nodePools"),
     });
     const [live, ended] = [finderOf(instances), finderOf(ending)];
     for (const [resource, lookup] of asked) {
@@ -49,8 +51,11 @@ function finderOf<Found extends Instance>(instances: readonly Found[]): (lookup:
   const found = {
     groups: groupedBy(instances, ({ autoScalingGroup }) => autoScalingGroup),
     instanceIds: groupedBy(instances, ({ id }) => id),
+    nodeClasses: groupedBy(instances, ({ tags }) => tags[NODE_CLASS_TAG]),
+    nodePools: groupedBy(instances, ({ tags }) => tags[NODE_POOL_TAG]),
   };
-  return ({ by, key = "" }) => found[by].get(key) ?? [];
+  return ({ by, key = "", cluster }) =>
+    (found[by].get(key) ?? []).filter(({ tags }) => cluster === undefined || clustersOf(tags).includes(cluster));
 }
 
 function refuseOtherAccount({ address, account }: Resource, answering: string): void {

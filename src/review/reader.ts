@@ -1,3 +1,4 @@
+import type { WantedInstances } from "../cloud/live-instances";
 import type { LiveInstance } from "../cloud/records";
 import type { Disk } from "./disks/disk";
 import type { Finding } from "./finding";
@@ -37,9 +38,11 @@ export interface EncryptedData {
 
 /** How `--live` finds the instances that a plan terminates. */
 export interface Lookup {
-  readonly by: "groups" | "instanceIds";
-  /** The group's name, or the instance's id. */
+  readonly by: keyof WantedInstances;
+  /** The name of the group, class or pool, or the instance's id. */
   readonly key: string | undefined;
+  /** For a name that other clusters may have too. */
+  readonly cluster?: string;
   /** How many instances the plan shows; `null` if it does not. */
   readonly expected: number | null;
 }

@@ -12,8 +12,9 @@ export function protectGroup(
   namesRegion: boolean,
   advice: string,
 ): Remedy | undefined {
-  const cluster = group.tags.get(TAG.cluster)?.shown.text;
-  const name = group.tags.get(TAG.group)?.shown.text;
+  const own = group.kind.identity?.(group.resource.before);
+  const cluster = (own?.cluster ?? group.tags.get(TAG.cluster))?.shown.text;
+  const name = (own?.name ?? group.tags.get(TAG.group))?.shown.text;
   const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
   const device = disk.root ? ROOT : disk.device.shown.text;
   return remedy(

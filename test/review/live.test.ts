@@ -15,6 +15,7 @@ const running = (group: string, flags: boolean[], more = {}) =>
     id: `i-${index}`,
     type: "m5.large",
     autoScalingGroup: group,
+    tags: {},
     volumes: [
       {
         id: `vol-${index}`,
@@ -93,7 +94,7 @@ test.each(["kubernetes.io/created-for/pv/name", "ebs.csi.aws.com/cluster", "CSIV
 );
 
 describe("for lack of an answer, no loss turns into a pass:", () => {
-  const starting = { id: "i-9", autoScalingGroup: "destroy", volumes: [] } as unknown as LiveInstance;
+  const starting = { id: "i-9", autoScalingGroup: "destroy", tags: {}, volumes: [] } as unknown as LiveInstance;
 
   test.each([
     ["instances that AWS does not list", "destroy", running("destroy", [false])],
@@ -159,7 +160,7 @@ test("an EKS node group's instances are its own, though they come from the copy 
 test("only what terminates is asked for, once for each region, and a remedy then names its region", async () => {
   const west = JSON.parse(JSON.stringify(hclPlan("rename")).replaceAll("us-east-1", "us-west-2"));
   const { asked, findings } = await live([hclPlan("destroy", "scale_in", "resize"), west], []);
-  expect(asked).toEqual([
+  expect(asked).toMatchObject([
     ["us-east-1", { groups: ["destroy", "scale_in"], instanceIds: [] }],
     ["us-west-2", { groups: ["rename"], instanceIds: [] }],
   ]);

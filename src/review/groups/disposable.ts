@@ -1,4 +1,5 @@
 import { namesDevice } from "../../aws/devices";
+import { CONTAINER_DEVICE } from "../../aws/eks";
 import { parseDevices, ROOT, TAG } from "../../aws/tags";
 import { difference } from "../disks/differences";
 import { counterpart, type Disk, IMAGE_ROOT, placeOf, UNSEEN } from "../disks/disk";
@@ -7,9 +8,6 @@ import type { Resource } from "../plan/plan";
 import { Value } from "../plan/value";
 import { type GroupChange, listsDisk } from "./group";
 import type { LaunchChange } from "./launch";
-
-/** Bottlerocket keeps its containers and their images here. */
-const CONTAINER_DISK = "/dev/xvdb";
 
 /** Whether the loss of this disk is expected, by the group as it was before the change. */
 export function isDisposable(group: GroupChange, disk: Disk): boolean {
@@ -22,7 +20,7 @@ export function isDisposable(group: GroupChange, disk: Disk): boolean {
 /** Without the tag, a node's own disks are the disposable ones. */
 function isListed(group: GroupChange, tag: Value | undefined, disk: Disk): boolean {
   if (tag !== undefined) return listsDisk(tag, disk);
-  return disk.root || (namesDevice(CONTAINER_DISK, placeOf(disk)) && runsBottlerocket(group));
+  return disk.root || (namesDevice(CONTAINER_DEVICE, placeOf(disk)) && runsBottlerocket(group));
 }
 
 function runsBottlerocket({ resource, launches }: GroupChange): boolean {

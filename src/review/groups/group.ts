@@ -42,6 +42,8 @@ export type Ending = (group: GroupChange) => Termination | undefined;
 export interface GroupKind {
   readonly type: string;
   scalingGroupName(values: Value): Value;
+  /** Its cluster and its name there, where the resource itself says them. */
+  readonly identity?: (values: Value) => { readonly cluster: Value; readonly name: Value };
   sizes(values: Value): { readonly desired: Value; readonly min: Value; readonly max: Value };
   readonly attributes: AttributeTable;
   readonly endings: readonly Ending[];

@@ -8,6 +8,7 @@ import { Value } from "../plan/value";
 export const eksNodeGroupReader = groupReader({
   type: "aws_eks_node_group",
   scalingGroupName: (values) => values.block("resources").block("autoscaling_groups").at("name"),
+  identity: (values) => ({ cluster: values.at("cluster_name"), name: values.at("node_group_name") }),
   sizes(values) {
     const scaling = values.block("scaling_config");
     return { desired: scaling.at("desired_size"), min: scaling.at("min_size"), max: scaling.at("max_size") };

@@ -6,7 +6,7 @@ import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object
 import { settingsOf, showsStorage } from "./storage-values";
 
 const DATA_KINDS = /^(VolumeSnapshot(Content)?|Ceph(Cluster|BlockPool|Filesystem|ObjectStore))$/;
-/** The API groups of Kubernetes's own workloads have no dot. Karpenter's objects size only the nodes' own disks. */
+/** The API groups of Kubernetes's own workloads have no dot. Karpenter's objects have a reader of their own. */
 const OPERATOR_API = /^(?!karpenter\.).*\..*\//;
 
 /** Whether the object may stand for data. A definition does if the plan keeps such an object of its kind. */

@@ -9,6 +9,7 @@ import { Value } from "../../plan/value";
 import type { Context, Reader } from "../../reader";
 import { claimDisk, type Claims, claimsDeleted, claimsOf, reclaimPolicy, sizeOf } from "./claims";
 import { customFindings, mayHoldData } from "./custom-objects";
+import { isKarpenters, karpenterFindings, karpenterLookup } from "./node-class";
 import { field, isDeleted, type KubernetesObject, OBJECT_TYPES, objectOf, objectsBeside } from "./object";
 import { deletesClaims, statefulSetFindings } from "./stateful-set";
 
@@ -26,12 +27,17 @@ export const kubernetesReader: Reader = {
     if (resource.action === "keep" || resource.action === "create") return [];
     const object = objectOf(resource);
     if (resource.action === "forget") return forgottenObject(object, context);
+    if (isKarpenters(object)) return karpenterFindings(object, context);
     return (FINDINGS_BY_KIND.get(object.kind) ?? customFindings)(object, context);
+  },
+  lookup(resource) {
+    if (resource.action !== "update" && !isDestroyed(resource)) return undefined;
+    return isKarpenters(objectOf(resource)) ? karpenterLookup(objectOf(resource)) : undefined;
   },
   isUnread(resource) {
     if (resource.action !== "update" && !isDestroyed(resource)) return false;
     const object = objectOf(resource);
-    if (FINDINGS_BY_KIND.has(object.kind)) return object.after.unknown;
+    if (FINDINGS_BY_KIND.has(object.kind) || isKarpenters(object)) return object.after.unknown;
     return resource.action === "update" ? mayHoldData(object) : customFindings(object).length === 0;
   },
   encrypted(holder) {

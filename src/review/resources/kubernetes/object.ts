@@ -12,6 +12,8 @@ export interface KubernetesObject {
   readonly name: string | undefined;
   readonly namespace: string;
   readonly before: Value;
+  /** `before` as it was declared, without what the server has filled in. */
+  readonly written: Value;
   readonly after: Value;
 }
 
@@ -48,7 +50,8 @@ export function field(object: Value, ...names: readonly string[]): Value {
 export const objectOf = memoize((resource: Resource): KubernetesObject => {
   // What the server returned has the defaults that the manifest leaves out.
   const stored = resource.before.at("object");
-  const before = stored.at("kind").exists ? stored : bodyOf(resource, resource.before);
+  const written = bodyOf(resource, resource.before);
+  const before = stored.at("kind").exists ? stored : written;
   const namespace = resource.before.at("override_namespace").text ?? field(before, "metadata", "namespace").text;
   return {
     resource,
@@ -56,6 +59,7 @@ export const objectOf = memoize((resource: Resource): KubernetesObject => {
     name: field(before, "metadata", "name").text,
     namespace: namespace ?? "default",
     before,
+    written,
     after: bodyOf(resource, resource.after),
   };
 });
