@@ -16,15 +16,9 @@ const CLUSTER_TAGS = [
   "aws:eks:cluster-name",
   AUTO_MODE_CLUSTER_TAG,
 ];
-const GROUP_TAGS = [
-  TAG.group,
-  KOPS_GROUP_TAG,
-  NODE_GROUP_TAG,
-  "alpha.eksctl.io/nodegroup-name",
-  NODE_POOL_TAG,
-  "eks:kubernetes-node-pool-name",
-  NODE_CLASS_TAG,
-];
+const GROUP_TAGS = [TAG.group, KOPS_GROUP_TAG, NODE_GROUP_TAG, NODE_POOL_TAG, "eks:kubernetes-node-pool-name"];
+/** These select a group too, but reports don't call it by them. */
+const ALIAS_TAGS = ["alpha.eksctl.io/nodegroup-name", NODE_CLASS_TAG];
 
 const hasKey = (tags: Tags, pattern: RegExp): boolean => Object.keys(tags).some((key) => pattern.test(key));
 
@@ -42,7 +36,7 @@ export function groupOf(tags: Tags): string | undefined {
 
 /** Every name that a group goes by in its cluster. Ours may differ from that of the node group or pool that runs it. */
 export function groupNamesOf(tags: Tags): string[] {
-  return [...new Set(GROUP_TAGS.flatMap((key) => tags[key] || []))];
+  return [...new Set([...GROUP_TAGS, ...ALIAS_TAGS].flatMap((key) => tags[key] || []))];
 }
 
 /** Of those, the names of a managed node group and of a node pool, which have no Auto Scaling group of a useful name. */

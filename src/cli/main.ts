@@ -7,6 +7,7 @@ import { packageManifest } from "./package-manifest";
 /** In the order of a volume's life, which is the order of the help. Each is a file beside this one. */
 export const COMMAND_NAMES = [
   "init",
+  "import",
   "validate",
   "show",
   "synth",

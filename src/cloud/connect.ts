@@ -6,6 +6,7 @@ import { UserError } from "../text/user-error";
 import { backupsIn } from "./backups";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
+import { definitionsIn } from "./definitions";
 import { accountOf } from "./identity";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
@@ -101,6 +102,7 @@ export function regionOf(clients: Clients): Region {
     ...listingsIn(clients),
     ...snapshotUsersIn(clients),
     ...launchesIn(clients),
+    ...definitionsIn(clients),
     ...changesIn(clients),
     ...modificationsIn(clients),
     ...recycleBinIn(clients),

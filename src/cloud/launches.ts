@@ -1,5 +1,10 @@
-import { DescribeLaunchConfigurationsCommand } from "@aws-sdk/client-auto-scaling";
-import { DescribeImagesCommand, DescribeLaunchTemplateVersionsCommand, type Image } from "@aws-sdk/client-ec2";
+import { DescribeLaunchConfigurationsCommand, type LaunchConfiguration } from "@aws-sdk/client-auto-scaling";
+import {
+  DescribeImagesCommand,
+  DescribeLaunchTemplateVersionsCommand,
+  type Image,
+  type LaunchTemplateVersion,
+} from "@aws-sdk/client-ec2";
 import { volumeType } from "../aws/volume-types";
 import { UserError } from "../text/user-error";
 import { attempt, type Clients } from "./clients";
@@ -15,6 +20,9 @@ interface StatedMapping {
     readonly VolumeType?: string;
     readonly Iops?: number;
     readonly Throughput?: number;
+    readonly Encrypted?: boolean;
+    readonly KmsKeyId?: string;
+    readonly SnapshotId?: string;
   };
 }
 
@@ -60,7 +68,11 @@ async function readTemplate(clients: Clients, source: Template): Promise<StatedL
   }));
 }
 
-async function readVersion(clients: Clients, source: Template, ResolveAlias?: true): Promise<StatedLaunch> {
+export async function describeTemplateVersion(
+  clients: Clients,
+  source: Template,
+  ResolveAlias?: true,
+): Promise<LaunchTemplateVersion> {
   const which = source.id ? { LaunchTemplateId: source.id } : { LaunchTemplateName: source.name };
   const { LaunchTemplateVersions: [found] = [] } = await attempt(clients, "ec2:DescribeLaunchTemplateVersions", () =>
     clients.ec2.send(new DescribeLaunchTemplateVersionsCommand({ ...which, Versions: [source.version], ResolveAlias })),
@@ -70,6 +82,11 @@ async function readVersion(clients: Clients, source: Template, ResolveAlias?: tr
       `${clients.region}: the template ${source.name ?? source.id} has no version ${source.version}.`,
     );
   }
+  return found;
+}
+
+async function readVersion(clients: Clients, source: Template, resolveAlias?: true): Promise<StatedLaunch> {
+  const found = await describeTemplateVersion(clients, source, resolveAlias);
   return {
     source: { ...source, id: found.LaunchTemplateId, version: String(found.VersionNumber) },
     imageId: found.LaunchTemplateData?.ImageId,
@@ -77,10 +94,9 @@ async function readVersion(clients: Clients, source: Template, ResolveAlias?: tr
   };
 }
 
-async function readConfiguration(
-  clients: Clients,
-  source: LaunchSource & { kind: "configuration" },
-): Promise<StatedLaunch> {
+type Configuration = LaunchSource & { kind: "configuration" };
+
+export async function describeConfiguration(clients: Clients, source: Configuration): Promise<LaunchConfiguration> {
   const { LaunchConfigurations: [found] = [] } = await attempt(
     clients,
     "autoscaling:DescribeLaunchConfigurations",
@@ -88,6 +104,11 @@ async function readConfiguration(
       clients.autoScaling.send(new DescribeLaunchConfigurationsCommand({ LaunchConfigurationNames: [source.name] })),
   );
   if (found === undefined) throw new UserError(`${clients.region}: the launch configuration ${source.name} is gone.`);
+  return found;
+}
+
+async function readConfiguration(clients: Clients, source: Configuration): Promise<StatedLaunch> {
+  const found = await describeConfiguration(clients, source);
   return {
     source,
     imageId: found.ImageId,
@@ -110,7 +131,12 @@ async function readImage(clients: Clients, id: string): Promise<Image | undefine
 
 function overImage({ source, imageId, failure, mappings }: StatedLaunch, image: Image | undefined): ResolvedLaunch {
   const devices = new Map<string, Mapping>();
-  for (const { DeviceName: device = "", NoDevice, Ebs } of [...(image?.BlockDeviceMappings ?? []), ...mappings]) {
+  // An image's snapshots and keys are its owner's, and come with the image.
+  const ofImage = (image?.BlockDeviceMappings ?? []).map(({ Ebs, ...mapping }) => ({
+    ...mapping,
+    Ebs: Ebs && { ...Ebs, SnapshotId: undefined, KmsKeyId: undefined },
+  }));
+  for (const { DeviceName: device = "", NoDevice, Ebs } of [...ofImage, ...mappings]) {
     if (Ebs === undefined || NoDevice === true || NoDevice === "") devices.delete(device);
     else devices.set(device, overMapping(device, Ebs, devices.get(device), image !== undefined));
   }
@@ -144,5 +170,8 @@ function overMapping(
     type,
     iops: figure("iops", ebs.Iops),
     throughput: figure("throughput", ebs.Throughput),
+    encrypted: ebs.Encrypted ?? under?.encrypted,
+    key: ebs.KmsKeyId || undefined,
+    snapshotId: ebs.SnapshotId || undefined,
   };
 }

@@ -9,7 +9,7 @@ export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
 /** An answer with no date counts as new, so that no limit on age takes it for old. */
 export const dateOrNow = (date: Date | undefined): Date => date ?? new Date();
 
-function toTags(tags: readonly ec2.Tag[] = []): Tags {
+export function toTags(tags: readonly ec2.Tag[] = []): Tags {
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 

@@ -1,0 +1,150 @@
+import { type AutoScalingGroup, DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
+import { UserError } from "../text/user-error";
+import { attempt, type Clients } from "./clients";
+import type { GroupDefinition, LaunchSettings, NodeGroupDefinition } from "./definition-records";
+import { describeConfiguration, describeTemplateVersion } from "./launches";
+import type { LaunchSource, Region } from "./records";
+import { toTags } from "./translate";
+
+/** All that a group is set up with. The user data goes no further than this file: only whether there is any. */
+export function definitionsIn(clients: Clients): Pick<Region, "definition" | "nodeGroup"> {
+  return {
+    async definition(name, source) {
+      const { AutoScalingGroups: [group] = [] } = await attempt(clients, "autoscaling:DescribeAutoScalingGroups", () =>
+        clients.autoScaling.send(new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] })),
+      );
+      if (group === undefined) throw new UserError(`${clients.region}: the Auto Scaling group ${name} is gone.`);
+      const launch = await (source.kind === "template"
+        ? ofTemplate(clients, source)
+        : ofConfiguration(clients, source));
+      return { ...ofGroup(group), launch };
+    },
+    nodeGroup: (cluster, name) => readNodeGroup(clients, cluster, name),
+  };
+}
+
+/** Whether a reply's field says anything: AWS lists much that is empty or switched off. */
+function isStated(value: unknown): boolean {
+  return typeof value === "object" && value !== null ? Object.values(value).some(isStated) : Boolean(value);
+}
+
+const stated = (fields: object): string[] =>
+  Object.entries(fields).flatMap(([name, value]) => (isStated(value) ? name : []));
+
+function ofGroup(group: AutoScalingGroup): Omit<GroupDefinition, "launch"> {
+  const { LaunchTemplate: { Overrides = [] } = {}, InstancesDistribution: shares } = group.MixedInstancesPolicy ?? {};
+  const { LoadBalancerNames, TargetGroupARNs, PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration } = group;
+  const { CapacityRebalance, NewInstancesProtectedFromScaleIn, EnabledMetrics, InstanceMaintenancePolicy } = group;
+  return {
+    minSize: group.MinSize ?? 0,
+    maxSize: group.MaxSize ?? 0,
+    subnets: group.VPCZoneIdentifier?.split(",").flatMap((subnet) => subnet.trim() || []) ?? [],
+    propagatedTags: toTags(group.Tags?.filter(({ PropagateAtLaunch }) => PropagateAtLaunch)),
+    mixedInstancesPolicy: group.MixedInstancesPolicy && {
+      instances: Overrides.flatMap(({ InstanceType }) => InstanceType ?? []),
+      onDemandAllocationStrategy: shares?.OnDemandAllocationStrategy,
+      onDemandBase: shares?.OnDemandBaseCapacity,
+      onDemandAboveBase: shares?.OnDemandPercentageAboveBaseCapacity,
+      spotAllocationStrategy: shares?.SpotAllocationStrategy,
+      spotInstancePools: shares?.SpotInstancePools,
+    },
+    maxPrice: shares?.SpotMaxPrice || undefined,
+    others: stated({
+      ...{ LoadBalancerNames, TargetGroupARNs, PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration },
+      ...{ CapacityRebalance, NewInstancesProtectedFromScaleIn, EnabledMetrics, InstanceMaintenancePolicy },
+      HealthCheckType: group.HealthCheckType !== "EC2" && group.HealthCheckType,
+      TerminationPolicies: group.TerminationPolicies?.filter((policy) => policy !== "Default"),
+      Overrides: Overrides.map((each) => ({ ...each, InstanceType: undefined })),
+    }),
+  };
+}
+
+async function ofTemplate(clients: Clients, source: LaunchSource & { kind: "template" }): Promise<LaunchSettings> {
+  const { LaunchTemplateData: data = {} } = await describeTemplateVersion(clients, source);
+  const { ImageId, InstanceType, KeyName, IamInstanceProfile, MetadataOptions, EbsOptimized, UserData, ...more } = data;
+  const { SecurityGroupIds, NetworkInterfaces = [], TagSpecifications = [], BlockDeviceMappings = [], ...rest } = more;
+  const [{ Groups, AssociatePublicIpAddress, ...first } = {}, ...interfaces] = NetworkInterfaces;
+  const maxPrice = rest.InstanceMarketOptions?.SpotOptions?.MaxPrice;
+  const tagged = TagSpecifications.filter(
+    ({ ResourceType }) => ResourceType === "instance" || ResourceType === "volume",
+  );
+  return {
+    image: ImageId,
+    machineType: InstanceType,
+    sshKeyName: KeyName,
+    profile: IamInstanceProfile?.Arn ?? IamInstanceProfile?.Name,
+    securityGroups: [...(SecurityGroupIds ?? []), ...(Groups ?? [])],
+    associatePublicIp: AssociatePublicIpAddress,
+    httpTokens: MetadataOptions?.HttpTokens,
+    hopLimit: MetadataOptions?.HttpPutResponseHopLimit,
+    ebsOptimized: EbsOptimized,
+    maxPrice,
+    tags: toTags(tagged.flatMap(({ Tags = [] }) => Tags)),
+    hasUserData: Boolean(UserData),
+    others: stated({
+      ...rest,
+      InstanceMarketOptions: !maxPrice && rest.InstanceMarketOptions,
+      NetworkInterfaces: [{ ...first, DeleteOnTermination: undefined }, ...interfaces],
+      ...mappingsWithoutEbs(BlockDeviceMappings),
+    }),
+  };
+}
+
+async function ofConfiguration(
+  clients: Clients,
+  source: LaunchSource & { kind: "configuration" },
+): Promise<LaunchSettings> {
+  const found = await describeConfiguration(clients, source);
+  const { InstanceMonitoring, PlacementTenancy, KernelId, RamdiskId, BlockDeviceMappings = [] } = found;
+  return {
+    image: found.ImageId,
+    machineType: found.InstanceType,
+    sshKeyName: found.KeyName,
+    profile: found.IamInstanceProfile,
+    securityGroups: found.SecurityGroups ?? [],
+    associatePublicIp: found.AssociatePublicIpAddress,
+    httpTokens: found.MetadataOptions?.HttpTokens,
+    hopLimit: found.MetadataOptions?.HttpPutResponseHopLimit,
+    ebsOptimized: found.EbsOptimized,
+    maxPrice: found.SpotPrice,
+    tags: {},
+    hasUserData: Boolean(found.UserData),
+    others: stated({
+      InstanceMonitoring,
+      PlacementTenancy,
+      KernelId,
+      RamdiskId,
+      ...mappingsWithoutEbs(BlockDeviceMappings),
+    }),
+  };
+}
+
+/** Those that map instance store, or suppress a device of the image. */
+function mappingsWithoutEbs(mappings: readonly { readonly DeviceName?: string; readonly Ebs?: object }[]): object {
+  return Object.fromEntries(mappings.map(({ DeviceName, Ebs }) => [`the mapping of ${DeviceName}`, Ebs === undefined]));
+}
+
+async function readNodeGroup(
+  clients: Clients,
+  clusterName: string,
+  nodegroupName: string,
+): Promise<NodeGroupDefinition> {
+  const { DescribeNodegroupCommand, EKSClient } = await import("@aws-sdk/client-eks");
+  const eks = new EKSClient(clients.settings);
+  return attempt(clients, "eks:DescribeNodegroup", async () => {
+    const { nodegroup } = await eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }));
+    if (nodegroup === undefined) throw new Error("the reply names no node group");
+    const { amiType, capacityType, labels = {}, taints = [], nodeRole, remoteAccess, nodeRepairConfig } = nodegroup;
+    return {
+      amiType,
+      capacityType,
+      labels,
+      taints: taints.map(({ key, value, effect }) => ({ key, value, effect })),
+      nodeRole,
+      minSize: nodegroup.scalingConfig?.minSize,
+      maxSize: nodegroup.scalingConfig?.maxSize,
+      hasOwnTemplate: nodegroup.launchTemplate !== undefined,
+      others: stated({ remoteAccess, nodeRepairConfig }),
+    };
+  }).finally(() => eks.destroy());
+}

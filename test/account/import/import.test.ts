@@ -1,0 +1,75 @@
+// test/e2e/fleets.long.test.ts imports groups that real Terraform made.
+import { parse } from "yaml";
+import { ivol } from "../../testbed/cli";
+import { usePagingServer } from "../../testbed/paging";
+import { flowed, PROD, slot } from "../clusters";
+
+const aws = usePagingServer();
+
+function group(name: string, disks: object, tags = {}) {
+  const region = aws.region();
+  region.images["ami-1"] = { "/dev/xvda": { size: 8, type: "gp3", deleted: true } };
+  region.templates[`lt-${name}`] = [{ image: "ami-1", disks: { ...disks } }];
+  return region.group(name, tags, { template: { id: `lt-${name}` } });
+}
+
+async function imported(...args: string[]) {
+  const { code, stdout, stderr } = await ivol(["import", ...args]);
+  return { code, manifest: parse(stdout), stderr: flowed(stderr) };
+}
+
+test("what the template leaves to the image and to EC2 is written out, since a manifest's defaults differ", async () => {
+  group("db.prod", { sdf: { size: 50, deleted: false } }, { ...PROD, "ivol:disposable": "root sdf" });
+  const { code, manifest } = await imported("--cluster", "prod", "--group", "db");
+  expect([code, manifest.metadata]).toEqual([0, { name: "db", labels: { "ivol.dev/cluster": "prod" } }]);
+  expect(manifest.spec).toMatchObject({ image: "ami-1", rootVolumeSize: 8, rootVolumeEncryption: false });
+  expect(manifest.spec.volumes).toEqual([
+    { device: "/dev/sdf", size: 50, type: "gp2", encrypted: false, deleteOnTermination: false, disposable: true },
+  ]);
+});
+
+test.each([
+  [[], false],
+  [[true, true], true],
+  [[true, false], false],
+])("a flag that nothing states, with %j on the instances, is written as %j", async (flags, written) => {
+  const db = group("db", { "/dev/xvdd": { size: 5 } });
+  for (const deleted of flags) aws.region().instance(db, { "/dev/xvda": {}, "/dev/xvdd": { deleted } });
+  const { manifest, stderr } = await imported("--group", "db");
+  expect(manifest.spec.volumes[0].deleteOnTermination).toBe(written);
+  expect(stderr).toContain(`does not state deleteOnTermination for /dev/xvdd. It is written as ${written}`);
+});
+
+test("a launch configuration stays one, and a name that a manifest can't have is mended", async () => {
+  aws.region().configurations.old = { image: "ami-1", disks: { "/dev/xvdd": { size: 5 } } };
+  aws.region().group("My old group!", {}, { configuration: "old" });
+  const { manifest, stderr } = await imported("--group", "My old group!");
+  expect(manifest).toMatchObject({ metadata: { name: "My-old-group-" }, spec: { launch: "LaunchConfiguration" } });
+  expect(stderr).toMatch(/is called My-old-group-\..*Run this again with --cluster\..*The image can't be seen/);
+});
+
+test("a group that breaks a rule is printed, with the rule, and exits 1", async () => {
+  group("db", { "/dev/xvdd": { size: 5, type: "gp9", deleted: true } });
+  expect(await imported("--group", "db")).toMatchObject({
+    code: 1,
+    manifest: { spec: { volumes: [{ type: "gp9" }] } },
+    stderr: expect.stringContaining("spec.volumes[0].type"),
+  });
+});
+
+test.each([
+  ["a slip", () => group("database", {}), "Did you mean database?"],
+  [
+    "two clusters' groups",
+    () => ["a", "b"].map((name) => group(name, {}, { "ivol:cluster": name, "ivol:group": "databse" })),
+    "could be a in us-east-1 or b in us-east-1",
+  ],
+  ["slots", () => (slot(aws.region(), "a").group.tags["ivol:group"] = "databse"), "has slots"],
+])("for %s it prints nothing", async (_, arrange, message) => {
+  arrange();
+  expect(await imported("--group", "databse")).toEqual({
+    code: 2,
+    manifest: null,
+    stderr: expect.stringContaining(message),
+  });
+});
