@@ -43,6 +43,7 @@ export interface NodeGroupDefinition {
   readonly amiType?: string;
   readonly capacityType?: string;
   readonly labels: Tags;
+  readonly tags: Tags;
   readonly taints: readonly { readonly key?: string; readonly value?: string; readonly effect?: string }[];
   readonly nodeRole?: string;
   readonly minSize?: number;

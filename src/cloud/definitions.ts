@@ -83,6 +83,8 @@ async function ofTemplate(clients: Clients, source: LaunchSource & { kind: "temp
     hasUserData: Boolean(UserData),
     others: stated({
       ...rest,
+      HttpEndpoint: MetadataOptions?.HttpEndpoint === "disabled",
+      InstanceMetadataTags: MetadataOptions?.InstanceMetadataTags === "enabled",
       InstanceMarketOptions: !maxPrice && rest.InstanceMarketOptions,
       NetworkInterfaces: [{ ...first, DeleteOnTermination: undefined }, ...interfaces],
       ...mappingsWithoutEbs(BlockDeviceMappings),
@@ -139,6 +141,7 @@ async function readNodeGroup(
       amiType,
       capacityType,
       labels,
+      tags: nodegroup.tags ?? {},
       taints: taints.map(({ key, value, effect }) => ({ key, value, effect })),
       nodeRole,
       minSize: nodegroup.scalingConfig?.minSize,

@@ -39,7 +39,7 @@ export function declareSafeguards(declarer: Declarer, group: Required<Group>): I
   return undelete === undefined ? [] : [declareBinRule(declarer, group, parseInt(undelete))];
 }
 
-/** EKS passes no tag from a node group to its instances, and one in the template would replace them. */
+/** A node group's instances always have the tag. On its Auto Scaling group, it tells `status` that backups are due. */
 export function declareNodeGroupTarget(declarer: Declarer, nodeGroup: EksNodeGroup, value: string): void {
   declarer.within("backup_target").declare(AutoscalingGroupTagA, {
     autoscalingGroupName: nodeGroup.resources.get(0).autoscalingGroups.get(0).name,

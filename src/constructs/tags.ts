@@ -21,3 +21,8 @@ export function withCloudLabels(declarer: Declarer, ours: Tags, cloudLabels: Tag
   const theirs = Object.entries(cloudLabels).map(([key, value]) => [literal(key), literal(value)] as const);
   return { ...select((key) => !(replacesOurs && namesCluster(key))), ...Object.fromEntries(theirs) };
 }
+
+/** Tags that may be a token, with some more of ours. */
+export function withMoreTags(declarer: Declarer, tags: Tags, more: Tags): Tags {
+  return isToken(tags) ? Token.asStringMap(Fn.merge([tags, declarer.local(more).expression])) : { ...tags, ...more };
+}

@@ -1,4 +1,3 @@
-import { Fn, Token } from "cdktf";
 import { ownershipTags } from "../aws/tags";
 import { taggingRight } from "../bootstrap/tagging";
 import { deviceTags } from "../spec/device-tags";
@@ -8,8 +7,8 @@ import type { UserDataPart } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
 import type { Declarer } from "./declarer";
 import { guestPolicy } from "./guest-policy";
-import { type Tags, withCloudLabels } from "./tags";
-import { isToken, literal } from "./tokens";
+import { type Tags, withCloudLabels, withMoreTags } from "./tags";
+import { literal } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
 
 interface TemplateParts {
@@ -38,7 +37,7 @@ export function templateParts(
   return {
     volumeTags: tags,
     tagSpecifications: ["instance", "volume"].map((resourceType) => ({ resourceType, tags })),
-    groupTags: withDeviceTags(declarer, tags, spec),
+    groupTags: withMoreTags(declarer.within("device_tags"), tags, deviceTags(spec)),
     userData: inBase64(declarer, text),
     userDataParts: [...ours, ...(spec.additionalUserData ?? [])].map((part) => ({
       name: literal(part.name),
@@ -47,10 +46,4 @@ export function templateParts(
     })),
     guestPolicy: script && guestPolicy({ cluster, group: name, tagging: taggingRight(spec), volumes: [], keys: [] }),
   };
-}
-
-/** The tags of a group that holds them as one map, as a node group does. */
-export function withDeviceTags(declarer: Declarer, tags: Tags, spec: Group["spec"]): Tags {
-  if (!isToken(tags)) return { ...tags, ...deviceTags(spec) };
-  return Token.asStringMap(Fn.merge([tags, declarer.within("device_tags").local(deviceTags(spec)).expression]));
 }

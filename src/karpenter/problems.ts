@@ -99,6 +99,10 @@ function imageProblems(spec: InstanceGroupSpec): Problem[] {
     const fix = "Check that it is. With another image no node joins, and with another root AWS adds a second volume.";
     problems.push(warning("karpenter-image", ["image"], message, fix));
   }
+  if (spec.eks?.amiType?.endsWith("_FIPS")) {
+    const fix = "Remove amiType, and name the image.";
+    problems.push(error("karpenter-limit", ["eks", "amiType"], "Karpenter has no alias for FIPS images.", fix));
+  }
   if ((image === undefined || imageChangesByItself(image)) && holdsData(spec)) {
     const message = "Karpenter replaces every node when a new image is released, and each starts with blank volumes.";
     problems.push(warning("refresh-with-changing-image", ["image"], message, "Name the image by its id."));

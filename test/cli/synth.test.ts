@@ -81,6 +81,22 @@ describe("a child module", () => {
     expect(slots).toMatchObject({ code: 1, stderr: expect.stringContaining("can't have slots") });
   });
 
+  test.each([{ backup: { every: "6h", keep: "7d" } }, { undelete: "7d" }, { guest: { bucket: "mine" } }])(
+    "with %j is refused for disks alone, and makes more resources for a whole group",
+    async (field) => {
+      const types = async (spec: object) =>
+        Object.keys(
+          (await synth(groupText({ launch: "EksNodeGroup", volumes: [RETAINED], ...spec }), ["--as", "module"])).module
+            .resource,
+        );
+      expect((await types(field)).length).toBeGreaterThan((await types({})).length);
+      expect(await synth(groupText({ volumes: [RETAINED], ...field }), ["--as", "disks"])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining(`can't have ${Object.keys(field)}`),
+      });
+    },
+  );
+
   // Users' HCL refers to these.
   test.each([
     ["module", "autoscaling_group_names iam_policy launch_template_ids node_group_arn role_arn role_name volume_ids"],

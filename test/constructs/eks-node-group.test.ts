@@ -102,6 +102,20 @@ test("the role can join, each policy is attached once, and a role of one's own i
   expect([own.group.node_role_arn, own.resource.aws_iam_role]).toEqual(["arn:aws:iam::1:role/own", undefined]);
 });
 
+test("the first nodes have the tag that a backup looks for, and wait for the guest's program and the Recycle Bin", () => {
+  const volumes = [{ ...VOLUME, deleteOnTermination: false }];
+  const { group, template, resource } = made({
+    volumes,
+    backup: { every: "6h", keep: "7d" },
+    undelete: "1d",
+    guest: { bucket: "mine" },
+  });
+  const [instances] = template.tag_specifications;
+  expect(instances.tags).toMatchObject(resource.aws_dlm_lifecycle_policy.ivol_db.policy_details.target_tags);
+  expect(made({ volumes }).template.tag_specifications).toEqual(template.tag_specifications);
+  expect(group.depends_on).toEqual(expect.arrayContaining(["aws_s3_object.ivol_db", "aws_rbin_rule.ivol_db"]));
+});
+
 test("only a group that can scale leaves its size to an autoscaler", () => {
   expect(made({ minSize: 3 }).group.lifecycle).toBeUndefined();
   expect(made({ maxSize: 3 }).group.lifecycle).toEqual({ ignore_changes: ["scaling_config[0].desired_size"] });

@@ -19,6 +19,8 @@ const nodes = (log: object) => ({
   machineType: "m5.large",
   minSize: 2,
   rootVolumeSize: 40,
+  backup: { every: "6h", keep: "7d" },
+  undelete: "1d",
   eks: { labels: { disks: "yes" }, taints: [{ key: "storage", value: "only", effect: "NoSchedule" }] },
   volumes: [RETAINED, { device: "/dev/xvde", size: 50, ...log }, { device: "/dev/xvdf", size: 10, disposable: true }],
 });

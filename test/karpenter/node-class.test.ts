@@ -58,6 +58,10 @@ test.each([
   [{ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] }, "karpenter-deletes-data spec.volumes[0]"],
   [{ localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] }, "karpenter-deletes-data spec.localVolumes[0]"],
   [{ slots: [{ name: "a", subnet: "subnet-1" }] }, "not-carried spec.slots"],
+  [{ volumes: [RETAINED], backup: { every: "6h", keep: "7d" } }, "not-carried spec.backup"],
+  [{ undelete: "7d" }, "not-carried spec.undelete"],
+  [{ guest: { bucket: "mine" } }, "not-carried spec.guest"],
+  [{ launch: "EksNodeGroup", eks: { amiType: "BOTTLEROCKET_x86_64_FIPS" } }, "karpenter-limit spec.eks.amiType"],
   [{ sshKeyName: "mine" }, "not-carried spec.sshKeyName"],
   [{ volumes: [{ ...RETAINED, size: 59_001 }] }, "karpenter-limit spec.volumes[0].size"],
   [{ rootVolumeType: "gp3a" }, "karpenter-limit spec.rootVolumeType"],
@@ -79,6 +83,14 @@ test("user data must leave room for Karpenter's own", async () => {
   expect((await synthNodeClass(part("x".repeat(15_000)))).problems).toEqual([
     "error user-data spec.additionalUserData",
   ]);
+});
+
+test("instance store, which nobody can retain, is prepared without a warning", async () => {
+  const { problems, nodeClass } = await synthNodeClass({
+    ...PINNED,
+    localVolumes: [{ name: "fast", instanceStore: {} }],
+  });
+  expect([problems, nodeClass.spec.userData]).toEqual([[], expect.stringContaining("# ivol bootstrap")]);
 });
 
 test("a name that Kubernetes refuses is an error", async () => {

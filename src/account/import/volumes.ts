@@ -11,7 +11,8 @@ export function volumeFields(group: LiveGroup, note: (text: string) => void): ob
   const { mappings, rootDevice } = group.launch;
   const root = mappings.find(({ device }) => (rootDevice === null ? isRootDevice(device) : device === rootDevice));
   if (rootDevice === null) note("The image can't be seen, so what it adds to the volumes is missing. Name another.");
-  const disposable = parseDevices(group.scalingGroup.tags[TAG.disposable] ?? "");
+  if (root?.snapshotId) note(`The root starts from ${root.snapshotId}. In a manifest it starts from the image.`);
+  const disposable = parseDevices((group.nodeGroup ?? group.scalingGroup).tags[TAG.disposable] ?? "");
   const volumes = mappings
     .filter((mapping) => mapping !== root)
     .sort((a, b) => compareDevices(a.device, b.device))

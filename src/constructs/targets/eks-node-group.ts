@@ -2,29 +2,34 @@ import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster"
 import { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import { Fn, Token } from "cdktf";
 import { defaultAmiType, TAINT_EFFECTS } from "../../aws/eks";
+import { groupPath, TAG } from "../../aws/tags";
+import { deviceTags } from "../../spec/device-tags";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { DEFAULT_CAPACITY_TYPE } from "../../spec/instances/eks";
 import type { Declarer } from "../declarer";
-import { withDeviceTags } from "../template-parts";
+import { withMoreTags } from "../tags";
 import { literalList } from "../tokens";
 import { declareLaunchTemplate } from "./launch-template";
 import type { Blueprint, Target } from "./target";
 
 export const target: Target = (declarer, blueprint) => {
-  const { spec, tags, scaling } = blueprint;
+  const { spec, cluster, label, tags, scaling } = blueprint;
   const { eks = {} } = spec;
   const instanceTypes = spec.mixedInstancesPolicy?.instances;
   const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
     // EKS takes the type in one place. In the template, a new one rolls the nodes instead of replacing the group.
     instanceType: instanceTypes === undefined ? spec.machineType : undefined,
     securityGroups: securityGroups(declarer, blueprint),
-    // A node group's own tags don't reach its instances.
-    tagged: ["instance", "volume"],
+    // A node group's own tags don't reach its instances. The backup's is there before any policy looks for it, so that
+    // the first nodes have it, and adding a backup replaces none.
+    instanceTags: withMoreTags(declarer.within("instance_tags"), tags, {
+      [TAG.backupTarget]: groupPath(cluster, label),
+    }),
   });
   const { minSize, maxSize } = scaling;
   const nodeGroup = declarer.declare(EksNodeGroup, {
-    clusterName: blueprint.cluster,
-    nodeGroupName: blueprint.label,
+    clusterName: cluster,
+    nodeGroupName: label,
     nodeRoleArn: blueprint.profile.roleArn as string,
     subnetIds: scaling.vpcZoneIdentifier as string[],
     amiType: spec.image === undefined ? (eks.amiType ?? defaultAmiType(firstType(spec))) : undefined,
@@ -37,7 +42,7 @@ export const target: Target = (declarer, blueprint) => {
       ...taint,
       effect: TAINT_EFFECTS[effect as keyof typeof TAINT_EFFECTS] ?? effect,
     })),
-    tags: withDeviceTags(declarer, tags, spec),
+    tags: withMoreTags(declarer.within("device_tags"), tags, deviceTags(spec)),
     dependsOn: scaling.dependsOn,
     // Otherwise each apply would end the nodes that an autoscaler has added.
     lifecycle: minSize === maxSize ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },

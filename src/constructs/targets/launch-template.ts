@@ -7,6 +7,7 @@ import type { MixedInstancesPolicy } from "../../spec/instances/types";
 import { Declarer } from "../declarer";
 import { blockDeviceMapping, flagText, launchedVolumes } from "../mappings";
 import { declareScalingGroup, type LaunchSource } from "../scaling-group";
+import type { Tags } from "../tags";
 import { isToken, literal, literalList } from "../tokens";
 import { type Blueprint, metadataOptions, type Target } from "./target";
 
@@ -14,7 +15,6 @@ export const target: Target = (declarer, blueprint) => {
   const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
     instanceType: blueprint.spec.machineType,
     securityGroups: literalList(blueprint.spec.additionalSecurityGroups),
-    tagged: ["volume"],
   });
   const autoScalingGroup = declareScalingGroup(declarer, blueprint, launchSource(blueprint.spec, launchTemplate));
   return { launchTemplate, autoScalingGroup };
@@ -24,14 +24,14 @@ export const target: Target = (declarer, blueprint) => {
 interface TemplateUse {
   readonly instanceType: string | undefined;
   readonly securityGroups: string[] | undefined;
-  /** The resource types that get the group's tags from the template. */
-  readonly tagged: readonly string[];
+  /** Where the group does not tag its instances itself. */
+  readonly instanceTags?: Tags;
 }
 
 export function declareLaunchTemplate(
   declarer: Declarer,
   blueprint: Blueprint,
-  { instanceType, securityGroups, tagged }: TemplateUse,
+  { instanceType, securityGroups, instanceTags }: TemplateUse,
 ): LaunchTemplate {
   const { spec, image, tags, profile } = blueprint;
   const volumes = [{ ...rootVolume(spec), device: image.rootDevice }, ...launchedVolumes(spec)];
@@ -59,7 +59,10 @@ export function declareLaunchTemplate(
         ? undefined
         : { marketType: "spot", spotOptions: { maxPrice } },
     userData: blueprint.userData,
-    tagSpecifications: tagged.map((resourceType) => ({ resourceType, tags })),
+    tagSpecifications: [
+      ...(instanceTags ? [{ resourceType: "instance", tags: instanceTags }] : []),
+      { resourceType: "volume", tags },
+    ],
     tags,
     updateDefaultVersion: true,
     lifecycle: postcondition.length > 0 ? { postcondition } : undefined,
