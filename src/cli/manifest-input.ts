@@ -1,3 +1,4 @@
+import type { Source } from "../input/read";
 import { expectGroups, readSources } from "../manifest/files";
 import { type ManifestGroup, type Manifests, parseManifests } from "../manifest/groups";
 import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
@@ -16,7 +17,10 @@ export function caveatsOf(groups: readonly ManifestGroup[], { columns }: Termina
 
 /** Reads the manifests of a command that works on their groups. */
 export async function readGroups(paths: readonly string[], io: Io, defaultCluster?: string): Promise<Manifests> {
-  const sources = await readSources(paths, io.stdin);
+  return groupsIn(await readSources(paths, io.stdin), defaultCluster);
+}
+
+export function groupsIn(sources: readonly Source[], defaultCluster?: string): Manifests {
   return expectGroups(parseManifests(sources, defaultCluster), sources);
 }
 

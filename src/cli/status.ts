@@ -1,5 +1,6 @@
+import { lacksBackup } from "../account/status/backups";
 import { STATUS_VIEWS } from "../account/status/report";
-import { needsAttention, readStatus } from "../account/status/status";
+import { needsAttention, readStatus, withBackups } from "../account/status/status";
 import {
   type GroupOptions,
   inRegions,
@@ -18,8 +19,9 @@ interface Options extends GroupOptions {
 export const command: Subcommand<Options> = {
   summary: "say how each instance's disks are",
   description:
-    "Shows the state that each instance's guest reports, whether the instance is outdated, and the slots that lack an " +
-    "instance or a disk. Changes nothing. Exits 1 when something has failed or is stuck, so that it can be an alert.",
+    "Shows the state that each instance's guest reports, whether the instance is outdated, the slots that lack an " +
+    "instance or a disk, and the age of each volume's last backup. Changes nothing. Exits 1 when something has failed " +
+    "or is stuck, or a backup is overdue or not scheduled, so that it can be an alert.",
   examples: ["ivol status --cluster prod", "ivol status --cluster prod --format prometheus"],
   configure(declared) {
     withSelectionOptions(declared).addOption(
@@ -29,7 +31,10 @@ export const command: Subcommand<Options> = {
   },
   async run(_, options, io) {
     const selection = selectionOf(options);
-    const { status } = await inRegions(options, io, (regions) => readStatus(regions, selection, options.stuckAfter));
-    return printReport(status, STATUS_VIEWS, status.instances.some(needsAttention), options, io);
+    const status = await inRegions(options, io, async (regions) =>
+      withBackups(await readStatus(regions, selection, options.stuckAfter)),
+    );
+    const isAlarming = status.instances.some(needsAttention) || status.backups.some(lacksBackup);
+    return printReport(status, STATUS_VIEWS, isAlarming, options, io);
   },
 };

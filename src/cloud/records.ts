@@ -108,6 +108,7 @@ export type LaunchSource =
 
 export interface AutoScalingGroup {
   readonly name: string;
+  readonly createdAt: Date;
   readonly desiredCapacity: number;
   /** The instances that it counts as its own, apart from those that it is ending. */
   readonly instanceIds: readonly string[];

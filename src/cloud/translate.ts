@@ -89,6 +89,7 @@ export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Auto
     const configuration: LaunchSource | null = name ? { kind: "configuration", name } : null;
     return {
       name: group.AutoScalingGroupName ?? "",
+      createdAt: dateOrNow(group.CreatedTime),
       desiredCapacity: group.DesiredCapacity ?? 0,
       instanceIds: Instances.flatMap(({ InstanceId: id, LifecycleState = "" }) =>
         id === undefined || /Terminat|Detach/.test(LifecycleState) ? [] : id,

@@ -62,7 +62,7 @@ function capacity(
   { minSize, maxSize }: Blueprint["scaling"],
 ): Pick<AutoscalingGroupConfig, "desiredCapacity" | "waitForCapacityTimeout"> {
   const isHeldUp = (process: string): boolean => process === "Launch" || process === "Terminate" || isToken(process);
-  const isKnown = minSize === maxSize && !suspendProcesses.some(isHeldUp);
+  const isKnown = minSize === maxSize && !isToken(suspendProcesses) && !suspendProcesses.some(isHeldUp);
   return isKnown ? { desiredCapacity: minSize } : { waitForCapacityTimeout: "0" };
 }
 

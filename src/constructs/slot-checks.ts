@@ -7,6 +7,7 @@ import { Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
 import { attachmentPoint } from "../aws/devices";
 import { TAG } from "../aws/tags";
 import type { Group } from "../spec/group";
+import { groupedBy } from "../text/order";
 import type { Declarer } from "./declarer";
 
 /** A slot's persistent volume, with what messages call it. */
@@ -114,51 +115,64 @@ export function leavesFinalSnapshot({ what }: Subject, finalSnapshot: unknown, m
   );
 }
 
-/** The attached volumes of these slots: all of them, and those at these devices. */
-function attached(
+const ATTACHED: Filters = { status: ["in-use"] };
+
+/** The volumes of these slots that pass `more`: all of them, and those at these devices. */
+function volumesOf(
   declarer: Declarer,
   { name, cluster }: Required<Group>,
-  slots: readonly string[],
-  devices: readonly string[],
+  { slots, devices }: { readonly slots: readonly string[]; readonly devices: readonly string[] },
+  more: Filters,
 ): { readonly all: string[]; readonly atDevices: string[] } {
   const filters = {
-    status: ["in-use"],
     [`tag:${TAG.cluster}`]: [declarer.within("cluster_name").indirect(cluster)],
     [`tag:${TAG.group}`]: [name],
     [`tag:${TAG.slot}`]: slots.toSorted(),
+    ...more,
   };
   const spellings = devices.map(attachmentPoint).flatMap((point) => [`/dev/sd${point}`, `/dev/xvd${point}`]);
   const atDevices = { ...filters, [`tag:${TAG.device}`]: spellings };
   return {
-    all: volumeIds(declarer.within("attached_volumes"), filters),
+    all: volumeIds(declarer.within("all_volumes"), filters),
     atDevices: devices.length === 0 ? [] : volumeIds(declarer.within("listed_volumes"), atDevices),
   };
 }
 
-/** A volume that is taken out of the manifest has no resource left to hold a check, so it is found by its tags. */
-export function removesNoAttachedVolume(
+/**
+ * A volume that is taken out of the manifest has no resource left to hold a check, so it is found by its tags. A running
+ * slot may attach its volume at any moment. A paused one is safe only once its instance has let go.
+ */
+export function removesNoVolumeInUse(
   declarer: Declarer,
   group: Required<Group>,
   devices: readonly string[],
-): Precondition {
-  const slots = group.spec.slots?.map(({ name }) => name) ?? [];
-  const { all, atDevices } = attached(declarer, group, slots, devices);
-  const removed = Fn.setsubtract(all, atDevices);
-  return check(
-    isEmpty(removed),
-    `This edit would delete ${Fn.join(", ", removed)} of ${group.name} while attached, after a snapshot that misses ` +
-      "the last writes. Pause every slot first: apply `paused: true` without this edit, and then the edit.",
-  );
+): Precondition[] {
+  const bySlotState = groupedBy(group.spec.slots ?? [], ({ paused }) => (paused ? "paused" : "running"));
+  return [...bySlotState.keys()].sort().map((state) => {
+    const slots = bySlotState.get(state)!.map(({ name }) => name);
+    const own = declarer.within(`${state}_slots`);
+    const { all, atDevices } = volumesOf(own, group, { slots, devices }, state === "paused" ? ATTACHED : {});
+    const removed = Fn.setsubtract(all, atDevices);
+    return check(
+      isEmpty(removed),
+      `This edit would delete ${Fn.join(", ", removed)} of ${group.name} while an instance can write to it. Pause ` +
+        "every slot first: apply `paused: true` without this edit, and then the edit. If a volume is not Terraform's, " +
+        `take its tag ${TAG.slot} off.`,
+    );
+  });
 }
 
-/** `made` has, by device, the volumes that already come from the snapshot which the slot names for it. */
+/**
+ * `made` has, by device, the volumes that already come from the snapshot which the slot names for it. Only
+ * attached ones count, so that an apply which failed halfway can be finished.
+ */
 export function restoresAllOrNone(
   declarer: Declarer,
   group: Required<Group>,
   slot: string,
   made: ReadonlyMap<string, string[]>,
 ): Precondition {
-  const { all, atDevices } = attached(declarer, group, [slot], [...made.keys()]);
+  const { all, atDevices } = volumesOf(declarer, group, { slots: [slot], devices: [...made.keys()] }, ATTACHED);
   const replaced = Fn.setsubtract(atDevices, Fn.concat([...made.values()]) as string[]);
   return check(
     Op.or(isEmpty(replaced), Op.eq(Fn.lengthOf(replaced), Fn.lengthOf(all))),

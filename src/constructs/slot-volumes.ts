@@ -55,8 +55,8 @@ export function declareSlotVolumes(
     const precondition = [
       ...disks.flatMap((disk) => disk.preconditions),
       ...(restored.size > 0 ? [checks.restoresAllOrNone(declarer, group, slot.name, restored)] : []),
-      // One check serves the whole group.
-      ...(index === 0 ? [checks.removesNoAttachedVolume(groupDeclarer, group, devices)] : []),
+      // These serve the whole group.
+      ...(index === 0 ? checks.removesNoVolumeInUse(groupDeclarer, group, devices) : []),
     ];
     // The provider takes a final snapshot at once, attached or not. Replacing the group ends its instance before that.
     const replaceTriggeredBy = disks.map(({ resource }) => `${dependable(resource)}.id`);

@@ -15,6 +15,14 @@ export function decodeText(bytes: Buffer, name: string): string {
   }
 }
 
+/** A text in the encoding of these bytes, with a byte order mark if they have one. */
+export function encodeLike(bytes: Buffer, text: string): Buffer {
+  const encoding = detectEncoding(bytes);
+  const hasMark = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes.subarray(0, 4)).startsWith("\uFEFF");
+  const encoded = Buffer.from(hasMark ? `\uFEFF${text}` : text, encoding === "utf-8" ? "utf8" : "utf16le");
+  return encoding === "utf-16be" ? encoded.swap16() : encoded;
+}
+
 /** Without a byte order mark, UTF-16 shows as a zero byte beside each of the first ASCII characters. */
 function detectEncoding([a, b, c, d]: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
   if ((a === 0xff && b === 0xfe) || (a && b === 0 && c && d === 0)) return "utf-16le";

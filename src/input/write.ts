@@ -1,20 +1,33 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { fileError } from "./read";
+import { UserError } from "../text/user-error";
+import { decodeText, encodeLike } from "./decode";
+import { fileError, type Source } from "./read";
 
 /** Writes a file in one step, so that a failure leaves the earlier one whole. */
-export function replaceFile(path: string, text: string): void {
+export function replaceFile(path: string, text: string | Buffer, mode?: number): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(path), { recursive: true });
     try {
-      writeFileSync(draft, text);
+      writeFileSync(draft, text, { mode });
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });
     }
   } catch (error) {
     throw fileError(error, "write", path);
+  }
+}
+
+/** Gives a file that was read earlier a new text. Its encoding, its permissions and any link to it stay. */
+export function rewriteFile({ name, text: before }: Source, text: string): void {
+  try {
+    const bytes = readFileSync(name);
+    if (decodeText(bytes, name) !== before) throw new UserError(`${name} has changed meanwhile. Run this again.`);
+    replaceFile(realpathSync(name), encodeLike(bytes, text), statSync(name).mode);
+  } catch (error) {
+    throw fileError(error, "write", name);
   }
 }
 

@@ -19,6 +19,8 @@ export interface Section {
   readonly text?: string;
   readonly table?: Table;
   readonly remarks?: readonly string[];
+  /** Lines to copy, which are never wrapped. */
+  readonly code?: string;
   readonly tone?: "alarming" | "quiet";
 }
 

@@ -31,6 +31,7 @@ const SURVEY = [
   "ec2:DescribeRegions",
   "ec2:DescribeVolumes",
 ];
+const SLOT = ["autoscaling:DescribeAutoScalingGroups", "ec2:DescribeRegions", "ec2:DescribeSnapshots", "ec2:DescribeVolumes"];
 const LAUNCHES = [
   "autoscaling:DescribeLaunchConfigurations",
   "ec2:DescribeImages",
@@ -40,6 +41,29 @@ const COSTS = ["ec2:DescribeSnapshots", "pricing:GetProducts"];
 
 const RIGHTS = {
   audit: [read(...SURVEY, ...COSTS, "ec2:DescribeImages")],
+  backup: [
+    read(...SURVEY, "ec2:DescribeSnapshots"),
+    { Sid: "BackUpInstances", Action: ["ec2:CreateSnapshots"], Resource: INSTANCES, perCluster: true },
+    // An instance's volumes may have no tag to confine this by.
+    { Sid: "BackUpTheirVolumes", Action: ["ec2:CreateSnapshots"], Resource: VOLUMES },
+    { Sid: "BackUpDetachedVolumes", Action: ["ec2:CreateSnapshot"], Resource: VOLUMES, perCluster: true },
+    { Sid: "CreateSnapshots", Action: ["ec2:CreateSnapshot", "ec2:CreateSnapshots"], Resource: SNAPSHOTS },
+    {
+      Sid: "TagNewSnapshots",
+      Action: ["ec2:CreateTags"],
+      Resource: SNAPSHOTS,
+      Condition: { StringEquals: { "ec2:CreateAction": ["CreateSnapshot", "CreateSnapshots"] } },
+    },
+    {
+      Sid: "AddMissingTags",
+      Action: ["ec2:CreateTags"],
+      Resource: SNAPSHOTS,
+      Condition: {
+        Null: { [`aws:ResourceTag/${TAG.backup}`]: "false" },
+        "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.cluster, TAG.group, TAG.slot, TAG.device] },
+      },
+    },
+  ],
   cleanup: [
     read(...SURVEY, ...COSTS, ...LAUNCHES, "ec2:DescribeLaunchTemplates"),
     { Sid: "RemoveVolumes", Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"], Resource: VOLUMES, perCluster: true },
@@ -79,6 +103,13 @@ const RIGHTS = {
   protect: [
     read(...SURVEY, ...LAUNCHES),
     { Sid: "ChangeInstances", Action: ["ec2:ModifyInstanceAttribute"], Resource: INSTANCES, perCluster: true },
+    {
+      Sid: "TagInstancesForBackup",
+      Action: ["ec2:CreateTags"],
+      Resource: INSTANCES,
+      Condition: { "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.backupTarget] } },
+      perCluster: true,
+    },
     // The volumes that need protecting may have no tag yet to confine these by.
     { Sid: "RetainVolumes", Action: ["ec2:ModifyInstanceAttribute"], Resource: VOLUMES },
     {
@@ -93,16 +124,18 @@ const RIGHTS = {
     },
   ],
   prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
+  rebind: [read(...SLOT)],
   resize: [
     read(...SURVEY, ...LAUNCHES, "ec2:DescribeVolumesModifications"),
     { Sid: "ModifyVolumes", Action: ["ec2:ModifyVolume"], Resource: VOLUMES, perCluster: true },
   ],
+  restore: [read(...SLOT, "autoscaling:DescribeScalingActivities")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
   roll: [
     read(...SURVEY, ...LAUNCHES),
     { Sid: "ReplaceInstances", Action: ["autoscaling:TerminateInstanceInAutoScalingGroup"], Resource: GROUPS, perCluster: true },
   ],
-  status: [read(...SURVEY, ...LAUNCHES)],
+  status: [read(...SURVEY, ...LAUNCHES, "ec2:DescribeSnapshots", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],
   undelete: [
     read("ec2:DescribeRegions", "ec2:DescribeVolumes", "ec2:ListVolumesInRecycleBin"),
     // The bin tells no tags, so a cluster's can't be counted on to confine this.

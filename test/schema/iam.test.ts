@@ -1,4 +1,4 @@
-// The quick check of the commands' policies, by action alone. The lifecycle suite runs the commands under them.
+// The quick check of the commands' policies, by action alone. The lifecycle and runbook suites run the commands under them.
 import { PROD } from "../account/clusters";
 import { ivol } from "../testbed/cli";
 import { usePagingServer } from "../testbed/paging";
@@ -8,7 +8,6 @@ const aws = usePagingServer();
 test.each([
   ["audit", [["--prices", "live"]]],
   ["drift", [[]]],
-  ["status", [[]]],
   ["resize", [["--yes"]]],
   ["protect", [["--yes"]]],
   [

@@ -1,13 +1,16 @@
 /** Carries out a protection, and believes only what it reads back. */
+import type { Tags } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { backOff, recordingFailure } from "../retries";
-import type { FlagChange, Outcome, Protection, TagChange } from "./plan";
+import type { Enrolment, FlagChange, Outcome, Protection, TagChange } from "./plan";
 
 /** EC2 shows a change a little after it accepts it. This many polls span 16 s. */
 const POLLS = 7;
 
-type Change = FlagChange | TagChange;
+type Change = FlagChange | TagChange | Enrolment;
+
+const subjectOf = (change: Change): string => ("volumeId" in change ? change.volumeId : change.instanceId);
 
 /** How one kind of change is made, and read back. */
 interface Method<Kind extends Change> {
@@ -23,15 +26,11 @@ const FLAGS: Method<FlagChange> = {
   readBack: flagOutcomes,
 };
 
-const TAGS: Method<TagChange> = {
+const tagsOf = (listing: "volumes" | "instances"): Method<TagChange | Enrolment> => ({
   callKey: ({ tags }) => JSON.stringify(tags),
-  send: (region, changes) =>
-    region.tag(
-      changes.map(({ volumeId }) => volumeId),
-      changes[0]!.tags,
-    ),
-  readBack: tagOutcomes,
-};
+  send: (region, changes) => region.tag(changes.map(subjectOf), changes[0]!.tags),
+  readBack: async (region, changes) => tagOutcomes(await region[listing](changes.map(subjectOf))),
+});
 
 export async function applyProtection(
   plan: Protection,
@@ -60,7 +59,7 @@ export async function applyProtection(
       for (const change of open) outcomes.set(change, outcomeOf(change));
       const unseen = open.filter((change) => outcomes.get(change) === "failed");
       for (const change of unseen) {
-        const late = `${region.name}: AWS accepted a change to ${change.volumeId}, but does not show it. Run this again.`;
+        const late = `${region.name}: AWS accepted a change to ${subjectOf(change)}, but does not show it. Run this again.`;
         failures.push(...(refusals.get(change) ?? (polls === POLLS ? [late] : [])));
       }
       open = polls < POLLS ? unseen.filter((change) => !refusals.has(change)) : [];
@@ -73,7 +72,10 @@ export async function applyProtection(
   // A volume whose flag is still true must not be tagged as retained.
   const flagOf = new Map(differences.map(({ volumeId, outcome }) => [volumeId, outcome]));
   const taggable = plan.tagged.filter(({ volumeId }) => (flagOf.get(volumeId) ?? "changed") === "changed");
-  await Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, taggable, TAGS))));
+  await Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, taggable, tagsOf("volumes")))));
+  await Promise.all(
+    regions.map((region) => recordingFailure(failures, carryOut(region, plan.enrolled, tagsOf("instances")))),
+  );
   const tagged = plan.tagged.map((change) => ({
     ...change,
     outcome: outcomes.get(change) ?? (flagOf.get(change.volumeId) === "gone" ? "gone" : "failed"),
@@ -85,6 +87,7 @@ export async function applyProtection(
     failures: [...new Set(failures)],
     differences,
     tagged,
+    enrolled: plan.enrolled.map((change) => ({ ...change, outcome: outcomes.get(change) ?? "failed" })),
   };
 }
 
@@ -99,12 +102,11 @@ async function flagOutcomes(region: Region, flags: readonly FlagChange[]): Promi
   };
 }
 
-async function tagOutcomes(region: Region, changes: readonly TagChange[]): Promise<(change: TagChange) => Outcome> {
-  const volumes = await region.volumes(changes.map(({ volumeId }) => volumeId));
-  const tagsById = new Map(volumes.map(({ id, tags }) => [id, tags]));
-  return ({ volumeId, tags }) => {
-    const actual = tagsById.get(volumeId);
+function tagOutcomes(found: readonly { id: string; tags: Tags }[]): (change: TagChange | Enrolment) => Outcome {
+  const tagsById = new Map(found.map(({ id, tags }) => [id, tags]));
+  return (change) => {
+    const actual = tagsById.get(subjectOf(change));
     if (actual === undefined) return "gone";
-    return Object.entries(tags).every(([key, value]) => actual[key] === value) ? "changed" : "failed";
+    return Object.entries(change.tags).every(([key, value]) => actual[key] === value) ? "changed" : "failed";
   };
 }

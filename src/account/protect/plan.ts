@@ -22,6 +22,11 @@ export interface TagChange extends Pick<FlagChange, "instanceId" | "volumeId" | 
   readonly tags: Tags;
 }
 
+/** An instance from before its group had a backup, which gets the tag that the policy finds it by. */
+export interface Enrolment extends Pick<FlagChange, "instanceId" | "region" | "group" | "slot" | "outcome"> {
+  readonly tags: Tags;
+}
+
 /** Why an instance is passed over, each with the end of a sentence about such instances. */
 const SKIP_REASONS = {
   "no-group": "in no Auto Scaling group. Use --device for those, or --group to leave them out.",
@@ -35,6 +40,7 @@ export interface Protection extends Coverage {
   readonly instances: number;
   readonly differences: readonly FlagChange[];
   readonly tagged: readonly TagChange[];
+  readonly enrolled: readonly Enrolment[];
   readonly skipped: readonly { readonly region: string; readonly instanceId: string; readonly reason: SkipReason }[];
 }
 
@@ -89,13 +95,22 @@ export function planProtection(survey: Survey, devices: readonly string[]): Prot
     instances: survey.members.length,
     differences,
     tagged,
+    enrolled: members.flatMap(enrolment),
     skipped,
   };
 }
 
 /** Whether something is left to act on: a plan, a change that was not made, or an instance that was passed over. */
-export function leavesWork({ differences, tagged, skipped }: Protection): boolean {
-  return skipped.length > 0 || [...differences, ...tagged].some(({ outcome }) => outcome !== "changed");
+export function leavesWork({ differences, tagged, enrolled, skipped }: Protection): boolean {
+  return skipped.length > 0 || [...differences, ...tagged, ...enrolled].some(({ outcome }) => outcome !== "changed");
+}
+
+/** A group passes a new tag only to the instances that it launches from then on. */
+function enrolment({ instance, autoScalingGroup, region, group, slot }: SurveyedMember): Enrolment[] {
+  const target = autoScalingGroup?.tags[TAG.backupTarget];
+  if (target === undefined || instance.tags[TAG.backupTarget] === target) return [];
+  const tags = { [TAG.backupTarget]: target };
+  return [{ instanceId: instance.id, region: region.name, group, slot, tags, outcome: "planned" }];
 }
 
 function skipReason(

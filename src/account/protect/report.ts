@@ -31,17 +31,22 @@ export const PROTECTION_VIEWS: Views<Protection> = {
   json: reportAsJson,
 };
 
-function summary({ applied, partial, instances, differences, tagged, skipped }: Protection): string {
+function summary({ applied, partial, instances, differences, tagged, enrolled, skipped }: Protection): string {
   const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
   const work = [
-    { verb: applied ? "protected" : "protect", volumes: differences.filter(counts).length },
-    { verb: applied ? "tagged" : "tag", volumes: tagged.filter(counts).length },
+    { verb: applied ? "protected" : "protect", count: differences.filter(counts).length, noun: "volume" },
+    { verb: applied ? "tagged" : "tag", count: tagged.filter(counts).length, noun: "volume" },
+    {
+      verb: applied ? "scheduled backups of" : "schedule backups of",
+      count: enrolled.filter(counts).length,
+      noun: "instance",
+    },
   ]
-    .flatMap(({ verb, volumes }) => (volumes > 0 ? `${verb} ${counted(volumes, "volume")}` : []))
+    .flatMap(({ verb, count, noun }) => (count > 0 ? `${verb} ${counted(count, noun)}` : []))
     .join(" and ");
   if (work !== "" && applied) return `${work.charAt(0).toUpperCase()}${work.slice(1)}.`;
   if (work !== "") return `This would ${work}. Nothing was changed: add --yes to do it.`;
-  if (partial || differences.length + tagged.length > 0) return "No change is confirmed.";
+  if (partial || differences.length + tagged.length + enrolled.length > 0) return "No change is confirmed.";
   if (skipped.length > 0) return "Nothing was changed.";
   if (instances === 0) return "Nothing was changed: there is no instance to protect.";
   return `Nothing was changed: no flag or tag to set on ${counted(instances, "instance")}.`;

@@ -3,6 +3,7 @@ import type { Views } from "../../report/formats";
 import { groupedBy } from "../../text/order";
 import { counted, listed, thousands } from "../../text/wording";
 import { column, GROUP, INSTANCE, noteSections, reportAsJson, SLOT } from "../report-parts";
+import { backupGauges, backupSections, lacksBackup } from "./backups";
 import { STATES } from "./state";
 import { type InstanceStatus, needsAttention, type Status } from "./status";
 
@@ -12,6 +13,7 @@ export const STATUS_VIEWS: Views<Status> = {
       verdict(status),
       ...tableSection(undefined, status.instances, COLUMNS),
       ...advice(status),
+      ...backupSections(status.backups),
       ...noteSections(status),
     ],
   }),
@@ -30,7 +32,7 @@ const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
   { ...column("reason"), optional: true, cell: ({ reason, paused }) => (paused ? null : reason) },
 ];
 
-function verdict({ instances, partial }: Status): Section {
+function verdict({ instances, backups, partial }: Status): Section {
   const byState = groupedBy(instances, shownState);
   const counts = ["failed", "stuck", "starting", "unknown", "paused", "ready"].flatMap((state) => {
     const count = byState.get(state)?.length;
@@ -38,7 +40,10 @@ function verdict({ instances, partial }: Status): Section {
   });
   const found = counts.length > 0 ? listed(counts, "and") : "no instance";
   if (partial) return { text: `This status is partial. Found so far: ${found}.`, tone: "alarming" };
-  return { text: `Status: ${found}.`, tone: instances.some(needsAttention) ? "alarming" : undefined };
+  const exposed = backups.filter(lacksBackup).length;
+  const warning = exposed > 0 ? ` Backups are overdue or not scheduled for ${counted(exposed, "volume")}.` : "";
+  const isAlarming = exposed > 0 || instances.some(needsAttention);
+  return { text: `Status: ${found}.${warning}`, tone: isAlarming ? "alarming" : undefined };
 }
 
 function advice({ instances }: Status): Section[] {
@@ -51,7 +56,7 @@ function advice({ instances }: Status): Section[] {
   return remarks.length > 0 ? [{ remarks }] : [];
 }
 
-function metrics({ cluster, instances, partial }: Status): Gauge[] {
+function metrics({ cluster, instances, backups, partial }: Status): Gauge[] {
   const count = (holds: (row: InstanceStatus) => boolean, more = {}): Gauge["samples"] =>
     instances.map((row) => ({
       labels: { cluster, region: row.region, group: row.group, slot: row.slot, ...more },
@@ -68,6 +73,7 @@ function metrics({ cluster, instances, partial }: Status): Gauge[] {
       help: "The instances whose group would launch another template or image now.",
       samples: count(({ outdated }) => outdated === true),
     },
+    ...backupGauges(cluster, backups),
     {
       name: "ivol_status_partial",
       help: "1 if a call failed, so that the other metrics may miss something.",

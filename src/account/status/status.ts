@@ -5,6 +5,7 @@ import { sortedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { olderLaunch } from "../inventory/differences";
 import { type Selection, type Survey, survey, type SurveyedMember } from "../inventory/survey";
+import { type BackupStatus, readBackups } from "./backups";
 import { absentDevices, type Condition, conditionOf, type Verdict } from "./state";
 
 /** An instance, or a slot that has none. */
@@ -21,6 +22,7 @@ export interface InstanceStatus extends Condition {
 export interface Status extends Coverage {
   readonly cluster: string | null;
   readonly instances: readonly InstanceStatus[];
+  readonly backups: readonly BackupStatus[];
 }
 
 /** The status, with the survey that it was made from. */
@@ -48,7 +50,14 @@ export async function readStatus(
       ),
   ];
   const instances = sortedBy(rows, ({ region, group, slot, instanceId }) => [region, group, slot, instanceId]);
-  return { status: { ...read, cluster: selection.cluster ?? null, instances }, found };
+  return { status: { ...read, cluster: selection.cluster ?? null, instances, backups: [] }, found };
+}
+
+/** Apart from the rest, since `roll` reads that again and again, and needs no right to backups. */
+export async function withBackups({ status, found }: { status: Status; found: Survey }): Promise<Status> {
+  const failures = [...status.failures];
+  const backups = await readBackups(found, failures);
+  return { ...status, backups, failures: [...new Set(failures)], partial: failures.length > 0 };
 }
 
 export function needsAttention({ state, stuck }: Condition): boolean {

@@ -55,9 +55,17 @@ function withEntries({ sections, entries = [], notes = [], priceNote, gate }: Do
     .join("\n\n");
 }
 
-function sectionParts({ text = "", tone, table }: Section, index: number): string[] {
+function sectionParts({ text = "", tone, table, code }: Section, index: number): string[] {
   const isStrong = text !== "" && (tone === "alarming" || index === 0);
-  return [isStrong ? `**${markdownText(text)}**` : markdownText(text), table ? markdownTable(table) : ""];
+  return [
+    isStrong ? `**${markdownText(text)}**` : markdownText(text),
+    table ? markdownTable(table) : "",
+    // No text can close a block that is made by indenting.
+    code
+      ?.split("\n")
+      .map((line) => `    ${printable(line)}`)
+      .join("\n") ?? "",
+  ];
 }
 
 function resourceOf({ file, resource }: Entry): string {

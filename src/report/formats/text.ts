@@ -26,12 +26,14 @@ function paragraphs(texts: readonly (string | undefined)[], { columns }: Termina
   return texts.flatMap((text) => (text === undefined ? [] : wrapped(text, columns))).join("\n");
 }
 
-function sectionText({ text, table, remarks = [], tone }: Section, isVerdict: boolean, terminal: Terminal): string {
+function sectionText(section: Section, isVerdict: boolean, terminal: Terminal): string {
+  const { text, table, remarks = [], code, tone } = section;
   const style = tone ? STYLES[tone] : isVerdict && "bold";
   const [lead, ...rest] = [paragraphs([text], terminal), paragraphs(remarks, terminal)].filter((part) => part !== "");
   return [
     ...(lead === undefined ? [] : [style ? styled(terminal, style, lead) : lead, ...rest]),
     ...(table ? [tableText(table, terminal, text === undefined ? "" : INDENT)] : []),
+    ...(code?.split("\n").map((line) => INDENT + printable(line)) ?? []),
   ].join("\n");
 }
 

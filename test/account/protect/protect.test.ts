@@ -201,3 +201,11 @@ test("an instance that ends first is reported as unprotected, and is no failure 
   expect(json.differences.map(({ outcome }) => outcome)).toEqual(["gone", "changed"]);
   expect([code, json.partial, other.volumes[0]!.tags]).toEqual([1, false, expect.objectContaining(PROD)]);
 });
+
+test("an instance from before its group had a backup gets the policy's tag, once", async () => {
+  const instance = outdated({}, { tags: { ...PROD, "ivol:backup-target": "prod/db" } });
+  expect(flowed((await protect("--cluster", "prod")).stdout)).toContain("and schedule backups of 1 instance.");
+  expect(await prod()).toMatchObject({ code: 0 });
+  expect(instance.tags["ivol:backup-target"]).toBe("prod/db");
+  expect((await prod("--format", "json")).json.enrolled).toEqual([]);
+});

@@ -274,7 +274,11 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
   },
   CreateTags({ region, params }) {
     const resources = values(params, "ResourceId").map((id) =>
-      id.startsWith("vol-") ? find(region.volumes, id, "Volume") : find(region.snapshots, id, "Snapshot"),
+      id.startsWith("vol-")
+        ? find(region.volumes, id, "Volume")
+        : id.startsWith("i-")
+          ? find(region.instances, id, "InstanceID")
+          : find(region.snapshots, id, "Snapshot"),
     );
     for (const { tags } of resources) Object.assign(tags, tagsIn(params, "Tag"));
     return {};

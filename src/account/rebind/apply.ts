@@ -1,0 +1,99 @@
+/** A claim's volume can't be changed. So the new volume is reserved for its name, and the claim is made again. */
+import { type ClusterAccess, kubectl, kubectlDelete } from "../../kubernetes/kubectl";
+import { isRecord, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
+import { UserError } from "../../text/user-error";
+import type { SlotHistory } from "../backups/slot";
+import { backOff } from "../retries";
+import { claimName, findMoves, type Move, volumeNameOf } from "./plan";
+
+/** What Kubernetes notes on a claim about the volume that it had. */
+const OF_BINDING = /^(pv|volume)\.(beta\.)?kubernetes\.io\//;
+
+/** Takes each move one step on, again and again, until none is open. `seen` hears of them at each turn. */
+export async function applyMoves(
+  history: SlotHistory,
+  access: ClusterAccess,
+  deadline: number,
+  seen: (open: readonly Move[]) => void,
+): Promise<void> {
+  const originals = new Map<string, UnknownRecord>();
+  for (let polls = 1; ; polls++) {
+    const moves = await findMoves(history, access);
+    seen(moves);
+    if (moves.length === 0) return;
+    const waitingFor = await advance(moves, access, originals);
+    if (waitingFor === undefined) {
+      polls = 1;
+    } else {
+      if (Date.now() >= deadline) throw new UserError(`Stopped waiting for ${waitingFor}. Run this again to go on.`);
+      access.progress(`Waiting for ${waitingFor}`);
+    }
+    await backOff(Math.min(polls, 4));
+  }
+}
+
+/** Returns what it waits for, if anything. */
+async function advance(
+  moves: readonly Move[],
+  access: ClusterAccess,
+  originals: Map<string, UnknownRecord>,
+): Promise<string | undefined> {
+  // No claim is let go before all have their volume: a StatefulSet's new claim would take any free one.
+  const unreserved = moves.filter(({ to }) => to?.claimRef === undefined);
+  for (const { to, claim } of unreserved) if (to) await reserve(access, to.name, claim);
+  const late = unreserved.find(({ to }) => to === undefined);
+  if (late) return `the slot's node to register ${late.volumeId}, its ${late.device}`;
+  if (unreserved.length > 0) return undefined;
+
+  const waits: (string | undefined)[] = [];
+  for (const move of moves) waits.push(await rebind(move, access, originals));
+  return waits.find(Boolean);
+}
+
+/** The test makes the patch fail if a claim has taken the volume meanwhile. */
+async function reserve(access: ClusterAccess, volume: string, { namespace, name }: Move["claim"]): Promise<void> {
+  const patch = [
+    { op: "test", path: "/spec/claimRef", value: null },
+    { op: "add", path: "/spec/claimRef", value: { namespace, name } },
+  ];
+  await kubectl(access, ["patch", "persistentvolume", volume, "--type=json", `--patch=${JSON.stringify(patch)}`]);
+}
+
+async function rebind(
+  { claim, from, to, object }: Move,
+  access: ClusterAccess,
+  originals: Map<string, UnknownRecord>,
+): Promise<string | undefined> {
+  const name = claimName(claim);
+  if (object !== undefined && volumeNameOf(object) === from.name) {
+    originals.set(name, object);
+    const path = `/api/v1/namespaces/${claim.namespace}/persistentvolumeclaims/${claim.name}`;
+    await kubectlDelete(access, path, textAt(object, "metadata", "uid") ?? "");
+    return `the old claim ${name} to go. A pod holds it until the old instance's Node is deleted`;
+  }
+  if (object === undefined) {
+    const original = originals.get(name);
+    if (original === undefined) return `the claim ${name}, which you or its StatefulSet must make again`;
+    await kubectl(access, ["create", "--filename=-"], JSON.stringify(copyOf(original, to!.name))).catch(
+      (error: Error) => {
+        if (!error.message.includes("(AlreadyExists)")) throw error;
+      },
+    );
+    return undefined;
+  }
+  if (textAt(object, "status", "phase") !== "Bound") return `${name} to bind to ${to!.name}`;
+  await kubectlDelete(access, `/api/v1/persistentvolumes/${from.name}`, from.uid);
+  return `${from.name} to go`;
+}
+
+function copyOf({ apiVersion, kind, metadata, spec }: UnknownRecord, volumeName: string): UnknownRecord {
+  const kept = ["name", "namespace", "labels", "ownerReferences"].map((key) => [key, valueAt(metadata, key)] as const);
+  const notes = valueAt(metadata, "annotations");
+  const annotations = Object.entries(isRecord(notes) ? notes : {}).filter(([key]) => !OF_BINDING.test(key));
+  return {
+    apiVersion,
+    kind,
+    metadata: { ...Object.fromEntries(kept), annotations: Object.fromEntries(annotations) },
+    spec: { ...(spec as UnknownRecord), volumeName },
+  };
+}

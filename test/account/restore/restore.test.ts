@@ -1,0 +1,210 @@
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { ivol } from "../../testbed/cli";
+import { scratch, scratchFile } from "../../testbed/files";
+import { usePagingServer } from "../../testbed/paging";
+import { flowed, PROD } from "../clusters";
+
+const aws = usePagingServer();
+const SLOT = { ...PROD, "ivol:slot": "a" };
+
+const manifest = (slots: string, disk = "") => `apiVersion: ivol.dev/v1alpha1
+kind: InstanceGroup
+metadata: { name: db, labels: { ivol.dev/cluster: prod } }
+spec:
+  slots:
+${slots}
+  # Data and log.
+  volumes:
+    - { device: /dev/xvdd, size: 100, persistent: true, persistentVolume: {}${disk} }
+    -   device: /dev/xvde
+        size: 100
+        persistent: true
+`;
+const PLAIN = manifest("    - { name: a, subnet: subnet-1 }");
+
+/** A set of slot a at this hour of 1 March, whose snapshots are snap-HOURd and snap-HOURe. */
+function addSet(hour: number, letters = "de", more = {}) {
+  const started = new Date(Date.UTC(2026, 2, 1, hour, 0, 0, 300));
+  for (const letter of letters) {
+    const tags = { ...SLOT, "ivol:device": `/dev/xvd${letter}`, "ivol:backup": `${hour}`, "ivol:instance": "i-1" };
+    aws.region().snapshot(`vol-${letter}`, tags, { id: `snap-${hour}${letter}`, started, ...more });
+  }
+}
+
+beforeEach(() => {
+  aws.region().group("db_a.prod", { ...SLOT, "ivol:persistent": "xvdd xvde" });
+  for (const letter of "de")
+    aws.region().volume({ ...SLOT, "ivol:device": `/dev/xvd${letter}` }, { id: `vol-${letter}` });
+  addSet(6);
+});
+
+const restore = (file: string, ...flags: string[]) => ivol(["restore", file, "--group", "db", "--slot", "a", ...flags]);
+
+async function edited(text: string) {
+  const file = scratchFile("db.yaml", text);
+  expect(await restore(file, "--yes")).toMatchObject({ code: 0, stderr: "" });
+  return readFileSync(file, "utf8");
+}
+
+describe("the set", () => {
+  const chosen = async (...flags: string[]) =>
+    (await restore(scratchFile("db.yaml", PLAIN), "--format", "json", ...flags)).json.snapshots.map(({ id }) => id);
+
+  test.each([
+    [[], 12],
+    [["--at", "2026-03-01T12:00:00Z"], 12],
+    [["--at", "2026-03-01T11:59:59Z"], 6],
+    [["--at", "2026-03-01 12:30+01:00"], 6],
+  ])("with %j is that of %d o'clock", async (flags, hour) => {
+    addSet(12);
+    expect(await chosen(...flags)).toEqual([`snap-${hour}d`, `snap-${hour}e`]);
+  });
+
+  test("is never a mix, nor one that is unfinished or another slot's", async () => {
+    addSet(7, "d");
+    addSet(8, "e");
+    addSet(9, "de", { state: "pending" });
+    for (const letter of "de") {
+      aws
+        .region()
+        .snapshot("vol-x", { ...SLOT, "ivol:slot": "b", "ivol:device": `/dev/xvd${letter}`, "ivol:backup": "b" });
+    }
+    expect(await chosen()).toEqual(["snap-6d", "snap-6e"]);
+  });
+});
+
+test("without --yes it says how much time is given up and how to bind the claims, and changes nothing", async () => {
+  const file = scratchFile("db.yaml", PLAIN);
+  const now = jest.useFakeTimers({ now: Date.parse("2026-03-02T08:30Z"), advanceTimers: true });
+  const { code, stdout } = await restore(file).finally(() => now.useRealTimers());
+  expect([code, readFileSync(file, "utf8"), aws.changes]).toEqual([1, PLAIN, []]);
+  expect(flowed(stdout)).toContain(
+    "backup of 2026-03-01T06:00:00Z. That gives up the writes of 1 day 2 hours 30 minutes.",
+  );
+  expect(stdout).toContain("\n  ivol rebind --cluster prod --group db --slot a --region us-east-1 --yes");
+});
+
+test("for a program it prints the props", async () => {
+  const { code, stdout } = await restore("main.ts", "--cluster", "prod", "--yes");
+  expect(code).toBe(1);
+  expect(stdout).toContain(`  restorePoint: "2026-03-01T06:00:00Z",
+  volumes: [
+    { device: "/dev/xvdd", snapshotId: "snap-6d" },
+    { device: "/dev/xvde", snapshotId: "snap-6e" },
+  ],`);
+});
+
+describe("the edit", () => {
+  const POINT = `restorePoint: "2026-03-01T06:00:00Z"`;
+  const [D, E] = [..."de"].map((letter) => `{ device: /dev/xvd${letter}, snapshotId: snap-6${letter} }`);
+
+  test.each([
+    [
+      "on one line",
+      "    - { name: a, subnet: subnet-1 }  # first\n    - {name: b, subnet: subnet-1}",
+      `    - { name: a, subnet: subnet-1, ${POINT}, volumes: [${D}, ${E}] }  # first\n    - {name: b, subnet: subnet-1}`,
+    ],
+    [
+      "in a block",
+      "  - name: a\n    subnet: subnet-1 # zone a\n\n  # The replica.\n  - name: b\n    subnet: subnet-1",
+      `  - name: a\n    subnet: subnet-1 # zone a\n    ${POINT}\n    volumes:\n      - ${D}\n      - ${E}\n\n  # The replica.\n  - name: b\n    subnet: subnet-1`,
+    ],
+    [
+      "that took a volume over",
+      "  - name: a\n    subnet: subnet-1\n    volumes:\n    - device: /dev/sdd\n      volumeId: vol-d # from the old host",
+      `  - name: a\n    subnet: subnet-1\n    volumes:\n    - device: /dev/sdd\n      snapshotId: snap-6d # from the old host\n    - ${E}\n    ${POINT}`,
+    ],
+    [
+      "that was restored before",
+      "  - { name: a, restorePoint: 2026-01-01T00:00:00Z, volumes: [{ snapshotId: 'snap-1', device: /dev/xvdd }], subnet: s }",
+      `  - { name: a, ${POINT}, volumes: [{ snapshotId: snap-6d, device: /dev/xvdd }, ${E}], subnet: s }`,
+    ],
+    [
+      "with an empty list",
+      "  - name: a\n    volumes: [] # none\n    subnet: s",
+      `  - name: a\n    volumes: [${D}, ${E}] # none\n    subnet: s\n    ${POINT}`,
+    ],
+    [
+      "with a field left empty",
+      "  - name: a\n    subnet: s\n    volumes:",
+      `  - name: a\n    subnet: s\n    volumes: [${D}, ${E}]\n    ${POINT}`,
+    ],
+  ])("of a slot %s keeps every other byte, and can be made twice", async (_, before, after) => {
+    expect(await edited(manifest(before))).toBe(manifest(after));
+    expect(await edited(manifest(after))).toBe(manifest(after));
+  });
+
+  test("finds its group among others with a slot of that name", async () => {
+    const other = PLAIN.replace("name: db", "name: cache");
+    expect(await edited(`${other}---\n${PLAIN}---\n${other.replace("cache", "web")}`)).toBe(
+      `${other}---\n${await edited(PLAIN)}---\n${other.replace("cache", "web")}`,
+    );
+  });
+
+  test.each([undefined, 2])("leaves JSON with the indent %s as JSON", async (indent) => {
+    const volumes = [..."de"].map((letter) => ({ device: `/dev/xvd${letter}`, size: 100, persistent: true }));
+    const metadata = { name: "db", labels: { "ivol.dev/cluster": "prod" } };
+    const spec = { slots: [{ name: "a", subnet: "s" }], volumes };
+    const text = JSON.stringify(
+      { apiVersion: "ivol.dev/v1alpha1", kind: "InstanceGroup", metadata, spec },
+      null,
+      indent,
+    );
+    expect(JSON.parse(await edited(text)).spec.slots).toMatchObject([
+      { restorePoint: "2026-03-01T06:00:00Z", volumes: [{ snapshotId: "snap-6d" }, { snapshotId: "snap-6e" }] },
+    ]);
+  });
+
+  test.each(["utf8", "utf16le"] as const)(
+    "keeps %s, a byte order mark, CRLF, permissions and a link",
+    async (encoding) => {
+      const block = manifest("  - name: a\n    subnet: s");
+      const saved = (text: string) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, encoding);
+      const [file, link] = [scratchFile("db.yaml", saved(block)), join(scratch(), "link.yaml")];
+      chmodSync(file, 0o600);
+      symlinkSync(file, link);
+      expect(await restore(link, "--yes")).toMatchObject({ code: 0 });
+      expect(readFileSync(file)).toEqual(saved(await edited(block)));
+      expect([statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([0o600, true]);
+    },
+  );
+});
+
+const SHARED = `apiVersion: v1
+kind: List
+items:
+  - { apiVersion: ivol.dev/v1alpha1, kind: InstanceGroup, metadata: { name: db, labels: { ivol.dev/cluster: prod } },
+      spec: &spec { slots: [{ name: a, subnet: s }], volumes: [{ device: /dev/xvdd, size: 100, persistent: true },
+        { device: /dev/xvde, size: 100, persistent: true }] } }
+  - { apiVersion: ivol.dev/v1alpha1, kind: InstanceGroup, metadata: { name: twin }, spec: *spec }
+`;
+
+test.each([
+  ["no final snapshot", manifest("    - { name: a, subnet: s }", ", finalSnapshot: false"), [], "finalSnapshot: false"],
+  [
+    "a volume that no set has",
+    `${PLAIN}    - { device: /dev/xvdf, size: 1, persistent: true }\n`,
+    [],
+    "snapshot of /dev/xvdf",
+  ],
+  ["a volume that is no longer declared", PLAIN.replace(/ {4}- {3}device[^]*/, ""), [], "vol-e at /dev/xvde"],
+  ["a size below the snapshot's", PLAIN.replace("size: 100", "size: 99"), [], "Raise it to 100"],
+  ["a time before the first set", PLAIN, ["--at", "2026-03-01T05:00Z"], "The oldest is of 2026-03-01T06:00:00Z"],
+  ["a time with no zone", PLAIN, ["--at", "2026-03-01T12:00"], "with its zone"],
+  ["a day that there is not", PLAIN, ["--at", "2026-02-30T12:00Z"], "with its zone"],
+  ["a move of a running slot", PLAIN, ["--subnet", "subnet-2"], "the slot is not paused"],
+  ["another cluster", PLAIN, ["--cluster", "test"], "Nothing in us-east-1"],
+  ["a slot that is not declared", PLAIN.replace("name: a", "name: b"), [], "no slot a. It has b"],
+  ["a slot that another group shares", SHARED, [], "through an anchor"],
+])("%s is refused, and the file stays", async (_, text, flags, reason) => {
+  const file = scratchFile("db.yaml", text);
+  const { code, stderr } = await restore(file, "--yes", ...flags);
+  expect([code, readFileSync(file, "utf8")]).toEqual([2, text]);
+  expect(flowed(stderr)).toContain(reason);
+});
+
+test("a listing that breaks off chooses no set", async () => {
+  aws.refuse("DescribeSnapshots", "UnauthorizedOperation");
+  expect(await restore(scratchFile("db.yaml", PLAIN))).toMatchObject({ code: 2, stdout: "" });
+});

@@ -1,0 +1,76 @@
+import { readBackups } from "../../../src/account/status/backups";
+import { ivol } from "../../testbed/cli";
+import { daysAgo, usePagingServer } from "../../testbed/paging";
+import { byPolicy } from "../backups/snapshots";
+import { slot } from "../clusters";
+
+const aws = usePagingServer();
+const TARGET = { "ivol:backup-target": "prod/db" };
+const hoursAgo = (hours: number) => daysAgo(hours / 24);
+const POLICY = {
+  id: "policy-1",
+  state: "ENABLED",
+  targetTags: Object.entries(TARGET),
+  everyHours: 6,
+  createdAt: daysAgo(9),
+};
+
+/** The row of a running slot's volume, in a group that is backed up every six hours. */
+async function rowOf({
+  snapshots = [] as object[],
+  policies = [POLICY] as object[],
+  tags = TARGET as object,
+  createdAt = daysAgo(9),
+}) {
+  const region = {
+    name: "us-east-1",
+    inventory: async () => ({ volumes: [], failures: [] }),
+    snapshotsOf: async () => snapshots,
+    backupPolicies: async () => policies,
+    volumes: async () => [{ id: "vol-d", createdAt }],
+  };
+  const instance = {
+    id: "i-1",
+    tags,
+    volumes: [
+      { id: "vol-a", root: true },
+      { id: "vol-d", device: "/dev/xvdd" },
+    ],
+  };
+  const members = [
+    { region, instance, group: "db", slot: "a", autoScalingGroup: { tags: TARGET, desiredCapacity: 1 } },
+  ];
+  const rows = await readBackups({ members, groups: [] } as never, []);
+  expect(rows).toHaveLength(1);
+  return rows[0];
+}
+
+const taken = (hours: number, state = "completed") => byPolicy("d", hours, {}, { startedAt: hoursAgo(hours), state });
+
+test.each([
+  ["from 7.9 hours ago", false, { snapshots: [taken(30), taken(7.9)] }],
+  ["from 8.1 hours ago", true, { snapshots: [taken(8.1)] }],
+  ["that is old, beside one that failed", true, { snapshots: [taken(9), taken(1, "error")] }],
+  ["that was never taken", true, {}],
+  ["of a new volume", false, { createdAt: hoursAgo(7) }],
+  ["of a new policy", false, { policies: [{ ...POLICY, createdAt: hoursAgo(25) }] }],
+])("a backup %s is overdue: %s", async (_, overdue, given) => {
+  expect(await rowOf(given)).toMatchObject({ overdue, unscheduled: null });
+});
+
+test.each([
+  ["ivol protect", { tags: {} }],
+  ["no policy targets the instance: apply", { policies: [] }],
+  ["is disabled", { policies: [{ ...POLICY, state: "DISABLED" }] }],
+  ["has failed: no role", { policies: [{ ...POLICY, state: "ERROR", statusMessage: "no role" }] }],
+])("a fresh backup that no other will follow says: %s", async (reason, given) => {
+  expect((await rowOf({ snapshots: [taken(1)], ...given }))!.unscheduled).toContain(reason);
+});
+
+test("a paused slot shows its backup's age, and is not overdue", async () => {
+  const { group, volume } = slot(aws.region(), "a", 0);
+  Object.assign(group.tags, TARGET);
+  aws.region().snapshot(volume.id, { ...volume.tags, "ivol:backup": "1" }, { started: daysAgo(30) });
+  const { code, stdout } = await ivol(["status", "--cluster", "prod"]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/db +a +\/dev\/xvdd +vol-\w+ +30d/)]);
+});
