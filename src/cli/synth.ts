@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Option } from "commander";
 import type { Synthesis } from "../constructs/terraform-json";
-import { soleBlocksIn } from "../input/terraform-folder";
+import { declaresResources, soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
@@ -63,10 +63,7 @@ const OUTPUTS = {
     file: TERRAFORM_FILE,
     write: (groups) => inTerraform(async () => (await import("../constructs/child-module")).childModule(groups)),
   },
-  disks: {
-    file: TERRAFORM_FILE,
-    write: (groups) => inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups)),
-  },
+  disks: { file: TERRAFORM_FILE, write: writeDisks },
   karpenter: { file: "ec2nodeclasses.yaml", options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
 } satisfies Record<string, Output>;
 
@@ -147,6 +144,16 @@ function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<
   return inTerraform(async () =>
     (await import("../constructs/terraform-json")).rootModule(groups, { backend, region, present }),
   );
+}
+
+function writeDisks(groups: readonly ManifestGroup[], { out }: Options): Promise<Written> {
+  const file = join(out, TERRAFORM_FILE);
+  if (declaresResources(file)) {
+    throw new UserError(
+      `${file} has groups, which the next apply would destroy in favour of mere outputs. Name another folder.`,
+    );
+  }
+  return inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups));
 }
 
 async function writeNodeClasses(groups: readonly ManifestGroup[], { nodeRole }: Options): Promise<Written> {

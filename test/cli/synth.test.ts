@@ -97,6 +97,15 @@ describe("a child module", () => {
     },
   );
 
+  test("of disks replaces an earlier one, but never a file that has groups", async () => {
+    const folder = scratch();
+    const write = async (kind: string) =>
+      (await ivol(["synth", "-", "--as", kind, "--out", folder], { stdin: groupText(WHOLE) })).code;
+    expect([await write("disks"), await write("disks"), await write("root"), await write("disks")]).toEqual([
+      0, 0, 0, 2,
+    ]);
+  });
+
   // Users' HCL refers to these.
   test.each([
     ["module", "autoscaling_group_names iam_policy launch_template_ids node_group_arn role_arn role_name volume_ids"],

@@ -80,6 +80,17 @@ test.each([
   ]);
 });
 
+test("the instance type is in the template or in the group, and never in both or neither", () => {
+  const types = (instances: string[]) => {
+    const { group, template } = made({ mixedInstancesPolicy: { instances } });
+    return [template.instance_type, group.instance_types];
+  };
+  expect([types([]), types(["c6g.large"])]).toEqual([
+    ["m5.large", undefined],
+    [undefined, ["c6g.large"]],
+  ]);
+});
+
 test("with an image of one's own, there is no amiType", () => {
   const { group, template } = made({ image: "ami-1" });
   expect([group.ami_type, template.image_id]).toEqual([undefined, "ami-1"]);

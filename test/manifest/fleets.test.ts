@@ -1,9 +1,13 @@
 // Karpenter's and eksctl's files, which `validate` and `show` read and nothing deploys.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { parse } from "yaml";
+import { readFleets } from "../../src/manifest/fleets";
+import { groupsText, summariseStated } from "../../src/show/groups";
+import { hasErrors } from "../../src/spec/problem";
 import { ivol } from "../testbed/cli";
 import { publicCases, scratch } from "../testbed/files";
-import { DEPLOYABLE, manifest } from "./manifests";
+import { DEPLOYABLE, manifest, read } from "./manifests";
 
 /** `DEVICE SIZE TYPE IOPS/THROUGHPUT ENCRYPTED DELETED`, with `?` for what is unknown and `-` for what a type lacks. */
 const line = ({ device, root, size, type, iops, throughput, encrypted, deleteOnTermination }) =>
@@ -187,3 +191,24 @@ for (const file of [...publicCases(5, "karpenter"), ...publicCases(5, "eksctl")]
     expect(problems.filter((each) => !each.startsWith("warning device-name"))).toEqual([]);
   });
 }
+
+test("any value in any place gives problems or volumes, and never a fault", () => {
+  const ebs = "volumeSize: 9Gi, volumeType: gp3, iops: 3000, kmsKeyID: a, encrypted: true";
+  const whole = [
+    `${mapped(ebs)}  amiSelectorTerms: [{ alias: a@b }]\n  tags: { "ivol:disposable": xvdd }\n`,
+    eksctl(
+      "amiFamily: Bottlerocket\nvolumeEncrypted: true\nlaunchTemplate: {}\nadditionalVolumes: [{ volumeName: a, volumeSize: 1 }]",
+    ),
+  ];
+  const spoilt = (value): unknown[] => [
+    ...[null, 0, -1.5, true, "", "__proto__", [], [[]], {}, { constructor: {} }],
+    ...Object.keys(typeof value === "object" ? value : {}).flatMap((key) =>
+      spoilt(value[key]).map((inner) => Object.assign(structuredClone(value), { [key]: inner })),
+    ),
+  ];
+  const texts = whole.flatMap((text) => spoilt(parse(text))).map((value) => JSON.stringify(value));
+  const results = texts.map((text) => readFleets(read(text).documents));
+  for (const { groups, problems } of results)
+    if (!hasErrors(problems)) groupsText(groups.map(summariseStated), { columns: 80, color: false });
+  expect(results.filter(({ problems }) => hasErrors(problems)).length).toBeGreaterThan(100);
+});

@@ -96,6 +96,14 @@ test.each([
   expect(await findings([[nodeClass(spec), nodeClass({ ...spec, userData: "new" })]])).toEqual(expected);
 });
 
+test("mappings in another order replace no node", async () => {
+  const mappings = [data(), { ...data(), deviceName: "/dev/xvde" }];
+  const [before, after] = [mappings, mappings.toReversed()].map((blockDeviceMappings) =>
+    nodeClass({ blockDeviceMappings }),
+  );
+  expect(await findings([[before, after]])).toEqual([]);
+});
+
 test("a change can't excuse its own loss", async () => {
   const excused = nodeClass({ tags: { "ivol:disposable": "root xvdd" } });
   expect(await findings([[nodeClass(), excused]])).toEqual([LOSS, "FAIL retention-removed r0 /dev/xvdd ?×500"]);

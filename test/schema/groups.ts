@@ -330,6 +330,7 @@ function nodeGroups() {
     ...[{ image: "ami-1" }, { slots: [{ name: "a", subnet: "subnet-1" }] }, { instanceRefresh: {} }, { maxPrice: "1" }],
     ...[{ profile: "own" }, { managedPolicyArns: [] }, { permissionsBoundary: "arn" }].map((iam) => ({ iam })),
     ...[{ instances: ["m5.large"] }, { onDemandBase: 0 }].map((mixedInstancesPolicy) => ({ mixedInstancesPolicy })),
+    ...[20, 21].map((count) => ({ mixedInstancesPolicy: { instances: times(count, (index) => `m${index}.large`) } })),
     ...[{ minSize: 0 }, { maxSize: 0 }, { minSize: 0, maxSize: 1 }, { suspendProcesses: [] }, { localVolumes: [] }],
     ...[undefined, {}].map((persistentVolume) => ({ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume }] })),
     { localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] },

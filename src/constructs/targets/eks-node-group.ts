@@ -4,7 +4,6 @@ import { Fn, Token } from "cdktf";
 import { defaultAmiType, TAINT_EFFECTS } from "../../aws/eks";
 import { groupPath, TAG } from "../../aws/tags";
 import { deviceTags } from "../../spec/device-tags";
-import type { InstanceGroupSpec } from "../../spec/group";
 import { DEFAULT_CAPACITY_TYPE } from "../../spec/instances/eks";
 import type { Declarer } from "../declarer";
 import { withMoreTags } from "../tags";
@@ -15,7 +14,7 @@ import type { Blueprint, Target } from "./target";
 export const target: Target = (declarer, blueprint) => {
   const { spec, cluster, label, tags, scaling } = blueprint;
   const { eks = {} } = spec;
-  const instanceTypes = spec.mixedInstancesPolicy?.instances;
+  const instanceTypes = spec.mixedInstancesPolicy?.instances?.length ? spec.mixedInstancesPolicy.instances : undefined;
   const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
     // EKS takes the type in one place. In the template, a new one rolls the nodes instead of replacing the group.
     instanceType: instanceTypes === undefined ? spec.machineType : undefined,
@@ -32,7 +31,8 @@ export const target: Target = (declarer, blueprint) => {
     nodeGroupName: label,
     nodeRoleArn: blueprint.profile.roleArn as string,
     subnetIds: scaling.vpcZoneIdentifier as string[],
-    amiType: spec.image === undefined ? (eks.amiType ?? defaultAmiType(firstType(spec))) : undefined,
+    amiType:
+      spec.image === undefined ? (eks.amiType ?? defaultAmiType(instanceTypes?.[0] ?? spec.machineType)) : undefined,
     capacityType: eks.capacityType ?? DEFAULT_CAPACITY_TYPE,
     instanceTypes,
     launchTemplate: { id: launchTemplate.id, version: Token.asString(launchTemplate.latestVersion) },
@@ -50,14 +50,10 @@ export const target: Target = (declarer, blueprint) => {
   return { launchTemplate, nodeGroup };
 };
 
-function firstType({ machineType, mixedInstancesPolicy }: InstanceGroupSpec): string | undefined {
-  return mixedInstancesPolicy?.instances?.[0] ?? machineType;
-}
-
 /** Where a template names security groups, EKS does not add the cluster's, without which no node can join. */
 function securityGroups(declarer: Declarer, { spec, cluster }: Blueprint): string[] | undefined {
   const theirs = literalList(spec.additionalSecurityGroups);
-  if (theirs === undefined) return undefined;
+  if (!theirs?.length) return undefined;
   const { clusterSecurityGroupId } = declarer.declare(DataAwsEksCluster, { name: cluster }).vpcConfig.get(0);
   return Token.asList(Fn.concat([[clusterSecurityGroupId], theirs]));
 }

@@ -1,7 +1,18 @@
 import { isRootDevice } from "../../aws/devices";
 import { CONTAINER_DEVICE } from "../../aws/eks";
 import { VOLUME_TYPES, volumeType } from "../../aws/volume-types";
-import { choice, type Fields, flag, integer, list, object, type ObjectField, text } from "../../spec/field-kinds";
+import {
+  choice,
+  type Fields,
+  flag,
+  integer,
+  type IntegerField,
+  list,
+  object,
+  type ObjectField,
+  text,
+  type TextField,
+} from "../../spec/field-kinds";
 import { error, hasErrors, type Path, type Problem, warning } from "../../spec/problem";
 import { checkShape } from "../../spec/shape";
 import type { StatedGroup, StatedVolume } from "../../spec/stated-group";
@@ -36,9 +47,8 @@ interface NodeGroup extends Volume {
   readonly additionalVolumes?: AdditionalVolume[];
 }
 
-const number = (description: string, unit?: string): ReturnType<typeof integer> =>
-  integer(description, 0, 2 ** 31 - 1, { unit });
-const words = (description: string): ReturnType<typeof text> => text(description, 2048, { mayBeEmpty: true });
+const number = (description: string, unit?: string): IntegerField => integer(description, 0, 2 ** 31 - 1, { unit });
+const words = (description: string): TextField => text(description, 2048, { mayBeEmpty: true });
 
 const VOLUME: Fields<Volume> = {
   volumeSize: number("Its size.", "GiB"),
@@ -112,33 +122,63 @@ function readNodeGroup(written: unknown, path: Path, identity: Pick<StatedGroup,
     return { groups: [{ ...stated, volumes: asLaunched([]), caveat }], problems };
   }
 
-  const first = firstVolume(group);
-  const placed: PlacedVolume[] = [];
-  const place = (volume: AdditionalVolume, at: Path, device: string | undefined): void => {
-    const dropped = droppedBecause(volume, at, volume === first);
-    problems.push(...dropped);
-    if (dropped.length > 0) return;
-    const made = volumeOf(volume, device, volume === first && (device === undefined || isRootDevice(device)));
-    placed.push({
-      volume: volume === first ? made : withOwnFigures(made, at, problems),
-      path: at,
-      devicePath: [...at, "volumeName"],
-    });
-  };
-  // On Bottlerocket a node group's own fields describe the containers' disk, and the root is left as the image has it.
-  const isForContainers = /^bottlerocket/i.test(group.amiFamily ?? "") && !group.volumeName;
-  place(first, path, isForContainers ? CONTAINER_DEVICE : group.volumeName || undefined);
-  group.additionalVolumes?.forEach((each, index) =>
-    place(each, [...path, "additionalVolumes", index], each.volumeName),
-  );
+  const read = [
+    ownVolume(group, path),
+    ...(group.additionalVolumes ?? []).map((each, index) =>
+      additionalVolume(each, [...path, "additionalVolumes", index]),
+    ),
+  ];
+  const placed = read.flatMap((each) => each.placed ?? []);
   const volumes = placed.map(({ volume }) => volume);
-  if (isForContainers && group.volumeEncrypted) {
+  if (isForContainers(group) && group.volumeEncrypted) {
     volumes.push({ root: true, encrypted: true, key: volumes[0]?.key, type: volumes[0]?.type });
   }
   return {
     groups: [{ ...stated, volumes: asLaunched(volumes) }],
-    problems: [...problems, ...volumeProblems(placed, NAMES)],
+    problems: [...read.flatMap(({ dropped }) => dropped), ...volumeProblems(placed, NAMES)],
   };
+}
+
+/** What eksctl makes of a volume, and a warning for each thing that it drops. */
+interface Reading {
+  readonly placed?: PlacedVolume;
+  readonly dropped: Problem[];
+}
+
+/** On Bottlerocket a node group's own fields describe the containers' disk, and the root is left as the image has it. */
+const isForContainers = ({ amiFamily = "", volumeName }: NodeGroup): boolean =>
+  /^bottlerocket/i.test(amiFamily) && !volumeName;
+
+function ownVolume(group: NodeGroup, path: Path): Reading {
+  const { volumeSize = DEFAULTS.rootGiB } = group;
+  if (volumeSize === 0) return lacking("volumeSize", path);
+  const device = isForContainers(group) ? CONTAINER_DEVICE : group.volumeName || undefined;
+  const volume = volumeOf({ ...group, volumeSize }, device, device === undefined || isRootDevice(device));
+  return { placed: { volume, path, devicePath: [...path, "volumeName"] }, dropped: [] };
+}
+
+/** eksctl passes on only the figures that the type has. */
+function additionalVolume(written: AdditionalVolume, path: Path): Reading {
+  if (!written.volumeSize) return lacking("volumeSize", path);
+  if (!written.volumeName) return lacking("volumeName", path);
+  const volume = volumeOf(written, written.volumeName, false);
+  const unused = (["iops", "throughput"] as const).filter(
+    (figure) => volume[figure] !== undefined && !volumeType(volume.type ?? "")?.[figure],
+  );
+  const made = { ...volume, ...Object.fromEntries(unused.map((figure) => [figure, undefined])) };
+  return {
+    placed: { volume: made, path, devicePath: [...path, "volumeName"] },
+    dropped: unused.map((figure) => {
+      const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
+      return warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType.");
+    }),
+  };
+}
+
+function lacking(field: "volumeSize" | "volumeName", path: Path): Reading {
+  const message = `This volume has no ${field}, so eksctl drops it, and all its settings, without a word.`;
+  const fix = field === "volumeName" ? "Set volumeName to a device, such as /dev/xvdd." : "Set volumeSize in GiB.";
+  return { dropped: [warning("eksctl-dropped", path, message, fix)] };
 }
 
 /** eksctl reads a field in any letter case. Those that are not about volumes are left to it. */
@@ -159,22 +199,6 @@ function ownFields(group: unknown): unknown {
   return own;
 }
 
-const firstVolume = (group: NodeGroup): Volume => ({ ...group, volumeSize: group.volumeSize ?? DEFAULTS.rootGiB });
-
-function droppedBecause({ volumeSize, volumeName }: Volume, path: Path, isFirst: boolean): Problem[] {
-  const missing = !volumeSize ? "volumeSize" : !volumeName && !isFirst ? "volumeName" : undefined;
-  if (missing === undefined) return [];
-  const message = `This volume has no ${missing}, so eksctl drops it, and all its settings, without a word.`;
-  return [
-    warning(
-      "eksctl-dropped",
-      path,
-      message,
-      `Set ${missing}${missing === "volumeName" ? " to a device, such as /dev/xvdd" : ""}.`,
-    ),
-  ];
-}
-
 /** eksctl has no termination flag, so that stays unknown. */
 function volumeOf(volume: AdditionalVolume, device: string | undefined, root: boolean): StatedVolume {
   const type = volume.volumeType ?? DEFAULTS.type;
@@ -190,17 +214,6 @@ function volumeOf(volume: AdditionalVolume, device: string | undefined, root: bo
     key: volume.volumeKmsKeyID || undefined,
     snapshotId: volume.snapshotID || undefined,
   };
-}
-
-/** Of an additional volume, eksctl passes on only the figures that its type has. */
-function withOwnFigures(volume: StatedVolume, path: Path, problems: Problem[]): StatedVolume {
-  const kept = (figure: "iops" | "throughput"): number | undefined => {
-    if (volume[figure] === undefined || volumeType(volume.type ?? "")?.[figure]) return volume[figure];
-    const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
-    problems.push(warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType."));
-    return undefined;
-  };
-  return { ...volume, iops: kept("iops"), throughput: kept("throughput") };
 }
 
 function sizeOf({ minSize, maxSize, desiredCapacity }: NodeGroup): StatedGroup["size"] {

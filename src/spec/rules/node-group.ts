@@ -99,6 +99,14 @@ const NO_NODES: Wording = {
   fix: "Set maxSize to 1 or more. With minSize: 0, a new group starts with no node.",
 };
 
+const INSTANCE_TYPES: FieldPath = ["mixedInstancesPolicy", "instances"];
+const MAX_TYPES = 20;
+
+const TOO_MANY_TYPES: Wording = {
+  message: `A managed node group takes at most ${MAX_TYPES} instance types.`,
+  fix: "Shorten the list.",
+};
+
 const RESERVED_LABEL = "^(kubernetes\\.io|k8s\\.io|eks\\.amazonaws\\.com)/";
 
 const reservedLabel = (key: string): Wording => ({
@@ -170,6 +178,24 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
           ],
         },
       }),
+  },
+  {
+    name: "node-group-types",
+    summary: `A managed node group has at most ${MAX_TYPES} instance types.`,
+    check(spec) {
+      if (!isNodeGroup(spec) || (spec.mixedInstancesPolicy?.instances?.length ?? 0) <= MAX_TYPES) return undefined;
+      return { at: INSTANCE_TYPES, ...TOO_MANY_TYPES };
+    },
+    cel: () => ({
+      when: `${IN_CEL} && ${givenInCel(INSTANCE_TYPES)} && size(self.${INSTANCE_TYPES.join(".")}) > ${MAX_TYPES}`,
+      at: INSTANCE_TYPES.join("."),
+      message: TOO_MANY_TYPES,
+    }),
+    json: () =>
+      implies(
+        IN_JSON,
+        within("mixedInstancesPolicy", { properties: { instances: { type: ["array", "null"], maxItems: MAX_TYPES } } }),
+      ),
   },
   {
     name: "node-group-label",

@@ -21,6 +21,7 @@ import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object
 /** A node that a new selector still matches stays. */
 const SELECTORS = /SelectorTerms$/;
 const HARMLESS = ["ipPrefixCount"];
+const MAPPINGS = "blockDeviceMappings";
 
 /** What the findings about a group's losses ask of its kind. Karpenter decides the rest. */
 const KIND: GroupKind = {
@@ -100,7 +101,10 @@ function terminationOf(object: KubernetesObject): Termination | undefined {
   const changes = next
     .keysBeside(old)
     .filter((name) => !HARMLESS.includes(name))
-    .map((name) => ({ name, differs: next.at(name).differsFrom(old.at(name)) }))
+    .map((name) => ({
+      name,
+      differs: (name === MAPPINGS ? mappingsDiffer : valuesDiffer)(old.at(name), next.at(name)),
+    }))
     .filter(({ differs }) => differs !== false);
   if (changes.length === 0) return undefined;
   // A pool's new requirements, like a class's new selectors, end only the nodes that no longer meet them.
@@ -118,12 +122,22 @@ function terminationOf(object: KubernetesObject): Termination | undefined {
     : mayEnd(`With the change of ${what}, Karpenter may replace nodes`);
 }
 
+const valuesDiffer = (old: Value, next: Value): boolean | undefined => next.differsFrom(old);
+
+/** Karpenter takes the mappings as a set. */
+function mappingsDiffer(old: Value, next: Value): boolean | undefined {
+  const isIn = (list: Value, each: Value): boolean => list.items.some((other) => each.differsFrom(other) === false);
+  const isSame =
+    !next.unknown && next.items.every((each) => isIn(old, each)) && old.items.every((each) => isIn(next, each));
+  return isSame ? false : next.differsFrom(old);
+}
+
 const familyOf = (spec: Value): string | undefined =>
   spec.at("amiFamily").text ?? spec.at("amiSelectorTerms").at(0).at("alias").text?.split("@")[0];
 
 /** A node that still runs has the class's present flags, or Karpenter would have replaced it. */
 function launchOf(spec: Value): PlannedLaunch {
-  const written = spec.at("blockDeviceMappings");
+  const written = spec.at(MAPPINGS);
   const mappings = (written.hasItems ? written : new Value(defaultMappings(familyOf(spec)))).items;
   if (!spec.exists || written.unknown || mappings.some((mapping) => mapping.at("deviceName").unknown)) {
     return { gap: "The devices of its EC2NodeClass are not known until apply." };
@@ -158,7 +172,7 @@ function diskOf(mapping: Value, root: boolean): Disk {
 function disposableIn(spec: Value): Value {
   const tags = spec.at("tags");
   if (tags.at(TAG.disposable).unknown || tags.keys.includes(TAG.disposable)) return tags.at(TAG.disposable);
-  const mappings = spec.at("blockDeviceMappings").items;
+  const mappings = spec.at(MAPPINGS).items;
   const devices = (matches: (mapping: Value) => boolean): string[] =>
     mappings.filter(matches).flatMap((mapping) => mapping.at("deviceName").text ?? []);
   const retained = devices((mapping) => mapping.at("ebs").at("deleteOnTermination").flag === false);
