@@ -1,7 +1,7 @@
 /** What the commands that read an AWS account share: their options, the connection, and the way they end. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Coverage } from "../account/inventory/coverage";
-import type { Selection } from "../account/inventory/survey";
+import type { Selection } from "../account/inventory/selection";
 import { REGION_NAME } from "../aws/identifiers";
 import type { Region } from "../cloud/records";
 import { type FormatName, formatsOf, render, type Views } from "../report/formats";

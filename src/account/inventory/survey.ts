@@ -6,8 +6,6 @@ import { undescribedVolume } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
 import { type Candidate, refuseUnclearNames, type Selection, selector } from "./selection";
 
-export type { Selection };
-
 export interface SurveyedMember extends Member {
   readonly region: Region;
   readonly fleet: Fleet;

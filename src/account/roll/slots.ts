@@ -5,7 +5,8 @@ import type { ClusterAccess } from "../../kubernetes/kubectl";
 import { type ClusterNode, readNodes } from "../../kubernetes/nodes";
 import { sortedBy } from "../../text/order";
 import type { Coverage } from "../inventory/coverage";
-import type { Selection, SurveyedMember } from "../inventory/survey";
+import type { Selection } from "../inventory/selection";
+import type { SurveyedMember } from "../inventory/survey";
 import { type InstanceStatus, needsAttention, readStatus } from "../status/status";
 
 export interface Target {

@@ -4,7 +4,8 @@ import type { AutoScalingGroup, EbsVolume, Region } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { olderLaunch } from "../inventory/differences";
-import { type Selection, type Survey, survey, type SurveyedMember } from "../inventory/survey";
+import type { Selection } from "../inventory/selection";
+import { type Survey, survey, type SurveyedMember } from "../inventory/survey";
 import { type BackupStatus, readBackups } from "./backups";
 import { absentDevices, type Condition, conditionOf, type Verdict } from "./state";
 
