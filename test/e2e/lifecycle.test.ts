@@ -5,8 +5,9 @@
  */
 import { join } from "node:path";
 import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { CreateSnapshotCommand, DescribeSnapshotsCommand, DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import type { InstanceGroupProps } from "../../src";
-import { AWS_COMMANDS } from "../../src/schema/iam";
+import { ownershipTags } from "../../src/aws/tags";
 import { type Account, hasLaunchConfigurations, openAccount, wantsRealAccount } from "../testbed/account";
 import { cdktfProject } from "../testbed/cdktf";
 import { spawnIvol } from "../testbed/cli";
@@ -218,6 +219,16 @@ describe("the life of a cluster's volumes", () => {
     await expectDetached([bystander, slotVolume, ...retained]);
   });
 
+  step("`cleanup` deletes a snapshot by its id, having looked through the images and templates", async () => {
+    const Tags = Object.entries(ownershipTags(account.cluster, "slotted")).map(([Key, Value]) => ({ Key, Value }));
+    const { SnapshotId } = await account.ec2.send(
+      new CreateSnapshotCommand({ VolumeId: slotVolume, TagSpecifications: [{ ResourceType: "snapshot", Tags }] }),
+    );
+    await account.until("the snapshot", async () => (await account.snapshots())[0]?.State === "completed");
+    await ivol(0, "cleanup", SnapshotId!, "--prices", "live", "--yes");
+    await account.until("the snapshot to go", async () => (await account.snapshots()).length === 0);
+  });
+
   step("`cdktf destroy` leaves exactly the retained volumes, as the audit before it said", async () => {
     // Again, for the instances that have been launched since.
     await onCluster(0, "protect", "--yes");
@@ -240,6 +251,21 @@ describe("the life of a cluster's volumes", () => {
     );
     expect(after.snapshots).toMatchObject([{ volumeId: slotVolume }]);
     expect(await onCluster(1, "audit", "--since", saved)).toMatchObject({ missing: [], totals: after.totals });
+  });
+
+  step("the audit with no cluster then holds every volume and snapshot that is left, once", async () => {
+    const { volumes, snapshots } = await ivol(1, "audit");
+    const { Volumes } = await account.ec2.send(new DescribeVolumesCommand({}));
+    const { Snapshots } = await account.ec2.send(new DescribeSnapshotsCommand({ OwnerIds: ["self"] }));
+    // A real account has more than the suite's.
+    const left = wantsRealAccount()
+      ? [bystander, ...retained, ...(await account.snapshots()).map(({ SnapshotId }) => SnapshotId)]
+      : [...Volumes!.map(({ VolumeId }) => VolumeId), ...Snapshots!.map(({ SnapshotId }) => SnapshotId)];
+    const listed = ids([...volumes, ...snapshots]);
+    expect(wantsRealAccount() ? listed.filter((id) => left.includes(id)) : listed).toEqual(left.sort());
+    expect(snapshots).toContainEqual(
+      expect.objectContaining({ volumeId: slotVolume, idle: "final", cluster: account.cluster }),
+    );
   });
 
   step("`cleanup --yes` leaves a snapshot of each, and another cluster's volume alone", async () => {
@@ -265,9 +291,9 @@ describe("the life of a cluster's volumes", () => {
         await spawnIvol(args, { env: await account.envFor(command) });
       }
       expect(account.iam!.refusals()).toEqual([]);
-      // `prune` needs Kubernetes, so its own suite runs it under its policy.
-      const commands = AWS_COMMANDS.filter((name) => name !== "prune");
-      expect(await account.iam!.unusedGrants()).toEqual(Object.fromEntries(commands.map((name) => [name, []])));
+      // The other commands' own suites use up their policies: for `audit`, that of an organisation.
+      const commands = ["cleanup", "drift", "protect", "review"];
+      expect(await account.iam!.unusedGrants(commands)).toEqual(Object.fromEntries(commands.map((name) => [name, []])));
     });
   }
 });

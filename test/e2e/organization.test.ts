@@ -5,8 +5,10 @@ import {
   CreateOrganizationCommand,
   OrganizationsClient,
 } from "@aws-sdk/client-organizations";
+import { RunInstancesCommand, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
 import { ivol, spawnIvol } from "../testbed/cli";
-import { type Emulator, startEmulator } from "../testbed/emulator";
+import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
+import { scratch } from "../testbed/files";
 import { asEnvironment, OWN_ACCOUNT } from "../testbed/iam";
 
 const REGIONS = ["eu-west-1", "us-east-1"];
@@ -78,4 +80,76 @@ test("without --role, the policy does not even list the accounts", async () => {
   const plain = asEnvironment(await aws.iam.assumeNewRole("plain", await policy()));
   const { code, stderr } = await spawnIvol(["audit", "--org", "--role", "ivol-audit"], { env: { ...env, ...plain } });
   expect([code, stderr]).toEqual([2, expect.stringContaining("organizations:ListAccounts failed (AccessDenied")]);
+});
+
+describe("backups", () => {
+  const allowing = (...Action: string[]) => ({
+    Version: "2012-10-17",
+    Statement: [{ Effect: "Allow", Action, Resource: "*" }],
+  });
+  const inRegion = (...args: string[]) => spawnIvol(["audit", "--region", "us-east-1", ...args], { env });
+  const lasting = async (...args: string[]) =>
+    (await inRegion("--format", "json", ...args)).json.snapshots.flatMap(({ idle, cluster, group, backup }) =>
+      idle === "abandoned-backup" ? `${cluster} ${group} ${backup.lasting}` : [],
+    );
+  let [instanceId, policyId] = ["", ""];
+
+  // Two sets of an instance whose volume has no tags, so that only the policy's tell whose they are.
+  beforeAll(async () => {
+    const target = { Key: "ivol:backup-target", Value: "prod/db" };
+    const launch = new RunInstancesCommand({
+      ...{ ImageId: IMAGE, MinCount: 1, MaxCount: 1 },
+      BlockDeviceMappings: [{ DeviceName: "/dev/xvdd", Ebs: { VolumeSize: 10 } }],
+      TagSpecifications: [{ ResourceType: "instance", Tags: [target] }],
+    });
+    instanceId = (await aws.ec2.send(launch)).Instances![0]!.InstanceId!;
+    const schedule = {
+      ...{ Name: "db", CreateRule: { Interval: 6 }, RetainRule: { Interval: 14 } },
+      TagsToAdd: [{ Key: "ivol:backup-of", Value: "prod/db" }],
+      VariableTags: [
+        { Key: "ivol:backup", Value: "$(timestamp)" },
+        { Key: "ivol:instance", Value: "$(instance-id)" },
+      ],
+    };
+    ({ PolicyId: policyId } = await aws.rest("dlm", "POST", "/policies", {
+      ...{ Description: "db", State: "ENABLED", Tags: { "ivol:group": "db" } },
+      ExecutionRoleArn: await aws.iam.createRole("backups", allowing("ec2:*")),
+      PolicyDetails: {
+        ResourceTypes: ["INSTANCE"],
+        TargetTags: [target],
+        Parameters: { ExcludeBootVolume: true },
+        Schedules: [schedule],
+      },
+    }));
+    for (const hours of [6, 0]) await aws.runPolicies(new Date(Date.now() - hours * 3_600_000));
+  });
+
+  test("the audit shows the sets that no policy will expire, and why", async () => {
+    expect(await lasting()).toEqual([]);
+    await aws.ec2.send(new TerminateInstancesCommand({ InstanceIds: [instanceId] }));
+    expect(await lasting()).toEqual(["prod db instance-gone"]);
+    await aws.rest("dlm", "DELETE", `/policies/${policyId}`);
+    expect(await lasting("--cluster", "prod")).toEqual(["prod db policy-gone", "prod db policy-gone"]);
+    expect((await inRegion()).stdout).toMatch(/Backups that never expire: 2 snapshots[^]*its policy is deleted/);
+  });
+
+  test("under the last release's policy it exits as it did, lists them as sourceless, and says what it could not read", async () => {
+    const released = allowing(
+      "autoscaling:DescribeAutoScalingGroups",
+      ...["Instances", "Regions", "Snapshots", "Volumes"].map((noun) => `ec2:Describe${noun}`),
+    );
+    const keys = asEnvironment(await aws.iam.assumeNewRole("released", released));
+    const { code, json } = await spawnIvol(["audit", "--format", "json"], { env: { ...env, ...keys } });
+    expect([code, json.snapshots.map(({ idle }) => idle)]).toEqual([1, Array(3).fill("volume-gone")]);
+    expect(json.notes).toEqual([
+      expect.stringMatching(/^Images were not read/),
+      expect.stringMatching(/^Backup policies were not/),
+    ]);
+  });
+});
+
+test("the caller has used every right of its policy", async () => {
+  // With no cache, since a member's role may have filled it.
+  await spawnIvol(["audit", "--prices", "live"], { env: { ...env, XDG_CACHE_HOME: scratch() } });
+  expect(await aws.iam.unusedGrants(["caller"])).toEqual({ caller: [] });
 });

@@ -1,11 +1,12 @@
 import { groupedBy } from "../../text/order";
 import { shellCommand } from "../../text/shell";
 import type { Audit } from "./audit";
-import type { Idle } from "./idle";
-import type { Row } from "./rows";
+import { isVolume, type Row } from "./rows";
 
-/** The snapshots that nothing is left to restore into. The others go once their volume has. */
-const SOURCELESS: readonly (Idle | null)[] = ["final", "abandoned-backup", "image-gone", "volume-gone"];
+/** A backup of a volume that still exists may be its only one, even if it never expires. */
+function isSourceless(row: Row): boolean {
+  return !isVolume(row) && (row.volumeExists === false || row.idle === "image-gone");
+}
 
 /**
  * The commands that plan the cleanup of one owner's rows in one account. A cluster's volumes go by its name, since an
@@ -22,7 +23,7 @@ export function cleanupCommands(rows: readonly Row[], { accounts }: Audit): stri
       ...(account !== null && !profile ? ["--account", account] : []),
     ];
     const volumes = own.filter(({ idle }) => idle === "retained").map(({ id }) => id);
-    const snapshots = own.filter(({ idle }) => SOURCELESS.includes(idle)).map(({ id }) => id);
+    const snapshots = own.filter(isSourceless).map(({ id }) => id);
     return [volumes.length > 0 && cluster !== null ? ["--cluster", cluster] : volumes, snapshots]
       .filter((subject) => subject.length > 0)
       .map((subject) => shellCommand(["ivol", "cleanup", ...subject, ...where]));

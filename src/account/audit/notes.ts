@@ -15,7 +15,7 @@ export function notesOn(regions: readonly RegionAudit[], request: AuditRequest, 
     ...(priced.length === 0 && !partial ? unmatchedClusterNote(regions, cluster, clusters) : []),
     ...unsearchedRegions(regions, request.evidence),
     ...unownedClaims(regions),
-    ...unreadImages(regions),
+    ...deniedListings(regions),
     ...(priced.length > 0 ? unknownTagKeys(regions, request.tagKeys) : []),
     ...prices.notes(priced.map(({ region }) => region)),
   ];
@@ -40,12 +40,17 @@ function unownedClaims(regions: readonly RegionAudit[]): string[] {
   ];
 }
 
-function unreadImages(regions: readonly RegionAudit[]): string[] {
-  if (!regions.some(({ imagesDenied }) => imagesDenied)) return [];
-  return [
+const WITHOUT = {
+  images:
     "Images were not read, so a snapshot whose volume is gone may belong to one, and one whose image is gone may " +
-      "be missing. Allow ec2:DescribeImages, as `ivol schema iam audit` does.",
-  ];
+    "be missing. Allow ec2:DescribeImages, as `ivol schema iam audit` does.",
+  policies:
+    "Backup policies were not read, so more backups may never expire. Allow dlm:GetLifecyclePolicies and " +
+    "dlm:GetLifecyclePolicy, as `ivol schema iam audit` does.",
+};
+
+function deniedListings(regions: readonly RegionAudit[]): string[] {
+  return [...new Set(regions.flatMap(({ denied }) => denied))].map((listing) => WITHOUT[listing]);
 }
 
 function unknownTagKeys(regions: readonly RegionAudit[], keys: readonly string[]): string[] {

@@ -34,7 +34,10 @@ export function auditRecords(audit: Audit): Table {
         line({ kind: "volume", ...row, tags: null, latestSnapshot: row.latestSnapshot?.id, ...priced(row) }, row.tags),
       ),
       ...audit.snapshots.map((row) =>
-        line({ kind: "snapshot", ...row, tags: null, createdAt: row.startedAt, ...priced(row) }, row.tags),
+        line(
+          { kind: "snapshot", ...row, tags: null, backup: null, createdAt: row.startedAt, ...priced(row) },
+          row.tags,
+        ),
       ),
       ...audit.missing.map((volume) => line({ kind: "missing", ...volume, fate: null })),
       ...audit.danglingPersistentVolumes.map(({ name, volumeId }) =>

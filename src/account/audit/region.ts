@@ -2,17 +2,17 @@
 import { clustersOf } from "../../aws/ownership";
 import { asGp3, monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
-import type { EbsVolume, Inventory, Region, Snapshot, SnapshotUser } from "../../cloud/records";
+import type { EbsVolume, Inventory, Region, Snapshot } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { knownClusters } from "../inventory/coverage";
 import { auditVolumes, belongsToCluster, type Evidence } from "../inventory/fates";
 import { isFinalSnapshot, provesCleanup } from "../inventory/final-snapshots";
 import { type Fleet, fleetOf } from "../inventory/fleet";
 import { auditSnapshot } from "../inventory/totals";
-import { ifAllowed, recordingFailure } from "../retries";
 import { undescribedVolumes, type UnownedVolume, unownedVolumes } from "./gaps";
-import { backsImage, idleSnapshot, idleVolume, madeForImage, registeredIn, type Sources } from "./idle";
+import { idleSnapshot, idleVolume } from "./idle";
 import type { Gp2Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
+import { backsImage, readSources, type Sources } from "./sources";
 
 export interface AuditRequest {
   readonly evidence: Evidence;
@@ -29,8 +29,7 @@ export interface RegionAudit {
   readonly slots: readonly SlotRow[];
   readonly gp2Volumes: readonly Gp2Row[];
   readonly failures: readonly string[];
-  /** The caller may not list images, so a snapshot that is listed may belong to one. */
-  readonly imagesDenied: boolean;
+  readonly denied: Sources["denied"];
   /** Of the volumes that a saved audit or a PersistentVolume names, those that exist. */
   readonly existing: readonly string[];
   /** Of the saved volumes, those that `cleanup` deleted. */
@@ -43,30 +42,18 @@ export interface RegionAudit {
 
 interface Listed extends Inventory {
   readonly account: string | null;
-  readonly images?: readonly SnapshotUser[] | "denied";
+  readonly sources: Sources;
 }
 
 export async function auditRegion(region: Region, account: string | null, request: AuditRequest): Promise<RegionAudit> {
   const { cluster, prices } = request.evidence;
   const inventory = await region.inventory(["volumes", "instances", "groups", "snapshots"]);
-  const failures = [...inventory.failures];
-  const [images] = await Promise.all([
-    cluster === undefined && mayBackImages(inventory)
-      ? recordingFailure(failures, ifAllowed(region.images()))
-      : undefined,
-    prices.load(region, inventory),
-  ]);
-  const audit = auditListed({ ...inventory, account, images }, request);
-  return failures.length > 0 ? { ...audit, failures } : audit;
-}
-
-function mayBackImages({ volumes, snapshots }: Inventory): boolean {
-  const existing = new Set(volumes.map(({ id }) => id));
-  return snapshots.some((snapshot) => !existing.has(snapshot.volumeId) || madeForImage(snapshot) !== undefined);
+  const [sources] = await Promise.all([readSources(region, inventory, cluster), prices.load(region, inventory)]);
+  return auditListed({ ...inventory, account, sources }, request);
 }
 
 function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
-  const { account, region, failures } = listed;
+  const { account, region, sources, failures } = listed;
   const { evidence } = request;
   const { cluster, saved, savedAt, persistentVolumes } = evidence;
   const fleet = fleetOf(listed);
@@ -80,8 +67,8 @@ function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
     ...snapshotRows(volumes, listed, fleet, request),
     slots: cluster === undefined ? [] : slotRows(listed, fleet, cluster, volumes),
     gp2Volumes: inScope.flatMap((volume) => gp2Row(volume, listed, evidence)),
-    failures: failures.length > 0 ? failures : undescribedVolumes(listed, fleet, cluster),
-    imagesDenied: listed.images === "denied",
+    failures: [...(failures.length > 0 ? failures : undescribedVolumes(listed, fleet, cluster)), ...sources.failures],
+    denied: sources.denied,
     existing: listed.volumes.map(({ id }) => id).filter((id) => saved.has(id) || persistentVolumes.has(id)),
     cleanedUp: listed.snapshots
       .filter((snapshot) => saved.has(snapshot.volumeId) && provesCleanup(snapshot, savedAt))
@@ -113,38 +100,39 @@ function snapshotRows(
   fleet: Fleet,
   { evidence: { cluster, saved, prices }, tagKeys }: AuditRequest,
 ): Pick<RegionAudit, "snapshots" | "otherSnapshotsUsd"> {
-  const { account, region, images, failures } = listed;
+  const { account, region, sources, failures } = listed;
   const byId = new Map(volumes.map((volume) => [volume.id, volume]));
-  const sources: Sources = {
-    volumes:
-      failures.length > 0 ? undefined : new Map(listed.volumes.map((each) => [each.id, idleVolume(each, fleet)])),
-    registered: typeof images === "object" ? registeredIn(images) : undefined,
-  };
+  const all =
+    failures.length > 0 ? undefined : new Map(listed.volumes.map((each) => [each.id, idleVolume(each, fleet)]));
   // `totals.snapshotsMonthlyUsd` is the sum of these.
   const isCounted = (snapshot: Snapshot): boolean => {
     const source = byId.get(snapshot.volumeId);
     if (cluster === undefined) return source?.instanceId === null || isFinalSnapshot(snapshot);
     return source !== undefined || saved.has(snapshot.volumeId) || clustersOf(snapshot.tags).includes(cluster);
   };
-  // An image's snapshot is in use. It is listed only where its cluster's own audit shows it with no volume.
-  const isOther = (snapshot: Snapshot): boolean =>
-    idleSnapshot(snapshot, sources) !== null &&
-    (!backsImage(snapshot, sources) || (!byId.has(snapshot.volumeId) && clustersOf(snapshot.tags).length > 0));
+  const isOther = (snapshot: Snapshot): boolean => {
+    if (cluster !== undefined) return sources.backups.has(snapshot.id);
+    // An image's snapshot is in use. It is listed only where its cluster's own audit shows it with no volume.
+    const isSourceless = !all?.has(snapshot.volumeId) && clustersOf(snapshot.tags).length > 0;
+    return idleSnapshot(snapshot, sources, all) !== null && (!backsImage(snapshot, sources) || isSourceless);
+  };
   const toRow = (snapshot: Snapshot): SnapshotRow => {
-    const [audited, source] = [auditSnapshot(snapshot, region, prices), byId.get(snapshot.volumeId)];
+    const audited = auditSnapshot(snapshot, region, prices);
+    const [source, backup] = [byId.get(snapshot.volumeId), sources.backups.get(snapshot.id)];
     return {
       ...audited,
       account,
-      cluster: cluster ?? clustersOf(snapshot.tags)[0] ?? source?.cluster ?? null,
-      slot: snapshot.tags[TAG.slot] ?? null,
-      idle: idleSnapshot(snapshot, sources),
+      cluster: cluster ?? clustersOf(snapshot.tags)[0] ?? backup?.cluster ?? source?.cluster ?? null,
+      group: audited.group ?? backup?.group ?? null,
+      slot: snapshot.tags[TAG.slot] ?? backup?.slot ?? null,
+      volumeExists: all?.has(snapshot.volumeId) ?? null,
+      backup: backup ? { takenAt: backup.takenAt, lasting: backup.reason ?? null } : null,
+      idle: idleSnapshot(snapshot, sources, all),
       tags: tagValues(tagKeys, snapshot.tags, source?.tags),
     };
   };
   const counted = listed.snapshots.filter(isCounted).map(toRow);
-  const others = listed.snapshots
-    .filter((each) => cluster === undefined && !isCounted(each) && isOther(each))
-    .map(toRow);
+  const others = listed.snapshots.filter((each) => !isCounted(each) && isOther(each)).map(toRow);
   return {
     snapshots: sortedBy([...counted, ...others], (row) => [
       ...[row.cluster, row.group, row.device],

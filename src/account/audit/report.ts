@@ -3,6 +3,7 @@ import type { Views } from "../../report/formats";
 import { groupedBy, sortedBy } from "../../text/order";
 import { gib, usd } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
+import { LASTING_REASONS } from "../backups/expiry";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "../inventory/fates";
 import {
   age,
@@ -28,7 +29,7 @@ import { IDLE_KINDS, IDLE_TITLES } from "./idle";
 import { auditMetrics } from "./metrics";
 import { auditPage } from "./page";
 import { auditRecords } from "./records";
-import type { InAccount, Row, VolumeRow } from "./rows";
+import type { InAccount, Row, SnapshotRow, VolumeRow } from "./rows";
 import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
@@ -45,6 +46,13 @@ const REASONS: Readonly<Record<Reason, string>> = {
   slot: "a slot's volume",
   unexplained: "unexplained",
 };
+
+const BACKUP_COLUMNS: readonly ColumnOf<SnapshotRow>[] = [
+  { title: "why", essential: true, cell: ({ backup }) => (backup?.lasting ? LASTING_REASONS[backup.lasting] : null) },
+  GROUP,
+  SLOT,
+  DEVICE,
+];
 
 export const AUDIT_VIEWS: Views<Audit> = {
   document: (audit) => ({ sections: sections(audit) }),
@@ -181,7 +189,13 @@ function snapshotSections(audit: Audit): Section[] {
   return [...IDLE_KINDS, null].flatMap((kind) => {
     const rows = byKind.get(kind) ?? [];
     const title = `${kind === null ? "Snapshots" : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
-    return tableSection(title, rows, [id!, ...placeColumns(audit), ...owner, ...rest]);
+    return tableSection(title, rows, [
+      id!,
+      ...placeColumns(audit),
+      ...owner,
+      ...rest,
+      ...(kind === "abandoned-backup" ? BACKUP_COLUMNS : []),
+    ]);
   });
 }
 

@@ -1,4 +1,5 @@
 /** The rows of an audit, as they stand in the JSON. */
+import type { LastingSet } from "../backups/expiry";
 import type { AuditedVolume } from "../inventory/fates";
 import type { AuditedSnapshot } from "../inventory/totals";
 import type { Idle } from "./idle";
@@ -19,6 +20,10 @@ export interface VolumeRow extends AuditedVolume, Attributed {}
 export interface SnapshotRow extends AuditedSnapshot, Attributed {
   readonly cluster: string | null;
   readonly slot: string | null;
+  /** `null` where the volumes were not all listed. */
+  readonly volumeExists: boolean | null;
+  /** The backup that it is part of. `lasting` says why no policy will expire that, if none will. */
+  readonly backup: { readonly takenAt: Date; readonly lasting: LastingSet["reason"] | null } | null;
 }
 
 export type Row = VolumeRow | SnapshotRow;

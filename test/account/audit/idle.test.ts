@@ -25,6 +25,7 @@ test("with no cluster, all that serves no running instance is listed, with its o
     [stopped.data, "stopped", "dev"],
     [region.snapshot("vol-1", FINAL), "final", "prod"],
     [region.snapshot("vol-2", { ...PROD, "ivol:cleanup": "vol-2" }), "final", "prod"],
+    [region.snapshot(running.data.id, { "ivol:backup": "1", "ivol:backup-of": "prod/db" }), "abandoned-backup", "prod"],
     [region.snapshot("vol-3"), "volume-gone", null],
     [region.snapshot(running.root.id, {}, forImage("ami-dead")), "image-gone", null],
     [region.snapshot(retained.id), "volume-idle", "prod"],
@@ -43,11 +44,19 @@ test("with no cluster, all that serves no running instance is listed, with its o
   ).toEqual(expected.map(([{ id }, ...rest]) => [id, ...rest, ACCOUNT]).sort());
   expect(json.totals).toEqual({
     ...{ retainedGiB: 100, monthlyUsd: 8, snapshotsMonthlyUsd: 10 },
-    ...{ stoppedMonthlyUsd: 48, otherSnapshotsMonthlyUsd: 20, listedMonthlyUsd: 94, gp2SavingMonthlyUsd: 0 },
+    ...{ stoppedMonthlyUsd: 48, otherSnapshotsMonthlyUsd: 25, listedMonthlyUsd: 99, gp2SavingMonthlyUsd: 0 },
   });
   const text = (await ivol(["audit"])).stdout;
-  expect(flowed(text)).toMatch(/^Idle: 4 volumes and 6 snapshots, at up to \$94.00 a month. Retained: 1 volume/);
+  expect(flowed(text)).toMatch(/^Idle: 4 volumes and 7 snapshots, at up to \$99.00 a month. Retained: 1 volume/);
   for (const [{ id }] of expected) expect(text.match(new RegExp(`^  ${id} `, "gm"))).toHaveLength(1);
+});
+
+test("the page offers no command that deletes the backup of a volume that exists", async () => {
+  const backUp = (id: string) => region.snapshot(id, { "ivol:backup": id, "ivol:backup-of": "prod/db" });
+  const [, orphan] = [backUp(database(region).data.id), backUp("vol-1")];
+  expect((await ivol(["audit", "--format", "html"])).stdout.match(/ivol cleanup .*? --region/g)).toEqual([
+    `ivol cleanup ${orphan.id} --region`,
+  ]);
 });
 
 test("snapshots and stopped instances alone are nothing to act on", async () => {

@@ -91,10 +91,10 @@ export function iamOf(endpoint: string) {
     createRole,
     refusals: () => verdicts().filter(({ result }) => result !== "Allowed"),
 
-    /** For each role that has made a call, the grants of its inline policy that allowed none, as `Sid action`. */
-    async unusedGrants() {
+    /** For these roles, or each that has made a call, the grants of its policy that allowed none, as `Sid action`. */
+    async unusedGrants(roles = verdicts().map((verdict) => verdict.role)) {
       const unused: Record<string, string[]> = {};
-      for (const role of new Set(verdicts().map((verdict) => verdict.role))) {
+      for (const role of new Set(roles)) {
         const own = verdicts().filter((verdict) => verdict.role === role);
         const used = new Set(own.flatMap(({ sids, action }) => sids.map((sid) => `${sid} ${action}`)));
         unused[role] = (await grantsOf(role)).filter((grant) => !used.has(grant));
