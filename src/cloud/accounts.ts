@@ -1,7 +1,7 @@
 /** Reads the regions of one account or of many, side by side. */
 import { NotAllowed, unlessRefused, UserError } from "../text/user-error";
 import { counted, thousands } from "../text/wording";
-import { type Access, type Login, logIn, regionNames, regionOf, withClients } from "./connect";
+import { type Access, clientsOf, type Login, logIn, regionNames, regionOf } from "./connect";
 import { accountOf } from "./identity";
 import type { Account, AccountReading, Region } from "./records";
 import { turnsOf } from "./turns";
@@ -46,7 +46,7 @@ export async function readAccounts<Result>(
     const places = (await regionNames(login, scope)).map((name) => ({ name, key: `${account.id} ${name}` }));
     const fresh = places.filter(({ key }) => !taken.has(key) && taken.add(key));
     const readOne = async (name: string): Promise<Result> => {
-      const result = await withClients(login, [name], ([clients]) => read(regionOf(clients!), account));
+      const result = await read(regionOf(clientsOf(login, name)), account);
       done.regions++;
       tell();
       return result;
@@ -75,7 +75,7 @@ function profileEntrances({ profiles, ask, ...access }: Scope): Promise<Entrance
     const account = { id: null, name: null, profile: profile ?? null };
     try {
       const login = await logIn({ ...access, profile, ask: askInTurn });
-      const id = await (profiles.length > 1 ? idOf(login) : idIfTold(login));
+      const id = await (profiles.length > 1 ? accountOf(clientsOf(login)) : idIfTold(login));
       return { account: { ...account, id }, enter: () => Promise.resolve(login) };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -85,28 +85,22 @@ function profileEntrances({ profiles, ask, ...access }: Scope): Promise<Entrance
   return Promise.all((profiles.length > 0 ? profiles : [undefined]).map((each) => loginTurn(() => entrance(each))));
 }
 
-function idOf(login: Login): Promise<string> {
-  return withClients(login, [login.home], ([clients]) => accountOf(clients!));
-}
-
 /** A lone account can be read without its id, as on a network that reaches EC2 and not STS. */
 async function idIfTold(login: Login): Promise<string | null> {
   const impatient = { ...login, settings: { ...login.settings, maxAttempts: 2 } };
-  return (await unlessRefused(idOf(impatient), () => undefined)) ?? null;
+  return (await unlessRefused(accountOf(clientsOf(impatient)), () => undefined)) ?? null;
 }
 
 async function memberEntrances({ profiles: [profile], ...access }: Scope, role: string): Promise<Entrance[]> {
   const { activeAccounts, assumeRole } = await import("./organization");
   const caller = await logIn({ ...access, profile });
-  const [own, members] = await Promise.all([
-    idOf(caller),
-    withClients(caller, [caller.home], ([clients]) => activeAccounts(clients!)),
-  ]);
+  const home = clientsOf(caller);
+  const [own, members] = await Promise.all([accountOf(home), activeAccounts(home)]);
   return members.map((member) => ({
     account: { id: member.id, name: member.name, profile: null },
     async enter() {
       try {
-        const credentials = await withClients(caller, [caller.home], ([home]) => assumeRole(home!, member, role));
+        const credentials = await assumeRole(home, member, role);
         return { ...caller, settings: { ...caller.settings, credentials } };
       } catch (error) {
         if (!(error instanceof NotAllowed)) throw error;

@@ -1,3 +1,5 @@
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sdk/client-ec2";
 import { parseKnownFiles } from "@smithy/core/config";
@@ -38,16 +40,18 @@ export interface Login extends Pick<Clients, "progress"> {
 /** The SDK's three attempts are too few for an account that Terraform and autoscalers already keep at its limit. */
 const MAX_ATTEMPTS = 8;
 const TIMEOUTS_MS = { connectionTimeout: 10_000, socketTimeout: 120_000 };
+/** All accounts call a region at one address, so they share their connections. An idle one keeps no process alive. */
+const POOL = { httpAgent: new HttpAgent({ keepAlive: true }), httpsAgent: new HttpsAgent({ keepAlive: true }) };
 /** Any region can list the others. */
 const REGION_TO_ASK = "us-east-1";
 
-/** Finds the regions and the credentials, does the work, and closes the connections. */
+/** Finds the regions and the credentials, and does the work. */
 export async function withRegions<Result>(
   access: Access,
   work: (regions: readonly Region[]) => Promise<Result>,
 ): Promise<Result> {
   const login = await logIn(access);
-  return withClients(login, await regionNames(login, access), (clients) => work(clients.map(regionOf)));
+  return work((await regionNames(login, access)).map((name) => regionOf(clientsOf(login, name))));
 }
 
 export async function logIn(access: Access): Promise<Login> {
@@ -68,30 +72,18 @@ export async function logIn(access: Access): Promise<Login> {
 }
 
 export async function regionNames(login: Login, { regions = [], allRegions }: Access): Promise<string[]> {
-  if (allRegions) return withClients(login, [login.home], ([clients]) => enabledRegions(clients!));
+  if (allRegions) return enabledRegions(clientsOf(login));
   return regions.length > 0 ? [...new Set(regions)] : [login.home];
 }
 
-export async function withClients<Result>(
-  login: Login,
-  regions: readonly string[],
-  work: (clients: readonly Clients[]) => Promise<Result>,
-): Promise<Result> {
-  const opened = regions.map((region): Clients => {
-    const settings = { ...login.settings, region };
-    const [ec2, autoScaling] = [new EC2Client(settings), new AutoScalingClient(settings)];
-    ec2.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
-    autoScaling.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
-    return { region, ec2, autoScaling, settings, progress: login.progress };
-  });
-  try {
-    return await work(opened);
-  } finally {
-    for (const { ec2, autoScaling } of opened) {
-      ec2.destroy();
-      autoScaling.destroy();
-    }
-  }
+export function clientsOf(login: Login, region = login.home): Clients {
+  const settings = { ...login.settings, region };
+  // `settings` goes without the pool, since destroying a client would close all its connections.
+  const pooled = { ...settings, requestHandler: { ...TIMEOUTS_MS, ...POOL } };
+  const [ec2, autoScaling] = [new EC2Client(pooled), new AutoScalingClient(pooled)];
+  ec2.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
+  autoScaling.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
+  return { region, ec2, autoScaling, settings, progress: login.progress };
 }
 
 export function regionOf(clients: Clients): Region {
