@@ -10,11 +10,12 @@ const LEAST_WIDTH = 24;
 interface SizedColumn extends Column {
   readonly index: number;
   readonly width: number;
+  readonly blank: boolean;
 }
 
 /**
- * Aligned columns, with each row on one line. To fit `width`, long cells are shortened and then columns are dropped
- * from the right, which a line below the table says.
+ * Aligned columns, with each row on one line. To fit `width`, long cells are shortened and then columns are dropped,
+ * first the blank ones and then from the right, which a line below the table says.
  */
 export function textTable(table: Table, width: number, indent = ""): string {
   const rows = [table.columns.map((column) => column.title), ...table.rows].map((row) => row.map(printable));
@@ -22,6 +23,7 @@ export function textTable(table: Table, width: number, indent = ""): string {
     ...column,
     index,
     width: rows.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0),
+    blank: table.rows.every((row) => row[index] === "-"),
   }));
   const room = width - indent.length;
   const kept = thatFit(offered, room);
@@ -41,7 +43,8 @@ function span(columns: readonly SizedColumn[], most: number): number {
 
 function thatFit(columns: readonly SizedColumn[], room: number): readonly SizedColumn[] {
   if (columns.length <= 1 || span(columns, LEAST_WIDTH) <= room) return columns;
-  const last = columns.slice(1).findLast(({ essential }) => !essential) ?? columns.at(-1);
+  const others = columns.slice(1);
+  const last = others.findLast(({ blank }) => blank) ?? others.findLast(({ essential }) => !essential) ?? others.at(-1);
   return thatFit(
     columns.filter((column) => column !== last),
     room,

@@ -22,6 +22,10 @@ test("columns are dropped from the right, the essential ones last, and the table
   expect(row(30)[0]).toBe(`${ID}  $8`);
 });
 
+test("a column with no values is the first to go", () => {
+  expect(textTable({ ...table, rows: [[ID, "-", "us-east-1a", "$8"]] }, 40)).toContain(`${ID}  us-east-1a  $8\n`);
+});
+
 test("an id is never cut", () => {
   expect(row(10)[0]).toBe(ID);
 });
