@@ -40,7 +40,7 @@ const LAUNCHES = [
 const COSTS = ["ec2:DescribeSnapshots", "pricing:GetProducts"];
 
 const RIGHTS = {
-  audit: [read(...SURVEY, ...COSTS, "ec2:DescribeImages")],
+  audit: [read(...SURVEY, ...COSTS, "ec2:DescribeImages", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],
   backup: [
     read(...SURVEY, "ec2:DescribeSnapshots"),
     { Sid: "BackUpInstances", Action: ["ec2:CreateSnapshots"], Resource: INSTANCES, perCluster: true },

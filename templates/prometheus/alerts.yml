@@ -35,6 +35,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: An instance of {{ $labels.group }} in {{ $labels.cluster }} is {{ $labels.state }}. `ivol status` says why.
+      - alert: IvolBackupFailing
+        expr: ivol_status_backup_failing > 0
+        for: 1h
+        labels: { severity: critical }
+        annotations:
+          summary: A backup of {{ $labels.group }} in {{ $labels.cluster }} is overdue, or no policy will take another.
 
   - name: ivol-capacity
     rules:

@@ -6,7 +6,10 @@ import { ivol } from "../testbed/cli";
 import { ROOT } from "../testbed/files";
 import { newStack, terraformOf } from "../testbed/synth";
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
 /** Each fenced block of these languages, as a place and a text. */

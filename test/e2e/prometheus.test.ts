@@ -14,6 +14,7 @@ const RULES = join(ROOT, "templates/prometheus/alerts.yml");
 const ALERTS: string[] = parse(readFileSync(RULES, "utf8")).groups.flatMap(({ rules }) =>
   rules.map(({ alert }) => alert),
 );
+const BACKED_UP = { "ivol:backup-target": "prod/db" };
 const FORMAT = ["--format", "prometheus"];
 
 const promtool = async (args: string[], stdin?: string) => {
@@ -25,8 +26,10 @@ const pool = async (claimed: string, name = "rbd") => {
   const volumes = [...bound("db", claimed, inPool(name)), volume("spare", "1Gi", localOn(host("a")))];
   return (await capacity({ df: df({ rbd: [0, 100] }), volumes }, ...FORMAT)).stdout;
 };
-const status = (state: string) => {
-  database(aws.region()).instance.tags["ivol:status"] = state;
+const status = (state: string, groupTags = {}) => {
+  const { group, instance } = database(aws.region());
+  instance.tags["ivol:status"] = state;
+  Object.assign(group.tags, groupTags);
   return metrics("status", "--cluster", "prod");
 };
 
@@ -50,7 +53,11 @@ test("promtool accepts the rules, and the metrics of each command whatever a tag
   aws.region().volume({}, { type: "gp9" });
   aws.region().snapshot("vol-1");
   expect(await promtool(["check", "rules", RULES])).toBe("accepted");
-  for (const text of [await metrics("audit", "--by-tag", "cost centre"), await status("ready"), await pool("1Gi")]) {
+  for (const text of [
+    await metrics("audit", "--by-tag", "cost centre"),
+    await status("ready", BACKED_UP),
+    await pool("1Gi"),
+  ]) {
     expect(text).toMatch(/^ivol_\w+_partial\{.*\} 0$/m);
     expect(await promtool(["check", "metrics"], text)).toBe("accepted");
   }
@@ -77,7 +84,7 @@ test("no alert fires on a healthy account", async () => {
 test("every alert fires on one that is not", async () => {
   aws.region().volume(PROD, { size: 2000 });
   const dangling = await metrics("audit", "--cluster", "prod", "--volumes", persistentVolumes({ a: "vol-1" }));
-  const others = (await status("failed: no disk")) + (await pool("200Gi"));
+  const others = (await status("failed: no disk", BACKED_UP)) + (await pool("200Gi"));
   aws.refuse("DescribeSnapshots", "UnauthorizedOperation");
   expect(await firing(ALERTS, dangling + others + (await metrics("audit")), 3 * 86_400)).toBe("accepted");
 });

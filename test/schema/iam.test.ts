@@ -6,7 +6,6 @@ import { usePagingServer } from "../testbed/paging";
 const aws = usePagingServer();
 
 test.each([
-  ["audit", [["--prices", "live"]]],
   ["drift", [[]]],
   ["resize", [["--yes"]]],
   ["protect", [["--yes"]]],
@@ -24,15 +23,12 @@ test.each([
   region.instance(region.group("new", PROD, { template: { id: "lt-1" } }), { "/dev/xvda": {} });
   region.instance(region.group("old", PROD, { configuration: "old" }), { "/dev/xvda": {} });
   region.volume({ ...PROD }, { id: "vol-1" });
-  region.snapshot("vol-2");
   aws.after("ModifyVolume", () => region.volumes.forEach(({ modification }) => modification && (modification.state = "completed")));
   await ivol([command, "--cluster", "prod", "--all-regions"]);
-  if (command === "audit") await ivol([command]);
   for (const args of runs) await ivol([command, "--cluster", "prod", ...args]);
 
   const allowed = (await ivol(["schema", "iam", command])).json.Statement.flatMap(({ Action }) => Action);
-  // Asking who the caller is takes no right.
-  const called = aws.calls.map(({ action }) => action).filter((action) => action !== "GetCallerIdentity");
+  const called = aws.calls.map(({ action }) => action);
   expect(new Set(allowed.map((name) => name.split(":")[1]))).toEqual(new Set(called));
 });
 

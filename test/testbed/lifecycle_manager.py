@@ -117,7 +117,7 @@ class LifecycleManager(Service, name="dlm", invalid="InvalidRequestException"):
 
     def authorize(self, policy, action, parameters):
         role = iam_backends[self.account]["aws"].get_role_by_arn(policy["ExecutionRoleArn"])
-        for verdict in judge(Call(f"ec2:{action}", self.account, self.region, parameters), role):
+        for verdict in judge(Call(f"ec2:{action}", self.account, self.region, parameters), role, {}):
             if verdict["result"] != "Allowed":
                 raise PolicyFailure(f"{role.name} may not do {verdict['action']} on {verdict['resource']}.")
 

@@ -122,7 +122,9 @@ export class PagingServer {
 
   private async answer(request: IncomingMessage): Promise<[number, string | undefined]> {
     const body = await text(request);
-    const target = request.headers["x-amz-target"]?.toString().split(".")[1];
+    const target = request.url!.startsWith("/policies")
+      ? "GetLifecyclePolicies"
+      : request.headers["x-amz-target"]?.toString().split(".")[1];
     const params = new URLSearchParams(target ? "" : body);
     const [, key = "", region] = /Credential=([^/]*)\/\d+\/([^/]+)/.exec(request.headers.authorization ?? "") ?? [];
     const action = target ?? params.get("Action")!;
@@ -137,7 +139,7 @@ export class PagingServer {
     };
     try {
       await runHooks("before");
-      const tree = target ? JSON_ACTIONS[target]!(JSON.parse(body), this) : this.perform(call);
+      const tree = target ? JSON_ACTIONS[target]!(JSON.parse(body || "{}"), this) : this.perform(call);
       await runHooks("after");
       if (target) return [200, JSON.stringify(tree)];
       return [200, xml({ [`${action}Response`]: scaling ? { [`${action}Result`]: tree } : tree }, scaling)];

@@ -1,4 +1,4 @@
-/** The calls of Organizations and the Price List, which speak JSON. */
+/** The calls of Organizations, the Price List and Data Lifecycle Manager, which speak JSON. */
 import type { offers } from "../price-list";
 
 export interface Member {
@@ -18,6 +18,8 @@ function page<Item>(items: Item[], { NextToken = "0" }, size: number) {
 }
 
 export const JSON_ACTIONS: Record<string, (input, contents: Contents) => object> = {
+  // Tests that need a policy use the emulator.
+  GetLifecyclePolicies: () => ({ Policies: [] }),
   ListAccounts(input, { organization }) {
     const { items, NextToken } = page(organization, input, 20);
     const Accounts = items.map(({ id: Id, name: Name, state: State = "ACTIVE" }) => ({
