@@ -10,10 +10,12 @@ import { block, type Module, resource, writeModules, ZONE } from "../test/review
 import { EKS_CASES, HCL_CASES, otherStack } from "../test/review/hcl-cases";
 import { CHART, KUBE_CASES } from "../test/review/kube-cases";
 import { STORAGE_CASES } from "../test/review/storage-cases";
+import { createEksCluster } from "../test/testbed/eks";
 import { type Emulator, startEmulator } from "../test/testbed/emulator";
 import { ROOT, scratch } from "../test/testbed/files";
 import { startKubernetes } from "../test/testbed/kubernetes";
 import { KUBERNETES_REQUIREMENTS, withKubernetesProviders } from "../test/testbed/providers";
+import { createSubnets } from "../test/testbed/subnets";
 import { synthesize } from "../test/testbed/synth";
 import { workspace } from "../test/testbed/terraform";
 
@@ -76,17 +78,11 @@ async function targeted({ env }: Emulator) {
   save("targeted", await terraform.plan("-target=module.destroy.aws_autoscaling_group.db"));
 }
 
-async function eks({ env, endpoint }: Emulator) {
-  // The emulator finds the service by the signature's scope, and checks nothing else of it.
-  await fetch(`${endpoint}/clusters`, {
-    method: "POST",
-    headers: {
-      authorization: "AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/eks/aws4_request",
-      "content-type": "application/json",
-    },
-    body: JSON.stringify({ name: "prod", roleArn: "arn:aws:iam::123456789012:role/eks", resourcesVpcConfig: {} }),
-  });
-  await applyThenPlan("eks", EKS_CASES, workspace(env));
+async function eks(emulator: Emulator) {
+  await createSubnets(emulator, ["subnet-0a1b2c3d"]);
+  await createEksCluster(emulator, "prod");
+  await emulator.iam.administer("iam", "CreateRole", { RoleName: "node", AssumeRolePolicyDocument: "{}" });
+  await applyThenPlan("eks", EKS_CASES, workspace(emulator.env));
 }
 
 const storage = ({ env }: Emulator) => applyThenPlan("storage", STORAGE_CASES, workspace(env));

@@ -8,6 +8,7 @@ import { cdktf } from "../testbed/cdktf";
 import { createEksCluster } from "../testbed/eks";
 import { type Emulator, startEmulator } from "../testbed/emulator";
 import { ROOT } from "../testbed/files";
+import { createSubnets } from "../testbed/subnets";
 
 jest.setTimeout(300_000);
 
@@ -37,24 +38,10 @@ let aws: Emulator;
 beforeEach(async () => void (aws = await startEmulator()));
 afterEach(() => aws?.stop());
 
-/** Makes the subnets, in a VPC that is not the default one. */
-async function createSubnets(ids: string[]) {
-  const { Vpc } = await aws.ec2.send(new ec2.CreateVpcCommand({ CidrBlock: "10.9.0.0/16" }));
-  for (const [index, Value] of ids.entries()) {
-    const place = {
-      VpcId: Vpc!.VpcId,
-      CidrBlock: `10.9.${index}.0/24`,
-      AvailabilityZone: `us-east-1${"abc"[index % 3]}`,
-    };
-    const TagSpecifications = [{ ResourceType: "subnet" as const, Tags: [{ Key: "testbed:id", Value }] }];
-    await aws.ec2.send(new ec2.CreateSubnetCommand({ ...place, TagSpecifications }));
-  }
-}
-
 test.each(PROJECTS.map((examples) => [examples.map(({ path }) => path).join(", "), examples] as const))(
   "%s deploy into the subnets that they name",
   async (_, examples) => {
-    await createSubnets([...new Set(examples.flatMap(({ subnets = [] }) => subnets))]);
+    await createSubnets(aws, [...new Set(examples.flatMap(({ subnets = [] }) => subnets))]);
     const clusters = examples.flatMap(({ cluster, spec }) => (spec.launch === "EksNodeGroup" ? cluster : []));
     for (const cluster of new Set(clusters)) await createEksCluster(aws, cluster);
     const { stdout, stderr } = await cdktf("deploy", [], await initProject(examples.map(({ text }) => text)), aws.env);

@@ -268,8 +268,6 @@ const nodeGroup = (body: string, size = 3) =>
     `node_role_arn = "arn:aws:iam::123456789012:role/node"`,
     `subnet_ids = ["subnet-0a1b2c3d"]`,
     block("scaling_config", "min_size = 0", "max_size = 3", `desired_size = ${size}`),
-    // The emulator makes one up, which would replace every node group.
-    block("lifecycle", "ignore_changes = [remote_access]"),
     body,
   );
 

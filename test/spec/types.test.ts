@@ -6,7 +6,7 @@ import { ROOT } from "../testbed/files";
 
 const FILE = join(ROOT, "main.ts");
 const PROGRAM = `
-import { InstanceGroup } from "./src";
+import { InstanceGroup, type InstanceGroupProps } from "./src";
 declare const stack: any;
 declare const text: string;
 new InstanceGroup(stack, "a", {
@@ -23,6 +23,8 @@ new InstanceGroup(stack, "c", {
   volumes: [{ device: text, type: text, persistentVolume: { mode: text } }],
   volumeMounts: [{ device: text, path: text, filesystem: text }],
 });
+const nodes: InstanceGroupProps<"EksNodeGroup"> = { cluster: text, launch: "EksNodeGroup", eks: { amiType: text } };
+new InstanceGroup(stack, "nodes", nodes);
 // @ts-expect-error
 new InstanceGroup(stack, "d", { cluster: text, volumes: [{ device: text, sise: 1 }] });
 // @ts-expect-error

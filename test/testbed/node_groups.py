@@ -72,7 +72,8 @@ class Eks(Service, name="eks", invalid="InvalidParameterException"):
         """Everything is found by the last part of its ARN, so that of a node group has the cluster's name in it."""
         arn = f"arn:aws:eks:{self.region}:{self.account}:{kind}/{path}"
         self.resources[path.split("/")[-1]] = record
-        record.update({"arn": arn, f"{kind}Arn": arn, "status": "ACTIVE", "createdAt": time.time(), "version": VERSION})
+        record.update({"arn": arn, f"{kind}Arn": arn, "status": "ACTIVE", "createdAt": time.time()})
+        record.setdefault("version", VERSION)
         return record
 
     def create_cluster(self, name, resourcesVpcConfig, **settings):
@@ -148,14 +149,14 @@ class Eks(Service, name="eks", invalid="InvalidParameterException"):
     def name_of(group):
         return group["resources"]["autoScalingGroups"][0]["name"]
 
-    def update_nodegroup_version(self, clusterName, nodegroupName, launchTemplate, **_):
-        """A new version of the template replaces every node."""
+    def update_nodegroup_version(self, clusterName, nodegroupName, launchTemplate=None, version=None, **_):
+        """A new version of the template or of Kubernetes replaces every node."""
         group = self.find(f"{clusterName}:{nodegroupName}")
-        group["launchTemplate"] = launchTemplate
+        group.update({name: value for name, value in [("launchTemplate", launchTemplate), ("version", version)] if value})
         scaling = self.scaling.autoscaling_groups[self.name_of(group)]
-        version = str(scaling.ec2_launch_template.create_version(self.launch_data(group), "").number)
-        scaling.launch_template_version = version
-        scaling.mixed_instances_policy["LaunchTemplate"]["LaunchTemplateSpecification"]["Version"] = version
+        copy = str(scaling.ec2_launch_template.create_version(self.launch_data(group), "").number)
+        scaling.launch_template_version = copy
+        scaling.mixed_instances_policy["LaunchTemplate"]["LaunchTemplateSpecification"]["Version"] = copy
         if old := [state.instance.id for state in scaling.instance_states]:
             self.ec2.terminate_instances(old)
             self.scaling.notify_terminate_instances(old)
