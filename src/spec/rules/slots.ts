@@ -23,7 +23,7 @@ const sizesBesideSlots = (fields: readonly string[]): Wording => ({
 
 const REFRESH_OF_SLOTS: Wording = {
   message: "An instance refresh would take every slot down at once.",
-  fix: "Remove it. `ivol drift` names the outdated slots, to replace one at a time.",
+  fix: "Remove it. `ivol roll` replaces the outdated slots one at a time.",
 };
 
 const NO_SLOTS: Wording = {

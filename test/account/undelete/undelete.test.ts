@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { runbook } from "../../docs/runbooks";
 import { ivol } from "../../testbed/cli";
 import { scratch } from "../../testbed/files";
 import { type StoredVolume, usePagingServer } from "../../testbed/paging";
@@ -31,15 +32,17 @@ test("it lists every page of the bin, with owners unknown", async () => {
   expect([code, aws.changes]).toEqual([0, []]);
 });
 
-test("a saved audit names the owner", async () => {
+test("the runbook finds a volume by the owner that a saved audit names, and takes it back", async () => {
   const { data } = database(aws.region());
   const saved = join(scratch(), "audit.json");
   await ivol(["audit", "--cluster", "prod", "--save", saved]);
   binned(data);
   const other = binned();
-  const { stdout } = await ivol(["undelete", "--since", saved]);
+  const [list, restore] = runbook("Undelete a volume", { "audit.json": saved, '"$VOLUME"': data.id });
+  const { stdout } = await ivol(list!);
   expect(stdout).toMatch(new RegExp(`${data.id} +prod/db +/dev/xvdd`));
   expect(stdout).toMatch(new RegExp(`${other.id} +unknown`));
+  expect([(await ivol(restore!)).code, aws.region().recycleBin]).toEqual([0, [other]]);
 });
 
 test("it restores only what is named, only with --yes, says how to use it, and can be run again", async () => {
