@@ -18,7 +18,8 @@ export async function productsOf(clients: Clients): Promise<Product[]> {
         ([Field, Value]) => ({ Type: "TERM_MATCH" as const, Field, Value }),
       );
       for await (const page of paginateGetProducts({ client, pageSize: 100 }, { ServiceCode: "AmazonEC2", Filters })) {
-        products.push(...listIn(page, "PriceList").map((text: unknown) => toProduct(JSON.parse(String(text)))));
+        const offers = listIn(page, "PriceList") as readonly unknown[];
+        products.push(...offers.map((text) => toProduct(JSON.parse(String(text)))));
       }
     }
     return products;

@@ -86,6 +86,13 @@ describe("a saved audit of many accounts", () => {
     expect((await org("--since", file)).json.missing).toMatchObject([{ id: lost.id, account: B }]);
   });
 
+  test("that names no accounts, as the last release's, misses a volume once", async () => {
+    const released = scratchFile("before.json", readFileSync(file, "utf8").replace(/"account": "\d+"/g, '"other": 0'));
+    expect((await org("--since", released)).json.missing.map(({ id, account }) => [id, account])).toEqual([
+      [lost.id, undefined],
+    ]);
+  });
+
   test("calls nothing gone in an account that was not entered", async () => {
     aws.refuse("AssumeRole", "AccessDenied", ({ params }) => params.get("RoleArn")!.includes(B));
     expect(await org("--since", file)).toMatchObject({ code: 2, json: { missing: [] } });
