@@ -1,9 +1,11 @@
 // One story, with the real cdktf, Terraform and AWS provider, against an emulator of AWS on this machine.
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { DescribeInstancesCommand } from "@aws-sdk/client-ec2";
 import { styled, wrapped } from "../src/report/terminal";
 import { BIN } from "../test/testbed/cli";
-import { startEmulator } from "../test/testbed/emulator";
+import { type Emulator, startEmulator } from "../test/testbed/emulator";
 import { ROOT, scratch } from "../test/testbed/files";
 import { runLeashed } from "../test/testbed/servers";
 import { tool } from "../test/testbed/tools";
@@ -25,7 +27,16 @@ function copyOfExamples() {
   return folder;
 }
 
-async function tellStory(cwd: string, env: NodeJS.ProcessEnv) {
+async function terminateAnInstance({ ec2, autoScaling }: Emulator) {
+  const { Reservations } = await ec2.send(new DescribeInstancesCommand({}));
+  const { InstanceId } = Reservations![0]!.Instances![0]!;
+  await autoScaling.send(
+    new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false }),
+  );
+}
+
+async function tellStory(cwd: string, aws: Emulator) {
+  const env = { ...aws.env, TERRAFORM_BINARY_NAME: tool("terraform") };
   const programs = { ivol: BIN, cdktf: join(ROOT, "node_modules/.bin/cdktf") };
   /** Runs a command, and stops the story unless it ends as the story says. Of cdktf's output, only the verdict shows. */
   async function step(line: string, expectedCode = 0) {
@@ -47,12 +58,18 @@ async function tellStory(cwd: string, env: NodeJS.ProcessEnv) {
   say("1. Declare. Three Ceph nodes: each has an OSD disk that outlives it, and a monitor disk that does not.");
   await step(`ivol show ${MANIFEST}`);
 
-  say("2. Deploy, then ask EC2 what a teardown would do to each volume.");
+  say("2. Deploy, with `undelete: 7d` added, then ask EC2 what a teardown would do to each volume.");
+  appendFileSync(join(cwd, MANIFEST), "  undelete: 7d\n");
   await step(`cdktf deploy ${STACK} --auto-approve`);
-  await step("ivol audit --cluster example");
+  await step("ivol audit --cluster example --save audit.json");
+
+  say("3. Lose and undo. Someone terminates a node, and its monitor disk goes with it. The Recycle Bin still has it.");
+  await terminateAnInstance(aws);
+  const bin = await step("ivol undelete --since audit.json");
+  await step(`ivol undelete ${/(vol-\w+) .*\/dev\/xvde/.exec(bin)![1]} --yes`);
 
   say(
-    "3. Review. A pull request means well: it sets deleteOnTermination to false on the monitor disks, and adds an " +
+    "4. Review. A pull request means well: it sets deleteOnTermination to false on the monitor disks, and adds an " +
       "instance refresh to roll that out. Terraform sees two updates. The review sees lost data, and fails.",
   );
   const declared = readFileSync(join(cwd, MANIFEST), "utf8");
@@ -64,19 +81,19 @@ async function tellStory(cwd: string, env: NodeJS.ProcessEnv) {
   const review = await step(`ivol review ${PLAN}`, 1);
 
   say(
-    "4. Protect. The command that the review printed changes the running instances, and the plan then loses no data.",
+    "5. Protect. The command that the review printed changes the running instances, and the plan then loses no data.",
   );
   await step(/`(ivol protect .*)`/.exec(review)![1]!);
   await step(`ivol review ${PLAN} --live`);
 
-  say("5. Destroy. First tag what will stay, since no guest boots here to do it. Terraform reports everything gone.");
+  say("6. Destroy. First tag what will stay, since no guest boots here to do it. Terraform reports everything gone.");
   await step("ivol protect --cluster example --yes");
   await step(`cdktf destroy ${STACK} --auto-approve`);
 
-  say("6. Audit. The retained volumes are still there, and still billed.");
+  say("7. Audit. The retained volumes are still there, and still billed.");
   await step("ivol audit --cluster example", 1);
 
-  say("7. Clean up. Each volume is deleted after a snapshot, and a last audit accounts for what is left.");
+  say("8. Clean up. Each volume is deleted after a snapshot, and a last audit accounts for what is left.");
   await step("ivol cleanup --cluster example --yes");
   await step("ivol audit --cluster example");
 }
@@ -88,7 +105,7 @@ async function main() {
   console.log("Starting an emulator of AWS on 127.0.0.1. No account is used.");
   const emulator = await startEmulator();
   try {
-    await tellStory(copyOfExamples(), { ...emulator.env, TERRAFORM_BINARY_NAME: tool("terraform") });
+    await tellStory(copyOfExamples(), emulator);
   } finally {
     await emulator.stop();
   }
