@@ -38,6 +38,8 @@ export interface Consequence {
   readonly endangers?: "these" | "predecessors" | undefined;
   /** The loss of these volumes is expected. */
   readonly disposable?: boolean;
+  /** For a loss that is a restore: the time that the data goes back to. */
+  readonly restorePoint?: string | undefined;
   /** What each of them costs a month more than before. */
   readonly addedUsd?: number | null;
 }
@@ -48,6 +50,8 @@ export interface Finding extends Omit<Consequence, "addedUsd"> {
   readonly atMost: boolean;
   readonly volumeIds: readonly string[];
   readonly differences: readonly Difference[];
+  /** The safeguards by which a loss can be undone. */
+  readonly undo?: readonly ("undelete" | "backup")[];
   readonly plan: string;
   readonly address: string;
   readonly device: string | null;
@@ -81,6 +85,7 @@ export function finding(cause: Resource, disk: Disk, consequence: Consequence): 
     differences: consequence.differences ?? [],
     explanation: consequence.explanation,
     remedy: consequence.remedy,
+    restorePoint: consequence.restorePoint,
     endangers: consequence.endangers,
     disposable: consequence.disposable ?? false,
   };

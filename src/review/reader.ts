@@ -6,6 +6,7 @@ import type { PlannedGroup } from "./groups/group";
 import type { AttributeTable } from "./plan/attributes";
 import type { Catalog } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
+import type { Coverage } from "./safeguards/coverage";
 
 /** The running instances of a group or an `aws_instance`, as AWS reported them. */
 export interface Running {
@@ -17,6 +18,7 @@ export interface Running {
 /** What the findings about one resource depend on, beyond the resource. */
 export interface Context {
   readonly catalog: Catalog;
+  readonly coverage: Coverage;
   /** The groups that exist both before and after the apply. */
   readonly groups: ReadonlyMap<Resource, PlannedGroup>;
   /** The groups that launch from a template or launch configuration, both before and after the apply. */

@@ -7,6 +7,8 @@ import { Catalog } from "./plan/catalog";
 import { isDestroyed, type Plan, type Resource } from "./plan/plan";
 import type { Context, EncryptedData, Lookup } from "./reader";
 import { READER_OF } from "./resources";
+import { Coverage } from "./safeguards/coverage";
+import { withUndo } from "./safeguards/undo";
 
 export interface Review {
   readonly plans: readonly string[];
@@ -47,6 +49,7 @@ function contextOf(resources: readonly Resource[]): Context {
   let encrypted: EncryptedData[] | undefined;
   const context: Context = {
     catalog,
+    coverage: new Coverage(catalog),
     groups,
     users: usersBySource(groups.values()),
     running: new Map(),
@@ -74,7 +77,7 @@ function readAll(resources: readonly Resource[], context: Context): Pick<Review,
   const unread: Resource[] = [];
   resources.forEach((resource) => {
     const reader = READER_OF.get(resource.type);
-    if (reader) findings.push(...reader.findings(resource, context));
+    if (reader) findings.push(...withUndo(reader.findings(resource, context), resource, context.coverage));
     if (reader ? reader.isUnread?.(resource, context) : isDestroyed(resource)) unread.push(resource);
   });
   return { findings, unread };

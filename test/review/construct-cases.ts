@@ -27,6 +27,10 @@ export function constructCases([a, b]: string[], snapshotId: string): Record<str
     volumes: [data({ persistent: true, ...volume })],
     ...more,
   });
+  const paused = { ...first, paused: true };
+  const fromSnapshot = [{ device: "/dev/xvdd", snapshotId }];
+  const guarded = { ...refreshed, backup: { every: "6h", keep: "14d" }, undelete: "7d" };
+  const newImage = { image: NEW_IMAGE };
   return {
     destroy: [group([data(), logs])],
     keep: [group([retained], { rootVolumeDeleteOnTermination: false })],
@@ -42,15 +46,27 @@ export function constructCases([a, b]: string[], snapshotId: string): Record<str
     legacylate: [group([data()], { ...legacy, ...refreshed }), group([retained], { ...legacy, ...refreshed })],
     legacydrop: [group([retained], legacy), group([], legacy)],
     slotremove: [slots([first, second]), slots([first])],
-    slotzone: [slots([first]), slots([{ ...first, subnet: b! }])],
+    slotzone: [slots([paused]), slots([{ ...paused, subnet: b! }])],
     slotkey: [
-      slots([first]),
-      slots([first], { key: "arn:aws:kms:us-east-1:123456789012:key/0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f" }),
+      slots([paused]),
+      slots([paused], { key: "arn:aws:kms:us-east-1:123456789012:key/0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f" }),
     ],
-    slotsnapshot: [slots([first]), slots([{ ...first, volumes: [{ device: "/dev/xvdd", snapshotId }] }])],
-    slotpause: [slots([first]), slots([{ ...first, paused: true }])],
+    slotsnapshot: [slots([paused]), slots([{ ...paused, volumes: fromSnapshot }])],
+    slotpause: [slots([first]), slots([paused])],
     slotimage: [slots([first]), slots([first], {}, { image: NEW_IMAGE })],
     slotadd: [slots([first]), slots([second, first])],
     slotgrow: [slots([first]), slots([first], { size: 600 })],
+    slotrestore: [slots([first]), slots([{ ...first, restorePoint: "2026-03-01T06:00:00Z", volumes: fromSnapshot }])],
+    slotguarded: [slots([first, second], {}, { undelete: "3d" }), slots([first], {}, { undelete: "3d" })],
+    guardedloss: [group([data()], guarded), group([data()], { ...guarded, ...newImage })],
+    guardeddestroy: [group([data()], guarded)],
+    guardadded: [group([data()], refreshed), group([data()], guarded)],
+    guardlate: [group([data()], refreshed), group([data()], { ...guarded, ...newImage })],
+    guardremoved: [group([data()], guarded), group([data()], refreshed)],
+    guardtooearly: [group([data()], guarded), group([data()], { ...guarded, ...newImage, undelete: undefined })],
+    guardshorter: [
+      group([data()], guarded),
+      group([data()], { ...guarded, backup: { every: "6h", keep: "2d" }, undelete: "1d" }),
+    ],
   };
 }

@@ -2,7 +2,7 @@ import { ivol } from "../testbed/cli";
 import { scratchFile } from "../testbed/files";
 import { constructCases } from "./construct-cases";
 import { EKS_CASES, HCL_CASES } from "./hcl-cases";
-import { brief, changeOf, constructPlan, expectFindings, fixture, hclPlan, jsonOf, slice } from "./plans";
+import { brief, changeOf, constructPlan, expectFindings, fixture, hclPlan, jsonOf, reviewOf, slice } from "./plans";
 
 const GROUP = "autoscaling_group.db";
 const TEMPLATE = "launch_template.db";
@@ -122,6 +122,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
 
 const ours = (name: string) => `autoscaling_group.ivol_${name}`;
 const ourRoots = (name: string, amount = "3") => roots(amount, ours(name), 128);
+const unguarded = (address: string) => `FAIL retention-removed ${address} - ?×?`;
 const slotLost = (name: string) => lost("1", `ebs_volume.ivol_${name}__d`);
 
 const CONSTRUCTS: typeof PLAIN = {
@@ -149,16 +150,34 @@ const CONSTRUCTS: typeof PLAIN = {
     [slotLost("slotremove__b"), ourRoots("slotremove__b", "1")],
     /volume of slot b\. A final snapshot is taken/,
   ],
-  slotzone: [
-    [slotLost("slotzone__a"), `pass unknown ${ours("slotzone__a")} root ≤1×128`],
-    /availability_zone forces it/,
-  ],
+  slotzone: [[slotLost("slotzone__a")], /availability_zone forces it/],
   slotkey: [[slotLost("slotkey__a")], /kms_key_id forces it/],
   slotsnapshot: [[slotLost("slotsnapshot__a")], /snapshot_id forces it/, /starts from snap-/],
   slotpause: [[ourRoots("slotpause__a", "1")]],
   slotimage: [[]],
   slotadd: [[]],
   slotgrow: [["pass change ebs_volume.ivol_slotgrow__a__d /dev/xvdd 1×600"]],
+  slotrestore: [
+    [slotLost("slotrestore__a"), ourRoots("slotrestore__a", "1")],
+    /^The plan restores the persistent volume of slot a to 2026-03-01T06:00:00Z.* A final snapshot is taken/,
+  ],
+  slotguarded: [[slotLost("slotguarded__b"), ourRoots("slotguarded__b", "1")], /`ivol undelete` .* for 3 days/],
+  guardedloss: [[lost("3", ours("guardedloss")), ourRoots("guardedloss")], /for 7 days/, /snapshots every 6 hours/],
+  guardeddestroy: [[lost("3", ours("guardeddestroy")), ourRoots("guardeddestroy")], /for 7 days/, /every 6 hours/],
+  guardadded: [[]],
+  guardlate: [[lost("3", ours("guardlate")), ourRoots("guardlate")], /^(?!.*(undelete|snapshots))/],
+  guardremoved: [
+    [unguarded("dlm_lifecycle_policy.ivol_guardremoved"), unguarded("rbin_rule.ivol_guardremoved")],
+    /No more backups/,
+  ],
+  guardtooearly: [
+    [lost("3", ours("guardtooearly")), unguarded("rbin_rule.ivol_guardtooearly"), ourRoots("guardtooearly")],
+    /^(?!.*undelete).*every 6 hours/,
+  ],
+  guardshorter: [
+    [unguarded("dlm_lifecycle_policy.ivol_guardshorter"), unguarded("rbin_rule.ivol_guardshorter")],
+    /keep 14 days -> 2 days/,
+  ],
 };
 
 const plainNames = [...Object.keys(HCL_CASES), ...Object.keys(EKS_CASES).map((name) => `eks_${name}`)];
@@ -181,6 +200,18 @@ test.each(plainNames.filter((name) => name.includes("quiet_")))(
 test.each(Object.keys(constructCases(["a", "b"], "snap-1")))("constructs: %s has just its findings", (name) =>
   expectFindings(constructPlan(name), CONSTRUCTS[name]!),
 );
+
+test("a restore is called one, with its point in time, and a loss names its safeguards in JSON", async () => {
+  const { stdout } = await reviewOf(constructPlan("slotrestore"));
+  expect(stdout).toMatch(
+    /^This plan restores 1 volume \(500 GiB\) to 2026-03-01T06:00:00Z\.\n[^]*^restore {2}aws_ebs_volume/m,
+  );
+  expect((await jsonOf(constructPlan("guardedloss"))).json.findings).toMatchObject([
+    { undo: ["undelete", "backup"] },
+    { undo: [] },
+  ]);
+  expect((await jsonOf(constructPlan("guardremoved"))).json.verdict).toMatch(/^This plan takes away 2 safeguards\./);
+});
 
 test("resources in one plan don't disturb each other's findings", async () => {
   const { json } = await jsonOf(fixture("hcl"));

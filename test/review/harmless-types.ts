@@ -49,7 +49,6 @@ export const HARMLESS_TYPES = {
     "kubernetes_csi_driver_v1",
   ],
   "It is a schedule, and the snapshots that it took stay.": [
-    "aws_dlm_lifecycle_policy",
     "aws_redshift_snapshot_copy",
     "aws_redshift_snapshot_schedule",
     "aws_redshift_snapshot_schedule_association",

@@ -87,6 +87,31 @@ const record = (name: string) =>
     `records = ["192.0.2.1"]`,
   );
 
+/** Tags that only this case's safeguards select. */
+const MARKED = volume(`tags = { keep = "NAME" }`);
+const binRule = (selection = block("resource_tags", `resource_tag_key = "keep"`, `resource_tag_value = "NAME"`)) =>
+  resource(
+    "aws_rbin_rule",
+    "db",
+    `resource_type = "EBS_VOLUME"`,
+    block("retention_period", "retention_period_value = 2", `retention_period_unit = "DAYS"`),
+    selection,
+  );
+const policy = ({ state = "ENABLED", target = "NAME", count = 10 } = {}) =>
+  resource(
+    "aws_dlm_lifecycle_policy",
+    "db",
+    `description = "db"`,
+    `execution_role_arn = "arn:aws:iam::123456789012:role/dlm"`,
+    `state = "${state}"`,
+    block(
+      "policy_details",
+      `resource_types = ["VOLUME"]`,
+      `target_tags = { keep = "${target}" }`,
+      block("schedule", `name = "db"`, block("create_rule", "interval = 12"), block("retain_rule", `count = ${count}`)),
+    ),
+  );
+
 export const STORAGE_CASES: Record<string, Module[]> = {
   key_delete: [key() + encrypted(true), encrypted(false)],
   key_disable: [key() + encrypted(true), key("is_enabled = false") + encrypted(true)],
@@ -100,6 +125,13 @@ export const STORAGE_CASES: Record<string, Module[]> = {
   image_delete: [volume() + SNAPSHOT + IMAGE_OF_SNAPSHOT, volume() + SNAPSHOT],
 
   final_snapshot_off: [volume("final_snapshot = true"), volume()],
+  guarded_volume: [MARKED + binRule() + policy(), binRule() + policy()],
+  unguarded_volume: [volume() + binRule() + policy(), binRule() + policy()],
+  rule_with_volume: [MARKED + binRule(), ""],
+  policy_disabled: [policy(), policy({ state: "DISABLED" })],
+  policy_retargeted: [policy(), policy({ target: "NAME-2" })],
+  policy_keeps_fewer: [policy(), policy({ count: 1 })],
+  policy_keeps_more: [policy(), policy({ count: 20 })],
   gp2_delete: [gp2(), ""],
   gp2_final_snapshot: [gp2(), gp2("final_snapshot = true")],
   made_disposable: [DELETED + group(), DELETED + group(uses() + tag("ivol:disposable", "root xvdd"))],

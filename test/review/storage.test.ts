@@ -8,6 +8,8 @@ type Expected = Record<string, [string[], ...RegExp[]]>;
 
 const GROUP = "autoscaling_group.db";
 const LOCKED = ["FAIL data-loss kms_key.db - 1×200"];
+const LOST = "FAIL data-loss ebs_volume.db - 1×200";
+const unguarded = (type: string) => `FAIL retention-removed ${type}.db - ?×?`;
 const MAY_END = [`FAIL unknown ${GROUP} /dev/xvdd ≤3×500`, `pass unknown ${GROUP} root ≤3×20`];
 
 const STORAGE: Expected = {
@@ -24,6 +26,16 @@ const STORAGE: Expected = {
   ],
   image_delete: [["pass orphan ami.db /dev/sda1 1×8"], /snapshot stays behind/],
   final_snapshot_off: [["FAIL retention-removed ebs_volume.db - 1×200"], /finalSnapshot true -> false/],
+  guarded_volume: [
+    [LOST],
+    /`ivol undelete` can take .* for 2 days\. .*lifecycle_policy.db is set to take snapshots every 12 hours/,
+  ],
+  unguarded_volume: [[LOST], /^(?!.*(undelete|is set to take))/],
+  rule_with_volume: [[LOST, unguarded("rbin_rule")], /^(?!.*undelete)/],
+  policy_disabled: [[unguarded("dlm_lifecycle_policy")], /switches it off/],
+  policy_retargeted: [[unguarded("dlm_lifecycle_policy")], /no longer selects/],
+  policy_keeps_fewer: [[unguarded("dlm_lifecycle_policy")], /keep 5 days -> 12 hours/],
+  policy_keeps_more: [[]],
   gp2_delete: [
     ["FAIL data-loss ebs_volume.db - 1×200"],
     /^(?!.*final_snapshot).*`aws ec2 create-snapshot --volume-id vol-\w+`/,

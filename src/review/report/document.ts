@@ -4,7 +4,7 @@ import { gib } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
 import type { Difference, Finding } from "../finding";
 import type { Judged, Judgement } from "../gate";
-import { costChange, verdict } from "./verdict";
+import { costChange, isSafeguard, verdict } from "./verdict";
 
 const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.region} as of ${LIST_PRICES.date}.`;
 
@@ -31,7 +31,7 @@ function entryOf(finding: Judged, namesPlan: boolean): Entry {
     resource: finding.address,
     file: namesPlan ? finding.plan : undefined,
     device: deviceText(finding),
-    amount: amountText(finding),
+    amount: isSafeguard(finding) ? "a safeguard" : amountText(finding),
     monthlyUsd,
     facts: [...finding.differences.map(differenceText), ...(added ? [added] : [])],
     ids: volumeIdsText(finding),
@@ -41,9 +41,9 @@ function entryOf(finding: Judged, namesPlan: boolean): Entry {
 }
 
 /** Only a finding that fails the review is called `data-loss`, so that a search of the log finds no others. */
-function labelOf({ kind, subject, accepted, fails }: Judged): string {
+function labelOf({ kind, subject, accepted, fails, restorePoint }: Judged): string {
   if (subject === "instance-store") return subject;
-  const name = kind === "data-loss" && !fails ? "loss" : kind;
+  const name = restorePoint ? "restore" : kind === "data-loss" && !fails ? "loss" : kind;
   return accepted === null ? name : `accepted ${name} (${accepted})`;
 }
 

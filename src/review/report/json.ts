@@ -41,6 +41,8 @@ function findingJson(finding: Judged): object {
     addedMonthlyUsd: toCents(finding.addedMonthlyUsd),
     volumeIds,
     differences,
+    restorePoint: finding.restorePoint ?? null,
+    undo: finding.undo ?? [],
     fails,
     accepted,
     message,

@@ -15,14 +15,24 @@ const is =
   (finding: Judged) =>
     finding.kind === kind && (subjects.length === 0 || subjects.includes(finding.subject));
 
+export const isSafeguard = is("retention-removed", "resource");
+
 /** The gravest first. A finding counts in the first clause that is about it. */
 const CLAUSES: readonly Clause[] = [
-  [is("data-loss", "volume", "claim"), (some, s) => `destroy${s} ${volumes(some)}`],
+  [
+    (finding) => is("data-loss", "volume", "claim")(finding) && !finding.restorePoint,
+    (some, s) => `destroy${s} ${volumes(some)}`,
+  ],
+  [
+    ({ restorePoint }) => restorePoint !== undefined,
+    (some, s) => `restore${s} ${volumes(some)} to ${restorePoints(some)}`,
+  ],
   [is("data-loss", "key"), (some, s) => `make${s} ${volumes(some)} unreadable`],
   [is("data-loss", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
   [({ kind, endangers }) => kind === "unknown" && endangers === "these", (some) => `may destroy ${volumes(some)}`],
   [is("disruption", "resource"), (some, s) => `take${s} all slots of ${counted(some.length, "group")} down at once`],
   [is("disruption"), (some, s) => `put${s} blank disks in the place of ${volumes(some, "retained volume")}`],
+  [isSafeguard, (some, s) => `take${s} away ${counted(some.length, "safeguard")}`],
   [is("retention-removed"), (some, s) => `stop${s} retaining ${counted(some.length, "device")}`],
   [is("orphan", "snapshot"), (some, s) => `leave${s} ${volumes(some, "snapshot")} behind`],
   [is("orphan"), (some, s) => `leave${s} ${volumes(some)} behind${cost(some)}`],
@@ -88,6 +98,10 @@ function volumes(findings: readonly Finding[], noun = "volume"): string {
   if (findings.some(({ sizeGiB }) => sizeGiB === null))
     return size === 0 || isBound ? number : `${number} (over ${gib(size)})`;
   return `${number} (${gib(size)})`;
+}
+
+function restorePoints(findings: readonly Finding[]): string {
+  return listed([...new Set(findings.flatMap(({ restorePoint }) => restorePoint ?? []))].sort(), "and");
 }
 
 function cost(findings: readonly Finding[]): string {

@@ -31,11 +31,22 @@ function findings(volume: Resource, { catalog, namesRegion }: Context): Finding[
   if (volume.action === "forget") return forgotten(volume, "volume", 1, [disk], catalog);
   if (volume.action === "update") return modification(volume, disk, diskOfVolume(volume, volume.after, catalog));
   const slot = volume.before.at("tags").at(TAG.slot).shown.text;
-  const cause = destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
+  const subject = slot === undefined ? "volume" : `persistent volume of slot ${slot}`;
+  const restorePoint = restorePointOf(volume);
+  const cause = restorePoint
+    ? `The plan restores the ${subject} to ${restorePoint}, and gives up what was written since`
+    : destructionOf(volume, subject);
   const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
   const needsOwnSnapshot = !volume.before.at("final_snapshot").flag && !takesFinalSnapshotAlone(volume);
   const remedy = needsOwnSnapshot ? snapshotVolume(volume, namesRegion) : undefined;
-  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation, remedy })];
+  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation, remedy, restorePoint })];
+}
+
+/** `ivol restore` names a new snapshot, and its time in a tag. */
+function restorePointOf({ action, before, after }: Resource): string | undefined {
+  const isRestore = action === "replace" && after.at("snapshot_id").differsFrom(before.at("snapshot_id")) === true;
+  const time = after.at("tags").at(TAG.restorePoint).shown.text;
+  return isRestore ? time : undefined;
 }
 
 /** The provider calls ModifyVolume for any update, and only for gp3 does it put something into that call. */

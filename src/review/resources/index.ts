@@ -11,6 +11,7 @@ import { defaultKeyReader, kmsKeyReader } from "./kms-key";
 import { kubernetesReader } from "./kubernetes";
 import { helmReleaseReader } from "./kubernetes/helm-release";
 import { opaqueReader } from "./opaque";
+import { safeguardReader } from "./safeguard";
 import { imageReader, snapshotReader } from "./snapshot";
 import { volumeAttachmentReader } from "./volume-attachment";
 
@@ -25,6 +26,7 @@ const READERS: readonly Reader[] = [
   volumeAttachmentReader,
   snapshotReader,
   imageReader,
+  safeguardReader,
   kmsKeyReader,
   defaultKeyReader,
   eksClusterReader,
