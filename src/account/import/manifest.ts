@@ -13,8 +13,8 @@ export interface Import {
   readonly notes: readonly string[];
 }
 
-/** The tags that AWS, EKS or a deploy sets again. */
-const SET_AGAIN = /^(aws|eks|ivol):/i;
+/** The tags that AWS, EKS or a deploy sets again, and those by which eksctl would take the new group for its own. */
+const NOT_CARRIED = /^(aws|eks|ivol):|^(alpha\.)?eksctl\./i;
 
 export function importGroup(group: LiveGroup): Import {
   const { cluster, definition, nodeGroup } = group;
@@ -32,7 +32,7 @@ export function importGroup(group: LiveGroup): Import {
   const tags = Object.entries({ ...definition.propagatedTags, ...launch.tags }).filter(
     ([key, value]) =>
       key === TAG.keep ||
-      !(SET_AGAIN.test(key) || (key === KUBERNETES_CLUSTER_TAG_PREFIX + cluster && value === "owned")),
+      !(NOT_CARRIED.test(key) || (key === KUBERNETES_CLUSTER_TAG_PREFIX + cluster && value === "owned")),
   );
   const spec = {
     ...(nodeGroup ? nodeGroupFields(group, nodeGroup, note) : scalingGroupFields(group)),
@@ -49,6 +49,12 @@ export function importGroup(group: LiveGroup): Import {
     note("The group leaves IMDSv1 to the image and the account. A manifest turns it off.");
   if (launch.hasUserData && nodeGroup?.hasOwnTemplate !== false) {
     note("The user data is left out, since it may hold secrets. Copy what is yours into additionalUserData.");
+  }
+  if (nodeGroup ?? launch.profile) {
+    note(
+      `${nodeGroup ? "eks.nodeRole" : "iam.profile"} is the running group's. Remove it if it will be deleted with that ` +
+        "group, as eksctl's is, and the new group makes its own. Otherwise attach the guest's policy to it.",
+    );
   }
   // A node group's Auto Scaling group has EKS's settings, which the next one gets again.
   const others = [...(nodeGroup ?? definition).others, ...launch.others];

@@ -48,6 +48,15 @@ test("a launch configuration stays one, and a name that a manifest can't have is
   expect(stderr).toMatch(/is called My-old-group-\..*Run this again with --cluster\..*The image can't be seen/);
 });
 
+test("a node group of eksctl's is found by its name", async () => {
+  const tags = { "alpha.eksctl.io/nodegroup-name": "db", "kubernetes.io/cluster/prod": "owned" };
+  group("eksctl-prod-nodegroup-db-NodeGroup-1", {}, tags);
+  expect((await imported("--group", "db")).manifest.metadata).toEqual({
+    name: "db",
+    labels: { "ivol.dev/cluster": "prod" },
+  });
+});
+
 test("a group that breaks a rule is printed, with the rule, and exits 1", async () => {
   group("db", { "/dev/xvdd": { size: 5, type: "gp9", deleted: true } });
   expect(await imported("--group", "db")).toMatchObject({
