@@ -4,7 +4,6 @@ import { type CleanupRequest, leavesWork, planCleanup, readForCleanup } from "..
 import { CLEANUP_VIEWS } from "../account/cleanup/report";
 import type { Evidence } from "../account/inventory/fates";
 import { SNAPSHOT_ID, VOLUME_ID } from "../aws/identifiers";
-import type { Region } from "../cloud/records";
 import { UserError } from "../text/user-error";
 import {
   clusterOption,
@@ -16,7 +15,13 @@ import {
 } from "./account-options";
 import { type Subcommand } from "./command";
 import { age, timeOption } from "./durations";
-import { type EvidenceOptions, readEvidence, withEvidenceOptions } from "./evidence-options";
+import {
+  accountsOf,
+  type EvidenceOptions,
+  readEvidence,
+  refuseOtherAccount,
+  withEvidenceOptions,
+} from "./evidence-options";
 
 interface Options extends EvidenceOptions, GroupOptions {
   readonly account?: string;
@@ -58,7 +63,7 @@ export const command: Subcommand<Options> = {
     const { evidence, region } = await readEvidence(options, io);
     const request = requestOf(ids, options, evidence);
     const report = await inRegions({ ...options, region }, io, async (regions) => {
-      if (options.account !== undefined) await refuseOtherAccount(regions, options.account);
+      await refuseOtherAccount(regions, options.account ? [options.account] : accountsOf(evidence.saved.values()));
       const inventories = await Promise.all(regions.map((each) => readForCleanup(each, request)));
       const plan = planCleanup(inventories, request, new Date());
       return options.yes && !plan.partial ? applyCleanup(plan, regions, io) : plan;
@@ -70,12 +75,6 @@ export const command: Subcommand<Options> = {
 function parseAccount(text: string): string {
   if (/^\d{12}$/.test(text)) return text;
   throw new InvalidArgumentError("Expected the twelve digits of an account's id.");
-}
-
-async function refuseOtherAccount([region]: readonly Region[], wanted: string): Promise<void> {
-  const actual = await region?.account();
-  if (actual === wanted) return;
-  throw new UserError(`The credentials are for the account ${actual}, not ${wanted}. Pass a --profile for that one.`);
 }
 
 function requestOf(ids: readonly string[], options: Options, evidence: Evidence): CleanupRequest {

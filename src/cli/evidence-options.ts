@@ -1,14 +1,16 @@
 /** The files that tell `audit` and `cleanup` what the account can't. */
 import type { Command } from "commander";
 import type { SavedAudit } from "../account/files/saved-audit";
-import type { Evidence } from "../account/inventory/fates";
+import type { Evidence, SavedVolume } from "../account/inventory/fates";
 import { PriceBook } from "../account/inventory/price-book";
 import { LIST_PRICES } from "../aws/prices";
+import type { Region } from "../cloud/records";
 import { readSource } from "../input/read";
 import { KUBERNETES_LIST } from "../kubernetes/list";
 import { parsePersistentVolumes } from "../kubernetes/persistent-volumes";
 import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
+import { listed } from "../text/wording";
 import { type AccountOptions, nonEmpty } from "./account-options";
 import type { Io } from "./command";
 
@@ -55,6 +57,21 @@ export async function readEvidence(
     },
     region: options.region ?? saved?.regions,
   };
+}
+
+/** Another account may have a cluster of the same name. With none `wanted`, any will do. */
+export async function refuseOtherAccount([region]: readonly Region[], wanted: readonly string[]): Promise<void> {
+  if (region === undefined || wanted.length === 0) return;
+  const actual = await region.account();
+  if (wanted.includes(actual)) return;
+  throw new UserError(
+    `The credentials are for the account ${actual}, not ${listed(wanted, "or")}. Pass a --profile for that one.`,
+  );
+}
+
+/** None for an audit of version 0.1.0, which recorded no account. */
+export function accountsOf(saved: Iterable<SavedVolume>): string[] {
+  return [...new Set([...saved].flatMap(({ account }) => account ?? []))];
 }
 
 // These two parsers load a schema library, which a run with neither file does without.

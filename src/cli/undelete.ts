@@ -4,7 +4,7 @@ import { VOLUME_ID } from "../aws/identifiers";
 import { UserError } from "../text/user-error";
 import { type AccountOptions, inRegions, nonEmpty, printReport, withAccountOptions } from "./account-options";
 import type { Subcommand } from "./command";
-import { readSavedAudit } from "./evidence-options";
+import { accountsOf, readSavedAudit, refuseOtherAccount } from "./evidence-options";
 
 interface Options extends AccountOptions {
   readonly since?: string;
@@ -31,6 +31,7 @@ export const command: Subcommand<Options> = {
       throw new UserError("Name the volumes to restore. `ivol undelete` lists them.");
     const saved = options.since === undefined ? undefined : await readSavedAudit(options.since, io);
     const report = await inRegions({ ...options, region: options.region ?? saved?.regions }, io, async (regions) => {
+      await refuseOtherAccount(regions, accountsOf(saved?.volumes ?? []));
       const plan = await planUndeletion(regions, [...new Set(ids)], saved);
       return options.yes ? applyUndeletion(plan, regions, (text) => io.remark(text)) : plan;
     });

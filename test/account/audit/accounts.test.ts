@@ -176,3 +176,14 @@ test.each([
   const { code, stderr } = await ivol(["cleanup", "--cluster", "prod", "--yes", ...args]);
   expect([code, aws.changes, stderr]).toEqual([2, [], expect.stringContaining(message)]);
 });
+
+test.each([["cleanup", "--yes"], ["undelete"]])("%s refuses another account's saved audit", async (...command) => {
+  organize(1);
+  aws.region("us-east-1", A).volume(PROD);
+  const namesake = aws.region().volume(PROD);
+  const saved = join(scratch(), "audit.json");
+  await org("--cluster", "prod", "--save", saved);
+  const { code, stderr } = await ivol([...command, "--since", saved]);
+  expect(aws.region().volumes).toEqual([namesake]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`account ${ACCOUNT}, not ${A}`)]);
+});
