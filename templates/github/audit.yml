@@ -1,7 +1,7 @@
 # Copy to .github/workflows/ of a private repository: the issue names accounts, volumes and tags.
 # It expects cdktf-instance-volumes in package.json, and these repository variables:
 #   AWS_REGION       any region
-#   AWS_AUDIT_ROLE   the ARN of a role with the policy of `ivol schema iam audit`
+#   AWS_AUDIT_ROLE   the ARN of a role with the policy of `ivol schema iam audit`; with a member role, add `--role NAME`
 #   AWS_MEMBER_ROLE  optional: the name of the role to assume in each account of the organisation
 #   AUDIT_TAG        optional: a tag key to sum by, such as team
 name: Audit volumes

@@ -1,11 +1,17 @@
 import { groupedBy } from "../../text/order";
 import { shellCommand } from "../../text/shell";
+import { NO_VOLUME } from "../backups/sets";
 import type { Audit } from "./audit";
 import { isVolume, type Row } from "./rows";
 
-/** A backup of a volume that still exists may be its only one, even if it never expires. */
-function isSourceless(row: Row): boolean {
-  return !isVolume(row) && (row.volumeExists === false || row.idle === "image-gone");
+/**
+ * A backup of a volume that still exists may be its only one, even if it never expires. A copy's volume may well exist,
+ * in another region or account. And what a policy will expire is within the time that someone chose to keep it.
+ */
+function isLeftOver(row: Row): boolean {
+  if (isVolume(row)) return false;
+  if (row.idle === "image-gone") return true;
+  return row.volumeExists === false && row.volumeId !== NO_VOLUME && row.backup?.lasting !== null;
 }
 
 /**
@@ -23,7 +29,7 @@ export function cleanupCommands(rows: readonly Row[], { accounts }: Audit): stri
       ...(account !== null && !profile ? ["--account", account] : []),
     ];
     const volumes = own.filter(({ idle }) => idle === "retained").map(({ id }) => id);
-    const snapshots = own.filter(isSourceless).map(({ id }) => id);
+    const snapshots = own.filter(isLeftOver).map(({ id }) => id);
     return [volumes.length > 0 && cluster !== null ? ["--cluster", cluster] : volumes, snapshots]
       .filter((subject) => subject.length > 0)
       .map((subject) => shellCommand(["ivol", "cleanup", ...subject, ...where]));

@@ -6,7 +6,7 @@ import { groupedBy } from "../../text/order";
 
 const POLICY_TAG = "aws:dlm:lifecycle-policy-id";
 /** A copy of a snapshot can have its tags, but it names this volume, and its time is that of the copying. */
-const NO_VOLUME = "vol-ffffffff";
+export const NO_VOLUME = "vol-ffffffff";
 /** A slot's final snapshots start together. An instance can't be launched, written to and ended within this time. */
 const FINAL_SPREAD_MS = 2 * 60_000;
 

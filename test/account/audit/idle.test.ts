@@ -51,9 +51,16 @@ test("with no cluster, all that serves no running instance is listed, with its o
   for (const [{ id }] of expected) expect(text.match(new RegExp(`^  ${id} `, "gm"))).toHaveLength(1);
 });
 
-test("the page offers no command that deletes the backup of a volume that exists", async () => {
+test("the page offers no command that deletes the backup of a volume that exists, a copy, or what a policy keeps", async () => {
   const backUp = (id: string) => region.snapshot(id, { "ivol:backup": id, "ivol:backup-of": "prod/db" });
   const [, orphan] = [backUp(database(region).data.id), backUp("vol-1")];
+  region.snapshot("vol-ffffffff");
+  region.snapshot("vol-2", {
+    "ivol:backup": "2",
+    "ivol:backup-of": "prod/db",
+    "aws:dlm:lifecycle-policy-id": "policy-1",
+  });
+  aws.refuse("GetLifecyclePolicies", "AccessDeniedException");
   expect((await ivol(["audit", "--format", "html"])).stdout.match(/ivol cleanup .*? --region/g)).toEqual([
     `ivol cleanup ${orphan.id} --region`,
   ]);
