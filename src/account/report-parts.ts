@@ -29,6 +29,11 @@ export const COST: ColumnOf<Billed> = {
   cell: (row) => usd(row.monthlyUsd),
 };
 
+/** The region, where a report has several. */
+export function regionColumns({ regions }: Coverage): ColumnOf<{ region: string }>[] {
+  return regions.length > 1 ? [column("region")] : [];
+}
+
 export function ageColumn<Key extends string>(since: Key, now: Date): ColumnOf<Record<Key, Date>> {
   return { title: "age", align: "right", cell: (row) => age(row[since], now) };
 }

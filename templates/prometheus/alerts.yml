@@ -41,6 +41,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A backup of {{ $labels.group }} in {{ $labels.cluster }} is overdue, or no policy will take another.
+      # A run that can't start writes no metrics, and leaves the last ones standing.
+      - alert: IvolStatusStale
+        expr: time() - ivol_status_timestamp_seconds > 3600
+        labels: { severity: warning }
+        annotations:
+          summary: No status of {{ $labels.cluster }} has been read for an hour, so its other alerts can't fire.
 
   - name: ivol-capacity
     rules:

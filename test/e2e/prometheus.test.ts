@@ -33,12 +33,12 @@ const status = (state: string, groupTags = {}) => {
   return metrics("status", "--cluster", "prod");
 };
 
-/** Whether just these alerts fire once the metrics have stood for four days. The last audit was `age` seconds ago. */
+/** Whether just these alerts fire once the metrics have stood for four days. The last runs were `age` seconds ago. */
 function firing(expected: string[], text: string, age = 0) {
   const [days, minutes] = [4, 4 * 24 * 60];
   const input_series = [...text.matchAll(/^(\w+\{.*\}) (\S+)$/gm)].map(([, series, value]) => ({
     series,
-    values: series!.startsWith("ivol_audit_timestamp") ? `${-age}+300x${minutes / 5}` : `${value}+0x${minutes / 5}`,
+    values: /^ivol_(audit|status)_timestamp/.test(series!) ? `${-age}+300x${minutes / 5}` : `${value}+0x${minutes / 5}`,
   }));
   const exp_samples = expected.map((name) => ({ labels: `{alertname="${name}"}`, value: 1 }));
   const expr = 'group by (alertname) (ALERTS{alertstate="firing"})';

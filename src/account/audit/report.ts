@@ -15,6 +15,7 @@ import {
   INSTANCE,
   noteSections,
   priceSection,
+  regionColumns,
   reportAsJson,
   SIZE,
   SLOT,
@@ -122,12 +123,12 @@ function teardown(volumes: readonly AuditedVolume[]): string {
 }
 
 /** The account and the region, where the audit has several. */
-function placeColumns({ accounts, regions }: Audit): ColumnOf<Partial<InAccount> & { region: string }>[] {
+function placeColumns(audit: Audit): ColumnOf<Partial<InAccount> & { region: string }>[] {
   return [
-    ...(accounts.length > 1
+    ...(audit.accounts.length > 1
       ? [{ title: "account", essential: true, cell: (row: Partial<InAccount>) => row.account ?? null }]
       : []),
-    ...(regions.length > 1 ? [column("region")] : []),
+    ...regionColumns(audit),
   ];
 }
 

@@ -106,7 +106,9 @@ function whyUnscheduled(policy: BackupPolicy | undefined, instance: Instance | u
   if (policy === undefined) return "no policy targets the instance: apply the group again";
   if (policy.state === "ERROR") return `${policy.id} has failed: ${policy.statusMessage}`;
   if (policy.state !== "ENABLED") return `${policy.id} is disabled: apply the group again`;
-  return instance && !targets(policy, instance) ? "no policy targets the instance: run `ivol protect --yes`" : null;
+  return instance && !targets(policy, instance)
+    ? "no policy targets the instance: run `ivol protect` with the same options"
+    : null;
 }
 
 function deadline({ everyHours, createdAt }: BackupPolicy, since: Date, isFirst: boolean): number {

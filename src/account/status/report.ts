@@ -2,7 +2,7 @@ import { type ColumnOf, type Gauge, type Section, tableSection } from "../../rep
 import type { Views } from "../../report/formats";
 import { groupedBy } from "../../text/order";
 import { counted, listed, thousands } from "../../text/wording";
-import { column, GROUP, INSTANCE, noteSections, reportAsJson, SLOT } from "../report-parts";
+import { column, GROUP, INSTANCE, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
 import { backupGauges, backupSections, lacksBackup } from "./backups";
 import { STATES } from "./state";
 import { type InstanceStatus, needsAttention, type Status } from "./status";
@@ -11,7 +11,7 @@ export const STATUS_VIEWS: Views<Status> = {
   document: (status) => ({
     sections: [
       verdict(status),
-      ...tableSection(undefined, status.instances, COLUMNS),
+      ...tableSection(undefined, status.instances, [...regionColumns(status), ...COLUMNS]),
       ...advice(status),
       ...backupSections(status.backups),
       ...noteSections(status),
@@ -21,7 +21,9 @@ export const STATUS_VIEWS: Views<Status> = {
   metrics,
 };
 
-const shownState = ({ state, stuck, paused }: InstanceStatus): string => (paused ? "paused" : stuck ? "stuck" : state);
+function shownState({ state, stuck, paused }: InstanceStatus): string {
+  return paused && state !== "failed" ? "paused" : stuck ? "stuck" : state;
+}
 
 const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
   GROUP,
@@ -29,7 +31,7 @@ const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
   INSTANCE,
   { title: "state", cell: shownState },
   { title: "launch", cell: ({ outdated }) => (outdated === null ? null : outdated ? "outdated" : "current") },
-  { ...column("reason"), optional: true, cell: ({ reason, paused }) => (paused ? null : reason) },
+  { ...column("reason"), optional: true, cell: (row) => (shownState(row) === "paused" ? null : row.reason) },
 ];
 
 function verdict({ instances, backups, partial }: Status): Section {
@@ -74,6 +76,11 @@ function metrics({ cluster, instances, backups, partial }: Status): Gauge[] {
       samples: count(({ outdated }) => outdated === true),
     },
     ...backupGauges(cluster, backups),
+    {
+      name: "ivol_status_timestamp_seconds",
+      help: "When the status was read.",
+      samples: [{ labels: { cluster }, value: Math.floor(Date.now() / 1000) }],
+    },
     {
       name: "ivol_status_partial",
       help: "1 if a call failed, so that the other metrics may miss something.",

@@ -1,10 +1,11 @@
 /** How one instance's disks are, from its guest's tag and from what EC2 shows. */
 import { attachmentPoint } from "../../aws/devices";
 import { TAG } from "../../aws/tags";
-import type { EbsVolume, LiveInstance } from "../../cloud/records";
+import type { AutoScalingGroup, EbsVolume, LiveInstance } from "../../cloud/records";
 import { listed } from "../../text/wording";
+import { volumesOfSlot } from "../backups/slot";
 import { olderLaunch } from "../inventory/differences";
-import { persistentDevices, slotKey } from "../inventory/fleet";
+import { persistentDevices } from "../inventory/fleet";
 import type { SurveyedMember } from "../inventory/survey";
 
 export const STATES = ["starting", "ready", "failed", "unknown"] as const;
@@ -48,6 +49,17 @@ export function absentDevices({ instance, autoScalingGroup }: SurveyedMember): s
   return persistentDevices(autoScalingGroup).filter((device) => !attached.has(attachmentPoint(device)));
 }
 
+/** The failure of a slot with no instance, if a volume of it is gone. Nothing stops the deletion of a detached one. */
+export function lostVolumes(
+  group: AutoScalingGroup,
+  slotVolumes: readonly EbsVolume[],
+): Omit<Condition, "stuck"> | undefined {
+  const existing = new Set(volumesOfSlot(slotVolumes, group.tags).map(({ device }) => attachmentPoint(device)));
+  const lost = persistentDevices(group).filter((device) => !existing.has(attachmentPoint(device)));
+  if (lost.length === 0) return undefined;
+  return { state: "failed", reason: `no volume exists for ${listed(lost, "and")}`, lacksDisks: true };
+}
+
 /** The tag outlives a stop, so it counts only while the instance runs. */
 function toldBy({ state, tags }: LiveInstance): Verdict {
   const tag = tags[TAG.status];
@@ -62,9 +74,8 @@ function toldBy({ state, tags }: LiveInstance): Verdict {
 
 /** A guest attaches the volumes that its user data names, so it knows nothing of one that was declared since. */
 function wasAddedLater(device: string, member: SurveyedMember, slotVolumes: readonly EbsVolume[]): boolean {
-  const slot = slotKey(member.autoScalingGroup?.tags ?? {});
-  const atDevice = slotVolumes.filter(
-    ({ tags }) => slotKey(tags) === slot && attachmentPoint(tags[TAG.device] ?? "") === attachmentPoint(device),
+  const atDevice = volumesOfSlot(slotVolumes, member.autoScalingGroup?.tags ?? {}).filter(
+    (volume) => attachmentPoint(volume.device) === attachmentPoint(device),
   );
   return (
     atDevice.length > 0 &&

@@ -7,7 +7,7 @@ import { olderLaunch } from "../inventory/differences";
 import type { Selection } from "../inventory/selection";
 import { type Survey, survey, type SurveyedMember } from "../inventory/survey";
 import { type BackupStatus, readBackups } from "./backups";
-import { absentDevices, type Condition, conditionOf, type Verdict } from "./state";
+import { absentDevices, type Condition, conditionOf, lostVolumes, type Verdict } from "./state";
 
 /** An instance, or a slot that has none. */
 export interface InstanceStatus extends Condition {
@@ -34,21 +34,24 @@ export async function readStatus(
 ): Promise<{ status: Status; found: Survey }> {
   const found = await survey(regions, selection, true);
   const failures = [...found.failures];
+  const held = new Set(found.members.map(({ autoScalingGroup }) => autoScalingGroup));
+  const empty = found.groups.filter(
+    ({ autoScalingGroup }) => TAG.slot in autoScalingGroup.tags && !held.has(autoScalingGroup),
+  );
+  const detached = [...empty, ...found.members.filter((member) => absentDevices(member).length > 0)];
   const slotVolumes: EbsVolume[] = [];
-  for (const region of new Set(found.members.flatMap((each) => (absentDevices(each).length > 0 ? each.region : [])))) {
+  for (const region of new Set(detached.map((each) => each.region))) {
     const inventory = await region.inventory(["volumes"]);
     slotVolumes.push(...inventory.volumes.filter(({ tags }) => TAG.slot in tags));
     failures.push(...inventory.failures);
   }
   const read = coverage(found.inventories, [], failures);
-  const held = new Set(found.members.map(({ autoScalingGroup }) => autoScalingGroup));
   const rows = [
     ...found.members.map((member) => ofInstance(member, conditionOf(member, slotVolumes, stuckAfterMs))),
-    ...found.groups
-      .filter(({ autoScalingGroup }) => TAG.slot in autoScalingGroup.tags && !held.has(autoScalingGroup))
-      .map(({ region, autoScalingGroup }) =>
-        ofEmptySlot(region.name, autoScalingGroup, vacancy(autoScalingGroup, found, read)),
-      ),
+    ...empty.map(({ region, autoScalingGroup: group }) => {
+      const lost = read.partial ? undefined : lostVolumes(group, slotVolumes);
+      return ofEmptySlot(region.name, group, lost ?? { ...vacancy(group, found, read), lacksDisks: false });
+    }),
   ];
   const instances = sortedBy(rows, ({ region, group, slot, instanceId }) => [region, group, slot, instanceId]);
   return { status: { ...read, cluster: selection.cluster ?? null, instances, backups: [] }, found };
@@ -71,14 +74,13 @@ function ofInstance(member: SurveyedMember, condition: Condition): InstanceStatu
   return { instanceId: instance.id, region: region.name, group, slot, ...condition, outdated, paused: false };
 }
 
-function ofEmptySlot(region: string, group: AutoScalingGroup, condition: Verdict): InstanceStatus {
+function ofEmptySlot(region: string, group: AutoScalingGroup, condition: Omit<Condition, "stuck">): InstanceStatus {
   const place = { region, group: groupOf(group.tags) ?? group.name, slot: group.tags[TAG.slot] ?? null };
   return {
     instanceId: null,
     ...place,
     ...condition,
     stuck: false,
-    lacksDisks: false,
     outdated: null,
     paused: group.desiredCapacity === 0,
   };

@@ -65,6 +65,19 @@ test("a slot with no instance has failed, unless it is paused or between two", a
   expect(stdout).toMatch(/db +d +- +failed +- +no instance/);
 });
 
+test("a paused slot whose volume is deleted has failed, but not one whose volume was only not read", async () => {
+  region.remove(slot(region, "a", 0).volume);
+  const { code, stdout } = await status();
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/a +- +failed +- +no volume exists for \/dev\/xvdd/)]);
+  aws.refuse("DescribeVolumes", "UnauthorizedOperation");
+  expect(await rows()).toEqual([2, ["unknown", "paused"]]);
+});
+
+test("with several regions, each row names its own", async () => {
+  for (const name of ["us-east-1", "eu-west-1"]) slot(aws.region(name), "a", 0);
+  expect((await status("--all-regions")).stdout).toMatch(/^eu-west-1 +db +a .*\nus-east-1 +db +a /m);
+});
+
 test.each([
   ["ready", 0, 1, "failed"],
   ["starting", 0, 0, "starting"],
