@@ -7,7 +7,6 @@ import {
   type AccountOptions,
   clusterOption,
   inRegions,
-  nonEmpty,
   onlyName,
   printReport,
   withAccountOptions,
@@ -39,7 +38,7 @@ export const command: Subcommand<Options> = {
       .addOption(clusterOption("the cluster").makeOptionMandatory())
       .requiredOption("--group <name>", "the group", onlyName)
       .option("--context <name>", "kubectl's context, to drain each Node and wait for the new one", onlyName)
-      .option("--check <command>", "a shell command that passes when the next slot may go down", nonEmpty)
+      .option("--check <command>", "a shell command that passes when the next slot may go down", onlyName)
       .addOption(timeOption("--timeout", "how long a drain, a new instance or the check may take", "30m"))
       .option("--yes", "carry out the plan");
     return withAccountOptions(declared, ROLL_VIEWS);

@@ -35,8 +35,8 @@ export async function applyRoll(plan: Roll, run: Run): Promise<Roll> {
       update(name, { outcome: "replaced" });
     }
     for (const { name, outdated, health } of await allUpBut(undefined, run)) {
-      if (health === "up" && steps.get(name)?.outcome !== "replaced")
-        update(name, { outcome: outdated ? "planned" : "current" });
+      if (steps.get(name)?.outcome === "replaced") continue;
+      update(name, { outcome: health === "paused" ? health : outdated ? "planned" : "current" });
     }
   }
 

@@ -177,3 +177,14 @@ test("a group with no slots, and the Auto Scaling group of one slot, are refused
   const { code, stderr } = await ivol(["roll", "--cluster", "prod", "--group", "db-a.prod", "--yes"]);
   expect([code, stderr]).toEqual([2, expect.stringContaining("--group db.")]);
 });
+
+test("a slot that is paused during the roll is skipped too", async () => {
+  const fleet = outdatedSlots(aws);
+  aws.after(TERMINATE, () => (fleet.slots[2]!.group.desired = 0));
+  expect(summary(await roll("--yes"))).toEqual([0, "a replaced", "b replaced", "c paused"]);
+});
+
+test("a second --check is refused, and does not displace the first", async () => {
+  outdatedSlots(aws);
+  expect([(await roll("--yes", "--check", "false", "--check", "true")).code, aws.changes]).toEqual([2, []]);
+});
