@@ -1,3 +1,4 @@
+import { isKubernetesVolume } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
 import type { InstanceVolume, Mapping, Modification, VolumeTarget } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
@@ -21,6 +22,7 @@ export interface VolumeChange {
 
 export interface Resizing extends Coverage {
   readonly applied: boolean;
+  /** How many were compared with a template. */
   readonly instances: number;
   readonly differences: readonly (Difference & { readonly outcome: Outcome })[];
   readonly volumes: readonly VolumeChange[];
@@ -39,6 +41,8 @@ export async function planResizing({
     pairDevices(member).flatMap((pairing) => {
       const { mapping, volume } = pairing;
       if (mapping === undefined || !volume?.described) return [];
+      // A claim's volume can sit at a device that the template has named only since.
+      if (isKubernetesVolume(volume.tags)) return [];
       const figures = differingFigures(mapping, volume);
       const raised = figures.filter(({ above }) => !above);
       const target: VolumeTarget = Object.fromEntries(raised.map(({ field, declared }) => [FIGURES[field], declared]));
@@ -59,13 +63,14 @@ export async function planResizing({
   }
   const busy = new Set(latest.flatMap(({ volumeId, state }) => (/^(completed|failed)$/.test(state) ? [] : volumeId)));
   const outcomeOf = (id: string): Outcome => (busy.has(id) ? "busy" : "planned");
-  const left = inTransition.length + members.filter(({ launch }) => launch === undefined).length;
+  const compared = members.filter(({ launch }) => launch !== undefined).length;
+  const left = inTransition.length + members.length - compared;
   const notes =
     left > 0 ? [`Not compared: ${counted(left, "instance")} starting, ending, or with no group to compare with.`] : [];
   return {
     applied: false,
     ...coverage(inventories, notes, failures),
-    instances: members.length,
+    instances: compared,
     differences: found.flatMap(({ volume, rows }) =>
       rows.map(({ above, ...row }) => ({ ...row, outcome: above ? "above" : outcomeOf(volume.id) })),
     ),
@@ -80,7 +85,7 @@ export async function planResizing({
 }
 
 export function leavesWork({ volumes }: Resizing): boolean {
-  return volumes.some(({ outcome }) => outcome !== "changed");
+  return volumes.some(({ outcome }) => outcome !== "changed" && outcome !== "gone");
 }
 
 interface Figure {

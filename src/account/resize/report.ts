@@ -3,13 +3,23 @@ import { tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { usd } from "../../text/units";
 import { counted } from "../../text/wording";
-import { column, DEVICE, GROUP, noteSections, priceSection, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
+import {
+  column,
+  DEVICE,
+  GROUP,
+  noteSections,
+  priceSection,
+  regionColumns,
+  reportAsJson,
+  SLOT,
+  VOLUME_ID,
+} from "../report-parts";
 import type { Outcome, Resizing, VolumeChange } from "./plan";
 
 const TITLES: Readonly<Record<Outcome, string>> = {
   planned: "To change. A size can't be taken back:",
   changed: "Changed. AWS goes on optimising for a while, about six hours for a TiB:",
-  failed: "Not changed:",
+  failed: "Not changed, or not confirmed:",
   gone: "Not changed, because the volume was gone first:",
   busy: "Not yet, because an earlier modification is not complete. Run this again later:",
   above: "Left as it is, because nothing is ever lowered:",
@@ -24,7 +34,7 @@ export const RESIZING_VIEWS: Views<Resizing> = {
       tableSection(
         title,
         differences.filter((row) => row.outcome === outcome),
-        COLUMNS,
+        [...regionColumns(resizing), ...COLUMNS],
       ),
     );
     const verdict = partial
@@ -44,13 +54,15 @@ export const RESIZING_VIEWS: Views<Resizing> = {
 
 function summary({ applied, volumes, instances, partial }: Resizing): string {
   const counting = volumes.filter(({ outcome }) => outcome === (applied ? "changed" : "planned"));
-  if (counting.length === 0) {
-    return volumes.length > 0 || partial
-      ? "No change is confirmed."
-      : `No volume of ${counted(instances, "instance")} is below its template.`;
+  if (partial && !applied) return "Nothing was changed.";
+  if (counting.length > 0) {
+    const work = `${counted(counting.length, "volume")}, ${costChange(counting)}.`;
+    return applied ? `Changed ${work}` : `This would change ${work} Nothing was changed: add --yes to do it.`;
   }
-  const work = `${counted(counting.length, "volume")}, ${costChange(counting)}.`;
-  return applied ? `Changed ${work}` : `This would change ${work} Nothing was changed: add --yes to do it.`;
+  if (partial) return "No change is confirmed.";
+  if (volumes.length > 0) return "No volume can be changed now.";
+  if (instances === 0) return "There is no instance to compare with a template.";
+  return `No volume of ${counted(instances, "instance")} is below its template.`;
 }
 
 function costChange(changes: readonly VolumeChange[]): string {

@@ -110,5 +110,23 @@ test("a slot's persistent volume is left to Terraform, and its root is not", asy
 test("nothing is changed when the earlier modifications can't be read", async () => {
   launched({ ...GP3, size: 200 }, GP3);
   aws.refuse("DescribeVolumesModifications", "UnauthorizedOperation");
-  expect([(await resize("--yes")).code, aws.changes]).toEqual([2, []]);
+  const { code, stdout } = await run("resize", "--yes");
+  expect([code, aws.changes, stdout]).toEqual([2, [], expect.not.stringContaining("add --yes")]);
+});
+
+test("an instance with no template is not said to meet it", async () => {
+  aws.region().instance(null, { "/dev/xvda": {} }, { tags: PROD });
+  expect((await run("resize")).stdout).toMatch(/^There is no instance to compare/);
+});
+
+test("a claim's volume at a device of the template is left to Kubernetes", async () => {
+  const [volume] = launched({ ...GP3, size: 200 }, GP3);
+  volume!.tags["kubernetes.io/created-for/pvc/name"] = "data";
+  expect([outcomes(await resize("--yes")), aws.changes]).toEqual([[0], []]);
+});
+
+test("a volume that is gone first leaves nothing to do", async () => {
+  launched({ ...GP3, size: 200 }, GP3);
+  aws.refuse("ModifyVolume", "InvalidVolume.NotFound");
+  expect(outcomes(await resize("--yes"))).toEqual([0, "gone"]);
 });
