@@ -1,7 +1,9 @@
+import { isRootDevice } from "../../aws/devices";
 import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { gib } from "../../text/units";
 import { counted } from "../../text/wording";
+import { regionNames } from "../inventory/coverage";
 import { column, DEVICE, reportAsJson, SIZE, VOLUME } from "../report-parts";
 import type { Candidate, Undeletion } from "./undelete";
 
@@ -41,7 +43,8 @@ export const UNDELETION_VIEWS: Views<Undeletion> = {
 
 const OWNERS = "The bin tells no tags. With --since, an audit that was saved before the deletion names the owners.";
 
-function verdict({ volumes, applied, partial }: Undeletion): Section {
+function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
+  const where = regionNames(regions.map((region) => ({ region })));
   const count = (outcome: Candidate["outcome"]): number => volumes.filter((each) => each.outcome === outcome).length;
   const text = applied
     ? `Restored ${counted(count("restored"), "volume")}.`
@@ -49,17 +52,18 @@ function verdict({ volumes, applied, partial }: Undeletion): Section {
       ? `This would restore ${counted(count("planned"), "volume")}. Nothing was changed: add --yes to do it.`
       : count("exists") > 0
         ? "There is nothing to restore."
-        : `The Recycle Bin holds ${counted(volumes.length, "volume")}.${volumes.length > 0 ? " To restore one, name its id." : ""}`;
+        : `The Recycle Bin in ${where} holds ${counted(volumes.length, "volume")}.${volumes.length > 0 ? " To restore one, name its id." : ""}`;
   return partial
     ? { text: applied ? `This run is partial. ${text}` : "The Recycle Bin was not read whole.", tone: "alarming" }
     : { text };
 }
 
 function slotAdvice({ id, zone, sizeGiB, device }: Candidate): Section {
-  const at = device ?? "DEVICE";
+  // A root is never persistent, so it comes back as a data volume.
+  const at = device === null || isRootDevice(device) ? "DEVICE" : device;
   return {
     text:
-      `To use ${id}, declare ${at} with \`persistent: true\` and at least ${gib(sizeGiB)}, and give the group ` +
+      `To use ${id}, declare ${at === device ? at : "a data volume at a free DEVICE"} with \`persistent: true\` and at least ${gib(sizeGiB)}, and give the group ` +
       `a new slot in ${zone} with \`volumes: [{ device: ${at}, volumeId: ${id} }]\`.`,
   };
 }

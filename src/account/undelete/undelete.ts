@@ -5,7 +5,7 @@ import type { BinnedVolume, EbsVolume, Region } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import type { SavedAudit } from "../files/saved-audit";
-import type { Coverage } from "../inventory/coverage";
+import { type Coverage, regionNames } from "../inventory/coverage";
 import { backOff, recordingFailure } from "../retries";
 
 /** EC2 shows a restored volume a little later. This many polls span a minute or so. */
@@ -57,8 +57,9 @@ export async function planUndeletion(
   );
   const absent = ids.find((id) => !found.some((volume) => volume.id === id));
   if (absent !== undefined && failures.length === 0) {
+    const where = regionNames(regions.map(({ name }) => ({ region: name })));
     throw new UserError(
-      `${absent} is not in the Recycle Bin, so nothing was changed. It has expired, no rule covered it, or it is in another region or account.`,
+      `${absent} is not in the Recycle Bin in ${where}, so nothing was changed. It has expired, no rule covered it, or it is in another region or account.`,
     );
   }
   const volumes = sortedBy(found, ({ expiresAt, id }) => [expiresAt?.toISOString() ?? null, id]);

@@ -81,9 +81,14 @@ test("a bin that can't be read is not called empty", async () => {
 test.each([
   [["--yes"], "Name the volumes"],
   [["prod"], "not a volume id"],
-  [["vol-0123456789abcdef0", "--yes"], "is not in the Recycle Bin"],
+  [["vol-0123456789abcdef0", "--yes"], "is not in the Recycle Bin in us-east-1"],
 ])("%j is refused", async (args, message) => {
   binned();
   const { code, stderr } = await undelete(...args);
   expect([code, stderr, aws.changes]).toEqual([2, expect.stringContaining(message), []]);
+});
+
+test("a root is not advised back to the root's device, which can't be persistent", async () => {
+  const { id } = binned(aws.region().volume({ ...PROD, "ivol:device": "/dev/xvda" }));
+  expect(flowed((await ivol(["undelete", id, "--yes"])).stdout)).toContain("declare a data volume at a free DEVICE");
 });
