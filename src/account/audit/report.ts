@@ -135,7 +135,9 @@ function placeColumns(audit: Audit): ColumnOf<Partial<InAccount> & { region: str
 function accountSections(audit: Audit): Section[] {
   if (audit.accounts.length < 2) return [];
   const byAccount = groupedBy(rowsOf(audit), ({ account }) => account);
-  const sums = audit.accounts.map((account) => {
+  // A second profile for one account has no region left to read.
+  const distinct = audit.accounts.filter(({ regions, partial }) => partial || regions.length > 0);
+  const sums = distinct.map((account) => {
     const rows = (byAccount.get(account.id) ?? []).filter(({ region }) => account.regions.includes(region));
     return { account, rows, unread: account.partial && account.regions.length === 0 };
   });

@@ -137,6 +137,12 @@ describe("profiles", () => {
     expect([code, stderr]).toEqual([2, expect.stringMatching(/^error: profile typo: There is no AWS profile/)]);
   });
 
+  test("a second profile for an account is not shown as one that costs nothing", async () => {
+    aws.region("us-east-1", A).volume();
+    const { stdout } = await spawnIvol(["audit", ...named("a", "also-a", "b")], { env: env() });
+    expect(stdout.match(/\(profile [\w-]+\)/g)).toEqual(["(profile a)", "(profile b)"]);
+  });
+
   test("on a terminal, each that needs an MFA code asks once, and progress shows", async () => {
     const { id } = aws.region("eu-west-1", B).volume();
     const answering = `import os, pty, sys
