@@ -15,7 +15,7 @@ interface SizedColumn extends Column {
 
 /**
  * Aligned columns, with each row on one line. To fit `width`, long cells are shortened and then columns are dropped,
- * first the blank ones and then from the right, which a line below the table says.
+ * first the blank ones and then from the right. A line below the table says what is missing.
  */
 export function textTable(table: Table, width: number, indent = ""): string {
   const rows = [table.columns.map((column) => column.title), ...table.rows].map((row) => row.map(printable));
@@ -30,8 +30,10 @@ export function textTable(table: Table, width: number, indent = ""): string {
   const columns = narrowed(kept, room);
   const lines = rows.map((row) => indent + columns.map((column) => cell(row[column.index] ?? "", column)).join(GAP));
   const dropped = offered.filter((column) => !kept.includes(column)).map(({ title }) => title);
-  const remark = `No room for ${listed(dropped, "and")}: pipe this to see all.`;
-  return [...lines.map((line) => line.trimEnd()), ...(dropped.length > 0 ? [wrapped(remark, width, indent)] : [])]
+  const cut = kept.filter((column, at) => columns[at]!.width < column.width).map(({ title }) => `the whole ${title}`);
+  const hidden = [...dropped, ...cut];
+  const remark = `No room for ${listed(hidden, "and")}: pipe this to see all.`;
+  return [...lines.map((line) => line.trimEnd()), ...(hidden.length > 0 ? [wrapped(remark, width, indent)] : [])]
     .filter((line) => line !== "")
     .join("\n");
 }

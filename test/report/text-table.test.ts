@@ -13,12 +13,17 @@ test("with room, nothing is cut", () => {
   expect(row(Infinity)).toEqual([table.rows[0].join("  ")]);
 });
 
-test("a long cell is shortened before any column is dropped", () => {
-  expect(row(70)).toEqual([`${ID}  a-claim-with-a-name-that-goe…  us-east-1a  $8`]);
+test("a long cell is shortened before any column is dropped, and the table says so", () => {
+  expect(row(70)).toEqual([
+    `${ID}  a-claim-with-a-name-that-goe…  us-east-1a  $8`,
+    "No room for the whole claim: pipe this to see all.",
+  ]);
 });
 
 test("columns are dropped from the right, the essential ones last, and the table says which", () => {
-  expect(row(56)).toEqual([`${ID}  a-claim-with-a-name-that-g…  $8`, "No room for zone: pipe this to see all."]);
+  expect(row(56).join(" ")).toBe(
+    `${ID}  a-claim-with-a-name-that-g…  $8 No room for zone and the whole claim: pipe this to see all.`,
+  );
   expect(row(30)[0]).toBe(`${ID}  $8`);
 });
 

@@ -25,7 +25,8 @@ const TITLES: Readonly<Record<Outcome, string>> = {
   above: "Left as it is, because nothing is ever lowered:",
 };
 
-const COLUMNS = [GROUP, SLOT, VOLUME_ID, DEVICE, column("field"), column("actual", "was"), column("declared")];
+const CHANGE = [column("field"), column("actual", "was"), column("declared")];
+const COLUMNS = [GROUP, SLOT, VOLUME_ID, DEVICE, ...CHANGE.map((each) => ({ ...each, essential: true }))];
 
 export const RESIZING_VIEWS: Views<Resizing> = {
   document(resizing) {

@@ -122,7 +122,12 @@ const COLUMNS: readonly ColumnOf<BackupStatus>[] = [
   DEVICE,
   VOLUME_ID,
   { title: "age", align: "right", cell: ({ latestAt }) => (latestAt ? age(latestAt, new Date()) : "none") },
-  { title: "fault", optional: true, cell: ({ overdue, unscheduled }) => unscheduled ?? (overdue ? "overdue" : null) },
+  {
+    title: "fault",
+    optional: true,
+    essential: true,
+    cell: ({ overdue, unscheduled }) => unscheduled ?? (overdue ? "overdue" : null),
+  },
 ];
 
 export function backupSections(backups: readonly BackupStatus[]): Section[] {

@@ -29,9 +29,14 @@ const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
   GROUP,
   SLOT,
   INSTANCE,
-  { title: "state", cell: shownState },
+  { title: "state", essential: true, cell: shownState },
   { title: "launch", cell: ({ outdated }) => (outdated === null ? null : outdated ? "outdated" : "current") },
-  { ...column("reason"), optional: true, cell: (row) => (shownState(row) === "paused" ? null : row.reason) },
+  {
+    ...column("reason"),
+    optional: true,
+    essential: true,
+    cell: (row) => (shownState(row) === "paused" ? null : row.reason),
+  },
 ];
 
 function verdict({ instances, backups, partial }: Status): Section {

@@ -130,3 +130,9 @@ test("a volume that is gone first leaves nothing to do", async () => {
   aws.refuse("ModifyVolume", "InvalidVolume.NotFound");
   expect(outcomes(await resize("--yes"))).toEqual([0, "gone"]);
 });
+
+test("a narrow terminal keeps what a volume changes to", async () => {
+  const [volume] = launched({ ...GP3, size: 200 }, GP3);
+  const { stdout } = await ivol(["resize", "--cluster", "prod"], { columns: 55 });
+  expect(stdout).toMatch(new RegExp(`${volume!.id} +size +100 +200$`, "m"));
+});

@@ -129,3 +129,9 @@ test("a reason stays text on a terminal", async () => {
   region.instance(workers(), { "/dev/xvda": {} }, { tags: told("failed: \u009b2J\nready") });
   expect((await status()).stdout).not.toMatch(/\u009b|^ready/m);
 });
+
+test("a narrow terminal keeps the state and its reason", async () => {
+  slot(region, "a").start(told("failed: no xfs"));
+  const { stdout } = await ivol(["status", "--cluster", "prod"], { columns: 50 });
+  expect(stdout).toMatch(/^db +a +i-\w+ +failed +no xfs$/m);
+});
