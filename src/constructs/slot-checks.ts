@@ -3,7 +3,7 @@ import { DataAwsEbsSnapshotIds } from "@cdktf/provider-aws/lib/data-aws-ebs-snap
 import { DataAwsEbsVolume } from "@cdktf/provider-aws/lib/data-aws-ebs-volume";
 import { DataAwsEbsVolumes } from "@cdktf/provider-aws/lib/data-aws-ebs-volumes";
 import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
-import { Fn, type IResolvable, Op, type Precondition, Token } from "cdktf";
+import { Fn, type IResolvable, Op, type Postcondition, type Precondition, TerraformSelf, Token } from "cdktf";
 import { attachmentPoint } from "../aws/devices";
 import { TAG } from "../aws/tags";
 import type { Group } from "../spec/group";
@@ -61,14 +61,18 @@ export interface Origin {
   readonly snapshotId: string | undefined;
 }
 
-/** A running or restored slot's volume ignores these attributes, so no edit of them deletes it. This says that one was made. */
-export function keepsOrigin({ resource, what }: Subject, declared: Origin, isRestored: boolean): Precondition {
+/**
+ * A running or restored slot's volume ignores these attributes, so no edit of them deletes it. This says that one was
+ * made. It is the volume's own postcondition, so that where only the apply can tell, nothing that depends on it changes.
+ */
+export function keepsOrigin(what: string, declared: Origin, isRestored: boolean): Postcondition {
   const { zone, encrypted, kmsKeyId, snapshotId } = declared;
+  const has = (attribute: string, value: unknown): IResolvable => Op.eq(TerraformSelf.getAny(attribute), value);
   const conditions = [
-    Op.eq(resource.availabilityZone, zone),
-    encrypted && (encrypted === true ? resource.encrypted : Op.or(resource.encrypted, Op.neq(encrypted, true))),
-    kmsKeyId && Op.eq(resource.kmsKeyId, kmsKeyId),
-    snapshotId && Op.eq(resource.snapshotId, snapshotId),
+    has("availability_zone", zone),
+    encrypted && (encrypted === true ? has("encrypted", true) : Op.or(has("encrypted", true), Op.neq(encrypted, true))),
+    kmsKeyId && has("kms_key_id", kmsKeyId),
+    snapshotId && has("snapshot_id", snapshotId),
   ];
   return check(
     conditions.filter(Boolean).reduce((all, each) => Op.and(all, each)),

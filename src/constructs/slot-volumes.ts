@@ -78,62 +78,83 @@ interface CheckedDisk extends PersistentDisk {
   readonly restored: string[] | undefined;
 }
 
+/** Where a volume comes from. */
+interface Source {
+  /** A volume to take over. */
+  readonly volumeId: string | undefined;
+  readonly snapshotId: string | undefined;
+  readonly isRestored: boolean;
+}
+
+function sourceOf(volume: ResolvedVolume, { volumes, restorePoint }: Slot): Source {
+  const own = volumes?.find(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
+  return {
+    volumeId: own?.volumeId,
+    snapshotId: own === undefined ? volume.snapshotId : own.snapshotId,
+    isRestored: restorePoint !== undefined && own?.snapshotId !== undefined,
+  };
+}
+
 function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): CheckedDisk {
   const { group, slot, zone } = place;
-  const source = slot.volumes?.find(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
-  const existing = source?.volumeId;
-  const snapshotId = existing === undefined ? (source?.snapshotId ?? volume.snapshotId) : undefined;
-  const isRestored = slot.restorePoint !== undefined && source?.snapshotId !== undefined;
-  const kmsKeyId = keyArn(declarer, volume.key);
-  const encrypted = encryption(volume);
+  const what = `${volume.device} of slot ${slot.name}`;
+  const source = sourceOf(volume, slot);
+  const { volumeId, snapshotId } = source;
+  const origin = { zone, encrypted: encryption(volume), kmsKeyId: keyArn(declarer, volume.key), snapshotId };
   const finalSnapshot = volume.finalSnapshot ?? DISK_DEFAULTS.finalSnapshot;
   // Pointing an alias at a new key is how keys are rotated by hand.
   const hasAlias = isKeyAlias(volume.key);
-  // A volume that is taken over would be replaced in that very apply, and so with no snapshot. One that was restored
-  // would silently go back to that time once more.
-  const isHeld = existing !== undefined || isRestored || !slot.paused;
-  const held = ["availability_zone", "encrypted", "kms_key_id", ...(isRestored ? [] : ["snapshot_id"])];
   const resource = declarer.declare(EbsVolume, {
     availabilityZone: zone,
     size: volume.size,
     type: volume.type,
     iops: volume.iops,
     throughput: volume.throughput,
-    encrypted,
-    kmsKeyId,
+    encrypted: origin.encrypted,
+    kmsKeyId: origin.kmsKeyId,
     snapshotId,
     finalSnapshot,
     tags: withCloudLabels(declarer, volumeTags(volume, place), group.spec.cloudLabels),
     // Deleting waits for the final snapshot, and the first one of a full disk takes hours.
     timeouts: { create: "30m", update: "1h", delete: "6h" },
     dependsOn: place.dependsOn.length > 0 ? place.dependsOn : undefined,
-    lifecycle: isHeld || hasAlias ? { ignoreChanges: isHeld ? held : ["kms_key_id"] } : undefined,
+    lifecycle: againstReplacement(what, slot, source, origin, hasAlias),
   });
-  if (existing !== undefined) resource.importFrom(existing, resource.provider);
+  if (volumeId !== undefined) resource.importFrom(volumeId, resource.provider);
 
-  const subject = { declarer, resource, what: `${volume.device} of slot ${slot.name}` };
-  const preconditions = volume.size === undefined ? [] : [checks.doesNotShrink(subject, volume.size)];
-  if (existing !== undefined) preconditions.push(...checks.canBeTakenOver(subject, existing, zone));
-  else if (isHeld) {
-    const origin = { zone, encrypted, kmsKeyId: hasAlias ? undefined : kmsKeyId, snapshotId };
-    preconditions.push(checks.keepsOrigin(subject, origin, isRestored));
-  }
-  let restored: string[] | undefined;
-  if (snapshotId !== undefined) {
-    const made = checks.madeFrom(subject, group.name, slot.name, snapshotId);
-    preconditions.push(checks.hasSnapshot(subject, snapshotId, made));
-    if (isRestored) restored = made;
-    if (isRestored && finalSnapshot !== true)
-      preconditions.push(checks.leavesFinalSnapshot(subject, finalSnapshot, made));
-  }
-
+  const subject = { declarer, resource, what };
+  const made = snapshotId === undefined ? undefined : checks.madeFrom(subject, group.name, slot.name, snapshotId);
+  const restored = source.isRestored ? made : undefined;
+  const preconditions = [
+    ...(volume.size === undefined ? [] : [checks.doesNotShrink(subject, volume.size)]),
+    ...(volumeId === undefined ? [] : checks.canBeTakenOver(subject, volumeId, zone)),
+    ...(snapshotId && made ? [checks.hasSnapshot(subject, snapshotId, made)] : []),
+    ...(restored && finalSnapshot !== true ? [checks.leavesFinalSnapshot(subject, finalSnapshot, restored)] : []),
+  ];
   const disk = { device: volume.device, resource, preconditions, restored };
-  const inheritsKey = existing !== undefined || hasAlias || (snapshotId !== undefined && kmsKeyId === undefined);
+  const inheritsKey = volumeId !== undefined || hasAlias || (snapshotId !== undefined && origin.kmsKeyId === undefined);
   if (!inheritsKey && volume.encrypted === false) return disk;
   // Only the volume knows the account's default key, or its source's. A policy needs some ARN even if it has none.
   const actualKey = Token.asString(Fn.coalesce([resource.kmsKeyId, "arn:*:kms:*:*:key/none"]));
-  const identity = inheritsKey ? subject.what : (volume.key ?? `default for ${volume.device}`);
-  return { ...disk, key: { identity, arn: inheritsKey ? actualKey : (kmsKeyId ?? actualKey) } };
+  const identity = inheritsKey ? what : (volume.key ?? `default for ${volume.device}`);
+  return { ...disk, key: { identity, arn: inheritsKey ? actualKey : (origin.kmsKeyId ?? actualKey) } };
+}
+
+/** Ignores the attributes in which a difference would replace a volume although nobody asked for that. */
+function againstReplacement(
+  what: string,
+  slot: Slot,
+  { volumeId, isRestored }: Source,
+  origin: checks.Origin,
+  hasAlias: boolean,
+): TerraformResourceLifecycle | undefined {
+  const ignoreChanges = ["availability_zone", "encrypted", "kms_key_id", ...(isRestored ? [] : ["snapshot_id"])];
+  // A volume that is taken over would be replaced in that very apply, and so with no snapshot.
+  if (volumeId !== undefined) return { ignoreChanges };
+  // A pause asks for it, but not of a restored volume, which would silently go back to that time once more.
+  if (slot.paused && !isRestored) return hasAlias ? { ignoreChanges: ["kms_key_id"] } : undefined;
+  const declared = hasAlias ? { ...origin, kmsKeyId: undefined } : origin;
+  return { ignoreChanges, postcondition: [checks.keepsOrigin(what, declared, isRestored)] };
 }
 
 function volumeTags({ device }: ResolvedVolume, { group, slot }: Place): Tags {

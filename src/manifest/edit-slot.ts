@@ -32,10 +32,8 @@ type Value = string | readonly Value[] | { readonly [key: string]: Value };
 export function editSlot(text: string, name: string, line: number, { volumes, ...fields }: SlotEdit): string {
   const slot = findSlot(text, name, line);
   if (slot === undefined) return text;
-  const editor = new Editor(
-    text,
-    text[startOf(slot)] === "{" && /^\{\s*"/.test(text.slice(startOf(slot), endOf(slot))),
-  );
+  const isJson = /^\{\s*"/.test(text.slice(startOf(slot), endOf(slot)));
+  const editor = new Editor(text, isJson);
   const listed = slot.get("volumes", true);
   if (!isSeq(listed) || listed.items.length === 0) return editor.set(slot, { ...fields, volumes }).done();
 
@@ -96,16 +94,8 @@ class Editor {
     const added: string[] = [];
     for (const [key, value] of Object.entries(fields)) {
       const old = map.get(key, true);
-      if (isNode(old)) {
-        // An empty value has no text, and may have no space before it.
-        const isEmpty = startOf(old) === endOf(old);
-        this.replace(
-          old,
-          isEmpty
-            ? ` ${this.written(value)} `.trimEnd() + (this.text[endOf(old)] === "#" ? " " : "")
-            : this.written(value),
-        );
-      } else if (map.flow || !Array.isArray(value)) added.push(`${this.written(key)}: ${this.written(value)}`);
+      if (isNode(old)) this.replace(old, this.written(value));
+      else if (map.flow || !Array.isArray(value)) added.push(`${this.written(key)}: ${this.written(value)}`);
       else added.push(`${key}:`, ...value.map((item: Value) => `  - ${this.written(item)}`));
     }
     return this.add(map, map.items.at(-1)?.key, added);
@@ -130,7 +120,11 @@ class Editor {
   }
 
   private replace(node: unknown, text: string): void {
-    this.splices.push({ from: startOf(node), to: endOf(node), text });
+    const [from, to] = [startOf(node), endOf(node)];
+    // An empty value may have no space between it and its key, or its comment.
+    const [before, after] =
+      from < to ? ["", ""] : [this.text[from - 1] === ":" ? " " : "", this.text[to] === "#" ? " " : ""];
+    this.splices.push({ from, to, text: before + text + after });
   }
 
   /** Adds entries after a collection's last, in the column of `model`. */

@@ -45,9 +45,9 @@ async function synth(spawn = spawnIvol) {
 }
 
 /** Applies the manifests, plays each slot's guest, and gives the plan's actions. */
-async function apply() {
+async function apply(...flags: string[]) {
   await synth();
-  const actions = plannedActions(await terraform.plan());
+  const actions = plannedActions(await terraform.plan(...flags));
   await terraform.apply("tfplan");
   await attachSlotVolumes();
   return actions;
@@ -139,6 +139,8 @@ beforeAll(async () => {
   edit("db", { backup: undefined, undelete: undefined, "slots.0.subnet": zones[0], "slots.1.subnet": zones[1] });
   const slots = [{ name: "a", subnet: zones[0], volumes: [{ device: "/dev/xvdd", volumeId }] }];
   addGroup("old", { launch: "LaunchConfiguration", slots, volumes: [PERSISTENT] });
+  const pair = [PERSISTENT, { ...PERSISTENT, device: "/dev/xvde" }];
+  addGroup("cold", { slots: [{ name: "c", subnet: zones[0] }], volumes: pair });
   addGroup("web", { subnets: [zones[0]], minSize: 3, volumes: [{ device: "/dev/xvdd", size: 7 }] });
   addGroup("pool", { subnets: [zones[0]], minSize: 2, maxSize: 5 });
   await synth(spawnRelease);
@@ -162,7 +164,7 @@ test("pausing and scaling in end by themselves, and growing, retagging and addin
   edit("pool", { minSize: 1, maxSize: 3 });
   await apply();
 
-  expect(await sizes()).toEqual({ db_a: 1, db_b: 0, old_a: 1, web: 1, pool: 3 });
+  expect(await sizes()).toEqual({ cold_c: 1, db_a: 1, db_b: 0, old_a: 1, web: 1, pool: 3 });
   expect(await instances()).toMatchObject({ db_a: before.db_a, old_a: before.old_a });
   const [status] = runbook("Pause a slot");
   expect(await run(status!)).toMatchObject({ code: 0, instances: [{ paused: false }, { slot: "b", paused: true }] });
@@ -180,7 +182,7 @@ test("unpausing and scaling out end by themselves, and backup and undelete chang
   expect(
     changed.filter(([address, action]) => action !== "update" || !address.startsWith("aws_autoscaling_group.")),
   ).toEqual([]);
-  expect(await sizes()).toEqual({ db_a: 1, db_b: 1, old_a: 1, web: 2, pool: 3 });
+  expect(await sizes()).toEqual({ cold_c: 1, db_a: 1, db_b: 1, old_a: 1, web: 2, pool: 3 });
   expect(await instances()).toMatchObject({
     db_a: before.db_a,
     web: expect.arrayContaining(before.web!),
@@ -277,17 +279,22 @@ test("one apply restores a slot, also one that was taken over, after its instanc
 
 let lost: string;
 
-test("a refresh deletes a volume of the release into the bin, and an expired snapshot breaks no plan", async () => {
+test("a refresh deletes into the bin, an expired snapshot breaks no plan, and the refusals' advice works", async () => {
   const refreshed = (await volumes({ group: "web" })).filter(({ Size }) => Size === 7);
+  const [twice, cold] = [await volumes({ group: "old", slot: "a" }), await volumes({ slot: "c" })];
   lost = refreshed[0]!.VolumeId!;
   edit("web", { machineType: "m5.xlarge" });
   edit("db", { "slots.0.paused": true });
-  expect(Object.keys(await apply()).sort()).toEqual([
+  edit("cold", { "slots.0.paused": true, "slots.0.subnet": zones[1] });
+  const actions = await apply(...[..."de"].map((letter) => `-replace=aws_ebs_volume.ivol_old__a__${letter}`));
+
+  expect(Object.keys(actions).filter((address) => address.includes("ivol_db"))).toEqual([
     "aws_autoscaling_group.ivol_db__a",
-    "aws_autoscaling_group.ivol_web",
-    "aws_launch_template.ivol_web",
   ]);
   expect(ids(await bin())).toEqual(expect.arrayContaining(ids(refreshed)));
+  expect(await writersAfterFinal([...twice, ...cold])).toEqual([null, null, null, null]);
+  expect(await volumes({ group: "old", slot: "a" })).toMatchObject(twice.map(({ SnapshotId }) => ({ SnapshotId })));
+  expect(await volumes({ slot: "c" })).toMatchObject(Array(2).fill({ AvailabilityZone: "us-east-1b" }));
 });
 
 test("a move refuses a set from while the slot ran, and one after which it has run", async () => {
@@ -311,6 +318,7 @@ test("a slot moves with its last write, an undeleted volume goes into a slot, an
   edit("db", { "slots.0.paused": undefined, "slots.1": undefined });
   expect(await run(["undelete", lost, "--yes"])).toMatchObject({ code: 0, volumes: [{ outcome: "restored" }] });
   const slots = [{ name: "a", subnet: zones[0], volumes: [{ device: "/dev/xvdd", volumeId: lost }] }];
+  edit("cold", { "volumes.1": undefined });
   addGroup("saved", { slots, volumes: [{ ...PERSISTENT, size: 7 }] });
   await apply();
 
@@ -328,6 +336,7 @@ test("a slot moves with its last write, an undeleted volume goes into a slot, an
   expect(await volumes({ group: "saved", slot: "a" })).toMatchObject([
     { VolumeId: lost, Attachments: [{ InstanceId: running.saved_a![0] }] },
   ]);
+  expect(await volumes({ slot: "c" })).toHaveLength(1);
   expect(await writersAfterFinal(removed)).toEqual([null, null]);
   expect(ids(await bin())).toEqual(expect.arrayContaining(ids(removed)));
 });

@@ -1,3 +1,4 @@
+import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import {
@@ -54,11 +55,12 @@ function addTokenGroup(stack) {
   });
 }
 
-function declare(slots, { size = 10, subnetTag = "first", type = "gp3" } = {}) {
+function declare(slots, { size = 10, subnetTag = "first", type = "gp3", newKey = false } = {}) {
   const stack = newStack();
+  const key = newKey ? new KmsKey(stack, "key", {}).arn : undefined;
   addGroup(stack, "db", {
     slots,
-    volumes: [{ device: "/dev/xvdd", size, persistent: true, persistentVolume: { mode: "Block" } }],
+    volumes: [{ device: "/dev/xvdd", size, key, persistent: true, persistentVolume: { mode: "Block" } }],
   });
   const vpcId = new Vpc(stack, "vpc", { cidrBlock: "10.9.0.0/16" }).id;
   const subnet = new Subnet(stack, "own", {
@@ -160,9 +162,11 @@ test("adding a slot, reordering the others and tagging a subnet touch no other s
   });
 });
 
-test("a larger size is an update of the volumes alone", async () => {
-  declare([a(), b()], { size: 20 });
+test("a larger size updates the volumes in place, even beside a key that only the apply will know", async () => {
+  declare([a(), b()], { size: 20, newKey: true });
   expect(plannedActions(await terraform.plan())).toEqual({
+    "aws_kms_key.key": "create",
+    "aws_iam_role_policy.ivol_db": "update",
     "aws_ebs_volume.ivol_db__a__d": "update",
     "aws_ebs_volume.ivol_db__b__d": "update",
   });

@@ -18,7 +18,7 @@ const MAY_CHANGE = /^(user_data|user_data_base64|policy)$|__user_data$/;
 
 /** What only Terraform heeds: how it waits, and what it checks. test/e2e/upgrade.test.ts holds the plan to that. */
 const ADDED =
-  /^(desired_capacity|wait_for_capacity_timeout|aws_ebs_volumes|aws_ebs_snapshot_ids|ignore_changes|precondition|replace_triggered_by)$/;
+  /^(desired_capacity|wait_for_capacity_timeout|aws_ebs_volumes|aws_ebs_snapshot_ids|ignore_changes|(pre|post)condition|replace_triggered_by)$/;
 
 function comparable(key: string, value) {
   if (ADDED.test(key) || (key === "lifecycle" && Object.keys(value).length === 0)) return undefined;

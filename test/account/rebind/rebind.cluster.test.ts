@@ -1,10 +1,12 @@
+import { CreateSnapshotCommand, CreateVolumeCommand, DeleteVolumeCommand } from "@aws-sdk/client-ec2";
 import { delimiter, dirname } from "node:path";
 import { runbook } from "../../docs/runbooks";
 import { persistentVolumes, startCluster } from "../../guest/cluster";
 import { spawnIvol } from "../../testbed/cli";
+import { type Emulator, startEmulator } from "../../testbed/emulator";
 import { scratch } from "../../testbed/files";
+import { asEnvironment } from "../../testbed/iam";
 import type { Kubernetes } from "../../testbed/kubernetes";
-import { usePagingServer } from "../../testbed/paging";
 import { registered } from "../../testbed/registered";
 import { inRelease } from "../../testbed/release";
 import { eventually } from "../../testbed/servers";
@@ -12,23 +14,51 @@ import { tool } from "../../testbed/tools";
 import { PROD } from "../clusters";
 
 const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
-const aws = usePagingServer();
 const home = scratch();
-let cluster: Kubernetes;
+let [cluster, emulator]: [Kubernetes, Emulator] = [] as never;
+let session: NodeJS.ProcessEnv;
+/** The test's names for volumes: 1 for a former one, 2 for its successor, and the device's letter. */
+const idOf: Record<string, string> = {};
+const nameOf = (id: string) => Object.keys(idOf).find((name) => idOf[name] === id);
 
-beforeAll(async () => void (cluster = await startCluster()), 240_000);
-afterAll(() => cluster?.stop());
+beforeAll(async () => {
+  [cluster, emulator] = await Promise.all([startCluster(), startEmulator()]);
+  const policy = (await spawnIvol(["schema", "iam", "rebind"])).json;
+  session = { ...emulator.env, ...asEnvironment(await emulator.iam.assumeNewRole("rebind", policy)) };
+}, 240_000);
+afterAll(() => Promise.all([cluster?.stop(), emulator?.stop()]));
+
+/** What a restore leaves of a slot's device: a final snapshot of the former volume, and a new one. */
+async function replaceVolume(slot: string, letter: string) {
+  const tags = { ...PROD, "ivol:slot": slot, "ivol:device": `/dev/xvd${letter}` };
+  const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  for (const name of [`1${letter}`, `2${letter}`]) {
+    const TagSpecifications = [{ ResourceType: "volume" as const, Tags }];
+    const created = new CreateVolumeCommand({ AvailabilityZone: "us-east-1a", Size: 1, TagSpecifications });
+    idOf[name] = (await emulator.ec2.send(created)).VolumeId!;
+  }
+  const VolumeId = idOf[`1${letter}`];
+  await emulator.ec2.send(
+    new CreateSnapshotCommand({ VolumeId, TagSpecifications: [{ ResourceType: "snapshot", Tags }] }),
+  );
+  await emulator.ec2.send(new DeleteVolumeCommand({ VolumeId }));
+}
 
 function rebind(...flags: string[]) {
   const PATH = [dirname(tool("kubectl")), process.env.PATH].join(delimiter);
   const command = runbook("Restore a slot").at(-1)!.slice(0, -1);
-  const env = { ...aws.env, PATH, HOME: home, KUBECONFIG: cluster.kubeconfig };
+  const env = { ...session, PATH, HOME: home, KUBECONFIG: cluster.kubeconfig };
   return spawnIvol([...command, "--format", "json", ...flags], { env });
 }
 
-const offer = async (volumeId: string) =>
-  (await cluster.must("POST", "/api/v1/persistentvolumes", await registered({ root: inRelease(""), volumeId })))
-    .metadata.name;
+const offer = async (name: string) =>
+  (
+    await cluster.must(
+      "POST",
+      "/api/v1/persistentvolumes",
+      await registered({ root: inRelease(""), volumeId: idOf[name] }),
+    )
+  ).metadata.name;
 
 async function claim(name: string, volumeName: string) {
   const spec = { storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"], volumeName };
@@ -42,43 +72,37 @@ const claimsByVolume = async () =>
   Object.fromEntries(
     (await persistentVolumes(cluster))
       .filter(({ status }) => status.phase !== "Released")
-      .map(({ metadata, spec }) => [metadata.labels["ivol.dev/volume-id"], spec.claimRef?.name ?? null]),
+      .map(({ metadata, spec }) => [nameOf(metadata.labels["ivol.dev/volume-id"]), spec.claimRef?.name ?? null]),
   );
 
 test("each claim gets its own device's new volume, none before all can, and a stopped run is finished by the next", async () => {
-  for (const [letter, slot] of ["da", "ea", "fa", "cb"]) {
-    const tags = { ...PROD, "ivol:slot": slot!, "ivol:device": `/dev/xvd${letter}` };
-    aws.region().snapshot(`vol-1${letter}`, tags);
-    aws.region().volume(tags, { id: `vol-2${letter}` });
-  }
-  await claim("data", await offer("vol-1d"));
-  await claim("log", await offer("vol-1e"));
-  await claim("other", await offer("vol-1c"));
-  await Promise.all(["vol-2f", "vol-2e"].map(offer));
-  const old = { "vol-1c": "other", "vol-1d": "data", "vol-1e": "log" };
+  for (const [letter, slot] of ["da", "ea", "fa", "cb"]) await replaceVolume(slot!, letter!);
+  await claim("data", await offer("1d"));
+  await claim("log", await offer("1e"));
+  await claim("other", await offer("1c"));
+  await Promise.all(["2f", "2e"].map(offer));
+  const old = { "1c": "other", "1d": "data", "1e": "log" };
 
   const plan = await rebind();
-  expect([plan.code, plan.json.claims.map(({ claim, volumeId }) => `${claim} ${volumeId}`)]).toEqual([
+  expect([plan.code, plan.json.claims.map(({ claim, volumeId }) => `${claim} ${nameOf(volumeId)}`)]).toEqual([
     1,
-    ["default/data vol-2d", "default/log vol-2e"],
+    ["default/data 2d", "default/log 2e"],
   ]);
-  expect(await claimsByVolume()).toEqual({ ...old, "vol-2e": null, "vol-2f": null });
+  expect(await claimsByVolume()).toEqual({ ...old, "2e": null, "2f": null });
 
   const stopped = await rebind("--yes", "--timeout", "0s");
-  expect(stopped).toMatchObject({ code: 2, stderr: expect.stringContaining("to register vol-2d") });
-  expect(await claimsByVolume()).toEqual({ ...old, "vol-2e": "log", "vol-2f": null });
+  expect(stopped).toMatchObject({ code: 2, stderr: expect.stringContaining(`to register ${idOf["2d"]}`) });
+  expect(await claimsByVolume()).toEqual({ ...old, "2e": "log", "2f": null });
 
-  await offer("vol-2d");
+  await offer("2d");
   const done = await rebind("--yes");
   expect([done.code, done.stderr, done.json.claims.map(({ outcome }) => outcome)]).toEqual([0, "", ["bound", "bound"]]);
-  expect(await claimsByVolume()).toEqual({ "vol-1c": "other", "vol-2d": "data", "vol-2e": "log", "vol-2f": null });
+  expect(await claimsByVolume()).toEqual({ "1c": "other", "2d": "data", "2e": "log", "2f": null });
   expect(await persistentVolumes(cluster)).toHaveLength(4);
   expect(await cluster.get(`${CLAIMS}/data`)).toMatchObject({
     metadata: { labels: { app: "db" } },
     status: { phase: "Bound" },
   });
   expect(await rebind("--all-regions")).toMatchObject({ code: 0 });
-
-  const allowed = (await spawnIvol(["schema", "iam", "rebind"])).json.Statement.flatMap(({ Action }) => Action);
-  expect(new Set(allowed.map((name) => name.split(":")[1]))).toEqual(new Set(aws.calls.map(({ action }) => action)));
+  expect([emulator.iam.refusals(), await emulator.iam.unusedGrants()]).toEqual([[], { rebind: [] }]);
 });

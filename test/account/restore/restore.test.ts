@@ -130,6 +130,11 @@ describe("the edit", () => {
       "  - name: a\n    subnet: s\n    volumes:",
       `  - name: a\n    subnet: s\n    volumes: [${D}, ${E}]\n    ${POINT}`,
     ],
+    [
+      "with only a comment for a value",
+      "  - name: a\n    subnet: s\n    volumes: # none",
+      `  - name: a\n    subnet: s\n    volumes: [${D}, ${E}] # none\n    ${POINT}`,
+    ],
   ])("of a slot %s keeps every other byte, and can be made twice", async (_, before, after) => {
     expect(await edited(manifest(before))).toBe(manifest(after));
     expect(await edited(manifest(after))).toBe(manifest(after));
