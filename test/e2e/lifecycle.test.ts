@@ -293,7 +293,9 @@ describe("the life of a cluster's volumes", () => {
       expect(account.iam!.refusals()).toEqual([]);
       // The other commands' own suites use up their policies: for `audit`, that of an organisation.
       const commands = ["cleanup", "drift", "protect", "review"];
-      expect(await account.iam!.unusedGrants(commands)).toEqual(Object.fromEntries(commands.map((name) => [name, []])));
+      // No instance here is older than its group's backup. The runbooks' suite has such.
+      const protect = ["ByIvolTag", "ByKubernetesTag"].map((by) => `TagInstancesForBackup${by} ec2:CreateTags`);
+      expect(await account.iam!.unusedGrants(commands)).toEqual({ cleanup: [], drift: [], protect, review: [] });
     });
   }
 });

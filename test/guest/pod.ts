@@ -12,6 +12,7 @@ const SCRIPT = `set -eu
 fill() { dd if=/dev/urandom of=$1 bs=1M count=1 iflag=fullblock conv=fsync status=none; }
 digest() { head -c 1048576 $1 | sha256sum | cut -c -64; }
 for device in /dev/*-block; do
+  [ -e $device ] || continue
   [ $(head -c 512 $device | tr -d '\\0' | wc -c) != 0 ] || fill $device
   echo volume $(basename $device) $(digest $device) $(($(blockdev --getsize64 $device) / 1024))
 done

@@ -105,12 +105,12 @@ describeGuest("a slot that is backed up, written to and restored", () => {
     const [, restore, rebind] = runbook("Restore a slot", { "2026-03-01T12:00Z": new Date().toISOString() });
     const { commands } = (await run([...restore!, "--format", "json"])).json;
     expect(commands).toEqual([rebind!.join(" ").replace(/^(.*) --yes/, "ivol $1 --region us-east-1 --yes")]);
+    await guest.stop();
     rmSync(join(slot.terraform.folder, "main.tf.json"));
     await run(["synth", "db.yaml", "--out", slot.terraform.folder]);
     const actions = plannedActions(await slot.terraform.plan());
     expect(Object.keys(actions).filter((address) => address.includes("ivol_db__b"))).toEqual([]);
 
-    await guest.stop();
     await slot.terraform.apply("tfplan");
     expect(await cluster.kubectl(["delete", "node", "old"])).toMatchObject({ code: 0 });
     await Promise.all([run([...commands[0].split(" ").slice(1), "--timeout", "10m"]), launch("new")]);

@@ -14,6 +14,11 @@ import { tool } from "../../testbed/tools";
 import { PROD } from "../clusters";
 
 const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
+const POD = "/api/v1/namespaces/default/pods/db-0";
+const CLAIM = {
+  ...{ storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"] },
+  resources: { requests: { storage: "1Mi" } },
+};
 const home = scratch();
 let [cluster, emulator]: [Kubernetes, Emulator] = [] as never;
 let session: NodeJS.ProcessEnv;
@@ -61,10 +66,23 @@ const offer = async (name: string) =>
   ).metadata.name;
 
 async function claim(name: string, volumeName: string) {
-  const spec = { storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"], volumeName };
-  const metadata = { name, labels: { app: "db" } };
-  await cluster.must("POST", CLAIMS, { metadata, spec: { ...spec, resources: { requests: { storage: "1Mi" } } } });
+  await cluster.must("POST", CLAIMS, { metadata: { name, labels: { app: "db" } }, spec: { ...CLAIM, volumeName } });
   await eventually("the binding", async () => (await cluster.get(`${CLAIMS}/${name}`)).status.phase === "Bound");
+}
+
+/** Its pod is on a Node that has ended, and so holds the claim log-db-0. */
+async function startStatefulSet() {
+  const labels = { app: "db" };
+  const containers = [{ name: "db", image: "none", volumeDevices: [{ name: "log", devicePath: "/dev/log" }] }];
+  await cluster.must("POST", "/apis/apps/v1/namespaces/default/statefulsets", {
+    metadata: { name: "db" },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers, nodeName: "old" } },
+      volumeClaimTemplates: [{ metadata: { name: "log" }, spec: CLAIM }],
+    },
+  });
+  await eventually("the pod", () => cluster.get(POD));
 }
 
 /** Each PersistentVolume's EBS volume, with its claim. */
@@ -78,26 +96,31 @@ const claimsByVolume = async () =>
 test("each claim gets its own device's new volume, none before all can, and a stopped run is finished by the next", async () => {
   for (const [letter, slot] of ["da", "ea", "fa", "cb"]) await replaceVolume(slot!, letter!);
   await claim("data", await offer("1d"));
-  await claim("log", await offer("1e"));
+  await claim("log-db-0", await offer("1e"));
+  await startStatefulSet();
   await claim("other", await offer("1c"));
   await Promise.all(["2f", "2e"].map(offer));
-  const old = { "1c": "other", "1d": "data", "1e": "log" };
+  const old = { "1c": "other", "1d": "data", "1e": "log-db-0" };
 
   const plan = await rebind();
   expect([plan.code, plan.json.claims.map(({ claim, volumeId }) => `${claim} ${nameOf(volumeId)}`)]).toEqual([
     1,
-    ["default/data 2d", "default/log 2e"],
+    ["default/data 2d", "default/log-db-0 2e"],
   ]);
   expect(await claimsByVolume()).toEqual({ ...old, "2e": null, "2f": null });
 
   const stopped = await rebind("--yes", "--timeout", "0s");
   expect(stopped).toMatchObject({ code: 2, stderr: expect.stringContaining(`to register ${idOf["2d"]}`) });
-  expect(await claimsByVolume()).toEqual({ ...old, "2e": "log", "2f": null });
+  expect(await claimsByVolume()).toEqual({ ...old, "2e": "log-db-0", "2f": null });
 
   await offer("2d");
-  const done = await rebind("--yes");
+  const running = rebind("--yes");
+  await eventually("the deletion", async () => (await cluster.get(`${CLAIMS}/log-db-0`)).metadata.deletionTimestamp);
+  // The pod garbage collector would do this, a minute after the Node has gone.
+  await cluster.must("DELETE", `${POD}?gracePeriodSeconds=0`);
+  const done = await running;
   expect([done.code, done.stderr, done.json.claims.map(({ outcome }) => outcome)]).toEqual([0, "", ["bound", "bound"]]);
-  expect(await claimsByVolume()).toEqual({ "1c": "other", "2d": "data", "2e": "log", "2f": null });
+  expect(await claimsByVolume()).toEqual({ "1c": "other", "2d": "data", "2e": "log-db-0", "2f": null });
   expect(await persistentVolumes(cluster)).toHaveLength(4);
   expect(await cluster.get(`${CLAIMS}/data`)).toMatchObject({
     metadata: { labels: { app: "db" } },
