@@ -96,6 +96,7 @@ describe("an EC2NodeClass", () => {
 describe("a node group of eksctl's", () => {
   test.each([
     ["volumeType: io1", "root 80 io1 100/- ? ?"],
+    ["outpostARN: arn:aws:outposts:us-east-1:111122223333:outpost/op-1", "root 80 gp2 -/- ? ?"],
     ["volumeIops: 4000\nvolumeName: /dev/sda1", "root 80 gp3 4000/125 ? ?"],
     ["amiFamily: Bottlerocket\nvolumeSize: 50", `${IMAGE_ROOT}, /dev/xvdb 50 gp3 3000/125 ? ?`],
     ["amiFamily: Bottlerocket\nvolumeEncrypted: true", "root ? gp3 3000/125 true ?, /dev/xvdb 80 gp3 3000/125 true ?"],
@@ -105,7 +106,7 @@ describe("a node group of eksctl's", () => {
 
   test("has each volume and figure flagged that eksctl drops, and shown as eksctl makes it", async () => {
     const volumes = [
-      "{ volumeName: /dev/xvdd, snapshotID: snap-1 }",
+      "{ volumeName: /dev/xvdd, volumeSize: 0 }",
       "{ volumeSize: 9 }",
       "{ volumeName: /dev/xvdf, volumeSize: 9, volumeType: gp2, volumeIOPS: 500 }",
     ];
@@ -116,6 +117,13 @@ describe("a node group of eksctl's", () => {
         "warning eksctl-dropped 8 managedNodeGroups[0].additionalVolumes[1]",
         "warning eksctl-dropped 9 managedNodeGroups[0].additionalVolumes[2].volumeIOPS",
       ],
+    });
+  });
+
+  test.each(["", ", snapshotID: snap-1"])("has 80 GiB, and a warning, for a volume with no size%s", async (more) => {
+    expect(await shown(eksctl(`additionalVolumes: [{ volumeName: /dev/xvdd${more} }]`))).toMatchObject({
+      volumes: [`${EKSCTL_ROOT}, /dev/xvdd 80 gp3 3000/125 ? ?`],
+      problems: ["warning eksctl-default-size 6 managedNodeGroups[0].additionalVolumes[0]"],
     });
   });
 

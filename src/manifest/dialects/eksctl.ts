@@ -41,6 +41,7 @@ interface AdditionalVolume extends Volume {
 interface NodeGroup extends Volume {
   readonly name: string;
   readonly amiFamily?: string;
+  readonly outpostARN?: string;
   readonly minSize?: number;
   readonly maxSize?: number;
   readonly desiredCapacity?: number;
@@ -68,6 +69,7 @@ const NODE_GROUP = object<NodeGroup>(
     ...VOLUME,
     name: text("The node group's name.", 255),
     amiFamily: words("The kind of image."),
+    outpostARN: words("The Outpost that it runs on."),
     minSize: number("The fewest nodes."),
     maxSize: number("The most nodes."),
     desiredCapacity: number("How many nodes it starts with."),
@@ -85,7 +87,7 @@ const NAMES = {
   key: "volumeKmsKeyID",
 };
 
-const DEFAULTS = { rootGiB: 80, type: "gp3", nodes: 2 };
+const DEFAULTS = { sizeGiB: 80, type: "gp3", typeOnOutposts: "gp2", nodes: 2 };
 const LISTS = { nodeGroups: "LaunchTemplate", managedNodeGroups: "EksNodeGroup" } as const;
 
 /** The node groups of eksctl's ClusterConfigs. */
@@ -135,14 +137,14 @@ function readNodeGroup(written: unknown, path: Path, identity: Pick<StatedGroup,
   }
   return {
     groups: [{ ...stated, volumes: asLaunched(volumes) }],
-    problems: [...read.flatMap(({ dropped }) => dropped), ...volumeProblems(placed, NAMES)],
+    problems: [...read.flatMap(({ warnings }) => warnings), ...volumeProblems(placed, NAMES)],
   };
 }
 
-/** What eksctl makes of a volume, and a warning for each thing that it drops. */
+/** What eksctl makes of a volume, and a warning for each thing that it drops or makes up. */
 interface Reading {
   readonly placed?: PlacedVolume;
-  readonly dropped: Problem[];
+  readonly warnings: Problem[];
 }
 
 /** On Bottlerocket a node group's own fields describe the containers' disk, and the root is left as the image has it. */
@@ -150,35 +152,41 @@ const isForContainers = ({ amiFamily = "", volumeName }: NodeGroup): boolean =>
   /^bottlerocket/i.test(amiFamily) && !volumeName;
 
 function ownVolume(group: NodeGroup, path: Path): Reading {
-  const { volumeSize = DEFAULTS.rootGiB } = group;
-  if (volumeSize === 0) return lacking("volumeSize", path);
+  const { volumeSize = DEFAULTS.sizeGiB, outpostARN } = group;
+  if (volumeSize === 0) return dropped("volumeSize", path);
+  const type = group.volumeType ?? (outpostARN ? DEFAULTS.typeOnOutposts : undefined);
   const device = isForContainers(group) ? CONTAINER_DEVICE : group.volumeName || undefined;
-  const volume = volumeOf({ ...group, volumeSize }, device, device === undefined || isRootDevice(device));
-  return { placed: { volume, path, devicePath: [...path, "volumeName"] }, dropped: [] };
+  const isRoot = device === undefined || isRootDevice(device);
+  const volume = volumeOf({ ...group, volumeSize, volumeType: type }, device, isRoot);
+  return { placed: { volume, path, devicePath: [...path, "volumeName"] }, warnings: [] };
 }
 
 /** eksctl passes on only the figures that the type has. */
 function additionalVolume(written: AdditionalVolume, path: Path): Reading {
-  if (!written.volumeSize) return lacking("volumeSize", path);
-  if (!written.volumeName) return lacking("volumeName", path);
-  const volume = volumeOf(written, written.volumeName, false);
+  if (written.volumeSize === 0) return dropped("volumeSize", path);
+  if (!written.volumeName) return dropped("volumeName", path);
+  const volume = volumeOf({ volumeSize: DEFAULTS.sizeGiB, ...written }, written.volumeName, false);
   const unused = (["iops", "throughput"] as const).filter(
     (figure) => volume[figure] !== undefined && !volumeType(volume.type ?? "")?.[figure],
   );
   const made = { ...volume, ...Object.fromEntries(unused.map((figure) => [figure, undefined])) };
-  return {
-    placed: { volume: made, path, devicePath: [...path, "volumeName"] },
-    dropped: unused.map((figure) => {
-      const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
-      return warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType.");
-    }),
-  };
+  const warnings = unused.map((figure) => {
+    const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
+    return warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType.");
+  });
+  if (written.volumeSize === undefined) {
+    const despite = written.snapshotID ? ", whatever the size of its snapshot" : "";
+    const message = `This volume has no volumeSize, so eksctl makes it ${DEFAULTS.sizeGiB} GiB${despite}.`;
+    warnings.push(warning("eksctl-default-size", path, message, "Set volumeSize in GiB."));
+  }
+  return { placed: { volume: made, path, devicePath: [...path, "volumeName"] }, warnings };
 }
 
-function lacking(field: "volumeSize" | "volumeName", path: Path): Reading {
-  const message = `This volume has no ${field}, so eksctl drops it, and all its settings, without a word.`;
+function dropped(field: "volumeSize" | "volumeName", path: Path): Reading {
+  const fault = field === "volumeName" ? "no volumeName" : "a volumeSize of 0";
+  const message = `This volume has ${fault}, so eksctl drops it, and all its settings, without a word.`;
   const fix = field === "volumeName" ? "Set volumeName to a device, such as /dev/xvdd." : "Set volumeSize in GiB.";
-  return { dropped: [warning("eksctl-dropped", path, message, fix)] };
+  return { warnings: [warning("eksctl-dropped", path, message, fix)] };
 }
 
 /** eksctl reads a field in any letter case. Those that are not about volumes are left to it. */
