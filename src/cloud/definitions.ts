@@ -87,6 +87,7 @@ async function ofTemplate(clients: Clients, source: LaunchSource & { kind: "temp
       InstanceMetadataTags: MetadataOptions?.InstanceMetadataTags === "enabled",
       InstanceMarketOptions: !maxPrice && rest.InstanceMarketOptions,
       NetworkInterfaces: [{ ...first, DeleteOnTermination: undefined }, ...interfaces],
+      VolumeInitializationRate: BlockDeviceMappings.map(({ Ebs }) => Ebs?.VolumeInitializationRate),
       ...mappingsWithoutEbs(BlockDeviceMappings),
     }),
   };
@@ -147,7 +148,12 @@ async function readNodeGroup(
       minSize: nodegroup.scalingConfig?.minSize,
       maxSize: nodegroup.scalingConfig?.maxSize,
       hasOwnTemplate: nodegroup.launchTemplate !== undefined,
-      others: stated({ remoteAccess, nodeRepairConfig }),
+      others: stated({
+        remoteAccess,
+        nodeRepairConfig,
+        // One node at a time is what a new group gets too.
+        updateConfig: nodegroup.updateConfig?.maxUnavailable !== 1 && nodegroup.updateConfig,
+      }),
     };
   }).finally(() => eks.destroy());
 }

@@ -1,9 +1,8 @@
 import { AMI_TYPES, TAINT_EFFECTS } from "../../aws/eks";
-import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../../aws/tags";
 import type { NodeGroupDefinition } from "../../cloud/definition-records";
 import { isRecord } from "../../text/parsed";
-import { listed } from "../../text/wording";
 import type { LiveGroup } from "./find";
+import { carriedTags, omissions } from "./omissions";
 import { volumeFields } from "./volumes";
 
 export interface Import {
@@ -12,9 +11,6 @@ export interface Import {
   /** What the manifest does not carry over, or carries over on an assumption. */
   readonly notes: readonly string[];
 }
-
-/** The tags that AWS, EKS or a deploy sets again, and those by which eksctl would take the new group for its own. */
-const NOT_CARRIED = /^(aws|eks|ivol):|^(alpha\.)?eksctl\./i;
 
 export function importGroup(group: LiveGroup): Import {
   const { cluster, definition, nodeGroup } = group;
@@ -29,11 +25,6 @@ export function importGroup(group: LiveGroup): Import {
   if (name !== group.name) note(`A manifest can't have the name ${group.name}, so the group is called ${name}.`);
   if (cluster === undefined) note("No tag names a cluster, and a deploy needs one. Run this again with --cluster.");
 
-  const tags = Object.entries({ ...definition.propagatedTags, ...launch.tags }).filter(
-    ([key, value]) =>
-      key === TAG.keep ||
-      !(NOT_CARRIED.test(key) || (key === KUBERNETES_CLUSTER_TAG_PREFIX + cluster && value === "owned")),
-  );
   const spec = {
     ...(nodeGroup ? nodeGroupFields(group, nodeGroup, note) : scalingGroupFields(group)),
     subnets: definition.subnets,
@@ -41,24 +32,11 @@ export function importGroup(group: LiveGroup): Import {
     associatePublicIp: launch.associatePublicIp,
     sshKeyName: launch.sshKeyName || undefined,
     instanceMetadata: { httpTokens: launch.httpTokens, httpPutResponseHopLimit: launch.hopLimit },
-    cloudLabels: Object.fromEntries(tags),
+    cloudLabels: carriedTags(group),
     rootVolumeOptimization: launch.ebsOptimized || undefined,
     ...volumeFields(group, note),
   };
-  if (launch.httpTokens === undefined)
-    note("The group leaves IMDSv1 to the image and the account. A manifest turns it off.");
-  if (launch.hasUserData && nodeGroup?.hasOwnTemplate !== false) {
-    note("The user data is left out, since it may hold secrets. Copy what is yours into additionalUserData.");
-  }
-  if (nodeGroup ?? launch.profile) {
-    note(
-      `${nodeGroup ? "eks.nodeRole" : "iam.profile"} is the running group's. Remove it if it will be deleted with that ` +
-        "group, as eksctl's is, and the new group makes its own. Otherwise attach the guest's policy to it.",
-    );
-  }
-  // A node group's Auto Scaling group has EKS's settings, which the next one gets again.
-  const others = [...(nodeGroup ?? definition).others, ...launch.others];
-  if (others.length > 0) note(`A manifest has no field for ${listed(others, "and")}.`);
+  notes.push(...omissions(group));
   return { metadata: pruned({ name, labels: { "ivol.dev/cluster": cluster } }), spec: pruned(spec), notes };
 }
 

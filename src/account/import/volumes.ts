@@ -1,6 +1,7 @@
 import { compareDevices, isRootDevice, namesDevice } from "../../aws/devices";
 import { parseDevices, TAG } from "../../aws/tags";
 import type { Mapping } from "../../cloud/records";
+import { counted } from "../../text/wording";
 import type { LiveGroup } from "./find";
 
 /** What EC2 makes of a mapping that names no type. A manifest's default is gp3. */
@@ -52,11 +53,18 @@ function encryptionOf({ device, encrypted, key, snapshotId }: Mapping, note: (te
 
 /** Where nothing states the flag, the running instances show it. Nothing is switched to "delete" on a guess. */
 function flagOf({ device, deleteOnTermination }: Mapping, group: LiveGroup, note: (text: string) => void): boolean {
-  if (deleteOnTermination !== null) return deleteOnTermination;
   const seen = group.instances
     .flatMap(({ attachments }) => attachments)
     .filter((attachment) => namesDevice(device, { ...attachment, root: false }));
-  const flag = seen.length > 0 && seen.every((attachment) => attachment.deleteOnTermination);
+  const retained = seen.filter((attachment) => !attachment.deleteOnTermination);
+  if (deleteOnTermination && retained.length > 0) {
+    note(
+      `${device} is retained on ${counted(retained.length, "running instance")}, but the group and the manifest delete ` +
+        "it on termination. To keep it on new ones too, set its flag to false.",
+    );
+  }
+  if (deleteOnTermination !== null) return deleteOnTermination;
+  const flag = seen.length > 0 && retained.length === 0;
   const reason = seen.length > 0 ? `as on ${flag ? "every" : "a"} running instance` : "since no instance shows it";
   note(`The group does not state deleteOnTermination for ${device}. It is written as ${flag}, ${reason}.`);
   return flag;

@@ -1,5 +1,6 @@
 // test/e2e/fleets.long.test.ts imports groups that real Terraform made.
 import { parse } from "yaml";
+import { importGroup } from "../../../src/account/import/manifest";
 import { ivol } from "../../testbed/cli";
 import { usePagingServer } from "../../testbed/paging";
 import { flowed, PROD, slot } from "../clusters";
@@ -38,6 +39,42 @@ test.each([
   const { manifest, stderr } = await imported("--group", "db");
   expect(manifest.spec.volumes[0].deleteOnTermination).toBe(written);
   expect(stderr).toContain(`does not state deleteOnTermination for /dev/xvdd. It is written as ${written}`);
+});
+
+test.each([
+  [[true, false], true],
+  [[true], false],
+])("a volume that the template deletes, with %j on the instances, gets a note: %j", async (flags, isNoted) => {
+  const db = group("db", { "/dev/xvdd": { size: 5, deleted: true } });
+  for (const deleted of flags) aws.region().instance(db, { "/dev/xvda": {}, "/dev/xvdd": { deleted } });
+  const { manifest, stderr } = await imported("--group", "db");
+  expect(manifest.spec.volumes[0].deleteOnTermination).toBe(true);
+  expect(stderr.includes("/dev/xvdd is retained on 1 running instance, but")).toBe(isNoted);
+});
+
+test("it says that a new group would lack the group's own tags, its size, and what a manifest of ours declared", async () => {
+  group("db", {}, { ...PROD, team: "data" }).desired = 5;
+  const { stderr } = await imported("--group", "db");
+  expect(stderr).toContain("Mounts, PersistentVolumes, backup and undelete can't be read back");
+  expect(stderr).toContain("don't reach its instances are left out: team.");
+  expect(stderr).toContain("is set to 5 instances, and a new one starts with its minSize, 0.");
+  group("plain", {}).desired = 0;
+  expect((await imported("--group", "plain")).stderr).not.toMatch(/read back|left out|minSize/);
+});
+
+test("of a node group it names the tags that stay behind, and says that the name is taken", () => {
+  const reaching = { "eks:nodegroup-name": "db", env: "prod" };
+  const { spec, notes } = importGroup({
+    name: "db",
+    cluster: "prod",
+    scalingGroup: { tags: reaching, desiredCapacity: 1 },
+    definition: { propagatedTags: reaching, launch: { tags: {}, others: [] } },
+    launch: { mappings: [], rootDevice: "/dev/xvda" },
+    nodeGroup: { amiType: "CUSTOM", tags: { env: "prod", team: "data" }, taints: [], others: [], minSize: 1 },
+    instances: [],
+  } as never);
+  expect(spec).toMatchObject({ cloudLabels: { env: "prod" } });
+  expect(notes.join(" ")).toMatch(/left out: team\..* EKS refuses a second node group called db\./);
 });
 
 test("a launch configuration stays one, and a name that a manifest can't have is mended", async () => {
