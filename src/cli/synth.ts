@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Option } from "commander";
 import type { Synthesis } from "../constructs/terraform-json";
 import { declaresResources, soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
+import { type ManifestDocument, parseDocuments } from "../manifest/documents";
+import { readManifestSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
 import { jsonText } from "../report/json";
@@ -52,6 +55,8 @@ interface Output {
 }
 
 const TERRAFORM_FILE = "ivol.tf.json";
+const CLASSES_FILE = "ec2nodeclasses.yaml";
+const CLASSES_HEADER = "# Written by `ivol synth`, which replaces this file.";
 
 const OUTPUTS = {
   root: {
@@ -64,13 +69,13 @@ const OUTPUTS = {
     write: (groups) => inTerraform(async () => (await import("../constructs/child-module")).childModule(groups)),
   },
   disks: { file: TERRAFORM_FILE, write: writeDisks },
-  karpenter: { file: "ec2nodeclasses.yaml", options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
+  karpenter: { file: CLASSES_FILE, options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
 } satisfies Record<string, Output>;
 
 export const command: Subcommand<Options> = {
   summary: "write Terraform JSON, or Karpenter's EC2NodeClasses",
   description:
-    `Writes the groups as ${TERRAFORM_FILE} in a folder, or as ${OUTPUTS.karpenter.file}, and touches nothing else there. ` +
+    `Writes the groups as ${TERRAFORM_FILE} in a folder, or as ${CLASSES_FILE}, and touches nothing else there. ` +
     "It needs no network and no credentials. Exits 1, and writes nothing, if a manifest is invalid or lacks what a deploy needs.",
   examples: [
     "ivol synth groups.yaml --out infra",
@@ -156,17 +161,39 @@ function writeDisks(groups: readonly ManifestGroup[], { out }: Options): Promise
   return inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups));
 }
 
-async function writeNodeClasses(groups: readonly ManifestGroup[], { nodeRole }: Options): Promise<Written> {
-  const [{ nodeClassOf }, { stringify }] = await Promise.all([import("../karpenter/node-class"), import("yaml")]);
+/** The file's name is one that people give their own classes, too. */
+function earlierClasses(folder: string): ManifestDocument[] {
+  const file = join(folder, CLASSES_FILE);
+  if (!existsSync(file)) return [];
+  const source = readManifestSync(file);
+  if (source.text.trim() !== "" && !source.text.includes(CLASSES_HEADER)) {
+    throw new UserError(
+      `${file} was not written by \`ivol synth\`, and would be lost. Move it, or name another folder.`,
+    );
+  }
+  return parseDocuments(source).documents;
+}
+
+async function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole }: Options): Promise<Written> {
+  const earlier = earlierClasses(out);
+  const [{ nodeClassOf }, { changeProblems, removalProblems }, { stringify }] = await Promise.all([
+    import("../karpenter/node-class"),
+    import("../karpenter/changes"),
+    import("yaml"),
+  ]);
+  const objects = earlier.map(({ value }) => value);
   const results = groups.map((group) => ({ group, ...nodeClassOf(group, groups, nodeRole) }));
-  const problems = results.flatMap(({ group, problems }) => problems.map(group.locate));
+  const problems = results.flatMap(({ group, nodeClass, problems }) =>
+    [...problems, ...(nodeClass ? changeProblems(group, nodeClass, objects) : [])].map(group.locate),
+  );
   if (hasErrors(problems)) return { problems };
+  problems.push(...earlier.flatMap(({ value, locate }) => removalProblems(value, groups).map(locate)));
   const classes = results.flatMap(({ nodeClass }) => nodeClass ?? []);
   // kubectl reads YAML 1.1, in which a bare `no` or `on` is a flag.
   const style = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
   const documents = classes.map(({ object }) => stringify(object, style));
   return {
-    text: `# Written by \`ivol synth\`, which replaces this file.\n${documents.join("---\n")}`,
+    text: `${CLASSES_HEADER}\n${documents.join("---\n")}`,
     problems,
     policies: classes.flatMap(({ name, identity, policy }) =>
       policy ? { group: name, role: null, instanceProfile: null, ...identity, document: policy } : [],

@@ -15,9 +15,11 @@ export async function readSources(paths: readonly string[], stdin: ByteStream): 
   return sources;
 }
 
+export const readManifestSync = (file: string): Source => readSourceSync(file, MANIFEST);
+
 /** For constructs, which can't wait. Input with no group is a problem. */
 export function readManifestsSync(paths: readonly string[]): Manifests {
-  const sources = manifestFiles(paths).map((file) => readSourceSync(file, MANIFEST));
+  const sources = manifestFiles(paths).map(readManifestSync);
   return expectGroups(parseManifests(sources), sources);
 }
 

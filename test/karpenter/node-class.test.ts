@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { ivol } from "../testbed/cli";
 import { scratch } from "../testbed/files";
 import { groupText, RETAINED, synthNodeClass } from "./synth";
@@ -104,4 +106,37 @@ test.each([
   [{ machineType: "m6i.large", maxSize: 3 }, "not-carried spec.machineType"],
 ])("%j is written with a warning", async (spec, problem) => {
   expect(await synthNodeClass(spec)).toMatchObject({ code: 0, problems: [`warning ${problem}`] });
+});
+
+describe("a folder that has classes", () => {
+  const write = (folder: string, spec: object, name?: string) =>
+    ivol(["synth", "-", "--as", "karpenter", "--out", folder, "--format", "json"], {
+      stdin: groupText({ ...PINNED, ...spec }, name),
+    });
+
+  test("keeps a file of one's own", async () => {
+    const mine = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: { name: mine }\n";
+    const folder = scratch({ "ec2nodeclasses.yaml": mine });
+    expect(await write(folder, {})).toMatchObject({ code: 2, stderr: expect.stringContaining("was not written by") });
+    expect(readFileSync(join(folder, "ec2nodeclasses.yaml"), "utf8")).toBe(mine);
+  });
+
+  test("gets a warning for a class that changes or goes, and none for one that is new or the same", async () => {
+    const folder = scratch();
+    const spec = { volumes: [RETAINED], cloudLabels: { on: "no", code: "010", time: "1:20", day: "2026-01-01" } };
+    const problems = async (more = {}, name?: string) =>
+      (await write(folder, { ...spec, ...more }, name)).json.problems;
+    expect(await problems({}, "other")).toEqual([]);
+    expect(await problems()).toMatchObject([
+      { severity: "warning", rule: "karpenter-class-removed", message: expect.stringContaining('"other"') },
+    ]);
+    expect(await problems()).toEqual([]);
+    expect(await problems({ rootVolumeSize: 200 })).toMatchObject([
+      {
+        severity: "warning",
+        rule: "karpenter-replaces-nodes",
+        message: expect.stringContaining("changes the class's blockDeviceMappings."),
+      },
+    ]);
+  });
 });
