@@ -96,6 +96,7 @@ function missingTags({ cluster, group, slot }: Source, { device, tags }: SourceV
 async function detachedOnceSettled(source: Source, { deadline, progress }: Waiting): Promise<SourceVolume[]> {
   const { region, slot, slotGroup, instanceId, volumes } = source;
   if (slotGroup === undefined) return [];
+  let earlier: readonly string[] | undefined;
   for (let polls = 1; ; polls++) {
     const instances = slotGroup.desiredCapacity === 0 ? await region.instancesOfGroups([slotGroup.name]) : [];
     const now = await region.volumes(volumes.map(({ id }) => id));
@@ -104,6 +105,10 @@ async function detachedOnceSettled(source: Source, { deadline, progress }: Waiti
     if (others.length === 0) {
       return volumes.filter(({ id }) => now.find((volume) => volume.id === id)?.attachments.length === 0);
     }
+    // The next instance can take the volumes between two polls, and it is not going to end.
+    const ending = (earlier ??= others);
+    const next = others.find((id) => !ending.includes(id));
+    if (next !== undefined) throw new UserError(`Slot ${slot} was not backed up: ${next} has started. Run this again.`);
     const who = listed(others, "and");
     if (Date.now() >= deadline) throw new UserError(`Slot ${slot} was not backed up: ${who} may still write to it.`);
     progress(`Slot ${slot}: waiting for ${who} to end and let go of its volumes`);

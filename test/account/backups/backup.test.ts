@@ -41,6 +41,15 @@ test("a slot whose volume stays attached is not backed up, and holds up no other
   expect(stderr).toContain("may still write to it");
 });
 
+test("a slot whose next instance takes the volumes during the wait says so, and does not wait for that one to end", async () => {
+  const { start } = slot(aws.region(), "a");
+  const instance = start();
+  instance.state = "shutting-down";
+  aws.before("DescribeVolumes", (_, count) => count === 5 && [aws.region().terminate(instance), start()]);
+  const { code, stderr } = await backup("--yes", "--timeout", "10m");
+  expect([code, aws.changes, flowed(stderr)]).toEqual([2, [], expect.stringContaining("has started. Run this again")]);
+});
+
 test.each([
   ["error", "failed"],
   ["pending", "Stopped waiting for 1 snapshot"],
