@@ -4,23 +4,28 @@ import { isRecord, textAt, type UnknownRecord, valueAt } from "../../text/parsed
 import { UserError } from "../../text/user-error";
 import type { SlotHistory } from "../backups/slot";
 import { backOff } from "../retries";
-import { claimName, findMoves, type Move, volumeNameOf } from "./plan";
+import { claimName, findMoves, type Move, readClaim, volumeNameOf } from "./plan";
 
 /** What Kubernetes notes on a claim about the volume that it had. */
 const OF_BINDING = /^(pv|volume)\.(beta\.)?kubernetes\.io\//;
 
-/** Takes each move one step on, again and again, until none is open. `seen` hears of them at each turn. */
+/** Takes each move one step on, again and again, until none is open. `seen` hears of the unfinished at each turn. */
 export async function applyMoves(
   history: SlotHistory,
   access: ClusterAccess,
   deadline: number,
-  seen: (open: readonly Move[]) => void,
+  seen: (unfinished: readonly Move[]) => void,
 ): Promise<void> {
   const originals = new Map<string, UnknownRecord>();
+  const astray: Move[] = [];
+  let moves: readonly Move[] = [];
   for (let polls = 1; ; polls++) {
-    const moves = await findMoves(history, access);
-    seen(moves);
-    if (moves.length === 0) return;
+    const before = moves;
+    moves = await findMoves(history, access);
+    const closed = before.filter(({ claim }) => !moves.some((move) => claimName(move.claim) === claimName(claim)));
+    for (const move of closed) if (!(await hasArrived(move, access))) astray.push(move);
+    seen([...moves, ...astray]);
+    if (moves.length === 0) return refuseAstray(astray);
     const waitingFor = await advance(moves, access, originals);
     if (waitingFor === undefined) {
       polls = 1;
@@ -30,6 +35,20 @@ export async function applyMoves(
     }
     await backOff(Math.min(polls, 4));
   }
+}
+
+/** A move also closes when its claim is removed, or takes some other volume. */
+async function hasArrived({ claim, to }: Move, access: ClusterAccess): Promise<boolean> {
+  return to !== undefined && volumeNameOf(await readClaim(access, claim)) === to.name;
+}
+
+function refuseAstray(astray: readonly Move[]): void {
+  if (astray.length === 0) return;
+  const misses = astray.map(({ claim, volumeId }) => `${claimName(claim)} did not get ${volumeId}.`);
+  throw new UserError(
+    `${misses.join(" ")} Stop the pod, which may have a disk without its data, and make the claim again with the ` +
+      "right PersistentVolume as its volumeName.",
+  );
 }
 
 /** Returns what it waits for, if anything. */

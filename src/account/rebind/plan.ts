@@ -23,6 +23,11 @@ export const claimName = ({ namespace, name }: Namespaced): string => `${namespa
 export const volumeNameOf = (claim: UnknownRecord | undefined): string | undefined =>
   textAt(claim, "spec", "volumeName");
 
+export async function readClaim(access: ClusterAccess, claim: Namespaced): Promise<UnknownRecord | undefined> {
+  const where = [`--namespace=${claim.namespace}`, `--field-selector=metadata.name=${claim.name}`];
+  return (await kubectlGet(access, "persistentvolumeclaims", ...where))[0];
+}
+
 /** A move is open for as long as the former disk's PersistentVolume is there, so one that was cut short is found again. */
 export async function findMoves(history: SlotHistory, access: ClusterAccess): Promise<Move[]> {
   const persistentVolumes = await readVolumes(access);
@@ -34,8 +39,7 @@ export async function findMoves(history: SlotHistory, access: ClusterAccess): Pr
     for (const from of persistentVolumes.filter(({ volumeId = "" }) => former.has(volumeId))) {
       const claim = from.claimRef;
       if (claim === undefined) continue;
-      const where = [`--namespace=${claim.namespace}`, `--field-selector=metadata.name=${claim.name}`];
-      const [object] = await kubectlGet(access, "persistentvolumeclaims", ...where);
+      const object = await readClaim(access, claim);
       const boundTo = volumeNameOf(object);
       // A claim that has a third volume has been given another use. One that is gone was let go, unless by this command.
       const isReserved = to?.claimRef !== undefined && claimName(to.claimRef) === claimName(claim);

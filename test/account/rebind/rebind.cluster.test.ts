@@ -129,3 +129,19 @@ test("each claim gets its own device's new volume, none before all can, and a st
   expect(await rebind("--all-regions")).toMatchObject({ code: 0 });
   expect([emulator.iam.refusals(), await emulator.iam.unusedGrants()]).toEqual([[], { rebind: [] }]);
 });
+
+test("a claim that takes some other volume meanwhile is not called bound, and holds up no other", async () => {
+  for (const [letter, slot] of ["ga", "ha", "ib"]) await replaceVolume(slot!, letter!);
+  await claim("stray", await offer("1g"));
+  await claim("steady", await offer("1h"));
+  const [blank] = await Promise.all(["2i", "2h"].map(offer));
+
+  const running = rebind("--yes");
+  await eventually("the reservation", async () => (await claimsByVolume())["2h"] === "steady");
+  await cluster.must("DELETE", `${CLAIMS}/stray`);
+  await eventually("the deletion", async () => (await claimsByVolume())["1g"] === undefined);
+  await claim("stray", blank);
+  const { code, stderr, json } = await running;
+  expect([code, json.claims.map(({ outcome }) => outcome)]).toEqual([2, ["unfinished", "bound"]]);
+  expect(stderr).toContain("default/stray did not get");
+});
