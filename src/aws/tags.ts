@@ -18,6 +18,8 @@ export const TAG = {
   status: "ivol:status",
   /** On a slot's persistent volumes: the time of the backup that the slot was last restored to. */
   restorePoint: "ivol:restore-point",
+  /** On a slot's persistent volume that would be deleted with no snapshot: `false`. Others have no such tag. */
+  finalSnapshot: "ivol:final-snapshot",
   /** On a group with a backup, and on its instances: the one tag that its policy targets. See {@link groupPath}. */
   backupTarget: "ivol:backup-target",
   /** On each snapshot of a backup: a value that only its set has, among those of its instance. */

@@ -157,12 +157,14 @@ function againstReplacement(
   return { ignoreChanges, postcondition: [checks.keepsOrigin(what, declared, isRestored)] };
 }
 
-function volumeTags({ device }: ResolvedVolume, { group, slot }: Place): Tags {
+function volumeTags({ device, finalSnapshot }: ResolvedVolume, { group, slot }: Place): Tags {
   return {
     ...siteTags(group, slot.name),
     [TAG.slot]: slot.name,
     [TAG.device]: device,
     [TAG.retain]: "true",
+    // A deletion goes by what was last applied, which `ivol restore` can't read from the manifest.
+    ...(finalSnapshot === false && { [TAG.finalSnapshot]: "false" }),
     ...(slot.restorePoint !== undefined && { [TAG.restorePoint]: slot.restorePoint }),
   };
 }

@@ -30,7 +30,8 @@ type Value = string | readonly Value[] | { readonly [key: string]: Value };
 
 /** Edits the slot of this name that starts nearest to `line`. An anchor may share it: the caller checks the result. */
 export function editSlot(text: string, name: string, line: number, { volumes, ...fields }: SlotEdit): string {
-  const slot = findSlot(text, name, line);
+  // The parser knows no line that ends in CR alone. This moves no offset.
+  const slot = findSlot(text.replace(/\r(?!\n)/g, "\n"), name, line);
   if (slot === undefined) return text;
   const isJson = /^\{\s*"/.test(text.slice(startOf(slot), endOf(slot)));
   const editor = new Editor(text, isJson);
@@ -87,7 +88,7 @@ class Editor {
     private readonly text: string,
     private readonly isJson: boolean,
   ) {
-    this.newline = text.includes("\r\n") ? "\r\n" : "\n";
+    this.newline = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   }
 
   set(map: YAMLMap, fields: Readonly<Record<string, Value>>): this {
@@ -129,12 +130,16 @@ class Editor {
 
   /** Adds entries after a collection's last, in the column of `model`. */
   private add(collection: YAMLMap | YAMLSeq, model: unknown, entries: readonly string[]): this {
-    const before = this.text.slice(this.text.lastIndexOf("\n", startOf(model)) + 1, startOf(model));
+    const before = this.text
+      .slice(0, startOf(model))
+      .split(/[\r\n]/)
+      .at(-1)!;
     const ownLine = this.newline + " ".repeat(before.length);
     const separator = collection.flow ? `,${before.trim() === "" ? ownLine : " "}` : ownLine;
-    const end = endOfLastItem(collection);
+    // The range of a block scalar takes in its line's end.
+    const end = this.text.slice(0, endOfLastItem(collection)).replace(/\r?\n$|\r$/, "").length;
     // In a block, the rest of the last line is its comment.
-    const at = collection.flow ? end : end + this.text.slice(end).search(/\r?\n|$/);
+    const at = collection.flow ? end : end + this.text.slice(end).search(/[\r\n]|$/);
     this.splices.push({ from: at, to: at, text: entries.map((entry) => separator + entry).join("") });
     return this;
   }

@@ -24,15 +24,18 @@ export function findDeclaredSlot(
   groups: readonly ManifestGroup[],
   names: { readonly cluster?: string; readonly group: string; readonly slot: string },
 ): DeclaredSlot {
-  const named = groups.filter(({ name }) => name === names.group);
-  // A program may override the cluster of a manifest that has only one such group.
-  const [group, twin] =
-    named.length === 1 ? named : named.filter(({ cluster }) => cluster === (names.cluster ?? cluster));
+  // One cluster's snapshots must never land in another's manifest: no plan would object to them.
+  const [group, twin] = groups.filter(
+    ({ name, cluster }) => name === names.group && cluster === (names.cluster ?? cluster),
+  );
   if (twin !== undefined)
     throw new UserError(`Several clusters have a group ${names.group}. Choose one with --cluster.`);
   if (group === undefined) {
     const all = groups.slice(0, 10).map(({ name, cluster }) => (names.cluster ? `${name} of ${cluster}` : name));
-    throw new UserError(`There is no such group ${names.group}. The input has ${listed(all, "and")}.`);
+    const wanted = names.cluster ? `${names.group} of ${names.cluster}` : names.group;
+    const isOverridden = groups.some(({ name }) => name === names.group);
+    const advice = isOverridden ? " If a program deploys it under another cluster, name the program's file." : "";
+    throw new UserError(`There is no such group ${wanted}. The input has ${listed(all, "and")}.${advice}`);
   }
   const { slots } = group.spec;
   if (slots === undefined) {

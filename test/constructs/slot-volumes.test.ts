@@ -15,6 +15,12 @@ test("a slot's volume leaves a snapshot, unless that is switched off", () => {
   );
 });
 
+test("only a volume that leaves no snapshot is tagged so", () => {
+  const tagsOf = (fields) => resources({ volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d.tags;
+  expect(tagsOf({ finalSnapshot: false })).toEqual({ ...tagsOf({}), "ivol:final-snapshot": "false" });
+  expect(tagsOf({})).not.toHaveProperty(["ivol:final-snapshot"]);
+});
+
 test("nothing that can change without an edit replaces a slot's volume", () => {
   const volume = (fields) =>
     resources({ slots: [{ ...A, paused: true }], volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;

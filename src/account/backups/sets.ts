@@ -88,9 +88,13 @@ function toSet(oldestFirst: readonly Snapshot[]): BackupSet {
   };
 }
 
-/** A volume that was attached while its set was taken is in it twice. The later one is of the instance's instant. */
+/**
+ * A volume that was attached while its set was taken is in it twice, and the later one is of the instance's instant.
+ * Of two volumes that are tagged as one device, neither is known to be the right one.
+ */
 export function snapshotAt({ snapshots }: BackupSet, device: string): SetMember | undefined {
-  return snapshots.findLast((each) => attachmentPoint(each.device ?? "") === attachmentPoint(device));
+  const here = snapshots.filter((each) => attachmentPoint(each.device ?? "") === attachmentPoint(device));
+  return new Set(here.map(({ volumeId }) => volumeId)).size === 1 ? here.at(-1) : undefined;
 }
 
 /** The devices for which a set has no completed snapshot. With none, it is complete for a slot that has these. */

@@ -55,6 +55,15 @@ export function refuseTwins(volumes: readonly SlotVolume[]): void {
   );
 }
 
+/** Where a set has one of the slot's present volumes, any other that is tagged as that device was only a visitor. */
+function withoutVisitors(set: BackupSet, volumes: readonly SlotVolume[]): BackupSet {
+  const inSet = volumes.filter(({ id }) => set.snapshots.some(({ volumeId }) => volumeId === id));
+  const snapshots = set.snapshots.filter(({ volumeId, device }) =>
+    inSet.every((own) => own.id === volumeId || attachmentPoint(own.device) !== attachmentPoint(device ?? "")),
+  );
+  return { ...set, snapshots };
+}
+
 /** Reads a slot's volumes and backups, from the one region that has any of them. */
 export async function readSlot(regions: readonly Region[], { cluster, group, slot }: SlotName): Promise<SlotHistory> {
   const tags = { [TAG.cluster]: cluster, [TAG.group]: group, [TAG.slot]: slot };
@@ -65,14 +74,16 @@ export async function readSlot(regions: readonly Region[], { cluster, group, slo
     const ownIds = new Set(own.map(({ id }) => id));
     // A set from before the cluster was renamed is known by its volumes.
     const isOwn = (set: BackupSet): boolean =>
-      set.group === group &&
-      set.slot === slot &&
-      (set.cluster === cluster || set.snapshots.some(({ volumeId }) => ownIds.has(volumeId)));
+      set.group === group && (set.cluster === cluster || set.snapshots.some(({ volumeId }) => ownIds.has(volumeId)));
+    // A set has all that its instance had attached, which may include another slot's volume.
+    const ofSlot = snapshots.filter((each) => each.tags[TAG.group] === group && each.tags[TAG.slot] === slot);
     return {
       region,
       autoScalingGroup: groups.find((each) => slotKey(each.tags) === slotKey(tags)),
       volumes: own,
-      sets: backupSets(snapshots).filter(isOwn),
+      sets: backupSets(ofSlot)
+        .filter(isOwn)
+        .map((set) => withoutVisitors(set, own)),
       existing: new Set(volumes.map(({ id }) => id)),
     };
   };

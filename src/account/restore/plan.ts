@@ -12,6 +12,11 @@ import { persistentDevices } from "../inventory/fleet";
 /** AWS forgets a group's launches after six weeks. */
 const HISTORY_MS = 40 * 86_400_000;
 
+/** Right after a restore, the newest set is the damage that it threw away. */
+const UNDOES =
+  "These snapshots hold what an earlier restore or replacement threw away, so going back to them undoes that. " +
+  "For a backup from before, pass --at.";
+
 export interface DeclaredVolume {
   readonly device: string;
   readonly size?: number;
@@ -79,6 +84,7 @@ export async function planRestore(history: SlotHistory, request: RestoreRequest,
   const notes = newer
     .slice(0, 1)
     .map((each) => `Passed over ${counted(newer.length, "newer set")}: ${gaps(each, devices)}.`);
+  if (set.kind === "final" && history.volumes.length > 0) notes.push(UNDOES);
   return {
     regions: [history.region.name],
     partial: false,
@@ -102,19 +108,26 @@ function volumesToRestore(history: SlotHistory, { group, slot, volumes }: Restor
   const last = history.sets[0]?.snapshots.flatMap(({ device }) => (device === null ? [] : { device })) ?? [];
   const chosen: readonly DeclaredVolume[] = volumes ?? (history.autoScalingGroup ? deployed : last);
   if (chosen.length === 0) throw new UserError(`${group} has no persistent volume, and only those can be restored.`);
-  const unsaved = chosen.filter(({ finalSnapshot }) => finalSnapshot === false).map(({ device }) => device);
-  if (unsaved.length > 0) {
-    throw new UserError(
-      `With \`finalSnapshot: false\`, nothing would be left of what ${listed(unsaved, "and")} of slot ${slot} holds now. ` +
-        "Remove that line and apply, and then run this again.",
-    );
-  }
+  refuseUnsaved(chosen, history, slot);
   const points = chosen.map(({ device }) => attachmentPoint(device));
   const extra = history.volumes.find(({ device }) => !points.includes(attachmentPoint(device)));
   if (extra === undefined) return chosen;
   throw new UserError(
     `Slot ${slot} has ${extra.id} at ${extra.device}, which ${group} does not declare as persistent. ` +
       "Apply the edits that are waiting, and then run this again.",
+  );
+}
+
+/** Terraform deletes a volume as it was last applied, so an edit that is still waiting gives it no final snapshot. */
+function refuseUnsaved(declared: readonly DeclaredVolume[], { volumes }: SlotHistory, slot: string): void {
+  const asDeclared = declared.filter(({ finalSnapshot }) => finalSnapshot === false);
+  const asApplied = volumes.filter(({ tags }) => tags[TAG.finalSnapshot] === "false");
+  const devices = (asDeclared.length > 0 ? asDeclared : asApplied).map(({ device }) => device);
+  if (devices.length === 0) return;
+  const fix = asDeclared.length > 0 ? "Remove that line and apply" : "That is what was last applied. Apply without it";
+  throw new UserError(
+    `With \`finalSnapshot: false\`, nothing would be left of what ${listed(devices, "and")} of slot ${slot} holds now. ` +
+      `${fix}, and then run this again.`,
   );
 }
 

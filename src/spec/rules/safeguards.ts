@@ -2,8 +2,8 @@ import { launchKindOf } from "../instances/launch-kinds";
 import { isSet } from "../unknown-value";
 import { rulesFor, theGroup } from "./rule";
 
-/** Of a snapshot's 50 tags, eight are ours on its volume, and the policy adds four. */
-const MAX_LABELS_ON_BACKUPS = 38;
+/** Of a snapshot's 50 tags, up to nine are ours on its volume, and the policy adds four. */
+const MAX_LABELS_ON_BACKUPS = 37;
 
 export const SAFEGUARD_RULES = rulesFor(theGroup, [
   {

@@ -72,6 +72,41 @@ describe("the set", () => {
     }
     expect(await chosen()).toEqual(["snap-6d", "snap-6e"]);
   });
+
+  /** A further volume that the instance had attached during the set of this hour, with the tag of /dev/xvdd. */
+  function addVisitor(hour: number, owner: object, milliseconds = 400) {
+    const tags = { ...owner, "ivol:device": "/dev/xvdd", "ivol:backup": `${hour}`, "ivol:instance": "i-1" };
+    aws.region().snapshot("vol-visitor", tags, { started: new Date(Date.UTC(2026, 2, 1, hour, 0, 0, milliseconds)) });
+  }
+
+  test.each([
+    ["another slot's volume", { ...SLOT, "ivol:slot": "b" }, 400],
+    ["another slot's volume whose snapshot started first", { ...SLOT, "ivol:slot": "b" }, 200],
+    ["an undeleted volume without its slot", PROD, 400],
+    ["a volume of another cluster's slot a", { ...SLOT, "ivol:cluster": "test" }, 400],
+  ])("leaves out %s, which was attached at the time", async (_, owner, milliseconds) => {
+    addSet(12);
+    addVisitor(12, owner, milliseconds);
+    expect(await chosen()).toEqual(["snap-12d", "snap-12e"]);
+  });
+
+  test("is not one with two former volumes as one device", async () => {
+    addSet(12, "e");
+    addVisitor(12, SLOT);
+    const tags = { ...SLOT, "ivol:device": "/dev/xvdd", "ivol:backup": "12", "ivol:instance": "i-1" };
+    aws.region().snapshot("vol-former", tags, { started: new Date("2026-03-01T12:00Z") });
+    expect(await chosen()).toEqual(["snap-6d", "snap-6e"]);
+  });
+
+  test("is said to be of replaced volumes, when it is what an earlier restore threw away", async () => {
+    const notes = async () => (await restore(scratchFile("db.yaml", PLAIN), "--format", "json")).json.notes;
+    expect(await notes()).toEqual([]);
+    for (const letter of "de") {
+      const tags = { ...SLOT, "ivol:device": `/dev/xvd${letter}` };
+      aws.region().snapshot(`vol-old${letter}`, tags, { started: new Date("2026-03-01T12:00Z"), description: "" });
+    }
+    expect(await notes()).toEqual([expect.stringContaining("going back to them undoes that")]);
+  });
 });
 
 test("without --yes it says how much time is given up and how to bind the claims, and changes nothing", async () => {
@@ -121,6 +156,11 @@ describe("the edit", () => {
       `  - { name: a, ${POINT}, volumes: [{ snapshotId: snap-6d, device: /dev/xvdd }, ${E}], subnet: s }`,
     ],
     [
+      "that ends in a folded value",
+      "  - name: a\n    subnet: >-\n      s\n  - name: b\n    subnet: s",
+      `  - name: a\n    subnet: >-\n      s\n    ${POINT}\n    volumes:\n      - ${D}\n      - ${E}\n  - name: b\n    subnet: s`,
+    ],
+    [
       "with an empty list",
       "  - name: a\n    volumes: [] # none\n    subnet: s",
       `  - name: a\n    volumes: [${D}, ${E}] # none\n    subnet: s\n    ${POINT}`,
@@ -138,6 +178,11 @@ describe("the edit", () => {
   ])("of a slot %s keeps every other byte, and can be made twice", async (_, before, after) => {
     expect(await edited(manifest(before))).toBe(manifest(after));
     expect(await edited(manifest(after))).toBe(manifest(after));
+  });
+
+  test("keeps lines that end in CR alone", async () => {
+    const block = manifest("  - name: a\n    subnet: s");
+    expect(await edited(block.replaceAll("\n", "\r"))).toBe((await edited(block)).replaceAll("\n", "\r"));
   });
 
   test("finds its group among others with a slot of that name", async () => {
@@ -199,7 +244,8 @@ test.each([
   ["a time with no zone", PLAIN, ["--at", "2026-03-01T12:00"], "with its zone"],
   ["a day that there is not", PLAIN, ["--at", "2026-02-30T12:00Z"], "with its zone"],
   ["a move of a running slot", PLAIN, ["--subnet", "subnet-2"], "the slot is not paused"],
-  ["another cluster", PLAIN, ["--cluster", "test"], "Nothing in us-east-1"],
+  ["a cluster that the account lacks", PLAIN.replace("cluster: prod", "cluster: test"), [], "Nothing in us-east-1"],
+  ["another cluster's set", PLAIN.replace("cluster: prod", "cluster: test"), ["--cluster", "prod"], "has db of test"],
   ["a slot that is not declared", PLAIN.replace("name: a", "name: b"), [], "no slot a. It has b"],
   ["a slot that another group shares", SHARED, [], "through an anchor"],
 ])("%s is refused, and the file stays", async (_, text, flags, reason) => {
@@ -207,6 +253,16 @@ test.each([
   const { code, stderr } = await restore(file, "--yes", ...flags);
   expect([code, readFileSync(file, "utf8")]).toEqual([2, text]);
   expect(flowed(stderr)).toContain(reason);
+});
+
+test("a volume that was last applied with no final snapshot is refused, whatever the file says by now", async () => {
+  const tags = { ...SLOT, "ivol:slot": "b", "ivol:device": "/dev/xvdd" };
+  aws.region().volume({ ...tags, "ivol:final-snapshot": "false" });
+  aws.region().group("db_b.prod", { ...SLOT, "ivol:slot": "b", "ivol:persistent": "xvdd" });
+  for (const file of [scratchFile("db.yaml", PLAIN.replace("name: a", "name: b")), "main.ts"]) {
+    const { code, stderr } = await ivol(["restore", file, "--cluster", "prod", "--group", "db", "--slot", "b"]);
+    expect([code, flowed(stderr)]).toEqual([2, expect.stringContaining("That is what was last applied")]);
+  }
 });
 
 test("a listing that breaks off chooses no set", async () => {
