@@ -1,14 +1,19 @@
 import { difference } from "../disks/differences";
 import { UNSEEN } from "../disks/disk";
 import { type Difference, type Finding, finding } from "../finding";
-import { type Resource, willExist } from "../plan/plan";
+import { isDestroyed, type Resource, willExist } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
 import { isOwnOf } from "../safeguards/coverage";
 import { type Safeguard, SAFEGUARD_TYPES, safeguardOf, span, type TagPair } from "../safeguards/safeguard";
 
 /** A backup policy or a Recycle Bin rule that is taken away, or made to keep less. */
-export const safeguardReader: Reader = { types: SAFEGUARD_TYPES, findings };
+export const safeguardReader: Reader = {
+  types: SAFEGUARD_TYPES,
+  findings,
+  // Such as a rule for snapshots, or a default policy, which has no schedule.
+  isUnread: (resource) => isDestroyed(resource) && safeguardOf(resource, "before") === undefined,
+};
 
 const WITHOUT = {
   backup: "No more backups are taken. Those that exist stay, and nothing expires them.",
