@@ -12,8 +12,8 @@ mount_volume() {
     return
   fi
   # if healing
-  # The folder can't be made while a mount above it is missing.
-  passing=1
+  # The folder can't be made while a mount above it is missing. A volume that was refused has no mark, and gets none.
+  [[ ! -e $work/${name//\//_}.watch ]] || passing=1
   # end
   act mkdir -p "$mount_point"
   # if healing

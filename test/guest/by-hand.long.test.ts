@@ -156,20 +156,22 @@ describeGuest("the bootstrap by hand", () => {
     const [late, inner] = [newDisk(16), newDisk(16)];
     await guest.plug(inner);
     await linkAs(guest, inner, "/dev/xvdn");
-    await guest.sh(`${loop("theirs")}; mkfs.ext4 -q $f`);
+    await guest.sh(`${loop("theirs")}; mkfs.ext4 -q $f; ${loop("within")}; mkfs.ext4 -q $f`);
     const { states } = await prepare({
       volumes: ["/dev/xvdm", "/dev/xvdn"].map((device) => ({ device, size: 1 })),
       volumeMounts: [
         { device: "/dev/xvdm", path: "/late" },
         { device: "/dev/xvdn", path: "/late/inner" },
+        { device: "/dev/test/within", path: "/late/theirs" },
       ],
       localVolumes: [
         { name: "theirs", rawBlockDevice: { devicePath: "/dev/test/theirs" } },
         { name: "unnamed", rawBlockDevice: { devicePath: "/dev/sdz" } },
       ],
     });
-    expect(Object.values(states)).toEqual(Array(4).fill(expect.stringMatching(/^failed/)));
+    expect(Object.values(states)).toEqual(Array(5).fill(expect.stringMatching(/^failed/)));
 
+    await guest.sh("blkdiscard -fz /dev/test/within");
     await guest.sh(`blkdiscard -fz /dev/test/theirs; ${loop("next")}; ln -s $f /dev/sdz`);
     await guest.plug(late);
     await linkAs(guest, late, "/dev/xvdm");
@@ -180,7 +182,7 @@ describeGuest("the bootstrap by hand", () => {
       [late, inner].map(({ volumeId }) => volumeUuid(volumeId)).join("\n"),
     );
     await guest.sh(
-      "flock /run/ivol/prepare/.lock true; for disk in theirs next; do cmp -n 32M /dev/test/$disk /dev/zero; done",
+      "flock /run/ivol/prepare/.lock true; for disk in theirs within next; do cmp -n 32M /dev/test/$disk /dev/zero; done",
     );
     expect((await ivolGuest(guest, "status")).states).toMatchObject({ theirs: states.theirs, unnamed: states.unnamed });
   });
