@@ -21,7 +21,7 @@ export type Unit = (typeof UNITS)[number];
 /** What a template's lines between `# if FEATURE` and `# end` are needed for. */
 export const FEATURES = [
   ...["adopt", "block", "ebs", "filesystem", "healing", "host-block", "host-devices", "instance-store", "loader"],
-  ...["ownership", "service-folder", "state"],
+  ...["lookup", "ownership", "service-folder", "state", "xfs"],
 ] as const;
 
 export type Feature = (typeof FEATURES)[number];

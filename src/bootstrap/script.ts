@@ -29,10 +29,16 @@ const ROOT_ATTACHMENT_POINT = "a";
 const BUDGET_BYTES = { plain: 10_240, slot: 12_288 };
 const MIME_BYTES = 200;
 
+/** In the order in which they are left out. */
+const OPTIONAL_PARTS = ["healing", "state", "lookup"] as const;
+
+type OptionalPart = (typeof OPTIONAL_PARTS)[number];
+type Wanted = Readonly<Record<OptionalPart, boolean>>;
+
 export interface GuestScript {
   readonly text: string;
   /** What the script goes without, of what every group would have if there were room. */
-  readonly lacks: readonly ("healing" | "state")[];
+  readonly lacks: readonly OptionalPart[];
 }
 
 /** The script that installs and runs the guest bootstrap. `undefined` if it would have nothing to do. */
@@ -41,9 +47,9 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
 }
 
 /**
- * The script with all that there is room for. Healing has to stay within the budget. The state is given up only for a
- * script that would not fit at all, which keeps every manifest of the last release deployable. If nothing fits, it is
- * the smallest.
+ * The script with all that there is room for. Healing has to stay within the budget. The state, and then asking EC2
+ * about an undeclared mount's disk, are given up only for a script that would not fit at all, which keeps the last
+ * release's manifests deployable. If nothing fits, it is the smallest.
  */
 export function fittedScript(
   spec: InstanceGroupSpec,
@@ -51,24 +57,29 @@ export function fittedScript(
   fits: (script: string) => boolean = () => true,
 ): GuestScript | undefined {
   const state = context.reportState ?? context.tagVolumes;
-  const whole = scriptWith(spec, context, { state, healing: context.heal ?? true });
+  const whole = scriptWith(spec, context, { state, healing: context.heal ?? true, lookup: true });
   if (whole === undefined) return undefined;
   const isBound = context.object === undefined && !spec.localVolumes?.some((volume) => volume.instanceStore);
   if (!isBound || context.heal !== undefined) return { text: whole.text, lacks: [] };
   const budget = BUDGET_BYTES[context.slotVolumeIds ? "slot" : "plain"] - MIME_BYTES;
   if (whole.ownBytes <= budget && fits(whole.text)) return { text: whole.text, lacks: [] };
 
-  const lacks = whole.heals ? (["healing"] as const) : [];
-  const { text } = scriptWith(spec, context, { state, healing: false })!;
-  if (fits(text) || !state) return { text, lacks };
-  return { text: scriptWith(spec, context, { state: false, healing: false })!.text, lacks: [...lacks, "state"] };
+  let script: GuestScript = { text: whole.text, lacks: [] };
+  let wanted: Wanted = { state, healing: true, lookup: true };
+  for (const part of OPTIONAL_PARTS) {
+    wanted = { ...wanted, [part]: false };
+    const { text } = scriptWith(spec, context, wanted)!;
+    if (text !== script.text) script = { text, lacks: [...script.lacks, part] };
+    if (fits(text)) break;
+  }
+  return script;
 }
 
 function scriptWith(
   spec: InstanceGroupSpec,
   context: GuestContext,
-  wanted: { readonly state: boolean; readonly healing: boolean },
-): { readonly text: string; readonly ownBytes: number; readonly heals: boolean } | undefined {
+  wanted: Wanted,
+): { readonly text: string; readonly ownBytes: number } | undefined {
   const words = new Words(context.deferred);
   const volumes = guestVolumes(spec, context, words);
   const retains = [rootVolume(spec), ...dataVolumes(spec)].some(mayBeRetained);
@@ -79,6 +90,7 @@ function scriptWith(
     ...volumes.flatMap((volume) => volume.features),
     context.ownership !== undefined && "ownership",
     wanted.state && "state",
+    wanted.lookup && "lookup",
     heals && "healing",
   ]);
   const features = FEATURES.filter((feature) => used.has(feature));
@@ -103,7 +115,7 @@ function scriptWith(
       : loadingProgram(declarations, words.text(context.object));
   const text = selfExtracting(program, words.placeholders);
   // A token's text differs from one synthesis to the next, and must not decide what the script holds.
-  return { text, ownBytes: text.length - words.placeholders.join("").length, heals };
+  return { text, ownBytes: text.length - words.placeholders.join("").length };
 }
 
 const define = (name: string, body: readonly string[]): string =>

@@ -26,6 +26,7 @@ const SHORTEN = "Shorten additionalUserData, for example by fetching a long scri
 const PARTS = {
   healing: "the guest's healing (retries, growth and the ext4 check)",
   state: "its state (the tag ivol:status)",
+  lookup: "asking EC2 whether a mount's disk is a new one of volumes (the image then needs device links or nvme-cli)",
 };
 
 export interface UserData {

@@ -94,7 +94,7 @@ function ebsVolume(volume: ResolvedVolume, { slot, slotVolumeIds }: SlotContext,
     ...(isNew ? [`random_above=${volume.persistent ? NEARLY_ALL_BYTES : 0}`] : []),
     ...(volume.adopt ? ["adopt=1"] : []),
   ];
-  const features: Feature[] = volume.adopt ? ["ebs", "adopt"] : ["ebs"];
+  const features: Feature[] = volume.adopt ? ["ebs", "lookup", "adopt"] : ["ebs", "lookup"];
   return slotVolumeId === undefined
     ? { settings, features, steps: ["locate_ebs"] }
     : { settings: [...settings, `slot_volume=${words.text(slotVolumeId)}`], features, steps: ["locate_slot"] };
@@ -152,13 +152,18 @@ function undeclaredDevice(device: string, unused: readonly ResolvedVolume[], wor
 
 function mounted(volume: GuestVolume, mount: VolumeMount, words: Words): GuestVolume {
   const isServiceFolder = words.isDeferred(mount.path) || SERVICE_FOLDER.test(mount.path);
+  const type = mount.filesystem ?? DISK_DEFAULTS.filesystem;
   return {
     ...volume,
-    features: [...volume.features, "filesystem", ...(isServiceFolder ? (["service-folder"] as const) : [])],
+    features: [
+      ...volume.features,
+      ...filesystemFeatures(type),
+      ...(isServiceFolder ? (["service-folder"] as const) : []),
+    ],
     settings: [
       ...volume.settings,
       `mount_point=${words.text(mount.path)}`,
-      ...filesystem(mount.filesystem ?? DISK_DEFAULTS.filesystem, mount.formatOptions, mount.mountOptions, words),
+      ...filesystem(type, mount.formatOptions, mount.mountOptions, words),
     ],
     steps: [...volume.steps, "prepare_device"],
     mount,
@@ -178,7 +183,7 @@ function registered(
     .map(([key, value]) => `${words.text(key)}=${words.text(value)}`);
   return {
     ...volume,
-    features: [...volume.features, ...(mode === "Block" ? blockFeatures(volume) : (["filesystem"] as const))],
+    features: [...volume.features, ...(mode === "Block" ? blockFeatures(volume) : filesystemFeatures(fsType))],
     settings: [
       ...volume.settings,
       ...(mode === DISK_DEFAULTS.mode ? [] : [`mode=${words.text(mode)}`]),
@@ -193,6 +198,8 @@ function registered(
 
 const blockFeatures = ({ features }: GuestVolume): Feature[] =>
   features.includes("host-devices") ? ["block", "host-block"] : ["block"];
+
+const filesystemFeatures = (type: string): Feature[] => (type === "ext4" ? ["filesystem"] : ["filesystem", "xfs"]);
 
 function filesystem(type: string, mkfs: string[] | undefined, mount: string[] | undefined, words: Words): string[] {
   return [

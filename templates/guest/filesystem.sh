@@ -42,7 +42,9 @@ prepare_filesystem() {
 # Without a flag that forces it, mkfs makes its own checks too.
 make_filesystem() {
   local identity=(-U "$uuid")
+  # if xfs
   [[ $fs == ext4 ]] || identity=(-m "uuid=$uuid")
+  # end
   act "mkfs.$fs" -q "${mkfs_options[@]}" "${identity[@]}" "$device" </dev/null
 }
 
@@ -50,11 +52,15 @@ make_filesystem() {
 measure_filesystem() {
   local header
   [[ $found_type == "$fs" ]] || fail "$device holds $found_type, not $fs"
+  # if xfs
   ! is_unfinished || fail "mkfs never finished on $device"
+  # end
   if [[ $fs == ext4 ]]; then
     header=$(dumpe2fs -h "$device" 2>&1)
+  # if xfs
   else
     header=$(xfs_db -r -c sb -c 'p dblocks blocksize' "$device")
+  # end
   fi
   fs_bytes=$(($(extract "$header" '[Bb]lock[s count]*[:=] *([0-9]+)') * \
     $(extract "$header" '[Bb]lock ?size[ :=]*([0-9]+)')))
@@ -75,15 +81,19 @@ rename_copy() {
     # With the seed stored, the new UUID does not mean rewriting every checksum. Without checksums this fails.
     act tune2fs -O metadata_csum_seed "$device" || reason=
     act tune2fs -U "$uuid" "$device"
+  # if xfs
   else
     while_mounted nouuid true
     act xfs_admin -U "$uuid" "$device"
+  # end
   fi
 }
 
 # mkfs leaves up to 16 MiB at the end unused, which must not look like growth at every boot.
 grow_filesystem() {
   local grow=(resize2fs "$device")
+  # if xfs
   [[ $fs == ext4 ]] || grow=(xfs_growfs -d "$work")
+  # end
   ((bytes - fs_bytes < 2 ** 25)) || while_mounted rw "${grow[@]}"
 }

@@ -5,6 +5,7 @@ import { ivol } from "../testbed/cli";
 import { scratch } from "../testbed/files";
 import { inRelease } from "../testbed/release";
 import { BASE_PROPS } from "../testbed/synth";
+import { unpack } from "./unpack";
 
 const release = {
   ...jest.requireActual(inRelease("dist/bootstrap/script.js")),
@@ -32,6 +33,11 @@ const specs = fc.record({
   ]),
 });
 
+function filled(spec, context) {
+  const used = release.composeUserData(release.guestScript(spec, context), part(0)).text.length;
+  return fittedUserData({ ...spec, additionalUserData: part(16_384 - used) }, { ...context, reportState: true });
+}
+
 test("user data that the last release filled to its last byte still fits", () => {
   const contexts = fc.constantFrom(
     { tagVolumes: true },
@@ -40,17 +46,31 @@ test("user data that the last release filled to its last byte still fits", () =>
   );
   fc.assert(
     fc.property(specs, contexts, (spec, context) => {
-      // The one exception, which docs/upgrade.md names: this guest has had no code that calls EC2, and now needs it.
-      fc.pre(context.tagVolumes || !spec.volumeMounts.some(({ device }) => device.includes("nvme")));
-      const used = release.composeUserData(release.guestScript(spec, context), part(0)).text.length;
-      const full = { ...spec, additionalUserData: part(16_384 - used) };
-      expect(fittedUserData(full, { ...context, reportState: true }).text).toBeDefined();
+      expect(filled(spec, context).text).toBeDefined();
     }),
     { seed: 1, numRuns: 25 },
   );
 });
 
-test("healing goes first and the state last, each with a warning, and the error's way out works", async () => {
+test("a full launch configuration that mounts a kernel name fits, and still checks whose disk that is", () => {
+  const spec = { volumes: [{ device: "/dev/xvdd", size: 1 }], volumeMounts: [{ device: "/dev/nvme1n1", path: "/a" }] };
+  const { script, problems } = filled(spec, { tagVolumes: false });
+  expect(problems).toMatchObject([{ severity: "warning", message: expect.stringContaining("asking EC2") }]);
+  expect(unpack(script!)).toContain("nvme id-ctrl");
+  expect(unpack(script!)).not.toContain("DescribeVolumes");
+  expect(unpack(fittedUserData(spec, { tagVolumes: false }).script!)).toContain("DescribeVolumes");
+});
+
+test.each([
+  ["mount", { volumeMounts: [{ device: "/dev/xvdd", path: "/a", filesystem: "xfs" as const }] }],
+  ["class", { ...ONE, storageClasses: [{ name: "ivol", fsType: "xfs" as const }] }],
+])("the commands for xfs come only with a %s that has it", (_, spec) => {
+  const program = (each: object) => unpack(fittedUserData(each, { tagVolumes: true }).script!);
+  expect(program(spec)).toContain("xfs_growfs");
+  expect(program(ONE)).not.toContain("xfs_");
+});
+
+test("healing goes before the state, each with a warning, and the error's way out works", async () => {
   const { cluster, ...placement } = BASE_PROPS;
   async function synth(bytes: number, more = {}) {
     const spec = { ...placement, ...ONE, ...more, additionalUserData: part(bytes) };

@@ -95,7 +95,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"83cd7886dafbffb6d39473d63472f16ae3bfd9ff0cef00bdabbefc874413318b"`,
+      `"1705e67113ee2012b1f53cf61a54a3a0d7779eda311af187e6277344f585337c"`,
     );
   });
 
