@@ -49,12 +49,14 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
 /**
  * The script with all that there is room for. Healing has to stay within the budget. The state, and then asking EC2
  * about an undeclared mount's disk, are given up only for a script that would not fit at all, which keeps the last
- * release's manifests deployable. If nothing fits, it is the smallest.
+ * release's manifests deployable. If nothing fits, it is the smallest. Where `isMeasured` is false, the user's own
+ * parts may need all that the budget leaves, so the state has to stay within it too.
  */
 export function fittedScript(
   spec: InstanceGroupSpec,
   context: GuestContext,
   fits: (script: string) => boolean = () => true,
+  isMeasured = true,
 ): GuestScript | undefined {
   const state = context.reportState ?? context.tagVolumes;
   const whole = scriptWith(spec, context, { state, healing: context.heal ?? true, lookup: true });
@@ -68,9 +70,9 @@ export function fittedScript(
   let wanted: Wanted = { state, healing: true, lookup: true };
   for (const part of OPTIONAL_PARTS) {
     wanted = { ...wanted, [part]: false };
-    const { text } = scriptWith(spec, context, wanted)!;
+    const { text, ownBytes } = scriptWith(spec, context, wanted)!;
     if (text !== script.text) script = { text, lacks: [...script.lacks, part] };
-    if (fits(text)) break;
+    if (fits(text) && (isMeasured || !wanted.state || ownBytes <= budget)) break;
   }
   return script;
 }

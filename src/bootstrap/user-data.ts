@@ -53,7 +53,8 @@ export function fittedUserData(
   const compose = memoize((script: string | undefined) =>
     composeUserData(script, spec.additionalUserData, isToken, delivery),
   );
-  const script = fittedScript(spec, context, (text) => compose(text).text !== undefined);
+  const isMeasured = !spec.additionalUserData?.some(({ content }) => isToken?.(content));
+  const script = fittedScript(spec, context, (text) => compose(text).text !== undefined, isMeasured);
   const { text, problems } = compose(script?.text);
   if (text === undefined || !script?.lacks.length) return { text, problems, script: script?.text };
   const message = `The user data has no room for ${listed(

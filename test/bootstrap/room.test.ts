@@ -52,6 +52,29 @@ test("user data that the last release filled to its last byte still fits", () =>
   );
 });
 
+test("beside a part whose size only the apply knows, the script keeps to the release's budget", () => {
+  const everything = {
+    volumes: [..."defg"].map((letter, at) => ({
+      ...{ device: `/dev/xvd${letter}`, size: 1, adopt: true, deleteOnTermination: false },
+      ...(at > 0 && { persistentVolume: { mode: at > 1 ? ("Block" as const) : ("Filesystem" as const) } }),
+    })),
+    volumeMounts: [
+      { device: "/dev/xvdd", path: "/var/lib/kubelet", filesystem: "xfs" as const },
+      { device: "/dev/nvme1n1", path: "/data" },
+    ],
+    localVolumes: [
+      { name: "a", sparseLoopDevice: { size: "1Gi" } },
+      { name: "b", rawBlockDevice: { devicePath: "/dev/sdz" } },
+      { name: "c", lvmLogicalVolume: { vgName: "vg", size: "1Gi" } },
+    ],
+    additionalUserData: part(1),
+  };
+  const fitted = (isToken: boolean) =>
+    fittedUserData(everything, { tagVolumes: true, ownership: { a: "b" } }, () => isToken);
+  expect([false, true].map((isToken) => fitted(isToken).text!.length > 10_240)).toEqual([true, false]);
+  expect(fitted(true).problems).toMatchObject([{ message: expect.stringContaining("its state") }]);
+});
+
 test("a full launch configuration that mounts a kernel name fits, and still checks whose disk that is", () => {
   const spec = { volumes: [{ device: "/dev/xvdd", size: 1 }], volumeMounts: [{ device: "/dev/nvme1n1", path: "/a" }] };
   const { script, problems } = filled(spec, { tagVolumes: false });
