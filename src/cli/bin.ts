@@ -56,8 +56,10 @@ stderr.on("error", () => undefined);
 
 /** A review keeps nearly all that it parses, and ends before inlining has paid off: see docs/benchmarks.md. */
 async function tuneForReview(): Promise<void> {
-  const { setFlagsFromString } = await import("node:v8");
-  for (const flag of ["--no-incremental-marking", "--no-turbo-inlining"]) setFlagsFromString(flag);
+  const [{ setFlagsFromString }, { runInNewContext }] = [await import("node:v8"), await import("node:vm")];
+  for (const flag of ["--no-turbo-inlining", "--heap-growing-percent=10000", "--expose-gc"]) setFlagsFromString(flag);
+  // V8 sets the heap's next limit at a full collection, which is cheap only now.
+  runInNewContext("gc()");
 }
 
 async function start(argv: readonly string[]): Promise<void> {

@@ -16,9 +16,9 @@ export class Value {
 
   at(step: Step): Value {
     const raw = partOf(this.raw, step);
-    const unknown = markOf(this.unknownMarks, step);
-    const sensitiveBefore = markOf(this.sensitiveBefore, step);
-    const sensitiveAfter = markOf(this.sensitiveAfter, step);
+    const unknown = this.unknownMarks && markOf(this.unknownMarks, step);
+    const sensitiveBefore = this.sensitiveBefore && markOf(this.sensitiveBefore, step);
+    const sensitiveAfter = this.sensitiveAfter && markOf(this.sensitiveAfter, step);
     // Most of what a reader asks for is not set, and a large plan is asked millions of times.
     if ((raw ?? "") === "" && !unknown && !sensitiveBefore && !sensitiveAfter) return Value.NONE;
     return new Value(raw, unknown, sensitiveBefore, sensitiveAfter);
