@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 declare -A needs=([unit]="release lint" [cluster]="release aws iam kubernetes" [e2e]="providers release aws iam node-lts cdktn browser prometheus" [guest]="release aws iam kubernetes")
-needs[long]="aws iam kubernetes qemu kubelet ceph"
+needs[long]="release aws iam kubernetes qemu kubelet ceph"
 projects=(unit cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then
   projects=("$1")
