@@ -7,6 +7,14 @@ import { type Disk, ec2Id, MiB, pathInGuest } from "./disks";
 import { guestImage, guestObstacle, type ImageName, writeOverlay } from "./image";
 import { type Machine, startMachine } from "./machine";
 
+/** Asks again and again, since `--wait` would hang if it missed systemd's one signal. A boot that does hang says where. */
+const AWAIT_BOOT = `
+until state=$(timeout 20 systemctl is-system-running --wait || :) && [[ $state ]]; do
+  ((SECONDS < 450)) || { systemctl list-jobs; systemd-cgls; journalctl -n 50 -o cat; exit 1; }
+  sleep 1
+done
+echo "$state"`;
+
 /** Contents by absolute path. One that starts with `#!` is executable. */
 export type GuestFiles = Record<string, string | Buffer>;
 
@@ -89,7 +97,7 @@ export async function createGuest({
   }
 
   /** Waits for the end of the boot: `running`, or `degraded` if a unit has failed. */
-  const booted = async () => (await exec("systemctl is-system-running --wait", { seconds: 600 })).stdout.trim();
+  const booted = () => sh(AWAIT_BOOT, { seconds: 540 });
 
   async function boot({ disks = [], files = {}, wait = true, cloudInit = userData !== undefined }: BootOptions = {}) {
     if (machine) throw new Error("The guest is already running.");
