@@ -9,7 +9,7 @@ import {
   type Tag,
 } from "@aws-sdk/client-ec2";
 import type { Tags } from "../aws/tags";
-import { attempt, chunks, type Clients, errorCode } from "./clients";
+import { attempt, attemptIfThere, chunks, type Clients, errorCode } from "./clients";
 import type { Deletion, Region } from "./records";
 import { BEFORE_RETRYING, repeatOnlyIfRefused, Unanswered } from "./replies";
 import { toSnapshots } from "./translate";
@@ -21,26 +21,17 @@ const MAX_TAGGED_AT_ONCE = 200;
 export function changesIn(clients: Clients): Changes {
   const { ec2 } = clients;
 
-  /** `null` where the call's subject has vanished. */
-  const change = <Result>(action: string, call: () => Promise<Result>): Promise<Result | null> =>
-    attempt(clients, action, () =>
-      call().catch((error: unknown) => {
-        if (errorCode(error).endsWith(".NotFound")) return null;
-        throw error;
-      }),
-    );
-
   const remove = async (action: string, call: () => Promise<unknown>): Promise<Deletion> => {
     const inUse = (error: unknown): Deletion => {
       if (errorCode(error).endsWith("InUse")) return "in-use";
       throw error;
     };
-    return (await change(action, () => call().then((): Deletion => "deleted", inUse))) ?? "gone";
+    return (await attemptIfThere(clients, action, () => call().then((): Deletion => "deleted", inUse))) ?? "gone";
   };
 
   const tag = async (ids: readonly string[], tags: Tags): Promise<void> => {
     for (const Resources of chunks(ids, MAX_TAGGED_AT_ONCE)) {
-      const done = await change("ec2:CreateTags", () =>
+      const done = await attemptIfThere(clients, "ec2:CreateTags", () =>
         ec2.send(new CreateTagsCommand({ Resources, Tags: tagList(tags) })),
       );
       // One vanished id fails the call for all of them.
@@ -56,7 +47,7 @@ export function changesIn(clients: Clients): Changes {
         DeviceName: device,
         Ebs: { VolumeId: volumeId, DeleteOnTermination: false },
       }));
-      await change("ec2:ModifyInstanceAttribute", () =>
+      await attemptIfThere(clients, "ec2:ModifyInstanceAttribute", () =>
         ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, BlockDeviceMappings })),
       );
     },
@@ -65,7 +56,7 @@ export function changesIn(clients: Clients): Changes {
       const command = new CreateSnapshotCommand({ VolumeId, Description, TagSpecifications });
       command.middlewareStack.add(repeatOnlyIfRefused, BEFORE_RETRYING);
       try {
-        const reply = await change("ec2:CreateSnapshot", () => ec2.send(command));
+        const reply = await attemptIfThere(clients, "ec2:CreateSnapshot", () => ec2.send(command));
         return reply === null ? { kind: "volume-gone" } : { kind: "started", snapshot: toSnapshots([reply])[0]! };
       } catch (error) {
         const { cause, message } = error as Error;

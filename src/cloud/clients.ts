@@ -50,6 +50,20 @@ export async function attempt<Result>(clients: Clients, action: string, call: ()
   }
 }
 
+/** As {@link attempt}, but gives `null` where the call's subject has vanished. */
+export function attemptIfThere<Result>(
+  clients: Clients,
+  action: string,
+  call: () => Promise<Result>,
+): Promise<Result | null> {
+  return attempt(clients, action, () =>
+    call().catch((error: unknown) => {
+      if (errorCode(error).endsWith(".NotFound")) return null;
+      throw error;
+    }),
+  );
+}
+
 /** An error's message on one line, without the page of ciphertext that EC2 adds to a refusal. */
 export function firstSentences(error: unknown): string {
   return (error as Error).message.replace(/\s*(Encoded authorization failure|\n)[^]*/, "").replace(/\.$/, "");

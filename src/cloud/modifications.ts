@@ -5,7 +5,7 @@ import {
   type VolumeModification,
   type VolumeType,
 } from "@aws-sdk/client-ec2";
-import { attempt, chunks, type Clients, errorCode, MAX_FILTER_VALUES } from "./clients";
+import { attempt, attemptIfThere, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
 import type { Modification, Region } from "./records";
 import { dateOrNow } from "./translate";
 
@@ -25,16 +25,11 @@ export function modificationsIn(clients: Clients): Pick<Region, "modifications" 
         }
         return found.map(toModification);
       }),
-    modifyVolume: (VolumeId, { sizeGiB: Size, type, iops: Iops, throughput: Throughput }) =>
-      attempt(clients, "ec2:ModifyVolume", () =>
-        client.send(new ModifyVolumeCommand({ VolumeId, Size, VolumeType: type as VolumeType, Iops, Throughput })).then(
-          ({ VolumeModification = {} }) => toModification(VolumeModification),
-          (error: unknown) => {
-            if (errorCode(error).endsWith(".NotFound")) return null;
-            throw error;
-          },
-        ),
-      ),
+    async modifyVolume(VolumeId, { sizeGiB: Size, type, iops: Iops, throughput: Throughput }) {
+      const command = new ModifyVolumeCommand({ VolumeId, Size, VolumeType: type as VolumeType, Iops, Throughput });
+      const reply = await attemptIfThere(clients, "ec2:ModifyVolume", () => client.send(command));
+      return reply && toModification(reply.VolumeModification ?? {});
+    },
   };
 }
 
