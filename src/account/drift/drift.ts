@@ -1,10 +1,10 @@
 import { isEtcdVolume, isKubernetesVolume } from "../../aws/ownership";
-import { counted } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
 import {
   type Difference,
   difference,
   olderLaunch,
+  notComparedNote,
   pairDevices,
   type Pairing,
   unknownFlagNotes,
@@ -40,12 +40,7 @@ export function findDrift({ inventories, members, inTransition, failures }: Surv
       : [],
   );
   const left = members.length + inTransition.length - compared.length;
-  const notes = [
-    ...(left > 0
-      ? [`Not compared: ${counted(left, "instance")} starting, ending, or with no group to compare with.`]
-      : []),
-    ...unknownFlagNotes(compared),
-  ];
+  const notes = [...notComparedNote(left), ...unknownFlagNotes(compared)];
   return {
     ...coverage(inventories, notes, failures),
     instances: compared.length,

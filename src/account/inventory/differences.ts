@@ -1,6 +1,7 @@
 /** An instance's devices beside those that its group declares, for `drift` and `protect`. */
 import { counterpartOf, isRootDevice } from "../../aws/devices";
 import type { InstanceVolume, Mapping } from "../../cloud/records";
+import { counted } from "../../text/wording";
 import { persistentDevices } from "./fleet";
 import type { SurveyedMember } from "./survey";
 
@@ -70,6 +71,13 @@ export function olderLaunch(member: SurveyedMember): Difference[] {
   // With `resolve:ssm:`, one version of a template launches one image after another.
   const [next, current] = [launch.imageId, instance.imageId];
   return next && current && next !== current ? [difference(member, {}, "image", next, current)] : [];
+}
+
+/** A note, if this many instances could not be set beside a template. */
+export function notComparedNote(count: number): string[] {
+  return count > 0
+    ? [`Not compared: ${counted(count, "instance")} starting, ending, or with no group to compare with.`]
+    : [];
 }
 
 /** A note for each device whose flag neither its template nor a visible image states. */

@@ -2,9 +2,8 @@ import { isKubernetesVolume } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
 import type { InstanceVolume, Mapping, Modification, VolumeTarget } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
-import { counted } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
-import { type Difference, difference, pairDevices } from "../inventory/differences";
+import { type Difference, difference, notComparedNote, pairDevices } from "../inventory/differences";
 import type { Survey } from "../inventory/survey";
 import { recordingFailure } from "../retries";
 
@@ -65,8 +64,7 @@ export async function planResizing({
   const outcomeOf = (id: string): Outcome => (busy.has(id) ? "busy" : "planned");
   const compared = members.filter(({ launch }) => launch !== undefined).length;
   const left = inTransition.length + members.length - compared;
-  const notes =
-    left > 0 ? [`Not compared: ${counted(left, "instance")} starting, ending, or with no group to compare with.`] : [];
+  const notes = notComparedNote(left);
   return {
     applied: false,
     ...coverage(inventories, notes, failures),
