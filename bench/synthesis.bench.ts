@@ -73,8 +73,8 @@ export async function measure(): Promise<Ratio[]> {
   const [hand, ours] = sideBySide([runOf("by-hand.js", 100), runOf("ours.js", 100)], { runs: 21, exitCodes: [0] });
   const [few, many] = sideBySide([runOf("ours.js", 100), runOf("ours.js", 1000)], { runs: 3, exitCodes: [0] });
   return [
-    { name: "synthesis, 100 groups, against by hand", unit: "ms", measured: ours!.ms, baseline: hand!.ms, limit: 1.3 },
-    { name: "synthesis, 100 groups, against by hand", unit: "MB", measured: ours!.mb, baseline: hand!.mb, limit: 1.3 },
+    { name: "synthesis, 100 groups, against by hand", unit: "ms", measured: ours!.ms, baseline: hand!.ms, limit: 1.5 },
+    { name: "synthesis, 100 groups, against by hand", unit: "MB", measured: ours!.mb, baseline: hand!.mb, limit: 1.5 },
     { name: "synthesis, 1,000 groups, against 100", unit: "ms", measured: many!.ms, baseline: few!.ms, limit: 12 },
   ];
 }

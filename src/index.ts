@@ -1,5 +1,5 @@
 export { InstanceGroup, type InstanceGroupProps, type ManifestOverrides } from "./constructs/instance-group";
-export type { ScalingResources } from "./constructs/targets/target";
+export type { ScalingResources } from "./constructs/launchers/launcher";
 export { VolumeSet, type VolumeSetProps } from "./constructs/volume-set";
 export type {
   InstanceStore,
@@ -14,8 +14,9 @@ export type {
   VolumeSetSpec,
 } from "./spec/disks/types";
 export type { Resolvable } from "./spec/field-kinds";
-export type { ExportedSpec as InstanceGroupSpec } from "./spec/group";
+export type { InstanceGroupSpec } from "./spec/group";
 export type { EksOptions, Taint } from "./spec/instances/eks";
+export type { LaunchKind } from "./spec/instances/launch-kinds";
 export type {
   GuestOptions,
   IamOptions,

@@ -3,7 +3,7 @@ import type { ManifestGroup } from "../manifest/groups";
 import { isNodeGroup } from "../spec/instances/launch-kinds";
 import { fromManifestGroup, type InstanceGroup } from "./instance-group";
 import { declareOutputs, type Outputs, variable } from "./module-interface";
-import type { ScalingResources } from "./targets/target";
+import type { ScalingResources } from "./launchers/launcher";
 import { asChild, type Synthesis, synthesise } from "./terraform-json";
 
 interface Declared {

@@ -8,21 +8,6 @@ export function shortHash(text: string): string {
 }
 
 /**
- * A resource makes a token for each of its nested blocks, and cdktf formats a whole stack trace for each token, to show
- * if it fails to resolve. These never do, and the traces would take a sixth of a synthesis.
- */
-function withoutTraces<Result>(make: () => Result): Result {
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is only put back
-  const { prepareStackTrace } = Error;
-  Error.prepareStackTrace = () => "";
-  try {
-    return make();
-  } finally {
-    Error.prepareStackTrace = prepareStackTrace;
-  }
-}
-
-/**
  * Declares Terraform elements under addresses that depend on names alone: not on a position in a list, nor on where
  * the construct sits in the tree. Addresses are stored in users' state, and a changed one destroys its resource.
  */
@@ -52,7 +37,7 @@ export class Declarer {
     const id = `${kind.name}-${this.address}`;
     const earlier = this.scope.node.tryFindChild(id);
     if (earlier !== undefined) return earlier as Element;
-    const element = withoutTraces(() => new kind(this.scope, id, { ...config, provider: this.provider }));
+    const element = new kind(this.scope, id, { ...config, provider: this.provider });
     element.overrideLogicalId(this.address);
     return element;
   }

@@ -4,17 +4,20 @@ import { storedProgram } from "../bootstrap/stored-program";
 import { taggingRight } from "../bootstrap/tagging";
 import type { Group } from "../spec/group";
 import { groupSize } from "../spec/instances/defaults";
+import { DEFAULT_LAUNCH } from "../spec/instances/launch-kinds";
 import type { Slot } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
 import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
+import { LAUNCHERS } from "./launchers";
+import type { Launcher, ScalingResources } from "./launchers/launcher";
 import { lookUpImage, subnetId } from "./lookups";
 import { declareProgramObject } from "./program-object";
+import { declareNodeGroupTarget, declareSafeguards } from "./safeguards";
 import { siteLabel, siteTags } from "./site-tags";
-import type { PersistentDisk, SlotVolumes } from "./slot-volumes";
+import { declareSlotVolumes, type PersistentDisk, type SlotVolumes } from "./slot-volumes";
 import { type Tags, withCloudLabels } from "./tags";
-import { type Launcher, type ScalingResources, targetOf } from "./targets/target";
 import { isToken } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
 
@@ -39,11 +42,6 @@ interface Site {
   readonly lifecycle?: TerraformResourceLifecycle;
 }
 
-/* eslint-disable @typescript-eslint/no-require-imports -- a group loads only the provider's resources that it uses */
-const safeguards = (): typeof import("./safeguards") => require("./safeguards") as typeof import("./safeguards");
-const slotVolumes = (): typeof import("./slot-volumes") => require("./slot-volumes") as typeof import("./slot-volumes");
-/* eslint-enable @typescript-eslint/no-require-imports */
-
 /** Declares everything for a group that has passed its checks. `refuse` is given what only shows now, and throws. */
 export function declareGroup(
   declarer: Declarer,
@@ -51,9 +49,9 @@ export function declareGroup(
   refuse: (problems: Problem[]) => void,
 ): GroupResources {
   const { name, cluster, spec } = group;
-  const binRules = spec.backup || spec.undelete ? safeguards().declareSafeguards(declarer, group) : [];
+  const binRules = declareSafeguards(declarer, group);
   const backupTarget = spec.backup && groupPath(cluster, name);
-  const slots = spec.slots && slotVolumes().declareSlotVolumes(declarer, group, binRules);
+  const slots = spec.slots && declareSlotVolumes(declarer, group, binRules);
   const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
     const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
     const userData = groupUserData(group, site.slot, site.disks.length > 0 ? volumeIds : undefined);
@@ -79,7 +77,7 @@ export function declareGroup(
 
   const dependsOn = [...profile.rights, ...program, ...binRules];
   const scaling = sites.map((site): [string | undefined, SiteResources] => {
-    const resources = targetOf(spec)(site.declarer, {
+    const resources = LAUNCHERS[spec.launch ?? DEFAULT_LAUNCH](site.declarer, {
       spec,
       cluster,
       label: site.label,
@@ -98,7 +96,7 @@ export function declareGroup(
       },
     });
     if (backupTarget && resources.nodeGroup) {
-      safeguards().declareNodeGroupTarget(declarer, resources.nodeGroup, backupTarget);
+      declareNodeGroupTarget(declarer, resources.nodeGroup, backupTarget);
     }
     const byDevice = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource]));
     return [site.slot?.name, { ...resources, volumes: byDevice }];

@@ -6,10 +6,9 @@ import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configu
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import { readManifestsSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
-import type { Resolvable, Suggested } from "../spec/field-kinds";
-import { CLUSTER_NAME, type ExportedSpec, type Group, GROUP_SPEC } from "../spec/group";
-import type { LaunchKind, ScalingGroupKind } from "../spec/instances/launch-kinds";
+import { CLUSTER_NAME, type Group, GROUP_SPEC, type InstanceGroupSpec } from "../spec/group";
 import { error, type Problem } from "../spec/problem";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
@@ -17,10 +16,10 @@ import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
 import { declareGroup, type GroupResources } from "./group-resources";
 import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
-import type { ScalingResources } from "./targets/target";
+import type { ScalingResources } from "./launchers/launcher";
 import { typedTokens } from "./tokens";
 
-export interface InstanceGroupProps<Launch extends LaunchKind = ScalingGroupKind> extends ExportedSpec<Launch> {
+export interface InstanceGroupProps extends InstanceGroupSpec {
   /**
    * The cluster's name. It goes into the tags by which `ivol audit` finds the group's volumes, and into the Auto Scaling
    * group's name, so changing it replaces the group and its instances.
@@ -39,7 +38,7 @@ export interface InstanceGroupProps<Launch extends LaunchKind = ScalingGroupKind
 }
 
 /** Values that replace a manifest's, field by field. Unlike the manifest's, they may be Terraform tokens. */
-export interface ManifestOverrides<Launch extends LaunchKind = ScalingGroupKind> extends ExportedSpec<Launch> {
+export interface ManifestOverrides extends InstanceGroupSpec {
   /**
    * The cluster's name.
    * @default - the manifest's
@@ -52,18 +51,6 @@ export interface ManifestOverrides<Launch extends LaunchKind = ScalingGroupKind>
   readonly provider?: TerraformProvider;
 }
 
-/**
- * Props in which a choice, such as `launch` or `mode`, may be a plain `string`: the construct checks it. The exported
- * interfaces keep their narrow types, since programs read those too.
- */
-type Unchecked<Props> = Props extends string
-  ? Suggested<Props>
-  : Props extends Resolvable | TerraformProvider
-    ? Props
-    : { [Name in keyof Props]: Unchecked<Props[Name]> };
-
-type Overrides = Unchecked<ManifestOverrides<LaunchKind>>;
-
 /** For props that were read from a manifest, the way back to its lines. */
 const origins = new WeakMap<object, Locate>();
 
@@ -72,7 +59,7 @@ const groupsByStack = new WeakMap<TerraformStack, Map<string, InstanceGroup>>();
 /** An Auto Scaling group or a managed node group with its EBS volumes, and the user data that prepares them. */
 export class InstanceGroup extends Construct {
   /** The group called `id` in a manifest file or folder, or its only group. */
-  static fromManifest(scope: Construct, id: string, path: string, overrides: Overrides = {}): InstanceGroup {
+  static fromManifest(scope: Construct, id: string, path: string, overrides: ManifestOverrides = {}): InstanceGroup {
     const groups = readGroups(scope, path);
     const chosen = groups.length === 1 ? groups : groups.filter((group) => group.name === id);
     if (chosen.length === 1 && chosen[0] !== undefined) return fromManifestGroup(scope, id, chosen[0], overrides);
@@ -86,7 +73,7 @@ export class InstanceGroup extends Construct {
   static allFromManifest(
     scope: Construct,
     path: string,
-    overrides: Overrides | ((group: Group) => Overrides) = {},
+    overrides: ManifestOverrides | ((group: Group) => ManifestOverrides) = {},
   ): InstanceGroup[] {
     return readGroups(scope, path).map((group) =>
       fromManifestGroup(scope, group.name, group, typeof overrides === "function" ? overrides(group) : overrides),
@@ -110,9 +97,9 @@ export class InstanceGroup extends Construct {
 
   private readonly scaling: GroupResources["scaling"];
 
-  constructor(scope: Construct, id: string, props: Unchecked<InstanceGroupProps<LaunchKind>>) {
+  constructor(scope: Construct, id: string, props: InstanceGroupProps) {
     super(scope, id);
-    const { name = id, cluster, provider, ...spec } = props as InstanceGroupProps<LaunchKind>;
+    const { name = id, cluster, provider, ...spec } = props;
     const locate = origins.get(props) ?? inConstruct(this);
     const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
     report([...checkProps({ name, cluster, spec }), ...this.claimName(name)]);
@@ -163,7 +150,7 @@ export function fromManifestGroup(
   scope: Construct,
   id: string,
   group: ManifestGroup,
-  overrides: Overrides,
+  overrides: ManifestOverrides,
 ): InstanceGroup {
   const given = Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
   const props = { name: group.name, cluster: group.cluster as string, ...group.spec, ...given };
@@ -174,8 +161,6 @@ export function fromManifestGroup(
 }
 
 function readGroups(scope: Construct, path: string): readonly ManifestGroup[] {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a stack with no manifest need not load the parser
-  const { readManifestsSync } = require("../manifest/files") as typeof import("../manifest/files");
   const { groups, problems, notes } = readManifestsSync([path]);
   throwErrors(problems);
   // The other warnings come from the rules, which each group applies again with its overrides.

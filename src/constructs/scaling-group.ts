@@ -11,7 +11,7 @@ import { INSTANCE_DEFAULTS } from "../spec/instances/defaults";
 import { holdsData } from "../spec/rules/group";
 import type { Declarer } from "./declarer";
 import type { Tags } from "./tags";
-import type { Blueprint } from "./targets/target";
+import type { Blueprint } from "./launchers/launcher";
 import { isToken } from "./tokens";
 
 /** How an Auto Scaling group names what it launches with. */

@@ -79,14 +79,14 @@ interface CheckedDisk extends PersistentDisk {
 }
 
 /** Where a volume comes from. */
-interface Source {
+interface VolumeSource {
   /** A volume to take over. */
   readonly volumeId: string | undefined;
   readonly snapshotId: string | undefined;
   readonly isRestored: boolean;
 }
 
-function sourceOf(volume: ResolvedVolume, { volumes, restorePoint }: Slot): Source {
+function sourceOf(volume: ResolvedVolume, { volumes, restorePoint }: Slot): VolumeSource {
   const own = volumes?.find(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
   return {
     volumeId: own?.volumeId,
@@ -144,7 +144,7 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, place: Place): 
 function againstReplacement(
   what: string,
   slot: Slot,
-  { volumeId, isRestored }: Source,
+  { volumeId, isRestored }: VolumeSource,
   origin: checks.Origin,
   hasAlias: boolean,
 ): TerraformResourceLifecycle | undefined {

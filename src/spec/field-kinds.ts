@@ -4,7 +4,7 @@ export interface Resolvable {
   resolve(context: never): unknown;
 }
 
-/** Any text, for which an editor offers these. */
+/** A choice that may also be a Terraform token, which is a plain string. An editor still offers the choices. */
 export type Suggested<Choice extends string> = Choice | (string & {});
 
 /** The vocabulary in which the tables of fields describe a group. It is what OpenAPI and JSON Schema can both say. */

@@ -4,24 +4,11 @@ import { object, text } from "./field-kinds";
 import { FORMS } from "./forms";
 import { EKS, type NodeGroupSettings } from "./instances/eks";
 import { INSTANCE_SETTINGS, PLACEMENT } from "./instances/fields";
-import type { LaunchKind, ScalingGroupKind } from "./instances/launch-kinds";
 import type { InstanceSettings, PlacementSpec } from "./instances/types";
 import { SAFEGUARDS, type Safeguards } from "./safeguards";
 
 /** An instance group: the `spec` of a manifest, and the props of the construct. */
 export interface InstanceGroupSpec extends PlacementSpec, DiskSpec, Safeguards, InstanceSettings, NodeGroupSettings {}
-
-/**
- * The spec as the package exports it. Programs read `launch` and may switch over it, so a kind that they have not met
- * is there only if they ask for it: `InstanceGroupSpec<"EksNodeGroup">`.
- */
-export interface ExportedSpec<Launch extends LaunchKind = ScalingGroupKind> extends InstanceGroupSpec {
-  /**
-   * What launches the instances. AWS accounts made since October 2024 can't create a launch configuration.
-   * @default "LaunchTemplate"
-   */
-  readonly launch?: Launch;
-}
 
 /** A declared group, with its identity. */
 export interface Group {

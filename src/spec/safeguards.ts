@@ -3,10 +3,13 @@ import { arn } from "./disks/fields";
 import { choice, type Fields, object, text } from "./field-kinds";
 import { FORMS } from "./forms";
 
+const HOURS = ["1h", "2h", "3h", "4h", "6h", "8h", "12h", "24h"] as const;
+const BIN_DAYS = ["1d", "2d", "3d", "4d", "5d", "6d", "7d"] as const;
+
 /** Snapshots of each instance's data volumes, all at one instant, by a Data Lifecycle Manager policy. */
 export interface Backup {
   /** How often: `1h`, `2h`, `3h`, `4h`, `6h`, `8h`, `12h` or `24h`. */
-  readonly every: string;
+  readonly every: (typeof HOURS)[number];
   /** For how many days, such as `14d`. */
   readonly keep: string;
   /**
@@ -27,11 +30,8 @@ export interface Safeguards {
    * How long a deleted volume waits in the Recycle Bin, and is billed: `1d` to `7d`.
    * @default - it is gone at once
    */
-  readonly undelete?: string;
+  readonly undelete?: (typeof BIN_DAYS)[number];
 }
-
-const HOURS = [1, 2, 3, 4, 6, 8, 12, 24].map((count) => `${count}h`);
-const BIN_DAYS = [1, 2, 3, 4, 5, 6, 7].map((count) => `${count}d`);
 
 export const SAFEGUARDS: Fields<Safeguards> = {
   backup: object<Backup>(

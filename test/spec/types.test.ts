@@ -9,21 +9,20 @@ const PROGRAM = `
 import { InstanceGroup, type InstanceGroupProps } from "./src";
 declare const stack: any;
 declare const text: string;
-new InstanceGroup(stack, "a", {
-  cluster: "prod",
-  launch: "?launch",
-  rootVolumeType: "?rootVolumeType",
-  volumes: [{ device: text, type: "?type", persistentVolume: { mode: "?mode" } }],
-  volumeMounts: [{ device: text, path: text, filesystem: "?filesystem" }],
-});
-InstanceGroup.fromManifest(stack, "b", text, { launch: text });
+// @ts-expect-error
+new InstanceGroup(stack, "a", { cluster: "prod", launch: "?launch" });
+// @ts-expect-error
+new InstanceGroup(stack, "b", { cluster: "prod", volumes: [{ device: text, persistentVolume: { mode: "?mode" } }] });
+// @ts-expect-error
+new InstanceGroup(stack, "f", { cluster: "prod", volumeMounts: [{ device: text, path: text, filesystem: "?filesystem" }] });
+// @ts-expect-error
+InstanceGroup.fromManifest(stack, "g", text, { launch: "LaunchTemplat" });
 new InstanceGroup(stack, "c", {
   cluster: text,
-  launch: text,
-  volumes: [{ device: text, type: text, persistentVolume: { mode: text } }],
-  volumeMounts: [{ device: text, path: text, filesystem: text }],
+  rootVolumeType: "?rootVolumeType",
+  volumes: [{ device: text, type: "?type" }, { device: text, type: text }],
 });
-const nodes: InstanceGroupProps<"EksNodeGroup"> = { cluster: text, launch: "EksNodeGroup", eks: { amiType: text } };
+const nodes: InstanceGroupProps = { cluster: text, launch: "EksNodeGroup", eks: { capacityType: text } };
 new InstanceGroup(stack, "nodes", nodes);
 // @ts-expect-error
 new InstanceGroup(stack, "d", { cluster: text, volumes: [{ device: text, sise: 1 }] });
@@ -54,6 +53,6 @@ test.each([
   expect(offered.map(({ name }) => name).sort()).toEqual(choices.toSorted());
 });
 
-test("a plain string compiles for each of those, while a misspelt prop or a number does not", () => {
+test("a field that takes tokens takes any string, while a misspelt choice or prop does not compile", () => {
   expect(editor.getSemanticDiagnostics(FILE).map(({ messageText }) => messageText)).toEqual([]);
 });

@@ -1,7 +1,6 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { InstanceGroup, type InstanceGroupProps } from "../../src";
-import type { LaunchKind } from "../../src/spec/instances/launch-kinds";
 import { scratch } from "./files";
 
 /** Enough to deploy on the emulator, once `subnets` names real ones. */
@@ -12,7 +11,7 @@ export const BASE_PROPS = {
   subnets: ["subnet-0a1b2c3d"],
 };
 
-type Props = Partial<InstanceGroupProps<LaunchKind>>;
+type Props = Partial<InstanceGroupProps>;
 
 let outdir: string | undefined;
 

@@ -97,7 +97,7 @@ export interface VolumeMount {
    * `ext4` or `xfs`.
    * @default "ext4"
    */
-  readonly filesystem?: Suggested<"ext4" | "xfs">;
+  readonly filesystem?: "ext4" | "xfs";
   /** Where it is mounted. */
   readonly path: string;
   /** Arguments for `mkfs`. @default - none */
@@ -167,7 +167,7 @@ export interface StorageClass {
    * `ext4` or `xfs`.
    * @default "ext4"
    */
-  readonly fsType?: Suggested<"ext4" | "xfs">;
+  readonly fsType?: "ext4" | "xfs";
   /** Arguments for `mkfs`. @default - none */
   readonly mkfsOptions?: string[];
   /** Mount options. @default - none */

@@ -10,7 +10,7 @@ export interface Taint {
   /** Its value. @default - none */
   readonly value?: string;
   /** `NoSchedule`, `PreferNoSchedule` or `NoExecute`, or the same as EKS spells them, such as `NO_SCHEDULE`. */
-  readonly effect: Suggested<keyof typeof TAINT_EFFECTS>;
+  readonly effect: keyof typeof TAINT_EFFECTS | (typeof TAINT_EFFECTS)[keyof typeof TAINT_EFFECTS];
 }
 
 /** The settings of a managed node group. */
@@ -19,7 +19,7 @@ export interface EksOptions {
    * The kind of image that EKS chooses. It can't go with `image`, and changing it replaces the node group.
    * @default - Amazon Linux 2023, for the processor of `machineType`
    */
-  readonly amiType?: Suggested<AmiType>;
+  readonly amiType?: AmiType;
   /**
    * `ON_DEMAND` or `SPOT`. Changing it replaces the node group.
    * @default "ON_DEMAND"

@@ -9,9 +9,9 @@ import type { Declarer } from "../declarer";
 import { withMoreTags } from "../tags";
 import { literalList } from "../tokens";
 import { declareLaunchTemplate } from "./launch-template";
-import type { Blueprint, Target } from "./target";
+import type { Blueprint, DeclareLauncher } from "./launcher";
 
-export const target: Target = (declarer, blueprint) => {
+export const declareNodeGroup: DeclareLauncher = (declarer, blueprint) => {
   const { spec, cluster, label, tags, scaling } = blueprint;
   const { eks = {} } = spec;
   const instanceTypes = spec.mixedInstancesPolicy?.instances?.length ? spec.mixedInstancesPolicy.instances : undefined;

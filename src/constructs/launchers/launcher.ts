@@ -5,8 +5,7 @@ import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configu
 import type { LaunchTemplate, LaunchTemplateMetadataOptions } from "@cdktf/provider-aws/lib/launch-template";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { INSTANCE_DEFAULTS } from "../../spec/instances/defaults";
-import { launchKindOf } from "../../spec/instances/launch-kinds";
-import { Declarer } from "../declarer";
+import type { Declarer } from "../declarer";
 import type { Profile } from "../instance-profile";
 import type { Image } from "../lookups";
 import type { Tags } from "../tags";
@@ -31,8 +30,8 @@ export interface Blueprint {
   >;
 }
 
-/** Declares what launches the instances of one launch kind. Each file in this folder exports one, as `target`. */
-export type Target = (declarer: Declarer, blueprint: Blueprint) => Launcher;
+/** Declares the resources that launch the instances of one launch kind. */
+export type DeclareLauncher = (declarer: Declarer, blueprint: Blueprint) => Launcher;
 
 /** An Auto Scaling group or a managed node group, and what it launches from. */
 export interface Launcher extends Partial<Omit<ScalingResources, "volumes">> {
@@ -48,12 +47,6 @@ export interface ScalingResources {
   readonly launchConfiguration?: LaunchConfiguration;
   /** A slot's persistent volumes, by device. */
   readonly volumes: Record<string, EbsVolume>;
-}
-
-/** The table of launch kinds names each one's file, as it may not import cdktf. A stack loads only those that it uses. */
-export function targetOf(spec: InstanceGroupSpec): Target {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a construct can't wait for import()
-  return (require(`./${launchKindOf(spec).target}`) as { target: Target }).target;
 }
 
 export function metadataOptions({ instanceMetadata }: InstanceGroupSpec): LaunchTemplateMetadataOptions {

@@ -7,9 +7,9 @@ import { shortHash } from "../declarer";
 import { launchedVolumes } from "../mappings";
 import { declareScalingGroup } from "../scaling-group";
 import { isToken, literal, literalList } from "../tokens";
-import { metadataOptions, type Target } from "./target";
+import { metadataOptions, type DeclareLauncher } from "./launcher";
 
-export const target: Target = (declarer, blueprint) => {
+export const declareConfigurationGroup: DeclareLauncher = (declarer, blueprint) => {
   const { spec } = blueprint;
   const volumes = launchedVolumes(spec);
   // Removing the last ebs_block_device plans as no change. With the devices in the name, it forces a replacement.

@@ -9,9 +9,9 @@ import { blockDeviceMapping, flagText, launchedVolumes } from "../mappings";
 import { declareScalingGroup, type LaunchSource } from "../scaling-group";
 import type { Tags } from "../tags";
 import { isToken, literal, literalList } from "../tokens";
-import { type Blueprint, metadataOptions, type Target } from "./target";
+import { type Blueprint, metadataOptions, type DeclareLauncher } from "./launcher";
 
-export const target: Target = (declarer, blueprint) => {
+export const declareTemplateGroup: DeclareLauncher = (declarer, blueprint) => {
   const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
     instanceType: blueprint.spec.machineType,
     securityGroups: literalList(blueprint.spec.additionalSecurityGroups),
