@@ -8,13 +8,16 @@ const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
   moduleNameMapper: { "^cdktf-instance-volumes$": "<rootDir>/src/index.ts" },
 });
 
+// CI runs every suite that does not have this in its name.
 const LONG = "\\.long\\.test\\.ts$";
 
 module.exports = {
   testTimeout: 120_000,
+  testSequencer: "<rootDir>/test/testbed/longest-first.mjs",
   projects: [
-    project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest)/", "\\.cluster\\.test\\.ts$", LONG]),
-    project("cluster", ["**/*.cluster.test.ts"]),
+    project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest|upgrade)/", "\\.cluster\\.test\\.ts$", LONG]),
+    project("upgrade", ["upgrade/**/*.test.ts"]),
+    project("cluster", ["**/*.cluster.test.ts"], ["<rootDir>/test/(e2e|guest)/"]),
     project("e2e", ["e2e/**/*.test.ts"], [LONG]),
     project("guest", ["guest/**/*.test.ts"], [LONG]),
     project("long", ["**/*.long.test.ts"]),

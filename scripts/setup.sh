@@ -14,7 +14,7 @@
 #   lint        ShellCheck and actionlint
 #   node-lts    a second Node, for the packaging tests
 #   cdktn       CDKTF's successor, under CDKTF's package names
-#   release     the last release, built from git history, for the upgrade tests
+#   releases    each release, built from git history, for the upgrade tests
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -99,9 +99,9 @@ install_apart() {
   cp "$wanted" "$prefix/.installed"
 }
 
-# The release gets its own locked dependencies. It shares today's compiler, and the peers, as a user's project would.
+# A release gets its own locked dependencies. It shares today's compiler, and the peers, as a user's project would.
 build_release() {
-  local commit=9084ae5 prefix=.tools/release
+  local commit=$1 prefix=.tools/releases/$1
   [[ -f "$prefix/.installed" && "$(<"$prefix/.installed")" == "$commit" ]] && return
   git cat-file -e "$commit^{commit}" 2>/dev/null || {
     echo "The upgrade tests build $commit, which this clone lacks. Run: git fetch --unshallow" >&2
@@ -139,7 +139,7 @@ for set in "$@"; do
     prometheus) on_path promtool || unpack_debian prometheus prometheus ;;
     lint) on_path shellcheck actionlint || install_set lint shellcheck actionlint ;;
     node-lts) install_set node-lts nodejs=24 ;;
-    release) build_release ;;
+    releases) for commit in 9084ae5 c189d14; do build_release "$commit"; done ;;
     cdktn | iam) install_apart "$set" ;;
     *)
       echo "Unknown set '$set'. The sets are listed at the top of scripts/setup.sh." >&2

@@ -1,11 +1,19 @@
 #!/usr/bin/env bash
 # Runs one Jest project, or all but `long`, after installing what it needs. Further arguments go to Jest.
+# Two suites run side by side, unless IVOL_TEST_WORKERS gives another number.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-declare -A needs=([unit]="release lint" [cluster]="release aws iam kubernetes" [e2e]="providers release aws iam node-lts cdktn browser prometheus" [guest]="release aws iam kubernetes")
-needs[long]="release aws iam kubernetes qemu kubelet ceph"
-projects=(unit cluster e2e guest)
+# The sets of scripts/setup.sh that each project needs. `unit` needs no git history, so it runs in a shallow clone.
+declare -A needs=(
+  [unit]="lint"
+  [upgrade]="releases"
+  [cluster]="releases aws iam kubernetes"
+  [e2e]="releases aws iam kubernetes providers node-lts cdktn browser prometheus"
+  [guest]="releases aws iam kubernetes"
+  [long]="releases aws iam kubernetes qemu kubelet ceph"
+)
+projects=(unit upgrade cluster e2e guest)
 if [[ -n "${1:-}" && -n "${needs[$1]:-}" ]]; then
   projects=("$1")
   shift
@@ -21,4 +29,4 @@ npm run --silent build
 IVOL_LEFT_OUT=$(mktemp)
 export IVOL_LEFT_OUT
 trap 'echo "Left out for lack of public data: $(wc -l <"$IVOL_LEFT_OUT") tests." >&2; rm -f "$IVOL_LEFT_OUT"' EXIT
-node_modules/.bin/jest --runInBand "$@" --selectProjects "${projects[@]}"
+node_modules/.bin/jest --maxWorkers "${IVOL_TEST_WORKERS:-2}" --workerIdleMemoryLimit 1GB "$@" --selectProjects "${projects[@]}"

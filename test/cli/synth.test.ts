@@ -1,4 +1,4 @@
-// test/e2e/fleets.long.test.ts applies each of these under a hand-written root.
+// test/e2e/fleets.test.ts applies each of these under a hand-written root.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { groupText, RETAINED } from "../karpenter/synth";

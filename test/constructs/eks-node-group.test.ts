@@ -1,4 +1,4 @@
-// test/e2e/fleets.long.test.ts applies node groups. These are the rules, and what is synthesised.
+// test/e2e/fleets.test.ts applies node groups. These are the rules, and what is synthesised.
 import { checkSpec } from "../../src/spec/check";
 import { formatPath } from "../../src/spec/problem";
 import { manifest } from "../manifest/manifests";

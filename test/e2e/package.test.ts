@@ -76,7 +76,8 @@ describe("from the tarball", () => {
   const project = emptyProject();
   let packed: { filename: string; files: { path: string }[] };
   beforeAll(async () => {
-    [packed] = (await npm(ROOT, "pack", "--json", "--pack-destination", project)).json;
+    // `npm test` has built dist/. Building it again would delete it under the suite that runs beside this one.
+    [packed] = (await npm(ROOT, "pack", "--ignore-scripts", "--json", "--pack-destination", project)).json;
     await npm(project, "install", `./${packed.filename}`);
   });
 

@@ -1,5 +1,5 @@
 // Kills the bootstrap after each of its steps in turn, and compares the end with that of an unbroken run.
-import type { InstanceGroupSpec } from "../../src/spec/types";
+import type { InstanceGroupSpec } from "../../src/spec/group";
 import { type Guest, newDisk } from "../testbed/guest";
 import { ivolGuest, linkAs, load, loop, volumeUuid } from "./host";
 import { offeredAs } from "./pairs";

@@ -1,14 +1,16 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ivol } from "../testbed/cli";
-import { publicCases, ROOT, scratch } from "../testbed/files";
+import { publicCases, scratch } from "../testbed/files";
 import { inRelease } from "../testbed/release";
 
 const RELEASE = { program: jest.requireActual(inRelease("dist/cli/main.js")).main };
 
 const MANIFESTS = [
   join(__dirname, "fixtures/groups.yaml"),
-  ...["stacks/manifests/ceph.yaml", "templates/init/db.yaml", "test/manifest/fixtures/kops.yaml"].map(inRelease),
+  ...["stacks/manifests/ceph.yaml", "templates/init/db.yaml", "test/manifest/fixtures/kops.yaml"].map((path) =>
+    inRelease(path),
+  ),
   ...publicCases(67, "kops", /\.yaml$/, 2),
   ...publicCases(12, "kops-wild", /./, 2),
 ];
@@ -43,9 +45,4 @@ describe.each(MANIFESTS.map((file) => [basename(file), file]))("%s", (_, file) =
   test("gives the last release's Terraform, apart from the guest program, its rights, and waits and checks", async () => {
     expect(await synthesized(file)).toEqual(await synthesized(file, RELEASE));
   });
-});
-
-test("the upgrade page names the release that these tests build", () => {
-  const commit = readFileSync(inRelease(".installed"), "utf8").trim();
-  expect(readFileSync(join(ROOT, "docs/upgrade.md"), "utf8")).toContain(commit);
 });

@@ -27,7 +27,7 @@ export function importGroup(group: LiveGroup): Import {
 
   const spec = {
     ...(nodeGroup ? nodeGroupFields(group, nodeGroup, note) : scalingGroupFields(group)),
-    subnets: definition.subnets,
+    subnets: definition.subnets.toSorted(),
     additionalSecurityGroups: launch.securityGroups,
     associatePublicIp: launch.associatePublicIp,
     sshKeyName: launch.sshKeyName || undefined,

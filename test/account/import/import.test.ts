@@ -1,4 +1,4 @@
-// test/e2e/fleets.long.test.ts imports groups that real Terraform made.
+// test/e2e/fleets.test.ts imports groups that real Terraform made.
 import { parse } from "yaml";
 import { importGroup } from "../../../src/account/import/manifest";
 import { ivol } from "../../testbed/cli";
@@ -68,7 +68,7 @@ test("of a node group it names the tags that stay behind, and says that the name
     name: "db",
     cluster: "prod",
     scalingGroup: { tags: reaching, desiredCapacity: 1 },
-    definition: { propagatedTags: reaching, launch: { tags: {}, others: [] } },
+    definition: { subnets: [], propagatedTags: reaching, launch: { tags: {}, others: [] } },
     launch: { mappings: [], rootDevice: "/dev/xvda" },
     nodeGroup: { amiType: "CUSTOM", tags: { env: "prod", team: "data" }, taints: [], others: [], minSize: 1 },
     instances: [],

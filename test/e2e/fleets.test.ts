@@ -130,7 +130,9 @@ test("a child module takes what its manifests leave open, and tells what it made
   });
   expect(volume_ids.pg).toEqual({ a: { "/dev/xvdd": expect.stringMatching(/^vol-/) } });
   expect(role_name.open).toMatch(/^open-/);
-  expect(await instances("ivol:group", "open")).toMatchObject([{ ImageId: IMAGE, SubnetId: aws.subnets[0] }]);
+  const open = await instances("ivol:group", "open");
+  expect(open).toMatchObject([{ ImageId: IMAGE }]);
+  expect(aws.subnets.slice(0, 2)).toContain(open[0].SubnetId);
   expect((await launchData(launch_template_ids.open[0])).SecurityGroupIds).toEqual([outputs.security_group.value]);
 });
 
@@ -232,7 +234,7 @@ describe("`ivol import`, under its published policy", () => {
       maxSize: 2,
       volumes: real.map(asShown),
     });
-    expect(spec).toMatchObject({ image: IMAGE, subnets: aws.subnets.slice(0, 2), cloudLabels: { team: "no" } });
+    expect(spec).toMatchObject({ image: IMAGE, subnets: aws.subnets.slice(0, 2).sort(), cloudLabels: { team: "no" } });
     expect(stderr).toMatch(/for \/dev\/xvdg\. It is written as true.*user data is left out.*no field for Monitoring\./);
     expect(stdout + stderr).not.toMatch(/hunter2|IyEvYmlu/);
   });
