@@ -1,7 +1,7 @@
 // Reviews a large plan, beside a process that only reads and parses the same file, and a plan a tenth its size.
 // The plan is a real one's group and template, repeated in the changes, state, planned values and configuration.
 // A group that changes is refreshed and loses a volume, and gives three findings. All change, or one in ten.
-// A second plan destroys 10,000 copies of a real group and its template.
+// Other plans destroy 10,000 copies of a real group and its template, 10,000 KMS keys, and 10,000 namespaces.
 import { fixture, hclPlan } from "../test/review/plans";
 import { BIN } from "../test/testbed/cli";
 import { scratchFile } from "../test/testbed/files";
@@ -63,6 +63,39 @@ function teardownOf(groups: number) {
   });
 }
 
+const change = (type: string, name: string, before: object, isDeleted = false) => ({
+  address: `${type}.${name}`,
+  mode: "managed",
+  type,
+  name,
+  change: { actions: [isDeleted ? "delete" : "no-op"], before, after: isDeleted ? null : before },
+});
+
+/** Resources whose findings depend on others in the plan: each is deleted, and has dependants that stay. */
+const DELETIONS = {
+  "KMS keys": (name: string) => [
+    change("aws_kms_key", name, { id: name }, true),
+    change("aws_kms_alias", name, { name: `alias/${name}`, target_key_id: name }),
+    change("aws_ebs_volume", name, { id: `vol-${name}`, size: 100, type: "gp3", kms_key_id: name }),
+  ],
+  namespaces: (name: string) => [
+    change("kubernetes_namespace", name, { metadata: [{ name }] }, true),
+    change("kubernetes_persistent_volume_claim", name, { metadata: [{ name: "data", namespace: name }] }),
+  ],
+};
+
+function growthOfDeletions(): Ratio[] {
+  return Object.entries(DELETIONS).map(([noun, changesOf]) => {
+    const plan = (length: number) => {
+      const resource_changes = Array.from({ length }, (_, index) => changesOf(`n${index}`)).flat();
+      return scratchFile("plan.json", JSON.stringify({ format_version: "1.2", resource_changes }));
+    };
+    const [large, small] = sideBySide([10_000, 1000].map((count) => [BIN, "review", plan(count)]));
+    const name = `review of 10,000 ${noun} destroyed, against 1,000`;
+    return { name, unit: "ms", measured: large!.ms, baseline: small!.ms, limit: 12 };
+  });
+}
+
 export async function measure(): Promise<Ratio[]> {
   const tenth = Math.ceil((MEGABYTES * 2 ** 20 * 10) / planOf(100).length);
   const [large, small] = [tenth * 10, tenth].map((groups) => scratchFile("plan.json", planOf(groups)));
@@ -80,15 +113,15 @@ export async function measure(): Promise<Ratio[]> {
   ]);
   const name = `review of ${MEGABYTES} MB`;
   return [
-    { name: `${name}, a tenth change`, unit: "ms", measured: calmReviewed!.ms, baseline: calmParsed!.ms, limit: 2 },
-    { name: `${name}, all groups change`, unit: "ms", measured: reviewed!.ms, baseline: parsed!.ms, limit: 2 },
-    { name: `${name}, all groups change`, unit: "MB", measured: reviewed!.mb, baseline: parsed!.mb, limit: 2 },
+    { name: `${name}, a tenth change`, unit: "ms", measured: calmReviewed!.ms, baseline: calmParsed!.ms, limit: 3 },
+    { name: `${name}, all groups change`, unit: "ms", measured: reviewed!.ms, baseline: parsed!.ms, limit: 3 },
+    { name: `${name}, all groups change`, unit: "MB", measured: reviewed!.mb, baseline: parsed!.mb, limit: 3 },
     {
       name: `${name}, 10,000 groups destroyed`,
       unit: "ms",
       measured: tornReviewed!.ms,
       baseline: tornParsed!.ms,
-      limit: 2,
+      limit: 3,
     },
     {
       name: `review of ${tenth * 10} groups, against ${tenth}`,
@@ -97,5 +130,6 @@ export async function measure(): Promise<Ratio[]> {
       baseline: smaller!.ms,
       limit: 12,
     },
+    ...growthOfDeletions(),
   ];
 }

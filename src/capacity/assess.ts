@@ -3,14 +3,14 @@ import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
 import { counted, listed } from "../text/wording";
 import type { PoolCapacity } from "./arithmetic";
-import type { Inventory } from "./inventory";
+import type { ClusterStorage } from "./inventory";
 import { type LocalCapacity, localCapacities } from "./local";
 import { isBelow, type Minimum } from "./minimum";
-import { type Ceph, measurePools, type Method } from "./pools";
+import { type Ceph, measurePools, type CapacityMethod } from "./pools";
 import { type Reservation, reservations } from "./reservations";
 
 export interface Assessment {
-  readonly method: Method;
+  readonly method: CapacityMethod;
   readonly pools: readonly AssessedPool[];
   readonly local: readonly LocalCapacity[];
   readonly unmapped: readonly Unmapped[];
@@ -39,7 +39,7 @@ export interface Unmapped {
 }
 
 export interface AssessmentInput {
-  readonly inventory: Inventory;
+  readonly inventory: ClusterStorage;
   readonly ceph?: Ceph;
   readonly poolsByClass: ReadonlyMap<string, string>;
   readonly minimum?: Minimum;
@@ -88,7 +88,7 @@ function noParts(): Parts {
 function checkNames(
   poolsByClass: ReadonlyMap<string, string>,
   pools: readonly string[],
-  inventory: Inventory,
+  inventory: ClusterStorage,
   promised: readonly Reservation[],
 ): void {
   if (poolsByClass.size === 0) return;
@@ -109,7 +109,7 @@ function hint(name: string, known: readonly string[]): string {
   return known.length === 0 ? "There is none at all." : `Use ${listed(known.toSorted(), "or")}.`;
 }
 
-function explainUnmapped(reservation: Reservation, { classes }: Inventory): Unmapped {
+function explainUnmapped(reservation: Reservation, { classes }: ClusterStorage): Unmapped {
   const { kind, name, storageClass = null, pool = null, state, bytes } = reservation;
   const waitsForLocal = state === "pending" && classes.get(storageClass ?? "")?.isLocal;
   const reason = state === "lost" ? "lost" : pool ? "pool-not-reported" : waitsForLocal ? "no-local-volume" : "no-pool";
@@ -117,7 +117,7 @@ function explainUnmapped(reservation: Reservation, { classes }: Inventory): Unma
 }
 
 /** What the list leaves out, where that changes the answer. */
-function gapsIn({ volumes, claims, nodes }: Inventory, local: readonly LocalCapacity[], wiped: number): string[] {
+function gapsIn({ volumes, claims, nodes }: ClusterStorage, local: readonly LocalCapacity[], wiped: number): string[] {
   const notes: string[] = [];
   if (claims.size === 0 && [...volumes.values()].some((volume) => volume.state === "bound")) {
     notes.push("The list has no claims, so pending ones are not counted. Add `pvc -A` to `kubectl get`.");

@@ -48,7 +48,7 @@ export function readDfTable({ name, text: saved }: Source): CephDf | undefined {
   return {
     rawFreeBytes: rawFree(lines.slice(0, poolsAt), hasUnits),
     rounded: true,
-    pools: below.map((line) => readPool(new Row(line, titles, hasUnits))),
+    pools: below.map((line) => readPool(new DfRow(line, titles, hasUnits))),
   };
 }
 
@@ -58,7 +58,7 @@ function titlesOf(header: Line): string[] {
   return (header.text.toUpperCase().match(TITLE) ?? []).map((title) => title.replace(/\s+/, " "));
 }
 
-function readPool(row: Row): DfPool {
+function readPool(row: DfRow): DfPool {
   if (!/^\d+$/.test(row.cell("ID") ?? "")) throw row.misfit();
   return {
     name: row.label,
@@ -75,10 +75,10 @@ function rawFree(lines: readonly Line[], hasUnits: boolean): bigint | undefined 
   const [header, ...below] = lines.slice(headerAt) as [Line, ...Line[]];
   const titles = titlesOf(header);
   const total = titles[0] === "CLASS" ? below.find((line) => /^TOTAL\s/i.test(line.text)) : below[0];
-  return total && new Row(total, titles, hasUnits).size("AVAIL");
+  return total && new DfRow(total, titles, hasUnits).size("AVAIL");
 }
 
-class Row {
+class DfRow {
   /** The first column, which alone may hold spaces. */
   readonly label: string;
   private readonly cells: readonly string[];

@@ -6,7 +6,7 @@ import { larger } from "./arithmetic";
 
 export const KUBECTL_COMMAND = "kubectl get pv,pvc,sc,nodes -A -o json";
 
-export interface PersistentVolume {
+export interface ListedVolume {
   readonly name: string;
   readonly bytes: bigint;
   readonly storageClass: string | undefined;
@@ -32,7 +32,7 @@ export interface Claim {
   readonly phase: string | undefined;
 }
 
-export interface StorageClass {
+export interface ListedClass {
   readonly name: string;
   readonly pool: string | undefined;
   readonly isLocal: boolean;
@@ -46,10 +46,10 @@ export interface Node {
 }
 
 /** The storage of a cluster, by name. */
-export interface Inventory {
-  readonly volumes: ReadonlyMap<string, PersistentVolume>;
+export interface ClusterStorage {
+  readonly volumes: ReadonlyMap<string, ListedVolume>;
   readonly claims: ReadonlyMap<string, Claim>;
-  readonly classes: ReadonlyMap<string, StorageClass>;
+  readonly classes: ReadonlyMap<string, ListedClass>;
   readonly nodes: ReadonlyMap<string, Node>;
 }
 
@@ -58,12 +58,11 @@ const record = (value: unknown): UnknownRecord => (isRecord(value) ? value : NOT
 const text = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
 
 /** Takes from Kubernetes objects what bears on capacity. Objects of other kinds are passed over. */
-export function takeInventory(objects: readonly UnknownRecord[], file: string): Inventory {
-  const volumes = new Map<string, PersistentVolume>();
+export function takeInventory(objects: readonly UnknownRecord[], file: string): ClusterStorage {
+  const volumes = new Map<string, ListedVolume>();
   const claims = new Map<string, Claim>();
-  const classes = new Map<string, StorageClass>();
+  const classes = new Map<string, ListedClass>();
   const nodes = new Map<string, Node>();
-  const size = sizeReader(file);
   const add = <Entry extends { name: string }>(entries: Map<string, Entry>, kind: string, entry: Entry): void => {
     const earlier = entries.get(entry.name);
     if (earlier === undefined) entries.set(entry.name, entry);
@@ -73,8 +72,8 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   };
   for (const object of objects) {
     const { kind } = object;
-    if (kind === "PersistentVolume") add(volumes, kind, readVolume(object, file, size));
-    else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file, size));
+    if (kind === "PersistentVolume") add(volumes, kind, readVolume(object, file));
+    else if (kind === "PersistentVolumeClaim") add(claims, kind, readClaim(object, file));
     else if (kind === "StorageClass") add(classes, kind, readClass(object, file));
     else if (kind === "Node") add(nodes, kind, readNode(object, file));
   }
@@ -87,7 +86,7 @@ export function takeInventory(objects: readonly UnknownRecord[], file: string): 
   return { volumes, claims, classes, nodes };
 }
 
-function readVolume(object: UnknownRecord, file: string, size: SizeReader): PersistentVolume {
+function readVolume(object: UnknownRecord, file: string): ListedVolume {
   const name = nameOf(object, file);
   const spec = record(object.spec);
   const claimRef = record(spec.claimRef);
@@ -97,7 +96,7 @@ function readVolume(object: UnknownRecord, file: string, size: SizeReader): Pers
   const isLocal = spec.local !== undefined || spec.hostPath !== undefined;
   return {
     name,
-    bytes: size(spec.capacity, "spec.capacity", "PersistentVolume", name),
+    bytes: storageBytes(file, spec.capacity, "spec.capacity", "PersistentVolume", name),
     storageClass: classOf(object) || undefined,
     // A volume that names its claim is spoken for, even before the controller has bound it.
     state: isReleased ? "released" : phase === "Bound" || claim ? "bound" : "unclaimed",
@@ -112,15 +111,16 @@ function readVolume(object: UnknownRecord, file: string, size: SizeReader): Pers
   };
 }
 
-function readClaim(object: UnknownRecord, file: string, size: SizeReader): Claim {
+function readClaim(object: UnknownRecord, file: string): Claim {
   const [metadata, spec, status] = [record(object.metadata), record(object.spec), record(object.status)];
   const name = claimName(metadata.namespace, nameOf(object, file));
   const kind = "PersistentVolumeClaim";
-  let bytes = size(record(spec.resources).requests, "spec.resources.requests", kind, name);
-  if (record(status.capacity).storage) bytes = larger(bytes, size(status.capacity, "status.capacity", kind, name));
+  let bytes = storageBytes(file, record(spec.resources).requests, "spec.resources.requests", kind, name);
+  if (record(status.capacity).storage)
+    bytes = larger(bytes, storageBytes(file, status.capacity, "status.capacity", kind, name));
   // A request can be lowered after an expansion has begun, and only this still shows the expansion.
   if (record(status.allocatedResources).storage) {
-    bytes = larger(bytes, size(status.allocatedResources, "status.allocatedResources", kind, name));
+    bytes = larger(bytes, storageBytes(file, status.allocatedResources, "status.allocatedResources", kind, name));
   }
   return {
     name,
@@ -132,7 +132,7 @@ function readClaim(object: UnknownRecord, file: string, size: SizeReader): Claim
   };
 }
 
-function readClass(object: UnknownRecord, file: string): StorageClass {
+function readClass(object: UnknownRecord, file: string): ListedClass {
   const metadata = record(object.metadata);
   const isDefault = ["storageclass.kubernetes.io", "storageclass.beta.kubernetes.io"].some(
     (prefix) => String(record(metadata.annotations)[`${prefix}/is-default-class`]) === "true",
@@ -173,25 +173,14 @@ function nameOf(object: UnknownRecord, file: string): string {
 }
 
 /** Reads the `storage` of a map of resources. `path`, `kind` and `name` are for the message. */
-type SizeReader = (resources: unknown, path: string, kind: string, name: string) => bigint;
-
-/** Many volumes have few different sizes, so each is worked out once. */
-function sizeReader(file: string): SizeReader {
-  const known = new Map<unknown, bigint>();
-  return (resources, path, kind, name) => {
-    const value = record(resources).storage;
-    let bytes = known.get(value);
-    if (bytes !== undefined) return bytes;
-    // kubectl quotes a bare number, and people don't. Beyond 2^53 parsing has already changed it.
-    const isExact = typeof value === "number" && value <= Number.MAX_SAFE_INTEGER;
-    bytes = typeof value === "string" || isExact ? quantityBytes(String(value)) : undefined;
-    if (bytes === undefined) {
-      const found = value === undefined ? "missing" : JSON.stringify(value).slice(0, 60);
-      throw new UserError(
-        `${file}: ${path}.storage of ${kind} ${name} is ${found}; expected a quantity such as 10Gi, 500M or 1e9.`,
-      );
-    }
-    known.set(value, bytes);
-    return bytes;
-  };
+function storageBytes(file: string, resources: unknown, path: string, kind: string, name: string): bigint {
+  const value = record(resources).storage;
+  // kubectl quotes a bare number, and people don't. Beyond 2^53 parsing has already changed it.
+  const isExact = typeof value === "number" && value <= Number.MAX_SAFE_INTEGER;
+  const bytes = typeof value === "string" || isExact ? quantityBytes(String(value)) : undefined;
+  if (bytes !== undefined) return bytes;
+  const found = value === undefined ? "missing" : JSON.stringify(value).slice(0, 60);
+  throw new UserError(
+    `${file}: ${path}.storage of ${kind} ${name} is ${found}; expected a quantity such as 10Gi, 500M or 1e9.`,
+  );
 }

@@ -1,7 +1,7 @@
 import { byText } from "../text/order";
 import { valueAt } from "../text/parsed";
 import { larger } from "./arithmetic";
-import type { Node, PersistentVolume } from "./inventory";
+import type { Node, ListedVolume } from "./inventory";
 
 const HOSTNAME = "kubernetes.io/hostname";
 
@@ -22,7 +22,7 @@ export interface LocalCapacity {
 
 /** `wiped` counts the volumes on instance store that no node has. A disk of that kind can't move, so they are left out. */
 export function localCapacities(
-  volumes: readonly PersistentVolume[],
+  volumes: readonly ListedVolume[],
   nodes: readonly Node[],
 ): { readonly local: LocalCapacity[]; readonly wiped: number } {
   const findNode = nodeFinder(nodes);

@@ -6,7 +6,7 @@ import type { PoolLayout } from "./ceph-pools";
 import type { CephDf, DfPool } from "./ceph-reports";
 
 export const METHODS = ["max-avail", "raw-free"] as const;
-export type Method = (typeof METHODS)[number];
+export type CapacityMethod = (typeof METHODS)[number];
 
 /** Ceph divides in single precision. */
 const CEPH_PRECISION = 1e-5;
@@ -14,7 +14,7 @@ const CEPH_PRECISION = 1e-5;
 export interface Ceph {
   readonly df: CephDf;
   readonly layouts?: readonly PoolLayout[];
-  readonly method: Method;
+  readonly method: CapacityMethod;
   /** For `raw-free`, in place of each pool's own redundancy. */
   readonly replicas?: number;
 }

@@ -1,19 +1,19 @@
 import { byText } from "../text/order";
 import { larger } from "./arithmetic";
-import type { Claim, Inventory, PersistentVolume } from "./inventory";
+import type { Claim, ClusterStorage, ListedVolume } from "./inventory";
 
 /** Space that Kubernetes has promised: a volume with its claim, or a claim that has no volume. */
 export interface Reservation {
   readonly kind: "PersistentVolume" | "PersistentVolumeClaim";
   readonly name: string;
   readonly storageClass: string | undefined;
-  readonly state: PersistentVolume["state"] | "pending" | "lost";
+  readonly state: ListedVolume["state"] | "pending" | "lost";
   readonly bytes: bigint;
   readonly pool: string | undefined;
 }
 
 /** Each promise once, with the pool that it names. Local volumes are left out, unless their class is given a pool. */
-export function reservations(inventory: Inventory, poolsByClass: ReadonlyMap<string, string>): Reservation[] {
+export function reservations(inventory: ClusterStorage, poolsByClass: ReadonlyMap<string, string>): Reservation[] {
   const { volumes, claims, classes } = inventory;
   const fallback = defaultClass(inventory);
   const poolOf = (storageClass = "", own?: string): string | undefined =>
@@ -51,14 +51,14 @@ export function reservations(inventory: Inventory, poolsByClass: ReadonlyMap<str
 }
 
 /** A released volume still names its claim, and a new claim may have taken that name. */
-function serves(volume: PersistentVolume, claim: Claim): boolean {
+function serves(volume: ListedVolume, claim: Claim): boolean {
   if (volume.claimUid && claim.uid && volume.claimUid !== claim.uid) return false;
   if (claim.volume !== undefined) return claim.volume === volume.name;
   return volume.state !== "released";
 }
 
 /** Claims that name a volume which names no claim yet. Of several, only one can get it. */
-function claimsOfUnmarkedVolumes({ volumes, claims }: Inventory): Map<string, Claim> {
+function claimsOfUnmarkedVolumes({ volumes, claims }: ClusterStorage): Map<string, Claim> {
   const found = new Map<string, Claim>();
   for (const claim of claims.values()) {
     const volume = claim.volume === undefined ? undefined : volumes.get(claim.volume);
@@ -70,7 +70,7 @@ function claimsOfUnmarkedVolumes({ volumes, claims }: Inventory): Map<string, Cl
 }
 
 /** Of several defaults, Kubernetes takes the newest, and of those the first by name. */
-function defaultClass({ classes }: Inventory): string | undefined {
+function defaultClass({ classes }: ClusterStorage): string | undefined {
   return [...classes.values()]
     .filter((each) => each.defaultSince !== undefined)
     .sort((a, b) => byText(b.defaultSince, a.defaultSince) || byText(a.name, b.name))[0]?.name;

@@ -2,10 +2,10 @@ import { InvalidArgumentError, Option } from "commander";
 import { assess } from "../capacity/assess";
 import { CEPH_REPORT, readCephDf } from "../capacity/ceph-df";
 import { readCephPools } from "../capacity/ceph-pools";
-import { type Inventory, KUBECTL_COMMAND, takeInventory } from "../capacity/inventory";
-import type { CephReports, Live } from "../capacity/live";
+import { type ClusterStorage, KUBECTL_COMMAND, takeInventory } from "../capacity/inventory";
+import { type CephReports, type Live, liveCeph, liveObjects } from "../capacity/live";
 import { type Minimum, readMinimum } from "../capacity/minimum";
-import { type Ceph, type Method, METHODS } from "../capacity/pools";
+import { type Ceph, type CapacityMethod, METHODS } from "../capacity/pools";
 import { capacityViews } from "../capacity/report";
 import { readSource, type Source, sourceName } from "../input/read";
 import { KUBERNETES_LIST, kubernetesObjects } from "../kubernetes/list";
@@ -23,7 +23,7 @@ interface Options {
   readonly context?: string;
   readonly toolbox?: string;
   readonly pool?: ReadonlyMap<string, string>;
-  readonly method: Method;
+  readonly method: CapacityMethod;
   readonly replicas?: number;
   readonly minAvailable?: Minimum;
   readonly format: FormatName;
@@ -98,9 +98,8 @@ function flagForCeph({ minAvailable, pool, replicas, method }: Options): string 
   return Object.entries(given).find(([, value]) => value)?.[0];
 }
 
-async function readInventory(options: Options, io: Io): Promise<Inventory> {
+async function readInventory(options: Options, io: Io): Promise<ClusterStorage> {
   if (options.volumes === undefined) {
-    const { liveObjects } = await import("../capacity/live");
     return takeInventory(await liveObjects(liveOf(options, io)), "kubectl's list");
   }
   let objects: UnknownRecord[] = [];
@@ -116,10 +115,9 @@ async function readCeph(options: Options, io: Io): Promise<Ceph | undefined> {
   return cephOf({ df: await read(options.cephDf), pools: await read(options.cephPools) }, options);
 }
 
-async function askCeph(options: Options, { volumes, classes }: Inventory, io: Io): Promise<Ceph | undefined> {
+async function askCeph(options: Options, { volumes, classes }: ClusterStorage, io: Io): Promise<Ceph | undefined> {
   const namesPool = [...volumes.values(), ...classes.values()].some((each) => each.pool !== undefined);
   const needed = namesPool || (flagForCeph(options) ?? options.toolbox) !== undefined;
-  const { liveCeph } = await import("../capacity/live");
   return cephOf((await liveCeph(liveOf(options, io), needed)) ?? {}, options);
 }
 

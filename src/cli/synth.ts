@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Option } from "commander";
+import { stringify } from "yaml";
 import type { Synthesis } from "../constructs/terraform-json";
 import { declaresResources, soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
+import { changeProblems, removalProblems } from "../karpenter/changes";
+import { nodeClassOf } from "../karpenter/node-class";
 import { type ManifestDocument, parseDocuments } from "../manifest/documents";
 import { readManifestSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
@@ -51,7 +54,7 @@ interface Output {
   readonly file: string;
   /** The options that no other output takes, by their flags. */
   readonly options?: Readonly<Record<string, keyof Options>>;
-  write(groups: readonly ManifestGroup[], options: Options): Promise<Written>;
+  write(groups: readonly ManifestGroup[], options: Options): Written | Promise<Written>;
 }
 
 const TERRAFORM_FILE = "ivol.tf.json";
@@ -174,13 +177,8 @@ function earlierClasses(folder: string): ManifestDocument[] {
   return parseDocuments(source).documents;
 }
 
-async function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole }: Options): Promise<Written> {
+function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole }: Options): Written {
   const earlier = earlierClasses(out);
-  const [{ nodeClassOf }, { changeProblems, removalProblems }, { stringify }] = await Promise.all([
-    import("../karpenter/node-class"),
-    import("../karpenter/changes"),
-    import("yaml"),
-  ]);
   const objects = earlier.map(({ value }) => value);
   const results = groups.map((group) => ({ group, ...nodeClassOf(group, groups, nodeRole) }));
   const problems = results.flatMap(({ group, nodeClass, problems }) =>

@@ -22,7 +22,7 @@ export function printedJson(source: Source): unknown[] {
   let latest = "";
   for (let at = startOfData(text, 0); at < text.length; at = startOfData(text, at)) {
     if (matchAt(OPENING, text, at) !== undefined) {
-      const { value, end } = parseValue(source, at, values.length);
+      const { value, end } = parseValue(source, at);
       values.push(value);
       latest = text.slice(at, end).trimEnd();
       at = end;
@@ -57,28 +57,13 @@ function matchAt(sticky: RegExp, text: string, at: number): string | undefined {
   return sticky.exec(text)?.[0];
 }
 
-/** Counting brackets takes a third as long as parsing. A wrong guess may cost a search of the whole text, so not many. */
-const MAX_GUESSES = 100;
-
-function parseValue(source: Source, start: number, position: number): { value: unknown; end: number } {
-  const { text } = source;
-  let fault = "";
-  for (const findEnd of position < MAX_GUESSES ? [likelyEnd, closingBracket] : [closingBracket]) {
-    const end = findEnd(text, start);
-    try {
-      return { value: JSON.parse(text.slice(start, end)), end };
-    } catch (error) {
-      fault = (error as Error).message;
-    }
+function parseValue(source: Source, start: number): { value: unknown; end: number } {
+  const end = closingBracket(source.text, start);
+  try {
+    return { value: JSON.parse(source.text.slice(start, end)), end };
+  } catch (error) {
+    throw syntaxFault(source, start, (error as Error).message);
   }
-  throw syntaxFault(source, start, fault);
-}
-
-/** Programs print a value on one line, or indented, with only its last bracket at the start of a line. */
-function likelyEnd(text: string, start: number): number {
-  const isIndented = /^.\r?\n/.test(text.slice(start, start + 3));
-  const found = text.indexOf(isIndented ? (text[start] === "{" ? "\n}" : "\n]") : "\n", start);
-  return found < 0 ? text.length : found + (isIndented ? 2 : 0);
 }
 
 /** Just past the bracket that closes the value at `start`; `Infinity` if none does. */

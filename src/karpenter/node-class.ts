@@ -15,12 +15,12 @@ import { hasErrors, type Problem } from "../spec/problem";
 import { familyOf, karpenterProblems } from "./problems";
 
 /** Who the nodes are in IAM. A class names one of the two. */
-export type Identity = { readonly role: string } | { readonly instanceProfile: string };
+export type NodeIdentity = { readonly role: string } | { readonly instanceProfile: string };
 
 export interface NodeClass {
   readonly name: string;
   readonly object: object;
-  readonly identity: Identity;
+  readonly identity: NodeIdentity;
   /** What the guest needs, to add to the nodes' role. */
   readonly policy?: object;
 }
@@ -78,7 +78,7 @@ export function nodeClassOf(
 }
 
 /** By default, the role that Karpenter's own set-up makes. */
-function identityOf({ cluster, spec }: Required<Group>, nodeRole: string | undefined): Identity {
+function identityOf({ cluster, spec }: Required<Group>, nodeRole: string | undefined): NodeIdentity {
   const nameIn = (arn: string): string => arn.replace(/^.*\//, "");
   if (spec.iam?.profile !== undefined) return { instanceProfile: nameIn(spec.iam.profile) };
   return { role: nameIn(spec.eks?.nodeRole ?? nodeRole ?? `KarpenterNodeRole-${cluster}`) };

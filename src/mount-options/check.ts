@@ -9,10 +9,10 @@ import {
   type MountOptionRule,
   ONE_OPTION,
   type OptionTable,
-  type Setting,
+  type OptionForms,
   SOURCES_WITHOUT_OPTIONS,
   USERSPACE,
-  type Value,
+  type OptionValue,
 } from "./table";
 
 /** What the options are for. */
@@ -41,9 +41,13 @@ interface Option {
   readonly index: number;
 }
 
-type Fault = Pick<MountOptionProblem, "message" | "fix">;
+type OptionFault = Pick<MountOptionProblem, "message" | "fix">;
 
-const problem = (rule: MountOptionRule, index: number, fault: Fault): MountOptionProblem => ({ rule, index, ...fault });
+const problem = (rule: MountOptionRule, index: number, fault: OptionFault): MountOptionProblem => ({
+  rule,
+  index,
+  ...fault,
+});
 
 /**
  * Everything that is wrong with a list of mount options. An item may hold several, joined by commas. The options of a
@@ -82,29 +86,32 @@ function optionTable({ source, driver = "", filesystem }: MountTarget): OptionTa
   return isDevice ? own(FILESYSTEMS, filesystem || DEFAULT_FILESYSTEM) : undefined;
 }
 
-export const NOT_FOR_BLOCK: Fault = {
+export const NOT_FOR_BLOCK: OptionFault = {
   message: "A Block volume is never mounted, so it takes no mount options.",
   fix: "Remove mountOptions, or use the mode Filesystem.",
 };
 
-export const notForSource = (source: string): Fault => ({
+export const notForSource = (source: string): OptionFault => ({
   message: `Kubernetes gives a ${source} volume no mount options.`,
   fix: "Remove mountOptions.",
 });
 
-export const contradiction = (one: string, other: string): Fault => ({
+export const contradiction = (one: string, other: string): OptionFault => ({
   message: `${one} contradicts ${other}.`,
   fix: "Keep one of them.",
 });
 
-export const repetition = (name: string): Fault => ({ message: `${name} is set more than once.`, fix: "Keep one." });
+export const repetition = (name: string): OptionFault => ({
+  message: `${name} is set more than once.`,
+  fix: "Keep one.",
+});
 
-export const unmetNeed = (option: string, needed: Setting): Fault => ({
+export const unmetNeed = (option: string, needed: OptionForms): OptionFault => ({
   message: `${option} does not mount without ${spelled(needed)}.`,
   fix: "Add that, or remove this option.",
 });
 
-export const spelled = (setting: Setting): string => setting.map((each) => each.replace(/=$/, "")).join(" or ");
+export const spelled = (setting: OptionForms): string => setting.map((each) => each.replace(/=$/, "")).join(" or ");
 
 function own<Entry>(entries: Readonly<Record<string, Entry>>, name: string): Entry | undefined {
   return Object.hasOwn(entries, name) ? entries[name] : undefined;
@@ -123,7 +130,7 @@ const matches = (pattern: string, text: string): boolean => new RegExp(`^(${patt
 const nameOf = (option: string): string => option.split("=", 1).join();
 const flagsOf = (table: OptionTable): string[] => [...ANY_FILESYSTEM.flags, ...table.flags];
 
-function valueOf(table: OptionTable, name: string): Value | undefined {
+function valueOf(table: OptionTable, name: string): OptionValue | undefined {
   return own(table.values, name) ?? own(ANY_FILESYSTEM.values, name);
 }
 
@@ -134,7 +141,7 @@ function takes(table: OptionTable, option: string): boolean {
   return value !== undefined && matches(value.pattern, option.slice(name.length + 1));
 }
 
-function whyRefused(option: string, filesystem: string, table: OptionTable): Fault {
+function whyRefused(option: string, filesystem: string, table: OptionTable): OptionFault {
   const name = nameOf(option);
   const got = quoted(option);
   const value = valueOf(table, name);
@@ -166,7 +173,7 @@ function suggestion(option: string, table: OptionTable): string {
   return "Remove it. An option for a program other than the kernel starts with x-.";
 }
 
-function mentions(options: readonly Option[], setting: Setting): Option[] {
+function mentions(options: readonly Option[], setting: OptionForms): Option[] {
   return options.filter(({ text }) =>
     setting.some((each) => (each.endsWith("=") ? text.startsWith(each) : text === each)),
   );

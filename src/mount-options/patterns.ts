@@ -1,10 +1,10 @@
 /** The table as regular expressions over options joined by commas, for enforcers that can't run `checkMountOptions`. */
-import { ANY_FILESYSTEM, type OptionTable, type Setting, USERSPACE } from "./table";
+import { ANY_FILESYSTEM, type OptionTable, type OptionForms, USERSPACE } from "./table";
 
 const either = (patterns: readonly string[]): string =>
   patterns.length > 1 ? `(${patterns.join("|")})` : patterns.join();
 
-const spellings = (setting: Setting): string => either(setting.map((each) => each.replace(/=$/, "=[^,]*")));
+const spellings = (setting: OptionForms): string => either(setting.map((each) => each.replace(/=$/, "=[^,]*")));
 
 /** Makes `.` match a line break too. It is RE2's alone. */
 const ACROSS_LINES = "(?s)";
@@ -24,11 +24,11 @@ export function allKnown(table: OptionTable): string {
   return `^,*(${either([`(no)?${either(paired)}`, ...single, ...valued, USERSPACE])}(,+|$))*$`;
 }
 
-export const mentioning = (setting: Setting): string => anywhere([spellings(setting)]);
+export const mentioning = (setting: OptionForms): string => anywhere([spellings(setting)]);
 
 /** Matches if both settings of one of the pairs are there, in either order. */
 export function anyConflict(conflicts: OptionTable["conflicts"]): string {
-  const inOrder = (first: Setting, second: Setting): string => `${spellings(first)},(.*,)?${spellings(second)}`;
+  const inOrder = (first: OptionForms, second: OptionForms): string => `${spellings(first)},(.*,)?${spellings(second)}`;
   return ACROSS_LINES + anywhere(conflicts.flatMap(([one, other]) => [inOrder(one, other), inOrder(other, one)]));
 }
 

@@ -1,5 +1,5 @@
 /** The values that an option takes. */
-export interface Value {
+export interface OptionValue {
   /** Valid in JavaScript and in RE2. It matches no comma outside double quotes. */
   readonly pattern: string;
   /** Completes "NAME takes …". */
@@ -9,15 +9,15 @@ export interface Value {
 }
 
 /** Spellings of one setting. A name that ends in `=` stands for that option with any value. */
-export type Setting = readonly string[];
+export type OptionForms = readonly string[];
 
 export interface OptionTable {
   readonly flags: readonly string[];
-  readonly values: Readonly<Record<string, Value>>;
+  readonly values: Readonly<Record<string, OptionValue>>;
   /** Settings that can't go together. */
-  readonly conflicts: readonly (readonly [Setting, Setting])[];
+  readonly conflicts: readonly (readonly [OptionForms, OptionForms])[];
   /** The first setting mounts only with the second. */
-  readonly needs: readonly (readonly [Setting, Setting])[];
+  readonly needs: readonly (readonly [OptionForms, OptionForms])[];
   /** In older manual pages, but refused by current kernels. */
   readonly removed: readonly string[];
 }
@@ -25,19 +25,19 @@ export interface OptionTable {
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Lines of `a b / c d`. */
-const pairs = (...lines: string[]): [Setting, Setting][] =>
+const pairs = (...lines: string[]): [OptionForms, OptionForms][] =>
   lines.map((line) => line.split("/").map(words) as [string[], string[]]);
 
 /** Each flag and its opposite, which starts with `no`. */
-const opposites = (flags: string): [Setting, Setting][] => words(flags).map((flag) => [[flag], [`no${flag}`]]);
+const opposites = (flags: string): [OptionForms, OptionForms][] => words(flags).map((flag) => [[flag], [`no${flag}`]]);
 
-function oneOf(...choices: string[]): Value {
+function oneOf(...choices: string[]): OptionValue {
   const expected = [choices.slice(0, -1).join(", "), choices.at(-1)].filter(Boolean).join(" or ");
   return { pattern: choices.join("|"), expected, samples: choices };
 }
 
 /** With no leading zero, which would make the kernel read it as octal. */
-function digits(most: number, usual: number): Value {
+function digits(most: number, usual: number): OptionValue {
   const max = "9".repeat(most);
   return { pattern: `0|[1-9]\\d{0,${most - 1}}`, expected: `0 to ${max}`, samples: [String(usual), "0", max] };
 }
@@ -46,7 +46,7 @@ const powersOfTwo = (from: number, to: number): string =>
   Array.from({ length: Math.max(0, to - from + 1) }, (_, step) => 2 ** (from + step)).join("|");
 
 /** A power of two, in bytes or with a suffix. */
-function bytes(from: number, to: number, expected: string, samples: string[]): Value {
+function bytes(from: number, to: number, expected: string, samples: string[]): OptionValue {
   const forms = ["", "[kK]", "[mM]", "[gG]"].flatMap((suffix, step) => {
     const numbers = powersOfTwo(Math.max(0, from - 10 * step), to - 10 * step);
     return numbers === "" ? [] : [`(${numbers})${suffix}`];
@@ -54,13 +54,13 @@ function bytes(from: number, to: number, expected: string, samples: string[]): V
   return { pattern: forms.join("|"), expected, samples };
 }
 
-const DEVICE: Value = { pattern: '/[^,"]+', expected: "the path of a device", samples: ["/dev/xvdf"] };
-const LABEL: Value = {
+const DEVICE: OptionValue = { pattern: '/[^,"]+', expected: "the path of a device", samples: ["/dev/xvdf"] };
+const LABEL: OptionValue = {
   pattern: '"[^"]+"|[^,"]+',
   expected: "an SELinux context",
   samples: ["system_u:object_r:container_file_t:s0"],
 };
-const quotaFile = (usual: string): Value => ({ pattern: '[^,"/]+', expected: "a file name", samples: [usual] });
+const quotaFile = (usual: string): OptionValue => ({ pattern: '[^,"/]+', expected: "a file name", samples: [usual] });
 const DAX = oneOf("never", "inode", "always");
 
 /** For programs other than the kernel, such as systemd. */

@@ -5,9 +5,9 @@ import type { Resource } from "./plan/plan";
 export const KINDS = ["data-loss", "retention-removed", "disruption", "unknown", "orphan", "change"] as const;
 export type Kind = (typeof KINDS)[number];
 
-export type Subject = "volume" | "claim" | "snapshot" | "key" | "instance-store" | "resource";
+export type FindingSubject = "volume" | "claim" | "snapshot" | "key" | "instance-store" | "resource";
 
-export interface Difference {
+export interface FieldChange {
   readonly field: string;
   readonly before: string;
   readonly after: string;
@@ -24,14 +24,14 @@ export interface Remedy {
 export interface Consequence {
   readonly kind: Kind;
   /** `volume` by default. */
-  readonly subject?: Subject;
+  readonly subject?: FindingSubject;
   /** `null` if the plan does not show how many. */
   readonly count: number | null;
   /** `count` is an upper bound. */
   readonly atMost?: boolean;
   /** The volumes, or with a smaller `count`, those among which Auto Scaling chooses. */
   readonly volumeIds?: readonly string[];
-  readonly differences?: readonly Difference[];
+  readonly differences?: readonly FieldChange[];
   readonly explanation: string;
   readonly remedy?: Remedy | undefined;
   /** Where the plan ends instances or deletes storage, or may: whether this is about that data, or what succeeds it. */
@@ -46,10 +46,10 @@ export interface Consequence {
 
 /** A finding holds nothing that the plan marks as sensitive. */
 export interface Finding extends Omit<Consequence, "addedUsd"> {
-  readonly subject: Subject;
+  readonly subject: FindingSubject;
   readonly atMost: boolean;
   readonly volumeIds: readonly string[];
-  readonly differences: readonly Difference[];
+  readonly differences: readonly FieldChange[];
   /** The safeguards by which a loss can be undone. */
   readonly undo?: readonly ("undelete" | "backup")[];
   readonly plan: string;

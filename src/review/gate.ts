@@ -57,8 +57,7 @@ export function judge(review: Review, failOn: FailOn, allowances: readonly strin
   const findings = review.findings.map((finding): Judged => {
     const isExpected = finding.disposable === true && LOSSES.includes(finding.kind);
     const accepted = isExpected ? "disposable" : allowed.has(finding) ? "allowed" : null;
-    // The finding is marked and not copied, since a large plan has tens of thousands.
-    return Object.assign(finding, { accepted, fails: accepted === null && failOn(finding) } as const);
+    return { ...finding, accepted, fails: accepted === null && failOn(finding) };
   });
   return { ...review, notes, findings: findings.sort(byGravity), passed: !findings.some(({ fails }) => fails) };
 }

@@ -6,7 +6,7 @@ import type { PlannedGroup } from "./groups/group";
 import type { AttributeTable } from "./plan/attributes";
 import type { Catalog } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
-import type { Coverage } from "./safeguards/coverage";
+import type { SafeguardIndex } from "./safeguards/safeguard-index";
 
 /** The running instances of a group or an `aws_instance`, as AWS reported them. */
 export interface Running {
@@ -18,14 +18,14 @@ export interface Running {
 /** What the findings about one resource depend on, beyond the resource. */
 export interface Context {
   readonly catalog: Catalog;
-  readonly coverage: Coverage;
-  /** The groups that exist both before and after the apply. */
+  readonly safeguardIndex: SafeguardIndex;
+  /** The groups that exist before the apply. */
   readonly groups: ReadonlyMap<Resource, PlannedGroup>;
   /** The groups that launch from a template or launch configuration, both before and after the apply. */
   readonly users: ReadonlyMap<Resource, readonly PlannedGroup[]>;
   readonly running: ReadonlyMap<Resource, Running>;
-  /** All that the plans show to be encrypted with a key that they name. */
-  encrypted(): readonly EncryptedData[];
+  /** What the plans show to be encrypted with the key that has this id or alias. */
+  encryptedWith(keyName: string): readonly EncryptedData[];
   /** The plans span regions, so a printed command must name its own. */
   readonly namesRegion: boolean;
 }
@@ -58,7 +58,7 @@ export interface Reader {
   encrypted?(resource: Resource, context: Context): EncryptedData[];
   /** For a resource whose updates are read attribute by attribute. */
   readonly attributes?: AttributeTable;
-  /** For a resource that keeps instances running, before and after the apply. */
+  /** For a resource that keeps instances running. */
   group?(resource: Resource, catalog: Catalog): PlannedGroup | undefined;
   lookup?(resource: Resource, context: Context): Lookup | undefined;
 }

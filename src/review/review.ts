@@ -1,13 +1,14 @@
+import { groupedBy } from "../text/order";
 import type { Finding } from "./finding";
 import type { PlannedGroup } from "./groups/group";
 import { usersBySource } from "./groups/launch-changes";
 import { slotDisruptions } from "./groups/slots";
 import { askRunning, type InstanceReader } from "./live";
-import { Catalog } from "./plan/catalog";
+import { Catalog, keyName } from "./plan/catalog";
 import { isDestroyed, type Plan, type Resource } from "./plan/plan";
 import type { Context, EncryptedData, Lookup } from "./reader";
 import { READER_OF } from "./resources";
-import { Coverage } from "./safeguards/coverage";
+import { SafeguardIndex } from "./safeguards/safeguard-index";
 import { withUndo } from "./safeguards/undo";
 
 export interface Review {
@@ -21,7 +22,7 @@ export interface Review {
 
 /** What applying the plans does to volumes. With `readInstances`, real flags take the place of the templates'. */
 export async function review(plans: readonly Plan[], readInstances?: InstanceReader): Promise<Review> {
-  const resources = ([] as Resource[]).concat(...plans.map((plan) => plan.resources));
+  const resources = plans.flatMap((plan) => plan.resources);
   const context = contextOf(resources);
   const live = readInstances && (await askRunning(lookupsOf(resources, context), readInstances));
   return {
@@ -46,18 +47,19 @@ function contextOf(resources: readonly Resource[]): Context {
     if (group) groups.set(resource, group);
     if (reader && resource.region) regions.add(resource.region);
   });
-  let encrypted: EncryptedData[] | undefined;
+  let encrypted: Map<string | undefined, EncryptedData[]> | undefined;
   const context: Context = {
     catalog,
-    coverage: new Coverage(catalog),
+    safeguardIndex: new SafeguardIndex(catalog),
     groups,
     users: usersBySource(groups.values()),
     running: new Map(),
-    encrypted: () =>
-      (encrypted ??= resources
-        .filter(({ action }) => action !== "create")
-        .flatMap((resource) => READER_OF.get(resource.type)?.encrypted?.(resource, context) ?? [])
-        .filter(({ disk }) => disk.kmsKeyId.text !== undefined)),
+    encryptedWith(name) {
+      const holdings = (resource: Resource): EncryptedData[] =>
+        resource.action === "create" ? [] : (READER_OF.get(resource.type)?.encrypted?.(resource, context) ?? []);
+      encrypted ??= groupedBy(resources.flatMap(holdings), ({ disk }) => keyName(disk.kmsKeyId.text));
+      return encrypted.get(name) ?? [];
+    },
     namesRegion: regions.size > 1,
   };
   return context;
@@ -77,7 +79,7 @@ function readAll(resources: readonly Resource[], context: Context): Pick<Review,
   const unread: Resource[] = [];
   resources.forEach((resource) => {
     const reader = READER_OF.get(resource.type);
-    if (reader) findings.push(...withUndo(reader.findings(resource, context), resource, context.coverage));
+    if (reader) findings.push(...withUndo(reader.findings(resource, context), resource, context.safeguardIndex));
     if (reader ? reader.isUnread?.(resource, context) : isDestroyed(resource)) unread.push(resource);
   });
   return { findings, unread };

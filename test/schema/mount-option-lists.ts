@@ -1,4 +1,4 @@
-import { ANY_FILESYSTEM, FILESYSTEMS, type Setting } from "../../src/mount-options/table";
+import { ANY_FILESYSTEM, FILESYSTEMS, type OptionForms } from "../../src/mount-options/table";
 import { everyOption } from "../mount-options/every-option";
 import type { Random } from "./random";
 
@@ -22,7 +22,7 @@ const NEAR_MISSES = [
 export function edgeLists(filesystem: string) {
   const table = FILESYSTEMS[filesystem]!;
   const all = Object.values(OPTIONS).flat();
-  const spellings = (setting: Setting) =>
+  const spellings = (setting: OptionForms) =>
     setting.map((each) => (each.endsWith("=") ? all.find(([option]) => option!.startsWith(each))![0]! : each));
   const clashes = [...ANY_FILESYSTEM.conflicts, ...table.conflicts].flatMap(([left, right]) =>
     spellings(left).flatMap((one) => spellings(right).map((other) => [one, other])),

@@ -1,5 +1,6 @@
-/* eslint-disable @typescript-eslint/no-require-imports -- a run loads only the parser that it needs, and can't always wait */
 import type { YamlDocument } from "./document";
+import { parseGenerated } from "./generated";
+import { parseHandwritten } from "./handwritten";
 
 /**
  * The `yaml` package takes all that people write by hand, but needs seconds and 70 MB for each MB. `js-yaml` is twenty
@@ -9,7 +10,5 @@ const MAX_HANDWRITTEN = 2 ** 20;
 
 /** The documents in YAML or JSON text, whose lines end in LF or CRLF. */
 export function parseYaml(text: string): YamlDocument[] {
-  return text.length <= MAX_HANDWRITTEN
-    ? (require("./handwritten") as typeof import("./handwritten")).parseHandwritten(text)
-    : (require("./generated") as typeof import("./generated")).parseGenerated(text);
+  return text.length <= MAX_HANDWRITTEN ? parseHandwritten(text) : parseGenerated(text);
 }

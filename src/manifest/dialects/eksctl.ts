@@ -23,7 +23,7 @@ import type { Dialect, Fleets } from "../dialect";
 import { withoutNulls } from "../envelope";
 import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
 
-interface Volume {
+interface EksctlVolume {
   readonly volumeSize?: number;
   readonly volumeType?: string;
   readonly volumeName?: string;
@@ -33,12 +33,12 @@ interface Volume {
   readonly volumeThroughput?: number;
 }
 
-interface AdditionalVolume extends Volume {
+interface AdditionalVolume extends EksctlVolume {
   readonly snapshotID?: string;
 }
 
 /** The fields of a node group that decide its volumes and its size. */
-interface NodeGroup extends Volume {
+interface NodeGroup extends EksctlVolume {
   readonly name: string;
   readonly amiFamily?: string;
   readonly outpostARN?: string;
@@ -51,7 +51,7 @@ interface NodeGroup extends Volume {
 const number = (description: string, unit?: string): IntegerField => integer(description, 0, 2 ** 31 - 1, { unit });
 const words = (description: string): TextField => text(description, 2048, { mayBeEmpty: true });
 
-const VOLUME: Fields<Volume> = {
+const VOLUME: Fields<EksctlVolume> = {
   volumeSize: number("Its size.", "GiB"),
   volumeType: choice("Its type.", Object.keys(VOLUME_TYPES)),
   volumeName: words("Where it is attached."),

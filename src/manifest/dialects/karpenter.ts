@@ -20,7 +20,7 @@ import type { Dialect, Fleets } from "../dialect";
 import { isAboutVolumes, withoutNulls } from "../envelope";
 import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
 
-interface Mapping {
+interface ClassMapping {
   readonly deviceName: string;
   readonly rootVolume?: boolean;
   readonly ebs?: Ebs;
@@ -62,7 +62,7 @@ const EBS = object<Ebs>("An EBS volume.", {
 const MAPPINGS = list(
   "The nodes' volumes.",
   50,
-  object<Mapping>(
+  object<ClassMapping>(
     "A block device mapping.",
     { deviceName: text("Where it is attached.", 255), rootVolume: flag("It holds the kubelet's folder."), ebs: EBS },
     ["deviceName"],
@@ -87,8 +87,8 @@ function readNodeClass(document: UnknownRecord): Fleets {
   const problems = [...envelopeProblems(document), ...checkShape(MAPPINGS, written, AT).problems];
   if (hasErrors(problems)) return { groups: [], problems };
 
-  const mappings: readonly Mapping[] =
-    (written as Mapping[]).length > 0 ? (written as Mapping[]) : defaultMappings(family);
+  const mappings: readonly ClassMapping[] =
+    (written as ClassMapping[]).length > 0 ? (written as ClassMapping[]) : defaultMappings(family);
   const imageRoot = defaultMappings(family)[0]?.deviceName;
   const tag = (key: string): string | undefined => textAt(document, "spec", "tags", key);
   const disposable = parseDevices(tag(TAG.disposable) ?? "");
@@ -156,7 +156,7 @@ function envelopeProblems(document: UnknownRecord): Problem[] {
 }
 
 /** What Karpenter's CRD refuses beyond EBS's rules, and a root by another name than the image's. */
-function mappingProblems(mappings: readonly Mapping[], imageRoot: string | undefined): Problem[] {
+function mappingProblems(mappings: readonly ClassMapping[], imageRoot: string | undefined): Problem[] {
   return mappings.flatMap(({ deviceName, rootVolume, ebs }, index) => {
     const problems: Problem[] = [];
     const refuse = (path: readonly string[], message: string, fix: string): void =>

@@ -1,7 +1,7 @@
 import { volumeType } from "../../aws/volume-types";
-import type { Difference, Kind } from "../finding";
+import type { FieldChange, Kind } from "../finding";
 import type { Value } from "../plan/value";
-import { COMPUTED, counterpart, type Disk, IMAGE_ROOT, monthlyUsdOf, type Setting, SETTINGS } from "./disk";
+import { COMPUTED, counterpart, type Disk, IMAGE_ROOT, monthlyUsdOf, type DiskSetting, SETTINGS } from "./disk";
 
 /** How one device differs between two sets of disks. */
 export interface DiskChange {
@@ -10,7 +10,7 @@ export interface DiskChange {
   /** As it will be, or if it is dropped, as it was. */
   readonly disk: Disk;
   readonly before: Disk | undefined;
-  readonly differences: readonly Difference[];
+  readonly differences: readonly FieldChange[];
 }
 
 export interface Comparison {
@@ -34,7 +34,7 @@ export function diskChanges(olds: readonly Disk[], news: readonly Disk[], compar
 }
 
 export function altered(before: Disk, after: Disk, { computes }: Comparison): DiskChange | undefined {
-  const isComputed = (setting: Setting): boolean => COMPUTED.some((each) => each === setting);
+  const isComputed = (setting: DiskSetting): boolean => COMPUTED.some((each) => each === setting);
   const changed = SETTINGS.filter((setting) =>
     after[setting].unknown
       ? setting === "deleteOnTermination" || !(computes || (isComputed(setting) && !before[setting].setting))
@@ -48,7 +48,7 @@ export function altered(before: Disk, after: Disk, { computes }: Comparison): Di
   return { kind: kindOf(before, after, changed), what: "altered", disk, before, differences };
 }
 
-function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {
+function kindOf(before: Disk, after: Disk, changed: readonly DiskSetting[]): Kind {
   if (changed.includes("deleteOnTermination")) {
     const [old, next] = [before.deleteOnTermination.flag, after.deleteOnTermination.flag];
     // A flag that is no longer stated is left to the image, so nothing promises retention any more.
@@ -59,7 +59,7 @@ function kindOf(before: Disk, after: Disk, changed: readonly Setting[]): Kind {
 }
 
 /** Writing out a default changes no volume. */
-function effective(disk: Disk, setting: Setting): unknown {
+function effective(disk: Disk, setting: DiskSetting): unknown {
   const value = disk[setting].setting;
   if (setting === "encrypted") return value ?? false;
   const limits =
@@ -67,7 +67,7 @@ function effective(disk: Disk, setting: Setting): unknown {
   return value === limits?.baseline ? undefined : value;
 }
 
-export function difference(field: string, before: Value, after: Value): Difference {
+export function difference(field: string, before: Value, after: Value): FieldChange {
   const isSecret = before.sensitive || after.sensitive;
   const text = (value: Value): string => {
     if (value.unknown) return "(known after apply)";

@@ -7,10 +7,10 @@ import { Value } from "../plan/value";
 /** The settings of a volume that a launch template computes when they are left out. */
 export const COMPUTED = ["size", "type", "iops", "throughput"] as const;
 export const SETTINGS = ["deleteOnTermination", ...COMPUTED, "encrypted", "kmsKeyId", "snapshotId"] as const;
-export type Setting = (typeof SETTINGS)[number];
+export type DiskSetting = (typeof SETTINGS)[number];
 
 /** An EBS volume, or the mapping that makes one, in the same terms for every resource type. */
-export interface Disk extends Readonly<Record<Setting, Value>> {
+export interface Disk extends Readonly<Record<DiskSetting, Value>> {
   readonly device: Value;
   readonly root: boolean;
   /** Of a volume that exists. */
@@ -40,16 +40,7 @@ export const IMAGE_ROOT = disk(Value.NONE, Value.NONE, true);
 export const UNSEEN = disk(Value.NONE, Value.NONE, false);
 
 /** The disks of a template, launch configuration or instance, the root first. `undefined` until the devices are known. */
-export function disksOf({ type, action }: Resource, values: Value): readonly Disk[] | undefined {
-  if (action === "delete") return readDisks(type, values);
-  if (!read.has(values)) read.set(values, readDisks(type, values));
-  return read.get(values);
-}
-
-/** A template that stays is read for itself, and again for each group that uses it. */
-const read = new Map<Value, readonly Disk[] | undefined>();
-
-function readDisks(type: Resource["type"], values: Value): Disk[] | undefined {
+export function disksOf({ type }: Resource, values: Value): readonly Disk[] | undefined {
   const disks = type === "aws_launch_template" ? templateDisks(values) : blockDisks(values);
   if (disks === undefined || disks.some(({ device, root }) => device.unknown && !root)) return undefined;
   return disks.some(({ root }) => root) ? disks : [IMAGE_ROOT, ...disks];

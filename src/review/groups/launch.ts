@@ -1,9 +1,7 @@
 import { type Disk, disksOf } from "../disks/disk";
 import type { Catalog } from "../plan/catalog";
 import { type Resource, willExist } from "../plan/plan";
-import type { Value } from "../plan/value";
-
-type Path = readonly (string | number)[];
+import type { PathPart, Value } from "../plan/value";
 
 /** What a group launches instances from. */
 export interface PlannedLaunch {
@@ -34,7 +32,7 @@ export interface Pointer {
   readonly id: Value;
   readonly name: Value;
   readonly version: Value;
-  readonly paths: { readonly id: Path; readonly name: Path; readonly version: Path };
+  readonly paths: Readonly<Record<"id" | "name" | "version", readonly PathPart[]>>;
 }
 
 const BASE = "";
@@ -48,11 +46,11 @@ const CONFIGURATION = {
   version: ["launch_configuration", "version"],
 };
 
-function templatePaths(block: Path, prefix: string): Pointer["paths"] {
+function templatePaths(block: readonly PathPart[], prefix: string): Pointer["paths"] {
   return { id: [...block, `${prefix}id`], name: [...block, `${prefix}name`], version: [...block, "version"] };
 }
 
-function specification(owner: Path): Pointer["paths"] {
+function specification(owner: readonly PathPart[]): Pointer["paths"] {
   return templatePaths([...owner, "launch_template_specification", 0], "launch_template_");
 }
 

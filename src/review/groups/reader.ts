@@ -3,8 +3,6 @@ import { UNSEEN } from "../disks/disk";
 import { instanceStoreLoss } from "../disks/instance-store";
 import type { Finding } from "../finding";
 import { forgotten } from "../forgotten";
-import type { Catalog } from "../plan/catalog";
-import { type Resource, willExist } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
 import { capacityOf } from "./capacity";
@@ -17,33 +15,29 @@ import { terminationOf } from "./termination";
 
 /** The reader of a resource type that keeps instances running. */
 export function groupReader(kind: GroupKind): Reader {
-  const read = (resource: Resource, catalog: Catalog): PlannedGroup => {
-    const group = {
-      resource,
-      kind,
-      name: kind.scalingGroupName(resource.before),
-      capacity: capacityOf(resource, kind),
-      launches: launchesOf(resource, catalog, kind.ownDisks),
-      tags: tagsOf(resource.before),
-    };
-    return Object.assign(group, { termination: terminationOf(group) });
-  };
-  // No other resource's findings depend on a group that goes away, so a large teardown need not keep them all.
-  const groupOf = (resource: Resource, { groups, catalog }: Context): PlannedGroup | undefined =>
-    willExist(resource) ? groups.get(resource) : read(resource, catalog);
   return {
     types: [kind.type],
     attributes: kind.attributes,
-    group: (resource, catalog) =>
-      resource.action === "create" || !willExist(resource) ? undefined : read(resource, catalog),
-    lookup(resource, context) {
-      const group = groupOf(resource, context);
+    group(resource, catalog) {
+      if (resource.action === "create") return undefined;
+      const group = {
+        resource,
+        kind,
+        name: kind.scalingGroupName(resource.before),
+        capacity: capacityOf(resource, kind),
+        launches: launchesOf(resource, catalog, kind.ownDisks),
+        tags: tagsOf(resource.before),
+      };
+      return { ...group, termination: terminationOf(group) };
+    },
+    lookup(resource, { groups }) {
+      const group = groups.get(resource);
       return group?.termination && { by: "groups", key: group.name.text, expected: group.capacity };
     },
     // Tags that are not known may make a device disposable.
     isUnread: ({ action, after }) => (action === "update" || action === "replace") && hasUnknownTags(after),
     findings(resource, context) {
-      const group = groupOf(resource, context);
+      const group = context.groups.get(resource);
       if (group === undefined) return [];
       if (resource.action !== "forget") {
         return groupLosses(group, context).concat(

@@ -2,12 +2,13 @@ import { TAG } from "../../aws/tags";
 import { groupedBy } from "../../text/order";
 import { UNSEEN } from "../disks/disk";
 import { type Finding, finding } from "../finding";
+import { willExist } from "../plan/plan";
 import type { PlannedGroup } from "./group";
 
 /** Each slot is an Auto Scaling group of its own, so nothing makes their replacements wait for each other. */
 export function slotDisruptions(groups: Iterable<PlannedGroup>): Finding[] {
   const running = [...groups].filter(
-    ({ tags, capacity, resource }) => tags.has(TAG.slot) && capacity !== 0 && !resource.deposed,
+    ({ tags, capacity, resource }) => tags.has(TAG.slot) && capacity !== 0 && willExist(resource),
   );
   const owner = ({ resource, tags }: PlannedGroup): string =>
     JSON.stringify([resource.plan.name, tags.get(TAG.cluster)?.text, tags.get(TAG.group)?.text]);

@@ -3,7 +3,7 @@ import { groupedBy } from "../../text/order";
 import { type Resource, willExist } from "./plan";
 import { referencesAt, withoutIndexes } from "./references";
 
-type Key = "id" | "name" | "nextName" | "address" | "block" | "volume" | "nextVolume";
+type Key = "id" | "name" | "nextName" | "address" | "block" | "volume" | "nextVolume" | "targetKey" | "scalingGroup";
 
 const KEYS: Readonly<Record<Key, (resource: Resource) => string | undefined>> = {
   id: ({ before }) => before.at("id").text,
@@ -12,6 +12,8 @@ const KEYS: Readonly<Record<Key, (resource: Resource) => string | undefined>> = 
   address: ({ address }) => address,
   block: ({ address }) => withoutIndexes(address),
   volume: ({ before }) => before.at("volume_id").text,
+  targetKey: ({ before }) => keyName(before.at("target_key_id").text),
+  scalingGroup: ({ before }) => before.block("resources").block("autoscaling_groups").at("name").text,
   nextVolume: ({ after }) => after.at("volume_id").text,
 };
 
@@ -60,4 +62,9 @@ export class Catalog {
 export function mayShareRegion(a: Resource, b: Resource): boolean {
   const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
   return agree(a.region, b.region) && agree(a.account, b.account);
+}
+
+/** A KMS key's id or `alias/NAME`, whether it is written alone or as an ARN. */
+export function keyName(text: string | undefined): string | undefined {
+  return text?.replace(/^arn:.*:(key\/)?/, "");
 }

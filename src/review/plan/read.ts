@@ -5,6 +5,7 @@ import { refuseFailure } from "../../input/remarks";
 import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import { parsePlan, type Plan } from "./plan";
+import { showSavedPlan } from "./saved-plan";
 
 /** Just under the longest string that Node can hold. */
 export const PLAN: InputKind = { noun: "a plan", maxMegabytes: 500 };
@@ -43,7 +44,6 @@ async function readPlanText(path: string, stdin: ByteStream): Promise<Source> {
   if (path === "-") {
     throw new UserError(`${name} is a saved plan. Name its file, or pipe \`terraform show -json tfplan\` instead.`);
   }
-  const { showSavedPlan } = await import("./saved-plan");
   return { name, text: decodeText(await showSavedPlan(path, PLAN.maxMegabytes), name) };
 }
 

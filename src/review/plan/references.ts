@@ -1,8 +1,7 @@
 import { memoize } from "../../text/memoize";
 import { valueAt } from "../../text/parsed";
 import type { Resource } from "./plan";
-
-type Step = string | number;
+import type { PathPart } from "./value";
 
 /** `["a"]` or `[0]`. */
 const INDEX = String.raw`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`;
@@ -10,11 +9,11 @@ const MODULE_STEP = new RegExp(String.raw`module\.([^.[]+)(?:${INDEX})?`, "g");
 const REFERENCE = new RegExp(String.raw`^([^.[]+)\.([^.[]+)(${INDEX})?(?:\.([^.[]+))?`);
 
 /** One instance of a module, with its configuration. */
-interface Scope {
+interface ModuleScope {
   readonly address: string;
   readonly module: unknown;
   /** The `module` block that calls it, and the scope that the block is in. */
-  readonly call?: { readonly block: unknown; readonly scope: Scope };
+  readonly call?: { readonly block: unknown; readonly scope: ModuleScope };
 }
 
 /**
@@ -22,14 +21,14 @@ interface Scope {
  * Each is an address like `module.a.aws_launch_template.db`, with an index only where the expression states one.
  * The plan has no expressions for locals or `dynamic` blocks, so a trail ends there.
  */
-export function referencesAt(resource: Resource, path: readonly Step[]): string[] {
+export function referencesAt(resource: Resource, path: readonly PathPart[]): string[] {
   const scope = scopeOf(resource);
   const blocks = valueAt(scope.module, "resources");
   const block = Array.isArray(blocks) ? blocksByAddress(blocks).get(`${resource.type}.${resource.name}`) : undefined;
   const found = new Set<string>();
   const visited = new Set<unknown>();
 
-  const follow = (expression: unknown, within: Scope, owner: unknown): void => {
+  const follow = (expression: unknown, within: ModuleScope, owner: unknown): void => {
     const references = valueAt(expression, "references");
     if (!Array.isArray(references) || visited.has(expression)) return;
     visited.add(expression);
@@ -63,14 +62,17 @@ function mostSpecific(references: readonly string[]): string[] {
   );
 }
 
-function scopeOf({ module, plan }: Resource): Scope {
-  return [...module.matchAll(MODULE_STEP)].reduce<Scope>((scope, [step, name = ""]) => childOf(scope, name, step), {
-    address: "",
-    module: plan.configuration,
-  });
+function scopeOf({ module, plan }: Resource): ModuleScope {
+  return [...module.matchAll(MODULE_STEP)].reduce<ModuleScope>(
+    (scope, [step, name = ""]) => childOf(scope, name, step),
+    {
+      address: "",
+      module: plan.configuration,
+    },
+  );
 }
 
-function childOf(scope: Scope, name: string, step: string): Scope {
+function childOf(scope: ModuleScope, name: string, step: string): ModuleScope {
   const block = valueAt(scope.module, "module_calls", name);
   return { address: joined(scope.address, step), module: valueAt(block, "module"), call: { block, scope } };
 }

@@ -1,6 +1,7 @@
 import type { UnknownRecord } from "../../text/parsed";
 
-type Step = string | number;
+/** A key of an object, or an index of a list. */
+export type PathPart = string | number;
 
 /** A part of a resource before or after its change, with the marks that a plan keeps in separate trees. */
 export class Value {
@@ -14,19 +15,18 @@ export class Value {
     private readonly sensitiveAfter: unknown = false,
   ) {}
 
-  at(step: Step): Value {
+  at(step: PathPart): Value {
     const raw = partOf(this.raw, step);
     const unknown = this.unknownMarks && markOf(this.unknownMarks, step);
     const sensitiveBefore = this.sensitiveBefore && markOf(this.sensitiveBefore, step);
     const sensitiveAfter = this.sensitiveAfter && markOf(this.sensitiveAfter, step);
-    // Most of what a reader asks for is not set, and a large plan is asked millions of times.
+    // The provider writes an unset string as "".
     if ((raw ?? "") === "" && !unknown && !sensitiveBefore && !sensitiveAfter) return Value.NONE;
     return new Value(raw, unknown, sensitiveBefore, sensitiveAfter);
   }
 
-  along(path: readonly Step[], from = 0): Value {
-    const step = path[from];
-    return step === undefined || this === Value.NONE ? this : this.at(step).along(path, from + 1);
+  along(path: readonly PathPart[]): Value {
+    return path.reduce<Value>((value, step) => value.at(step), this);
   }
 
   /** The one instance of a nested block. */
@@ -58,7 +58,7 @@ export class Value {
   }
 
   get items(): readonly Value[] {
-    return this.hasItems ? (this.raw as unknown[]).map((_, index) => this.at(index)) : NO_ITEMS;
+    return this.hasItems ? (this.raw as unknown[]).map((_, index) => this.at(index)) : [];
   }
 
   get exists(): boolean {
@@ -101,19 +101,17 @@ export class Value {
   }
 }
 
-const NO_ITEMS: readonly Value[] = [];
-
 const FLAGS = new Map([
   ["true", true],
   ["false", false],
 ]);
 
-function partOf(value: unknown, step: Step): unknown {
+function partOf(value: unknown, step: PathPart): unknown {
   return typeof value === "object" && value !== null ? (value as UnknownRecord)[step] : undefined;
 }
 
 /** A mark on a whole covers its parts. */
-function markOf(marks: unknown, step: Step): unknown {
+function markOf(marks: unknown, step: PathPart): unknown {
   return marks === true || partOf(marks, step);
 }
 

@@ -2,7 +2,7 @@ import { LIST_PRICES } from "../../aws/prices";
 import type { Document, Entry } from "../../report/document";
 import { gib } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
-import type { Difference, Finding } from "../finding";
+import type { FieldChange, Finding } from "../finding";
 import type { Judged, Judgement } from "../gate";
 import { costChange, isSafeguard, verdict } from "./verdict";
 
@@ -69,7 +69,7 @@ function amountText({ subject, count, atMost, sizeGiB, type }: Finding): string 
   return `${atMost ? "up to " : ""}${thousands(count)} × ${each}`;
 }
 
-export function differenceText({ field, before, after }: Difference): string {
+export function differenceText({ field, before, after }: FieldChange): string {
   return `${field} ${before} -> ${after}`;
 }
 

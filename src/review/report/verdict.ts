@@ -1,7 +1,7 @@
 import { groupedBy } from "../../text/order";
 import { gib, toCents, usd } from "../../text/units";
 import { counted, listed, thousands } from "../../text/wording";
-import type { Finding, Kind, Subject } from "../finding";
+import type { Finding, Kind, FindingSubject } from "../finding";
 import type { Judged, Judgement } from "../gate";
 import type { Resource } from "../plan/plan";
 
@@ -11,7 +11,7 @@ const UNREAD_TYPES_SHOWN = 2;
 type Clause = readonly [about: (finding: Judged) => boolean, say: (findings: readonly Judged[], s: string) => string];
 
 const is =
-  (kind: Kind, ...subjects: Subject[]) =>
+  (kind: Kind, ...subjects: FindingSubject[]) =>
   (finding: Judged) =>
     finding.kind === kind && (subjects.length === 0 || subjects.includes(finding.subject));
 

@@ -1,6 +1,6 @@
 import { UNSEEN } from "../disks/disk";
 import { finding } from "../finding";
-import type { Catalog } from "../plan/catalog";
+import { type Catalog, keyName } from "../plan/catalog";
 import { destructionOf } from "../plan/destruction";
 import { isDestroyed, type Resource } from "../plan/plan";
 import type { Value } from "../plan/value";
@@ -13,8 +13,7 @@ export const kmsKeyReader: Reader = {
     const cause = withdrawalOf(key);
     // EBS takes only symmetric keys for encryption.
     if (cause === undefined || (key.before.at("key_usage").text ?? "ENCRYPT_DECRYPT") !== "ENCRYPT_DECRYPT") return [];
-    const names = namesOf(key, context.catalog);
-    const locked = context.encrypted().filter(({ disk }) => names.has(resourcePart(disk.kmsKeyId)));
+    const locked = namesOf(key, context.catalog).flatMap((name) => context.encryptedWith(name));
     if (locked.length === 0) {
       const explanation = `${cause}. No volume or snapshot that these plans keep uses it, but one outside them may.`;
       return [finding(key, UNSEEN, { kind: "unknown", subject: "key", count: null, explanation })];
@@ -46,15 +45,8 @@ function withdrawalOf(key: Resource): string | undefined {
 }
 
 /** The key's id and its aliases. */
-function namesOf({ before }: Resource, catalog: Catalog): Set<string> {
-  const ids = ["id", "key_id", "arn"].map((attribute) => resourcePart(before.at(attribute))).filter(Boolean);
-  const aliases = catalog
-    .ofType("aws_kms_alias")
-    .filter((alias) => ids.includes(resourcePart(alias.before.at("target_key_id"))));
-  return new Set([...ids, ...aliases.map((alias) => resourcePart(alias.before.at("name")))]);
-}
-
-/** A key's id or `alias/NAME`, whether it is written alone or as an ARN. */
-function resourcePart({ text = "" }: Value): string {
-  return text.replace(/^arn:.*:(key\/)?/, "");
+function namesOf({ before }: Resource, catalog: Catalog): string[] {
+  const ids = ["id", "key_id", "arn"].flatMap((attribute) => keyName(before.at(attribute).text) ?? []);
+  const aliases = ids.flatMap((id) => catalog.all("aws_kms_alias", "targetKey", id));
+  return [...new Set([...ids, ...aliases.flatMap((alias) => alias.before.at("name").text ?? [])])];
 }

@@ -1,10 +1,10 @@
 import { difference } from "../disks/differences";
 import { UNSEEN } from "../disks/disk";
-import { type Difference, type Finding, finding } from "../finding";
+import { type FieldChange, type Finding, finding } from "../finding";
 import { isDestroyed, type Resource, willExist } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
-import { isOwnOf } from "../safeguards/coverage";
+import { isOwnOf } from "../safeguards/safeguard-index";
 import { type Safeguard, SAFEGUARD_TYPES, safeguardOf, span, type TagPair } from "../safeguards/safeguard";
 
 /** A backup policy or a Recycle Bin rule that is taken away, or made to keep less. */
@@ -30,7 +30,7 @@ function findings(resource: Resource, context: Context): Finding[] {
   const before = isChanged ? safeguardOf(resource, "before") : undefined;
   if (before === undefined) return [];
   const after = safeguardOf(resource, "after");
-  const removed = (explanation: string, differences: Difference[] = []): Finding[] => [
+  const removed = (explanation: string, differences: FieldChange[] = []): Finding[] => [
     finding(resource, UNSEEN, {
       kind: "retention-removed",
       subject: "resource",
@@ -51,10 +51,10 @@ function findings(resource: Resource, context: Context): Finding[] {
 }
 
 /** A group's own safeguard may go with the group. Any other may also cover what no plan shows. */
-function leavesUncovered(before: Safeguard, after: Safeguard | undefined, { coverage }: Context): boolean {
-  const holders = coverage.holdersOf(before.resource);
+function leavesUncovered(before: Safeguard, after: Safeguard | undefined, { safeguardIndex }: Context): boolean {
+  const holders = safeguardIndex.holdersOf(before.resource);
   const isLeft = (holder: Resource): boolean =>
-    holder.action !== "delete" && !coverage.meantFor(holder, "after").some(({ kind }) => kind === before.kind);
+    holder.action !== "delete" && !safeguardIndex.meantFor(holder, "after").some(({ kind }) => kind === before.kind);
   if (holders.some((holder) => isOwnOf(before, holder))) return holders.some(isLeft);
   if (after === undefined) return true;
   const keepsTargets =

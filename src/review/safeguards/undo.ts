@@ -1,14 +1,14 @@
 import type { Finding } from "../finding";
 import type { Resource } from "../plan/plan";
-import { type Coverage, isOwnOf } from "./coverage";
+import { type SafeguardIndex, isOwnOf } from "./safeguard-index";
 import { type Safeguard, span } from "./safeguard";
 
 /** Adds to each loss how it can be undone. Only what was in place before the plan counts, and the loss still fails. */
-export function withUndo(findings: Finding[], holder: Resource, coverage: Coverage): Finding[] {
-  const safeguards = findings.some(isLoss) ? coverage.selecting(holder, "before") : [];
+export function withUndo(findings: Finding[], holder: Resource, safeguardIndex: SafeguardIndex): Finding[] {
+  const safeguards = findings.some(isLoss) ? safeguardIndex.selecting(holder, "before") : [];
   if (safeguards.length === 0) return findings;
   const lasting = safeguards.filter(
-    (safeguard) => safeguard.kind === "backup" || outlasts(safeguard, holder, coverage),
+    (safeguard) => safeguard.kind === "backup" || outlasts(safeguard, holder, safeguardIndex),
   );
   return findings.map((finding) => {
     const covering = isLoss(finding) ? lasting.filter(({ coversRoot }) => coversRoot || !finding.root) : [];
@@ -23,11 +23,11 @@ function isLoss({ kind, subject, endangers, disposable }: Finding): boolean {
 }
 
 /** A rule counts when the volume is deleted, which an instance refresh may do after the apply has changed the rule. */
-function outlasts(rule: Safeguard, holder: Resource, coverage: Coverage): boolean {
+function outlasts(rule: Safeguard, holder: Resource, safeguardIndex: SafeguardIndex): boolean {
   if (rule.resource.action === "keep") return true;
   // The constructs order the end of a group or a slot before any change to their rule.
   if (holder.action === "delete") return isOwnOf(rule, holder);
-  const next = coverage.selecting(holder, "after").find(({ resource }) => resource === rule.resource);
+  const next = safeguardIndex.selecting(holder, "after").find(({ resource }) => resource === rule.resource);
   return rule.resource.action === "update" && next?.keepsHours === rule.keepsHours;
 }
 

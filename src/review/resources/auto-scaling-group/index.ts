@@ -5,6 +5,7 @@ import { newlyDisposable } from "../../groups/disposable";
 import { listsDisk } from "../../groups/group";
 import { overridesOf } from "../../groups/launch";
 import { groupReader } from "../../groups/reader";
+import { willExist } from "../../plan/plan";
 import type { Reader } from "../../reader";
 import { SCALING_GROUP_ATTRIBUTES } from "./attributes";
 import {
@@ -54,9 +55,10 @@ export const groupTagReader: Reader = {
     if (resource.action === "keep" || values.block("tag").at("key").text !== TAG.disposable) return [];
     const next = resource.action === "delete" ? undefined : values.block("tag").at("value");
     const name = values.at("autoscaling_group_name");
-    const owner = catalog.find("aws_autoscaling_group", "name", name.text, resource);
-    const group =
-      (owner && groups.get(owner)) ?? [...groups.values()].find((each) => name.text && each.name.text === name.text);
+    const owner =
+      catalog.find("aws_autoscaling_group", "name", name.text, resource) ??
+      catalog.find("aws_eks_node_group", "scalingGroup", name.text, resource);
+    const group = owner && willExist(owner) ? groups.get(owner) : undefined;
     if (group !== undefined) return newlyDisposable(resource, group, next);
     // Without the tag only the root is disposable.
     if (next === undefined && listsDisk(values.block("tag").at("value"), IMAGE_ROOT)) return [];

@@ -132,7 +132,7 @@ function namespaceFindings(namespace: KubernetesObject): Finding[] {
   if (!isDeleted(namespace)) return [];
   const { resource, name } = namespace;
   const cause = destructionOf(resource, "namespace");
-  const all = (kind: string): KubernetesObject[] => [...objectsBeside(namespace, kind).values()].flat();
+  const all = (kind: string): KubernetesObject[] => objectsBeside(namespace, kind, "namespace").get(name) ?? [];
   const owners = [
     ...all("PersistentVolumeClaim").filter((claim) => !isDeleted(claim)),
     ...all("StatefulSet").filter((set) => !deletesClaims(set)),
@@ -140,7 +140,6 @@ function namespaceFindings(namespace: KubernetesObject): Finding[] {
   const explanation = `${cause}, and with it every claim in it, in the plan or not. List them with \`kubectl get pvc\`.`;
   return [
     ...owners
-      .filter((owner) => owner.namespace === name)
       .flatMap(claimsOf)
       .flatMap((claims) =>
         claimsDeleted(resource, claims, `${cause}, and with it what ${claims.owner.resource.address} claims`),

@@ -84,23 +84,24 @@ export function yamlDocuments(text: string): unknown[] | undefined {
   return values.includes(undefined) ? undefined : values.filter((value) => value !== null);
 }
 
+const INDEX_KEYS = {
+  name: ({ name }: KubernetesObject) => name,
+  namespace: ({ namespace }: KubernetesObject) => namespace,
+};
+
 const objectsIn = memoize((plan: Plan) => {
   const existing = plan.resources.filter(({ type, action }) => action !== "create" && OBJECT_TYPES.includes(type));
-  const objects = existing.map(objectOf);
-  return memoize((kind) =>
-    groupedBy(
-      objects.filter((object) => object.kind === kind),
-      ({ name }) => name,
-    ),
-  );
+  const byKind = groupedBy(existing.map(objectOf), ({ kind }) => kind);
+  return memoize((kind) => memoize((by: keyof typeof INDEX_KEYS) => groupedBy(byKind.get(kind) ?? [], INDEX_KEYS[by])));
 });
 
-/** The existing objects of a kind in the same plan, by name. Another plan may be for another cluster. */
+/** The existing objects of a kind in the same plan, by name or namespace. Another plan may be for another cluster. */
 export function objectsBeside(
   { resource }: KubernetesObject,
   kind: string,
+  by: keyof typeof INDEX_KEYS = "name",
 ): ReadonlyMap<string | undefined, KubernetesObject[]> {
-  return objectsIn(resource.plan)(kind);
+  return objectsIn(resource.plan)(kind)(by);
 }
 
 /** Whether applying the plan deletes the object from its cluster. */

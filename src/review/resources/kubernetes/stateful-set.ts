@@ -1,5 +1,5 @@
 import { difference } from "../../disks/differences";
-import { type Difference, type Finding, finding, type Kind } from "../../finding";
+import { type FieldChange, type Finding, finding, type Kind } from "../../finding";
 import { destructionOf } from "../../plan/destruction";
 import { Value } from "../../plan/value";
 import { claimDisk, type Claims, claimsDeleted, claimsOf, retains, retentionPolicy, templatesOf } from "./claims";
@@ -67,7 +67,7 @@ function weakenedPolicies({ before, after }: KubernetesObject, claims: readonly 
   );
 }
 
-function about(claims: Claims, kind: Kind, explanation: string, differences?: Difference[]): Finding {
+function about(claims: Claims, kind: Kind, explanation: string, differences?: FieldChange[]): Finding {
   const { owner, count } = claims;
   return finding(owner.resource, claimDisk(claims), {
     kind,

@@ -56,7 +56,7 @@ export function isOwnOf({ resource }: Safeguard, holder: Resource): boolean {
   return owner !== undefined && owner === ownerOf(holder.before) && resource.plan === holder.plan;
 }
 
-export class Coverage {
+export class SafeguardIndex {
   private readonly index: Readonly<Record<Side, ReadonlyMap<string, { readonly safeguard: Safeguard }[]>>>;
   private holdersBySafeguard: ReadonlyMap<Resource, { readonly holder: Resource }[]> | undefined;
 
