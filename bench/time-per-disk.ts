@@ -1,4 +1,4 @@
-// Prints the table in docs/guest.md: `node --import tsx bench/time-per-disk.ts`.
+// Prints the table in docs/reference/guest.md: `node --import tsx bench/time-per-disk.ts`.
 // Each figure is one `ivol-guest prepare` over four 1 GiB disks, timed in the guest and divided by four.
 import { environment, linkAs, load } from "../test/guest/host";
 import { createGuest, newDisk } from "../test/testbed/guest";

@@ -1,4 +1,4 @@
-// Writes docs/reference.md from the table of fields and the rules.
+// Writes docs/reference/fields.md from the table of fields and the rules.
 import { type Range, VOLUME_TYPES } from "../../src/aws/volume-types";
 import { spelled } from "../../src/mount-options/check";
 import { ANY_FILESYSTEM, FILESYSTEMS, MOUNT_OPTION_RULES, type OptionTable } from "../../src/mount-options/table";

@@ -54,7 +54,7 @@ stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 stderr.on("error", () => undefined);
 
-/** A review keeps nearly all that it parses, and ends before inlining has paid off: see docs/benchmarks.md. */
+/** A review keeps nearly all that it parses, and ends before inlining has paid off: see docs/contributing/benchmarks.md. */
 async function tuneForReview(): Promise<void> {
   const [{ setFlagsFromString }, { runInNewContext }] = [await import("node:v8"), await import("node:vm")];
   for (const flag of ["--no-turbo-inlining", "--heap-growing-percent=10000", "--expose-gc"]) setFlagsFromString(flag);

@@ -8,7 +8,9 @@ import { newStack, terraformOf } from "../testbed/synth";
 
 const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  ...readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).flatMap((name) =>
+    name.endsWith(".md") ? `docs/${name}` : [],
+  ),
 ];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 

@@ -7,7 +7,7 @@ import { type Disk, type Guest, pathInGuest } from "../testbed/guest";
 export const MINUTES = 60_000;
 export const GPT_TYPE = "b10c0000-0000-8000-8000-000069766f6c";
 
-/** The UUID of a volume as docs/guest.md defines it, from an EBS volume id or from `MACHINE_ID/NAME`. */
+/** The UUID of a volume as docs/reference/guest.md defines it, from an EBS volume id or from `MACHINE_ID/NAME`. */
 export function volumeUuid(name: string) {
   const hash = createHash("sha256").update(`ivol:${name}`).digest("hex");
   return `${hash.slice(0, 8)}-${hash.slice(8, 12)}-8${hash.slice(13, 16)}-8${hash.slice(17, 20)}-${hash.slice(20, 24)}69766f6c`;
