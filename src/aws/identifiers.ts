@@ -1,3 +1,4 @@
+export const INSTANCE_ID = /^i-[0-9a-f]+$/;
 export const VOLUME_ID = /^vol-[0-9a-f]+$/;
 export const SNAPSHOT_ID = /^snap-[0-9a-f]+$/;
 

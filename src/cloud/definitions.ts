@@ -4,11 +4,13 @@ import { attempt, type Clients } from "./clients";
 import type { GroupDefinition, LaunchSettings, NodeGroupDefinition } from "./definition-records";
 import { describeConfiguration, describeTemplateVersion } from "./launches";
 import type { LaunchSource, Region } from "./records";
+import { readServer } from "./servers";
 import { toTags } from "./translate";
 
 /** All that a group is set up with. The user data goes no further than this file: only whether there is any. */
-export function definitionsIn(clients: Clients): Pick<Region, "definition" | "nodeGroup"> {
+export function definitionsIn(clients: Clients): Pick<Region, "definition" | "nodeGroup" | "server"> {
   return {
+    server: (instanceId) => readServer(clients, instanceId),
     async definition(name, source) {
       const { AutoScalingGroups: [group] = [] } = await attempt(clients, "autoscaling:DescribeAutoScalingGroups", () =>
         clients.autoScaling.send(new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] })),

@@ -61,6 +61,29 @@ export interface LiveInstance extends Instance {
   readonly volumes: readonly InstanceVolume[];
 }
 
+/** A single instance that `import --instance` turns into a slot. */
+export interface Server extends Instance {
+  readonly region: string;
+  readonly vpc: string | undefined;
+  readonly subnet: string | undefined;
+  readonly privateIp: string | undefined;
+  readonly hasPublicIp: boolean;
+  /** How many network interfaces it has. */
+  readonly interfaces: number;
+  readonly securityGroups: readonly string[];
+  readonly sshKeyName: string | undefined;
+  readonly profile: string | undefined;
+  readonly detailedMonitoring: boolean;
+  /** With its root. */
+  readonly volumes: readonly ServerVolume[];
+}
+
+export interface ServerVolume extends EbsVolume, Pick<Attachment, "device" | "deleteOnTermination"> {
+  readonly encrypted: boolean;
+  readonly key: string | undefined;
+  readonly multiAttach: boolean;
+}
+
 /** What an account says about the instances that a review asks for. */
 export interface LiveAnswer {
   /** The id of the account that answered. */
@@ -77,6 +100,8 @@ export interface Snapshot {
   readonly state: string;
   /** The size of its volume. It stores no more than that, and often far less. */
   readonly sizeGiB: number;
+  /** All the written blocks that it holds, including those it shares with other snapshots. `null` while pending. */
+  readonly fullSizeGiB: number | null;
   readonly startedAt: Date;
   readonly percentDone: number;
   readonly description: string;
@@ -169,7 +194,7 @@ export interface Modification {
 }
 
 /** A deleted volume in the Recycle Bin, which tells no tags. */
-export interface BinnedVolume extends Pick<EbsVolume, "id" | "zone" | "sizeGiB" | "type"> {
+export interface BinnedVolume extends Pick<EbsVolume, "id" | "zone" | "sizeGiB" | "type" | "iops" | "throughput"> {
   readonly deletedAt: Date;
   readonly expiresAt: Date;
 }
@@ -213,6 +238,8 @@ export interface Region {
   products(): Promise<Product[]>;
   definition(autoScalingGroup: string, source: LaunchSource): Promise<GroupDefinition>;
   nodeGroup(cluster: string, name: string): Promise<NodeGroupDefinition>;
+  /** `undefined` if the region has no such instance, or it is terminating. */
+  server(instanceId: string): Promise<Server | undefined>;
   /** Sets `DeleteOnTermination` to false. Nothing here can set it to true. */
   retain(instanceId: string, volumes: readonly Pick<Attachment, "volumeId" | "device">[]): Promise<void>;
   tag(ids: readonly string[], tags: Tags): Promise<void>;

@@ -36,6 +36,8 @@ function toBinnedVolume(volume: VolumeRecycleBinInfo): BinnedVolume {
     zone: volume.AvailabilityZone ?? "",
     sizeGiB: volume.Size ?? 0,
     type: volume.VolumeType ?? "unknown",
+    iops: volume.Iops ?? null,
+    throughput: volume.Throughput ?? null,
     deletedAt: dateOrNow(volume.RecycleBinEnterTime),
     expiresAt: dateOrNow(volume.RecycleBinExitTime),
   };

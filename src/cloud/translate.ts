@@ -75,6 +75,7 @@ export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[]
     volumeId: snapshot.VolumeId ?? "",
     state: snapshot.State ?? "unknown",
     sizeGiB: snapshot.VolumeSize ?? 0,
+    fullSizeGiB: snapshot.FullSnapshotSizeInBytes === undefined ? null : snapshot.FullSnapshotSizeInBytes / 2 ** 30,
     startedAt: dateOrNow(snapshot.StartTime),
     percentDone: parseInt(snapshot.Progress ?? "") || 0,
     description: snapshot.Description ?? "",

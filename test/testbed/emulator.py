@@ -15,6 +15,7 @@ import lifecycle_manager
 import node_groups
 import recycle_bin
 import snapshot_sets
+import snapshot_sizes
 from iam.enforcement import enforce
 from moto.autoscaling import models as autoscaling
 from moto.autoscaling.responses import AutoScalingResponse

@@ -108,8 +108,20 @@ export async function applyUndeletion(
 }
 
 function existing(volume: EbsVolume, region: string): Candidate {
-  const { id, zone, sizeGiB, type } = volume;
-  return { id, zone, sizeGiB, type, deletedAt: null, expiresAt: null, ...ownerOf(volume), region, outcome: "exists" };
+  const { id, zone, sizeGiB, type, iops, throughput } = volume;
+  return {
+    id,
+    zone,
+    sizeGiB,
+    type,
+    iops,
+    throughput,
+    deletedAt: null,
+    expiresAt: null,
+    ...ownerOf(volume),
+    region,
+    outcome: "exists",
+  };
 }
 
 function ownerOf({ tags }: EbsVolume, otherwise?: Owner): Owner {

@@ -87,6 +87,9 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   volumeType: volume.type,
   iops: volume.iops,
   throughput: volume.throughput,
+  encrypted: volume.key !== undefined,
+  kmsKeyId: volume.key,
+  multiAttachEnabled: volume.multiAttach,
   availabilityZone: `${region}a`,
   status: volume.state ?? (attachment ? "in-use" : "available"),
   createTime: volume.created.toISOString(),
@@ -97,10 +100,21 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   tagSet: tagSet(volume.tags),
 });
 
-const snapshotTree = ({ id, volumeId, size, state, started, description, percent = 0, tags }: StoredSnapshot) => ({
+const snapshotTree = ({
+  id,
+  volumeId,
+  size,
+  state,
+  started,
+  description,
+  percent = 0,
+  tags,
+  written = size,
+}: StoredSnapshot) => ({
   snapshotId: id,
   volumeId,
   volumeSize: size,
+  fullSnapshotSizeInBytes: state === "completed" ? written * 2 ** 30 : undefined,
   status: state,
   description,
   progress: `${state === "completed" ? 100 : percent}%`,
@@ -213,7 +227,8 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
       const ebs = { volumeId, deleteOnTermination: attachment?.deleted };
       mappings.get(attachment?.instanceId ?? "")?.push({ deviceName: attachment!.device, ebs });
     }
-    const trees = instances.map(({ id, type, state, root, image, managed, launched, tags }) => ({
+    const trees = instances.map(({ id, type, state, root, image, managed, launched, tags, described }) => ({
+      ...described,
       instanceId: id,
       launchTime: launched?.toISOString(),
       instanceType: type,

@@ -11,6 +11,8 @@ export interface StoredVolume {
   state?: string;
   created: Date;
   snapshot?: string;
+  key?: string;
+  multiAttach?: boolean;
   tags: Tags;
   attachment?: { instanceId: string; device: string; deleted: boolean };
   /** DescribeVolumes lags behind the instance: it lacks this volume, or shows it as detached. */
@@ -33,6 +35,8 @@ export interface StoredInstance {
   managed?: boolean;
   /** Only its group shows it so far. */
   unlisted?: boolean;
+  /** More of its description, as EC2's XML has it. */
+  described?: object;
   tags: Tags;
 }
 
@@ -40,6 +44,8 @@ export interface StoredSnapshot {
   id: string;
   volumeId: string;
   size: number;
+  /** The GiB that it holds; by default, its whole size. */
+  written?: number;
   state: string;
   started: Date;
   description?: string;
