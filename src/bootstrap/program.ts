@@ -20,8 +20,8 @@ export type Unit = (typeof UNITS)[number];
 
 /** What a template's lines between `# if FEATURE` and `# end` are needed for. */
 export const FEATURES = [
-  ...["adopt", "block", "ebs", "filesystem", "healing", "host-block", "host-devices", "instance-store", "loader"],
-  ...["lookup", "ownership", "service-folder", "state", "xfs"],
+  ...["adopt", "block", "ebs", "filesystem", "host-block", "host-devices", "instance-store", "loader"],
+  ...["ownership", "service-folder", "state", "xfs"],
 ] as const;
 
 export type Feature = (typeof FEATURES)[number];
@@ -44,13 +44,8 @@ export function templateLines(file: string, features: readonly string[] = FEATUR
 
 /** The command that installs a systemd unit. */
 export function installUnit(unit: Unit, features: readonly Feature[] = FEATURES): string {
-  return unitInstalls([unit, ...features].join(" "));
-}
-
-const unitInstalls = memoize((key) => {
-  const [unit, ...features] = key.split(" ");
   return `install_unit ${unit}.service ${quote(templateLines(`${unit}.service`, features).join("\n"))}`;
-});
+}
 
 interface Scripts {
   /** Those outside any function. */
@@ -67,7 +62,7 @@ const readScripts = memoize((features): Scripts => {
   for (const line of scripts.flatMap((script) => templateLines(`${script}.sh`, features.split(" ")))) {
     open ??= /^(\w+)\(\) \{$/.exec(line)?.[1];
     if (open === undefined) statements += `${line}\n`;
-    else texts.set(open, `${texts.get(open) ?? ""}${line.trim()}\n`);
+    else texts.set(open, `${texts.get(open) ?? ""}${line}\n`);
     if (line === "}") open = undefined;
   }
   const functions = [...texts].map(([name, text]) => [name, { text, words: text.match(/\w+/g) ?? [] }] as const);
@@ -82,23 +77,10 @@ function libraryFor(code: string, features: string): string {
   return statements + [...functions].flatMap(([name, { text }]) => (reached.has(name) ? text : [])).join("");
 }
 
-const inlinePrograms = memoize((features) =>
-  memoize((declarations) => {
-    const ending = `${declarations}\nmain "$@"\n`;
-    const code = ending.replace(QUOTED, "");
-    const library = libraryFor(code, features);
-    const short = shortNames(library + code);
-    const shorten = (word: string): string => short.get(word) ?? word;
-    return library.replace(/\w+/g, shorten) + ending.replace(new RegExp(`${QUOTED.source}|\\w+`, "g"), shorten);
-  }),
-);
-
-/**
- * The program that runs in the guest: these declarations, and the functions that they and `main` can reach. Users'
- * text in the declarations must be in single quotes if it has an underscore, so that it is not taken for a name.
- */
+/** The program that runs in the guest: these declarations, and the functions that they and `main` can reach. */
 export function inlineProgram(declarations: string, features: readonly Feature[]): string {
-  return inlinePrograms(features.join(" "))(declarations);
+  const ending = `${declarations}\nmain "$@"\n`;
+  return libraryFor(ending, features.join(" ")) + ending;
 }
 
 /** The same program, with a loader in place of its functions. `object` is a shell word: the bucket and the key. */
@@ -119,13 +101,4 @@ export function wholeProgram(): NonNullable<typeof whole> {
     whole = { text, hash: createHash("sha256").update(text).digest("hex") };
   }
   return whole;
-}
-
-const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const QUOTED = /\\'|'[^']*'/g;
-
-/** A short name for each function and variable of ours with an underscore in it. No other word can be mistaken for one. */
-function shortNames(code: string): Map<string, string> {
-  const names = new Set(code.match(/(?<=^|\s)[a-z]+_[a-z_]+(?=\(\) \{|=)|(?<=\$\{?)[a-z]+_[a-z_]+/g));
-  return new Map([...names].map((name, index) => [name, LETTERS[index] ?? `_${index}`]));
 }

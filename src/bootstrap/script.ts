@@ -15,8 +15,6 @@ export interface GuestContext extends SlotContext {
   readonly ownership?: Readonly<Record<string, string>>;
   /** Whether to set `ivol:status` on the instance: by default, wherever volumes are tagged. */
   readonly reportState?: boolean;
-  /** Whether to retry, to follow growth and to check ext4: by default, if the script then stays within its budget. */
-  readonly heal?: boolean;
   /** `BUCKET/KEY` of the program in S3. Without it, the script holds the program. */
   readonly object?: string;
   /** For a Terraform token, the text to embed in its place. `undefined` for a plain value. */
@@ -25,89 +23,32 @@ export interface GuestContext extends SlotContext {
 
 const ROOT_ATTACHMENT_POINT = "a";
 
-/** What the last release's script took at most for eight volumes. People have filled the rest of the user data. */
-const BUDGET_BYTES = { plain: 10_240, slot: 12_288 };
-const MIME_BYTES = 200;
-
-/** In the order in which they are left out. */
-const OPTIONAL_PARTS = ["healing", "state", "lookup"] as const;
-
-type OptionalPart = (typeof OPTIONAL_PARTS)[number];
-type Wanted = Readonly<Record<OptionalPart, boolean>>;
-
-export interface GuestScript {
-  readonly text: string;
-  /** What the script goes without, of what every group would have if there were room. */
-  readonly lacks: readonly OptionalPart[];
-}
-
-/** The script that installs and runs the guest bootstrap. `undefined` if it would have nothing to do. */
+/** The script that installs and runs the guest program. `undefined` if it would have nothing to do. */
 export function guestScript(spec: InstanceGroupSpec, context: GuestContext): string | undefined {
-  return fittedScript(spec, context)?.text;
-}
-
-/**
- * The script with all that there is room for. Healing has to stay within the budget. The state, and then asking EC2
- * about an undeclared mount's disk, are given up only for a script that would not fit at all, which keeps the last
- * release's manifests deployable. If nothing fits, it is the smallest. Where `isMeasured` is false, the user's own
- * parts may need all that the budget leaves, so the state has to stay within it too.
- */
-export function fittedScript(
-  spec: InstanceGroupSpec,
-  context: GuestContext,
-  fits: (script: string) => boolean = () => true,
-  isMeasured = true,
-): GuestScript | undefined {
-  const state = context.reportState ?? context.tagVolumes;
-  const whole = scriptWith(spec, context, { state, healing: context.heal ?? true, lookup: true });
-  if (whole === undefined) return undefined;
-  const isBound = context.object === undefined && !spec.localVolumes?.some((volume) => volume.instanceStore);
-  if (!isBound || context.heal !== undefined) return { text: whole.text, lacks: [] };
-  const budget = BUDGET_BYTES[context.slotVolumeIds ? "slot" : "plain"] - MIME_BYTES;
-  if (whole.ownBytes <= budget && fits(whole.text)) return { text: whole.text, lacks: [] };
-
-  let script: GuestScript = { text: whole.text, lacks: [] };
-  let wanted: Wanted = { state, healing: true, lookup: true };
-  for (const part of OPTIONAL_PARTS) {
-    wanted = { ...wanted, [part]: false };
-    const { text, ownBytes } = scriptWith(spec, context, wanted)!;
-    if (text !== script.text) script = { text, lacks: [...script.lacks, part] };
-    if (fits(text) && (isMeasured || !wanted.state || ownBytes <= budget)) break;
-  }
-  return script;
-}
-
-function scriptWith(
-  spec: InstanceGroupSpec,
-  context: GuestContext,
-  wanted: Wanted,
-): { readonly text: string; readonly ownBytes: number } | undefined {
   const words = new Words(context.deferred);
   const volumes = guestVolumes(spec, context, words);
   const retains = [rootVolume(spec), ...dataVolumes(spec)].some(mayBeRetained);
   if (volumes.length === 0 && !(context.tagVolumes && retains)) return undefined;
 
-  const heals = wanted.healing && volumes.length > 0;
+  const reportsState = context.reportState ?? context.tagVolumes;
   const used = new Set<Feature | false>([
     ...volumes.flatMap((volume) => volume.features),
     context.ownership !== undefined && "ownership",
-    wanted.state && "state",
-    wanted.lookup && "lookup",
-    heals && "healing",
+    reportsState && "state",
   ]);
   const features = FEATURES.filter((feature) => used.has(feature));
   const needs: Record<Unit, boolean> = {
     ivol: true,
     "ivol-register": volumes.some((volume) => volume.registered),
     "ivol-tag": context.tagVolumes,
-    "ivol-report": wanted.state,
-    "ivol-heal": heals,
+    "ivol-report": reportsState,
+    "ivol-heal": volumes.length > 0,
   };
   const installs = UNITS.filter((unit) => needs[unit]).map((unit) =>
     context.object === undefined ? installUnit(unit, features) : `install_${unit}`,
   );
   const declarations = [
-    ...volumeDeclarations(volumes, words, heals, context.object !== undefined),
+    ...volumeDeclarations(volumes, words, context.object !== undefined),
     ...(context.tagVolumes ? tagDeclarations(spec, context.ownership ?? {}, words) : [define("tag_volumes", [])]),
     define("install_units", installs),
   ].join("\n");
@@ -115,21 +56,18 @@ function scriptWith(
     context.object === undefined
       ? inlineProgram(declarations, features)
       : loadingProgram(declarations, words.text(context.object));
-  const text = selfExtracting(program, words.placeholders);
-  // A token's text differs from one synthesis to the next, and must not decide what the script holds.
-  return { text, ownBytes: text.length - words.placeholders.join("").length };
+  return selfExtracting(program, words.placeholders);
 }
 
 const define = (name: string, body: readonly string[]): string =>
   [`${name}() {`, ...(body.length > 0 ? body : [":"]), "}"].join("\n");
 
-function volumeDeclarations(volumes: readonly GuestVolume[], words: Words, heals: boolean, isWhole: boolean): string[] {
+function volumeDeclarations(volumes: readonly GuestVolume[], words: Words, isWhole: boolean): string[] {
   const named = volumes.map((volume, index) => ({ ...volume, name: `volume${index}` }));
   // A folder is mounted before those in it. A token's text differs from one synthesis to the next, so it has no say.
   const order = (path = ""): string => (words.isDeferred(path) ? "~" : path);
   const mounted = named.filter(({ mount }) => mount).sort((a, b) => byText(order(a.mount?.path), order(b.mount?.path)));
-  const turn = (name: string, ...steps: readonly string[]): string =>
-    [name, ...(heals ? ["if_due"] : []), ...steps].join(" ");
+  const turn = (name: string, ...steps: readonly string[]): string => [name, "if_due", ...steps].join(" ");
   const registered = named.filter((volume) => volume.registered);
   const others = registered.filter(({ store }) => !store).map(({ name }) => name);
   const registerStore = registered.flatMap(({ name, store }) =>

@@ -3,10 +3,9 @@ import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
 import { isNodeGroup } from "../spec/instances/launch-kinds";
 import type { UserDataPart } from "../spec/instances/types";
 import type { Path, Problem } from "../spec/problem";
-import { memoize } from "../text/memoize";
-import { listed, thousands } from "../text/wording";
+import { thousands } from "../text/wording";
 import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
-import { fittedScript, type GuestContext } from "./script";
+import { type GuestContext, guestScript } from "./script";
 
 const USER_DATA_BYTES = 16_384;
 /** The part by which a node joins its cluster. Most of it is the cluster's certificate. */
@@ -20,14 +19,8 @@ export interface Delivery {
   readonly offersBucket: boolean;
 }
 
-export const ROOM_RULE = "guest-room";
 const USE_BUCKET = "Set guest.bucket to an S3 bucket of yours, which leaves only a loader in the user data.";
 const SHORTEN = "Shorten additionalUserData, for example by fetching a long script at boot, or declare fewer volumes.";
-const PARTS = {
-  healing: "the guest's healing (retries, growth and the ext4 check)",
-  state: "its state (the tag ivol:status)",
-  lookup: "asking EC2 whether a mount's disk is a new one of volumes (the image then needs device links or nvme-cli)",
-};
 
 export interface UserData {
   /** Absent when there is nothing to send, or a problem. */
@@ -40,8 +33,8 @@ export function isBottlerocket(parts: readonly UserDataPart[] = []): boolean {
   return parts.some((part) => part.type === "application/toml");
 }
 
-/** A group's user data, with as much of the guest program as fits. What is left out is a warning. */
-export function fittedUserData(
+/** A group's user data: the guest script, then the user's own parts. It is an error if they do not fit. */
+export function userDataFor(
   spec: InstanceGroupSpec,
   context: GuestContext,
   isToken?: (text: string) => boolean,
@@ -50,25 +43,8 @@ export function fittedUserData(
     offersBucket: context.object === undefined,
   },
 ): UserData & { readonly script?: string } {
-  const compose = memoize((script: string | undefined) =>
-    composeUserData(script, spec.additionalUserData, isToken, delivery),
-  );
-  const isMeasured = !spec.additionalUserData?.some(({ content }) => isToken?.(content));
-  const script = fittedScript(spec, context, (text) => compose(text).text !== undefined, isMeasured);
-  const { text, problems } = compose(script?.text);
-  if (text === undefined || !script?.lacks.length) return { text, problems, script: script?.text };
-  const message = `The user data has no room for ${listed(
-    script.lacks.map((part) => PARTS[part]),
-    "or",
-  )}.`;
-  const warning: Problem = {
-    severity: "warning",
-    rule: ROOM_RULE,
-    path: [],
-    message,
-    fix: delivery.offersBucket ? USE_BUCKET : SHORTEN,
-  };
-  return { text, problems: [warning], script: script.text };
+  const script = guestScript(spec, context);
+  return { ...composeUserData(script, spec.additionalUserData, isToken, delivery), script };
 }
 
 /** The guest script and the user's own parts as one document. Text that holds a token is never encoded. */

@@ -94,7 +94,7 @@ function ebsVolume(volume: ResolvedVolume, { slot, slotVolumeIds }: SlotContext,
     ...(isNew ? [`random_above=${volume.persistent ? NEARLY_ALL_BYTES : 0}`] : []),
     ...(volume.adopt ? ["adopt=1"] : []),
   ];
-  const features: Feature[] = volume.adopt ? ["ebs", "lookup", "adopt"] : ["ebs", "lookup"];
+  const features: Feature[] = volume.adopt ? ["ebs", "adopt"] : ["ebs"];
   return slotVolumeId === undefined
     ? { settings, features, steps: ["locate_ebs"] }
     : { settings: [...settings, `slot_volume=${words.text(slotVolumeId)}`], features, steps: ["locate_slot"] };

@@ -77,9 +77,6 @@ function scriptOf(group: Group, nodes: readonly Group[]): string {
     );
   }
   // The script is not user data, so it holds the whole program, whatever its size and `guest.bucket`.
-  const script = guestScript(spec, {
-    ...(nodes.includes(group) ? { tagVolumes: false } : taggingContext(group)),
-    heal: true,
-  });
+  const script = guestScript(spec, nodes.includes(group) ? { tagVolumes: false } : taggingContext(group));
   return script ?? `#!/bin/sh\n# ${name} has no disk to prepare and none to tag.`;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { composeUserData, fittedUserData } from "../bootstrap/user-data";
+import { composeUserData, userDataFor } from "../bootstrap/user-data";
 import { projectFiles } from "../init/project";
 import { createFile } from "../input/write";
 import { expectGroups, readSources } from "../manifest/files";
@@ -68,7 +68,7 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
 /** A slot's script takes ids that only Terraform has, so its size shows at synthesis. */
 function userDataProblems(group: Group): Problem[] {
   if (group.spec.slots !== undefined) return composeUserData(undefined, group.spec.additionalUserData).problems;
-  return fittedUserData(group.spec, { ...taggingContext(group), object: storedProgram(group)?.object }).problems;
+  return userDataFor(group.spec, { ...taggingContext(group), object: storedProgram(group)?.object }).problems;
 }
 
 /** A project that lacks this package gets a tarball of the very copy that is running, wherever that came from. */

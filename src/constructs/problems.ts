@@ -27,12 +27,5 @@ export function throwErrors(problems: readonly LocatedProblem[]): void {
 /** Throws the errors. Warnings become annotations, which `cdktf synth` prints. */
 export function reportProblems(construct: Construct, problems: readonly LocatedProblem[]): void {
   throwErrors(problems);
-  for (const warning of problems) {
-    Annotations.of(construct).addWarning(formatProblem(warning));
-    warnings.set(construct, [...warningsOf(construct), warning]);
-  }
+  for (const warning of problems) Annotations.of(construct).addWarning(formatProblem(warning));
 }
-
-const warnings = new WeakMap<Construct, readonly LocatedProblem[]>();
-
-export const warningsOf = (construct: Construct): readonly LocatedProblem[] => warnings.get(construct) ?? [];

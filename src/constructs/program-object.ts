@@ -1,4 +1,4 @@
-import type * as Binding from "@cdktf/provider-aws/lib/s3-object";
+import { S3Object } from "@cdktf/provider-aws/lib/s3-object";
 import type { ITerraformDependable } from "cdktf";
 import { wholeProgram } from "../bootstrap/program";
 import { storedProgram } from "../bootstrap/stored-program";
@@ -12,8 +12,6 @@ import type { Declarer } from "./declarer";
 export function declareProgramObject(declarer: Declarer, group: Group): ITerraformDependable[] {
   const stored = storedProgram(group);
   if (stored === undefined) return [];
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a stack with no bucket need not load the binding
-  const { S3Object } = require("@cdktf/provider-aws/lib/s3-object") as typeof Binding;
   return [
     declarer.declare(S3Object, {
       bucket: stored.bucket,

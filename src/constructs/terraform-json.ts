@@ -4,13 +4,12 @@ import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { ROOM_RULE } from "../bootstrap/user-data";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
 import { hasErrors } from "../spec/problem";
 import { type UnknownRecord, valueAt } from "../text/parsed";
 import { fromManifestGroup } from "./instance-group";
-import { InvalidGroupError, warningsOf } from "./problems";
+import { InvalidGroupError } from "./problems";
 import { literal } from "./tokens";
 
 /** A Terraform module, unless an error stands in its way. */
@@ -66,11 +65,7 @@ export function synthesise<Declared>(
         // Groups of two clusters may share a name. The group reports that better than a clash of ids would.
         const id = `cluster ${group.cluster ?? ""}`;
         const scope = stack.node.tryFindChild(id) ?? new Construct(stack, id);
-        const made = declare(scope, group);
-        // The rules' own warnings have been given when the manifest was read.
-        const lacksRoom = warningsOf(scope.node.findChild(group.name)).find(({ rule }) => rule === ROOM_RULE);
-        if (lacksRoom !== undefined) problems.push(group.locate({ ...lacksRoom, path: [] }));
-        return [made];
+        return [declare(scope, group)];
       } catch (error) {
         if (!(error instanceof InvalidGroupError)) throw error;
         problems.push(...error.problems);

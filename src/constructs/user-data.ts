@@ -1,7 +1,7 @@
 import { Fn, Token } from "cdktf";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { type Delivery, fittedUserData, type UserData } from "../bootstrap/user-data";
+import { type Delivery, userDataFor, type UserData } from "../bootstrap/user-data";
 import type { Group } from "../spec/group";
 import type { Slot } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
@@ -15,7 +15,7 @@ export function groupUserData(
 ): UserData & { readonly script?: string } {
   const object = storedProgram(group)?.object;
   const context = { ...taggingContext(group), slot, slotVolumeIds, object, deferred: placeholder };
-  return fittedUserData(group.spec, context, isToken, delivery);
+  return userDataFor(group.spec, context, isToken, delivery);
 }
 
 export function inBase64(declarer: Declarer, text: string | undefined): string | undefined {

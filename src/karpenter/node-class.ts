@@ -5,7 +5,7 @@ import { KARPENTER_API_GROUP, NODE_CLASS_KIND, RESTRICTED_TAG } from "../aws/kar
 import { isSubnetId } from "../aws/subnets";
 import { ownershipTags } from "../aws/tags";
 import { taggingContext, taggingRight } from "../bootstrap/tagging";
-import { fittedUserData } from "../bootstrap/user-data";
+import { userDataFor } from "../bootstrap/user-data";
 import { guestPolicy } from "../constructs/guest-policy";
 import { deviceTags } from "../spec/device-tags";
 import { dataVolumes, type ResolvedVolume, rootVolume } from "../spec/disks/defaults";
@@ -36,7 +36,7 @@ export function nodeClassOf(
   // Whatever the manifest's own launch, Karpenter launches from a template, which tags the volumes.
   const group = { name: given.name, cluster: given.cluster as string, spec: { ...given.spec, launch: undefined } };
   const { name, cluster, spec } = group;
-  const userData = fittedUserData(spec, taggingContext(group), undefined, { isMerged: true, offersBucket: false });
+  const userData = userDataFor(spec, taggingContext(group), undefined, { isMerged: true, offersBucket: false });
   const problems = [...found, ...userData.problems];
   if (hasErrors(problems)) return { problems };
 

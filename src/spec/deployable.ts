@@ -13,7 +13,6 @@ export const DEPLOY_RULES = {
   "node-group-name":
     "A managed node group's name has at most 63 characters, and neither it nor its cluster's has a dot.",
   "user-data": "The user data fits 16 KB, and a part that is itself multipart can be read.",
-  "guest-room": "The user data has room for the guest's healing and state. This only warns.",
   "role-policy-size": "The role's policy can name all of a group's persistent volumes and keys, about 100.",
   "group-duplicate": "No two groups in a stack have the same name.",
 } as const;

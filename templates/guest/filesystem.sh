@@ -18,9 +18,7 @@ prepare_filesystem() {
   elif is_this_volume "$found_uuid"; then
     measure_filesystem
     choose_path "by-uuid/$uuid"
-    # if healing
     check_filesystem
-    # end
     # if ebs
     [[ $found_uuid == "$uuid" ]] || rename_copy
     # end
@@ -29,9 +27,7 @@ prepare_filesystem() {
   elif [[ $adopt ]]; then
     measure_filesystem
     accept "by-uuid/$found_uuid"
-    # if healing
     check_filesystem
-    # end
     capacity=$fs_bytes
   # end
   else

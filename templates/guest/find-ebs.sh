@@ -12,17 +12,13 @@ find_ebs() {
   for node in /dev/{sd,xvd}"$point"; do
     [[ ! -b $node || -e /sys/block/${node##*/}/device/scsi_level ]] || device=$(realpath "$node")
   done
-  # if lookup
   if [[ $device && $device != /dev/nvme* ]]; then
     find_attachment
     return
   fi
-  # end
   read_serial "$device" && volume_id=$serial && return
   find_by_vendor_data && return
-  # if lookup
   find_attachment && find_by_serial
-  # end
 }
 
 # Sets serial to the volume id of an NVMe disk, and fails if the disk is not EBS.

@@ -2,10 +2,8 @@
 
 locate_device() {
   derive_local_uuid
-  # if healing
   # A name such as /dev/nvme1n1 goes to whichever disk is attached next, which may be a pod's.
   [[ -L $pin || $device_path == /dev/*/* ]] || may_pass=
-  # end
   await "${IVOL_DISK_SECONDS:-120}" find_device
 }
 

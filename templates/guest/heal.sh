@@ -3,9 +3,7 @@
 # Each such volume has a mark, NAME.watch: empty to retry it, or with its device and that device's size. A volume that
 # was refused has none, so only a person's `systemctl restart ivol` gets to it again.
 
-# if healing
 due='' passing='' may_pass=1 bytes=''
-# end
 
 # mark_for_healer STATE
 mark_for_healer() {

@@ -1,11 +1,9 @@
-# The guest bootstrap's commands. src/bootstrap joins the files of this folder, adds the group's volumes and the
-# functions prepare_volumes, register_volumes, tag_volumes and install_units, and leaves out what nothing calls.
+# The guest program's commands. src/bootstrap joins the files of this folder, adds the group's volumes and the
+# functions prepare_volumes, register_volumes, tag_volumes and install_units, and leaves out functions that nothing calls.
 #
-# The packer reads lines, not shell: a function opens with "name() {" and closes with "}" in the first column, a
-# comment has its line to itself, and no string spans lines. It shortens every word with an underscore that these
-# files define as a function or assign to, wherever it stands, so no message or option may hold such a word. Names
-# of one letter are the packer's. The lines between "# if FEATURE" and "# end" are left out of the user data of a group
-# that does not use that feature, and must be harmless to one that gets them anyway.
+# It reads lines, not shell: a function opens with "name() {" and closes with "}" in the first column, a comment has
+# its line to itself, and no string spans lines. The lines between "# if FEATURE" and "# end" are left out for a group
+# that does not declare that feature, and must be harmless to a group that gets them anyway.
 
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
@@ -23,16 +21,12 @@ main() {
     status) show_status ;;
     prepare | dry-run)
       [[ $1 == prepare ]] || dry_run=1
-      # if healing
       # The healer names the volumes that are due, and comes back soon, so they get short waits.
       due=${2-}
-      [[ -z $due ]] || IVOL_DISK_SECONDS=10 IVOL_ATTACH_SECONDS=0
-      # end
+      [[ -z $due ]] || export IVOL_DISK_SECONDS=10 IVOL_ATTACH_SECONDS=0
       begin "$1"
       prepare_volumes
-      # if healing
       : >"$work/ended"
-      # end
       # if state
       save_result
       # end
@@ -54,9 +48,7 @@ main() {
       report_state
       ;;
     # end
-    # if healing
     heal) heal_volumes ;;
-    # end
     *) usage ;;
   esac
   exit "$failed"
@@ -73,10 +65,8 @@ begin() {
   install -d -m 700 "$RUN" "$work"
   exec 9>"$work/.lock"
   flock 9
-  # if healing
   # The volumes that are not due keep their states and claims.
   [[ -z $due ]] || { rm -f "$work/attachments" && return; }
-  # end
   rm -f "$work/"*
 }
 

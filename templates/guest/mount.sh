@@ -11,14 +11,10 @@ mount_volume() {
     [[ -z $target || $current -ef $target ]] || fail "$current is already mounted at $mount_point"
     return
   fi
-  # if healing
   # The folder can't be made while a mount above it is missing. A volume that was refused has no mark, and gets none.
   [[ ! -e $work/${name//\//_}.watch ]] || passing=1
-  # end
   act mkdir -p "$mount_point"
-  # if healing
   passing=
-  # end
   # At later boots, this keeps out whatever starts before the disk is mounted. Not every filesystem can do it.
   act chattr +i "$mount_point" || reason=
   printf -v options ,%s "${mount_options[@]}"

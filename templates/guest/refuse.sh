@@ -27,9 +27,7 @@ refuse_in_use() {
 # claim DEVICE_OR_PATH: no two volumes may share one.
 claim() {
   local file=$work/${1//\//_}.claim
-  # if healing
   [[ -z $due ]] || ! grep -qsxF "$name" "$file" || return 0
-  # end
   [[ ! -e $file ]] || fail "$1 is already taken by $(<"$file")"
   echo "$name" >"$file"
 }

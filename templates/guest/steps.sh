@@ -19,9 +19,7 @@ record() {
   local line="$name: $1: ${2//$'\n'/ }"
   echo "$line" >"$work/${name//\//_}.status"
   echo "$line"
-  # if healing
   mark_for_healer "$1"
-  # end
 }
 
 fail() {
@@ -38,9 +36,7 @@ act() {
 
 # Like fail, but the caller may try again.
 because() {
-  # if healing
   status=$?
-  # end
   reason=${1:0:500}
   return 1
 }
@@ -50,18 +46,14 @@ because() {
 # comes after it still gets three tries.
 await() {
   local tries=0
-  # if healing
   passing=$may_pass
-  # end
   until "${@:2}"; do
     ((++tries < 3 || SECONDS < $1)) || fail "$reason (waited $1 s)"
     ((tries > 1)) || echo "$name: waiting: $reason"
     sleep "$((tries < 9 ? tries / 3 : 4)).$((RANDOM % 8 + 2))"
   done
   reason=
-  # if healing
   passing=
-  # end
 }
 
 # extract TEXT REGEX: prints the first group.

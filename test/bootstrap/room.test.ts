@@ -1,122 +1,59 @@
-// What the user data holds when room is short.
-import fc from "fast-check";
-import { fittedUserData } from "../../src/bootstrap/user-data";
+// The guest program is always whole: it fits in the user data, or the error names guest.bucket.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import type { InstanceGroupSpec } from "../../src";
+import { userDataFor } from "../../src/bootstrap/user-data";
 import { ivol } from "../testbed/cli";
-import { scratch } from "../testbed/files";
-import { inRelease } from "../testbed/release";
-import { BASE_PROPS } from "../testbed/synth";
+import { ROOT, scratch } from "../testbed/files";
 import { unpack } from "./unpack";
 
-const release = {
-  ...jest.requireActual(inRelease("dist/bootstrap/script.js")),
-  ...jest.requireActual(inRelease("dist/bootstrap/user-data.js")),
-};
+const script = (bytes: number) => [{ name: "mine.sh", type: "text/x-shellscript", content: "#".repeat(bytes) }];
+const MIXED = parse(readFileSync(join(ROOT, "test/cases/healing-left-out.yaml"), "utf8"));
 
-const part = (bytes: number) => [{ name: "mine.sh", type: "text/x-shellscript", content: "#".repeat(bytes) }];
-const ONE = { volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] };
-
-const specs = fc.record({
-  volumes: fc.subarray([
-    { device: "/dev/xvdd", size: 1, persistentVolume: {} },
-    { device: "/dev/xvde", size: 1, persistentVolume: { mode: "Block" as const } },
-    { device: "/dev/xvdf", size: 1, adopt: true, persistentVolume: {} },
-    { device: "/dev/xvdg", size: 1, deleteOnTermination: false },
-  ]),
-  volumeMounts: fc.subarray([
-    { device: "/dev/xvdg", path: "/var/lib/kubelet" },
-    { device: "/dev/nvme1n1", path: "/data" },
-  ]),
-  localVolumes: fc.subarray([
-    { name: "a", sparseLoopDevice: { size: "1Gi" } },
-    { name: "b", rawBlockDevice: { devicePath: "/dev/sdz" }, persistentVolume: { mode: "Block" as const } },
-    { name: "c", lvmLogicalVolume: { vgName: "vg", size: "1Gi" } },
-  ]),
-});
-
-function filled(spec, context) {
-  const used = release.composeUserData(release.guestScript(spec, context), part(0)).text.length;
-  return fittedUserData({ ...spec, additionalUserData: part(16_384 - used) }, { ...context, reportState: true });
+/** The exit code of `ivol synth`, followed by its problems. */
+async function synth(more: InstanceGroupSpec) {
+  const stdin = JSON.stringify({ ...MIXED, spec: { ...MIXED.spec, ...more } });
+  const { code, json } = await ivol(["synth", "-", "--out", scratch(), "--format", "json"], { stdin });
+  return [code, ...json.problems.map(({ message, fix }) => `${message} ${fix}`)];
 }
 
-test("user data that the last release filled to its last byte still fits", () => {
-  const contexts = fc.constantFrom(
-    { tagVolumes: true },
-    { tagVolumes: false },
-    { tagVolumes: true, ownership: { a: "b" } },
-  );
-  fc.assert(
-    fc.property(specs, contexts, (spec, context) => {
-      expect(filled(spec, context).text).toBeDefined();
-    }),
-    { seed: 1, numRuns: 25 },
-  );
+test("a group with many kinds of volume gets retries, growth, fsck and its status, with no warning", async () => {
+  expect(await synth({})).toEqual([0]);
+  const program = unpack(userDataFor(MIXED.spec, { tagVolumes: true }).script!);
+  for (const part of ["heal_volumes", "grow_filesystem", "e2fsck", "ivol:status"]) expect(program).toContain(part);
 });
 
-test("beside a part whose size only the apply knows, the script keeps to the release's budget", () => {
-  const everything = {
-    volumes: [..."defg"].map((letter, at) => ({
-      ...{ device: `/dev/xvd${letter}`, size: 1, adopt: true, deleteOnTermination: false },
-      ...(at > 0 && { persistentVolume: { mode: at > 1 ? ("Block" as const) : ("Filesystem" as const) } }),
-    })),
-    volumeMounts: [
-      { device: "/dev/xvdd", path: "/var/lib/kubelet", filesystem: "xfs" as const },
-      { device: "/dev/nvme1n1", path: "/data" },
-    ],
-    localVolumes: [
-      { name: "a", sparseLoopDevice: { size: "1Gi" } },
-      { name: "b", rawBlockDevice: { devicePath: "/dev/sdz" } },
-      { name: "c", lvmLogicalVolume: { vgName: "vg", size: "1Gi" } },
-    ],
-    additionalUserData: part(1),
-  };
-  const fitted = (isToken: boolean) =>
-    fittedUserData(everything, { tagVolumes: true, ownership: { a: "b" } }, () => isToken);
-  expect([false, true].map((isToken) => fitted(isToken).text!.length > 10_240)).toEqual([true, false]);
-  expect(fitted(true).problems).toMatchObject([{ message: expect.stringContaining("its state") }]);
+test("the program is the same up to the last byte of user data, and one byte more is an error that names guest.bucket", async () => {
+  const beside = (bytes: number) =>
+    userDataFor({ ...MIXED.spec, additionalUserData: script(bytes) }, { tagVolumes: true });
+  const room = 16_384 - beside(0).text!.length;
+  expect(beside(room).script).toBe(beside(0).script);
+  expect(await synth({ additionalUserData: script(room) })).toEqual([0]);
+  const tooLong = { additionalUserData: script(room + 1) };
+  expect(await synth(tooLong)).toEqual([1, expect.stringContaining("Set guest.bucket")]);
+  expect(await synth({ ...tooLong, guest: { bucket: "mine" } })).toEqual([0]);
 });
 
-test("a full launch configuration that mounts a kernel name fits, and still checks whose disk that is", () => {
-  const spec = { volumes: [{ device: "/dev/xvdd", size: 1 }], volumeMounts: [{ device: "/dev/nvme1n1", path: "/a" }] };
-  const { script, problems } = filled(spec, { tagVolumes: false });
-  expect(problems).toMatchObject([{ severity: "warning", message: expect.stringContaining("asking EC2") }]);
-  expect(unpack(script!)).toContain("nvme id-ctrl");
-  expect(unpack(script!)).not.toContain("DescribeVolumes");
-  expect(unpack(fittedUserData(spec, { tagVolumes: false }).script!)).toContain("DescribeVolumes");
-});
+const DEVICES = [..."defghijk"].map((letter) => `/dev/xvd${letter}`);
+const persistent = DEVICES.map((device) => ({ device, size: 100, persistent: true }));
+const modeAt = (index: number) => (index % 2 ? ("Block" as const) : ("Filesystem" as const));
 
 test.each([
-  ["mount", { volumeMounts: [{ device: "/dev/xvdd", path: "/a", filesystem: "xfs" as const }] }],
-  ["class", { ...ONE, storageClasses: [{ name: "ivol", fsType: "xfs" as const }] }],
-])("the commands for xfs come only with a %s that has it", (_, spec) => {
-  const program = (each: object) => unpack(fittedUserData(each, { tagVolumes: true }).script!);
-  expect(program(spec)).toContain("xfs_growfs");
-  expect(program(ONE)).not.toContain("xfs_");
-});
-
-test("healing goes before the state, each with a warning, and the error's way out works", async () => {
-  const { cluster, ...placement } = BASE_PROPS;
-  async function synth(bytes: number, more = {}) {
-    const spec = { ...placement, ...ONE, ...more, additionalUserData: part(bytes) };
-    const stdin = JSON.stringify({
-      apiVersion: "ivol.dev/v1alpha1",
-      kind: "InstanceGroup",
-      metadata: { name: "db" },
-      spec,
-    });
-    const { code, json } = await ivol(["synth", "-", "--cluster", cluster, "--out", scratch(), "--format", "json"], {
-      stdin,
-    });
-    return [code, ...json.problems.map(({ message, fix }) => `${message} ${fix}`)];
-  }
-  const room = (context: object) =>
-    16_384 - fittedUserData({ ...ONE, additionalUserData: part(0) }, { tagVolumes: true, ...context }).text!.length;
-
-  expect(await synth(room({}))).toEqual([0]);
-  expect(await synth(room({}) + 1)).toEqual([
-    0,
-    expect.stringMatching(/no room for the guest's healing \([^)]*\)\. Set guest.bucket/),
-  ]);
-  expect(await synth(room({ heal: false }) + 1)).toEqual([0, expect.stringMatching(/healing .* or its state/)]);
-  expect(await synth(13_000)).toEqual([1, expect.stringContaining("Set guest.bucket")]);
-  expect(await synth(13_000, { guest: { bucket: "mine" } })).toEqual([0]);
+  [
+    "PersistentVolumes",
+    { volumes: persistent.map((each, at) => ({ ...each, persistentVolume: { mode: modeAt(at) } })) },
+  ],
+  [
+    "mounts",
+    {
+      volumes: persistent,
+      volumeMounts: DEVICES.map((device, at) => ({ device, path: `/data/${at}`, filesystem: "xfs" })),
+    },
+  ],
+])("a slot with eight %s fits beside 3 KB of the user's own script", (_, spec) => {
+  const slotVolumeIds = Object.fromEntries(DEVICES.map((device, at) => [device, `vol-0123456789abcdef${at}`]));
+  const deferred = (value: unknown) => (/^vol-/.test(`${value}`) ? `${value}` : undefined);
+  const context = { tagVolumes: true, slotVolumeIds, deferred };
+  expect(userDataFor({ ...spec, additionalUserData: script(3072) }, context).problems).toEqual([]);
 });

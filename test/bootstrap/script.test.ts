@@ -1,15 +1,12 @@
 import fc from "fast-check";
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { FEATURES, templateLines, wholeProgram } from "../../src/bootstrap/program";
+import { FEATURES, wholeProgram } from "../../src/bootstrap/program";
 import { type GuestContext, guestScript } from "../../src/bootstrap/script";
 import { selfExtracting } from "../../src/bootstrap/self-extracting";
-import { composeUserData } from "../../src/bootstrap/user-data";
 import { quote } from "../../src/bootstrap/words";
 import type { InstanceGroupSpec, Volume } from "../../src";
-import { ROOT, scratchFile } from "../testbed/files";
+import { scratchFile } from "../testbed/files";
 import { tool } from "../testbed/tools";
 import { unpack } from "./unpack";
 
@@ -66,24 +63,17 @@ describe("whether there is a script", () => {
   });
 });
 
-describe("size", () => {
-  const bytes = (script: string) => Buffer.byteLength(composeUserData(script).text!);
-
-  test("eight volumes take at most 10 KB of the user data, whatever they use", () => {
-    expect(bytes(scriptOf({ ...EVERYTHING, volumes: volumes("defghijk"), localVolumes: [] }))).toBeLessThanOrEqual(
-      10_240,
-    );
-    expect(bytes(scriptOf(EVERYTHING))).toBeLessThanOrEqual(10_240);
+describe("what the script holds", () => {
+  test("is readable: the functions have their names and their indentation", () => {
+    expect(unpack(scriptOf(EVERYTHING))).toContain("first_write() {\n  refuse_if_pinned\n  refuse_in_use\n");
   });
 
-  test("they report their state whatever they use, and heal if they are all on EBS or in a slot", () => {
-    expect(unpack(scriptOf(EVERYTHING))).toContain("ivol:status");
-    expect(unpack(scriptOf({ ...EVERYTHING, volumes: volumes("defghijk"), localVolumes: [] }))).toContain("e2fsck");
-    expect(unpack(scriptOf(EVERYTHING, SLOT))).toContain("e2fsck");
-  });
-
-  test("with slots they take at most 12 KB", () => {
-    expect(bytes(scriptOf(EVERYTHING, SLOT))).toBeLessThanOrEqual(12_288);
+  test.each([
+    ["mount", { volumeMounts: [{ device: "/dev/xvdd", path: "/a", filesystem: "xfs" as const }] }],
+    ["class", { volumes: volumes("d"), storageClasses: [{ name: "fast", fsType: "xfs" as const }] }],
+  ])("has the commands for xfs only with a %s that uses it", (_, spec) => {
+    expect(unpack(scriptOf(spec))).toContain("xfs_growfs");
+    expect(unpack(scriptOf({ volumes: volumes("d") }))).not.toContain("xfs_");
   });
 
   test.each(["AttachVolume", "lvcreate", "losetup", "chattr", "CreateTags"])("%s is left out when unused", (word) => {
@@ -95,7 +85,7 @@ describe("size", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"1705e67113ee2012b1f53cf61a54a3a0d7779eda311af187e6277344f585337c"`,
+      `"f153e52dcd9374376dce093bca3dbe872811759c413f463a9e2a64c217c03b08"`,
     );
   });
 
@@ -133,7 +123,7 @@ describe("text", () => {
     expect(printed.split("\0").slice(0, -1)).toEqual(words);
   });
 
-  test("is not shortened, even where it looks like one of the program's names", () => {
+  test("reaches the program unchanged", () => {
     fc.assert(
       fc.property(text, (value) => {
         const path = `/dry_run${value}`;
@@ -148,7 +138,7 @@ describe("text", () => {
       fc.property(fc.string({ unit: "grapheme", size: "large" }), (program) => {
         const script = selfExtracting(program, []);
         expect(unpack(script)).toBe(`#!/bin/bash\n${program}`);
-        expect(script).toMatch(/gzip -d\n([&-z]{1,998}\n)+!\n/);
+        expect(script).toMatch(/gzip -d\n([\w+/=]{1,998}\n)+!\n/);
       }),
       seeded,
     );
@@ -176,10 +166,10 @@ describe("the program", () => {
 
   test.each([
     ["a slot", EVERYTHING, SLOT],
-    ["a group that has no room to heal", EVERYTHING, {}],
+    ["a group without slots", EVERYTHING, {}],
     ["each disk of instance store", onStore({}), SLOT],
     ["an array", onStore({ raid0: true }), SLOT],
-  ])("of %s passes ShellCheck as it is packed, so no name was shortened only in part", (_, spec, context) => {
+  ])("of %s passes ShellCheck as it is packed", (_, spec, context) => {
     const program = scratchFile("ivol-guest", unpack(scriptOf(spec, context)));
     const { stdout, status } = spawnSync(tool("shellcheck"), ["-f", "gcc", "-e", excused, program], {
       encoding: "utf8",
@@ -190,12 +180,5 @@ describe("the program", () => {
   test("marks lines only for features that there are", () => {
     const marked = [...wholeProgram().text.matchAll(/^ *# if (\S+)$/gm)].map(([, feature]) => feature);
     expect([...new Set(marked)].sort()).toEqual([...FEATURES]);
-  });
-
-  test("has no name of one letter in its source, which shortening could collide with", () => {
-    const files = readdirSync(join(ROOT, "templates/guest")).filter((file) => file.endsWith(".sh"));
-    const lines = files.flatMap((file) => templateLines(file));
-    expect(lines.length).toBeGreaterThan(100);
-    expect(lines.filter((line) => /\$\{?[a-z]\b|(^|\s)[a-z](=|\(\))/i.test(line))).toEqual([]);
   });
 });

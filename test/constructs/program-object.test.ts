@@ -18,9 +18,9 @@ test("the object is the readable program under its hash, which the loader checks
   });
 });
 
-test("the loader takes at most 2.5 KB, of 7-bit text", () => {
+test("the loader takes at most 3 KB, of 7-bit text", () => {
   const text = userDataOf({ guest: DB.guest, rootVolumeDeleteOnTermination: false })!;
-  expect(text.length).toBeLessThanOrEqual(2560);
+  expect(text.length).toBeLessThanOrEqual(3072);
   expect(text).toMatch(/^[ -~\n]+$/);
 });
 

@@ -34,7 +34,7 @@ export const statesIn = (output: string): Record<string, string> =>
 
 /** Puts a spec's program in its place, with no units, for tests that run it by hand. */
 export const load = (guest: Guest, spec: InstanceGroupSpec, context: Partial<GuestContext> = {}) =>
-  guest.write("/usr/local/sbin/ivol-guest", unpack(guestScript(spec, { tagVolumes: false, heal: true, ...context })!));
+  guest.write("/usr/local/sbin/ivol-guest", unpack(guestScript(spec, { tagVolumes: false, ...context })!));
 
 /** Runs the installed program in a process group of its own, after these lines of shell. */
 export async function ivolGuest(guest: Guest, command = "prepare", before = "") {
