@@ -18,13 +18,19 @@ export type { InstanceGroupSpec } from "./spec/group";
 export type { EksOptions, Taint } from "./spec/instances/eks";
 export type { LaunchKind } from "./spec/instances/launch-kinds";
 export type {
+  ExternalLoadBalancer,
   GuestOptions,
+  HealthCheck,
   IamOptions,
   InstanceMetadata,
   InstanceRefresh,
   MixedInstancesPolicy,
+  PreviousGeneration,
+  PreviousVolume,
   Slot,
   SlotVolume,
+  StableAddress,
+  StableDns,
   UserDataPart,
 } from "./spec/instances/types";
-export type { Backup } from "./spec/safeguards";
+export type { Backup, BackupCopy } from "./spec/safeguards";

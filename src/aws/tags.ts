@@ -12,8 +12,22 @@ export const TAG = {
   retain: "ivol:retain",
   /** On an Auto Scaling group: the devices whose loss is expected. See {@link formatDevices}. */
   disposable: "ivol:disposable",
-  /** On a slot's Auto Scaling group: the devices that its instance attaches at boot. See {@link formatDevices}. */
+  /** On a slot's Auto Scaling group and volumes: the slot's persistent devices. See {@link formatDevices}. */
   persistent: "ivol:persistent",
+  /** On a slot's volumes, Auto Scaling group and instances: the number that each restore raises. Absent means 1. */
+  generation: "ivol:generation",
+  /** On a slot's current Auto Scaling group: the generations under `previous`, such as `1 2`. Absent if there are none. */
+  previous: "ivol:previous",
+  /** On an Auto Scaling group that is kept at size 0 in a subnet that its slot has left: `true`. */
+  retired: "ivol:retired",
+  /** On a slot's Auto Scaling group under `stableAddress`: `stable`, or `pending` until the slot has been paused once. */
+  address: "ivol:address",
+  /** On a slot's Auto Scaling group whose instance is a Kubernetes node: `true`. */
+  kubernetes: "ivol:kubernetes",
+  /** On a slot's volumes: how the guest uses it. `xfs /var/lib/data`, `ext4 PersistentVolume`, `block` or `none`. */
+  mounts: "ivol:mounts",
+  /** On an instance, from its guest: how full each filesystem is, in percent, such as `xvdd=42 xvde=91,ro`. */
+  usage: "ivol:usage",
   /** On an instance, from its guest: `starting`, `ready`, or `failed: REASON`. */
   status: "ivol:status",
   /** On a slot's persistent volumes: the time of the backup that the slot was last restored to. */
@@ -26,6 +40,8 @@ export const TAG = {
   backup: "ivol:backup",
   /** On such a snapshot: its group, as a {@link groupPath}. Its volume may have had no tags to pass on. */
   backupOf: "ivol:backup-of",
+  /** On such a snapshot, and on its copies: the region of the original. */
+  backupRegion: "ivol:backup-region",
   /** On such a snapshot: the instance that had its volume. A paused slot's have none. */
   instance: "ivol:instance",
   /** Set by a person on a volume that `cleanup` must leave alone. */

@@ -111,4 +111,4 @@ export function object<Shape>(
 
 /** Whether a null is an error. Elsewhere it is as good as absent, but here a forgotten value would change a volume. */
 export const refusesNull = (name: string, field: Field): boolean =>
-  field.kind === "flag" || name === "persistentVolume";
+  field.kind === "flag" || name === "persistentVolume" || name === "stableAddress";

@@ -3,6 +3,9 @@ import type { TextForm } from "./field-kinds";
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const LABEL_WORD = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
+const OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])";
+const ACCOUNT = "[A-Za-z0-9_][-A-Za-z0-9_.]*";
+
 const form = (rule: string, pattern: string, expected: string, example: string): TextForm => ({
   rule,
   pattern,
@@ -86,6 +89,31 @@ export const FORMS = {
     "a role's ARN",
     "arn:aws:iam::111122223333:role/a",
   ),
+  targetGroupArn: form(
+    "target-group-arn",
+    "^arn:[-a-z]+:elasticloadbalancing:[-a-z0-9]+:[0-9]{12}:targetgroup/[-A-Za-z0-9/]+$",
+    "a target group's ARN",
+    "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/db/0123456789abcdef",
+  ),
+  keyArn: form(
+    "key-arn",
+    "^arn:[-a-z]+:kms:[-a-z0-9]+:[0-9]{12}:key/[-A-Za-z0-9]+$",
+    "a KMS key's ARN",
+    "arn:aws:kms:us-west-2:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab",
+  ),
+  region: form("region", "^[a-z]+(-[a-z]+)+-[0-9]+$", "an AWS region", "us-west-2"),
+  ipv4: form("ip-address", `^${OCTET}(\\.${OCTET}){3}$`, "an IPv4 address", "10.0.1.10"),
+  zoneId: form("hosted-zone-id", "^[A-Z0-9]+$", "the id of a Route 53 hosted zone", "Z0123456789ABCDEFGHIJ"),
+  dnsName: form(
+    "dns-name",
+    `^${DNS_LABEL}(\\.${DNS_LABEL})+$`,
+    "a full DNS name in lower case, with no dot at the end",
+    "db.prod.internal",
+  ),
+  variableName: form("variable-name", "^[A-Za-z_][A-Za-z0-9_]*$", "the name of a shell variable", "NODE_ID"),
+  owner: form("owner", `^${ACCOUNT}(:${ACCOUNT})?$`, "user or user:group, by name or by id", "postgres:postgres"),
+  fileMode: form("file-mode", "^[0-7]{3,4}$", "three or four octal digits, in quotes", "0750"),
+  unit: form("unit-name", "^[A-Za-z0-9_][-A-Za-z0-9_.:@]*$", "the name of a systemd unit", "postgresql"),
   price: form("price", "^[0-9]*\\.?[0-9]+$", "an amount in USD", "0.10"),
   fileName: form(
     "part-name",

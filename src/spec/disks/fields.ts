@@ -68,6 +68,7 @@ export const VOLUME = object<Spec.Volume>(
     encrypted,
     key,
     snapshotId,
+    initializationRate: integer("MiB/s at which a volume that is created from a snapshot loads its data.", 100, 300),
     // No `default` here: a stored `true` would contradict `persistent`.
     deleteOnTermination: flag(`Whether the volume is deleted with its instance: true by default. ${RETENTION}`),
     disposable: flag("Losing it is expected, so `ivol review` does not fail on it.", { structural: true }),
@@ -87,6 +88,16 @@ const volumeMount = object<Spec.VolumeMount>(
     path: text("Where it is mounted.", 255, { form: FORMS.mountPath }),
     formatOptions: mkfsOptions,
     mountOptions,
+    owner: text("The owner of the filesystem's root.", 65, { form: FORMS.owner }),
+    mode: text("The permissions of the filesystem's root.", 4, { form: FORMS.fileMode }),
+    services: {
+      ...list(
+        "systemd units that never start without this mount.",
+        16,
+        text("A unit's name.", 128, { form: FORMS.unit, structural: true }),
+      ),
+      structural: true,
+    },
   },
   ["device", "path"],
 );

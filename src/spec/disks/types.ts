@@ -57,6 +57,11 @@ export interface Volume {
    */
   readonly snapshotId?: string;
   /**
+   * How fast a volume that is created from a snapshot loads its data: 100 to 300 MiB/s. AWS bills it by the GiB.
+   * @default - each block is loaded when it is first read
+   */
+  readonly initializationRate?: number;
+  /**
    * Whether it is deleted with its instance. With `false` it survives termination and `cdktf destroy`, and keeps
    * costing until someone deletes it. A running instance keeps the value that it was launched with.
    * @default true
@@ -104,6 +109,18 @@ export interface VolumeMount {
   readonly formatOptions?: string[];
   /** Mount options. @default - none */
   readonly mountOptions?: string[];
+  /**
+   * The owner of the filesystem's root, as `user` or `user:group`, by name or by id.
+   * @default - it is left as it is
+   */
+  readonly owner?: string;
+  /**
+   * The permissions of the filesystem's root, in octal, such as `"0750"`.
+   * @default - they are left as they are
+   */
+  readonly mode?: string;
+  /** systemd units that never start without this mount. @default - none */
+  readonly services?: string[];
 }
 
 /** A sparse file on the root disk, attached as a loop device. */

@@ -1,46 +1,13 @@
-import { arn, device, snapshotId } from "../disks/fields";
+import { arn } from "../disks/fields";
 import { choice, type Fields, flag, integer, type IntegerField, list, map, object, text } from "../field-kinds";
 import { FORMS } from "../forms";
 import { INSTANCE_DEFAULTS } from "./defaults";
 import { DEFAULT_LAUNCH, LAUNCH_KINDS } from "./launch-kinds";
+import { SLOTS, STABLE_ADDRESS, subnet } from "./slots";
 import type * as Spec from "./types";
 
 const count = (description: string): IntegerField => integer(description, 0, 1_000_000);
 const machineType = text("The instance type.", 64, { form: FORMS.machineType });
-const subnet = text("A subnet id, or the value of its Name tag.", 256);
-
-const slotVolume = object<Spec.SlotVolume>(
-  "Where one of the slot's persistent volumes comes from: a snapshot or a volume.",
-  {
-    device: { ...device, description: "The device of a persistent volume.", structural: true },
-    snapshotId,
-    volumeId: text("A detached volume in the slot's zone, to take over.", 32, { form: FORMS.volumeId }),
-  },
-  ["device"],
-);
-
-/** With more slots or volumes, the API server could not afford to check that no existing volume is taken twice. */
-const [MAX_SLOTS, MAX_SLOT_VOLUMES] = [32, 28];
-
-const slot = object<Spec.Slot>(
-  "A place for one instance, with persistent volumes that outlive it.",
-  {
-    name: text("The slot's identity.", 32, { form: FORMS.slotName, structural: true }),
-    subnet,
-    paused: flag("Run no instance, and keep the volumes.", { structural: true }),
-    volumes: list(
-      "Where this slot's volumes come from. By default they start blank.",
-      MAX_SLOT_VOLUMES,
-      slotVolume,
-      "device",
-    ),
-    restorePoint: text("The time of the backup that its volumes name. `ivol restore` writes it.", 32, {
-      form: FORMS.instant,
-      structural: true,
-    }),
-  },
-  ["name", "subnet"],
-);
 
 const userDataPart = object<Spec.UserDataPart>(
   "One MIME part.",
@@ -110,6 +77,16 @@ const scalingProcess = choice("An Auto Scaling process.", [
   "Terminate",
 ]);
 
+const loadBalancer = object<Spec.ExternalLoadBalancer>("A target group or a Classic Load Balancer.", {
+  targetGroupArn: { ...arn("The ARN of a target group."), form: FORMS.targetGroupArn },
+  loadBalancerName: text("The name of a Classic Load Balancer.", 32, { form: FORMS.name }),
+});
+
+const healthCheck = object<Spec.HealthCheck>("When Auto Scaling replaces an instance as unhealthy.", {
+  type: choice("EC2 (the default) uses the status checks. ELB also uses the load balancers' checks.", ["EC2", "ELB"]),
+  gracePeriod: count("Seconds after a launch before the first check counts: 300 by default."),
+});
+
 export const PLACEMENT: Fields<Spec.PlacementSpec> = {
   launch: choice("What launches the instances.", Object.keys(LAUNCH_KINDS), {
     default: DEFAULT_LAUNCH,
@@ -124,13 +101,16 @@ export const PLACEMENT: Fields<Spec.PlacementSpec> = {
   minSize: count("The fewest instances: 1 by default."),
   maxSize: count("The most instances: minSize by default."),
   subnets: list("Where instances run.", 64, subnet),
-  slots: list("Places for one instance each, instead of subnets, minSize and maxSize.", MAX_SLOTS, slot, "name"),
+  slots: SLOTS,
+  stableAddress: STABLE_ADDRESS,
+  externalLoadBalancers: list("Load balancers that the instances are registered with.", 50, loadBalancer),
 };
 
 export const INSTANCE_SETTINGS: Fields<Spec.InstanceSettings> = {
   additionalSecurityGroups: list("Security groups. By default, the VPC's own.", 16, text("A security group id.", 255)),
   additionalUserData: list("Your own user data, which runs after the guest bootstrap.", 16, userDataPart),
   guest,
+  readyCheck: text("A shell command. The instance is ready only while it passes.", 1024),
   // A resource holds 50 tags. The rest are for ours and for those that AWS's tools add.
   cloudLabels: map(
     "Tags for the group, its instances and their volumes.",
@@ -146,4 +126,6 @@ export const INSTANCE_SETTINGS: Fields<Spec.InstanceSettings> = {
   associatePublicIp: flag("Whether instances get a public address. By default, as the subnet has it."),
   suspendProcesses: list("Auto Scaling processes to suspend.", 9, scalingProcess),
   instanceRefresh,
+  healthCheck,
+  detailedInstanceMonitoring: flag("Whether EC2 sends metrics every minute, which is billed: false by default."),
 };

@@ -1,4 +1,4 @@
-import type { Resolvable } from "../field-kinds";
+import type { Resolvable, Suggested } from "../field-kinds";
 import type { LaunchKind } from "./launch-kinds";
 
 /** Where one slot's persistent volume comes from. It takes exactly one of `snapshotId` and `volumeId`. */
@@ -7,8 +7,10 @@ export interface SlotVolume {
   readonly device: string;
   /** Start from this snapshot. */
   readonly snapshotId?: string;
-  /** Take over this detached volume, which must be in the slot's zone. */
+  /** Take over this volume, which must be in the slot's zone, and detached before the slot runs. */
   readonly volumeId?: string;
+  /** Tags for this volume alone. They win over `cloudLabels`. @default - none */
+  readonly tags?: Record<string, string>;
 }
 
 /** A place for one instance, with persistent volumes that outlive it. */
@@ -28,11 +30,85 @@ export interface Slot {
    */
   readonly volumes?: SlotVolume[];
   /**
-   * The time of the backup that `volumes` name, as `ivol restore` writes it. With it, new snapshots there end the
-   * slot's instance and replace all its volumes.
-   * @default - no edit replaces a volume of a slot that is not paused
+   * The slot's address under `stableAddress`. It must be free in the slot's subnet.
+   * @default - AWS chooses one
+   */
+  readonly privateIp?: string;
+  /** Variables for this slot's `/etc/ivol/instance.env`. The values are plain text. @default - none */
+  readonly env?: Record<string, string>;
+  /**
+   * The number of the slot's current set of volumes. `ivol restore` raises it, which creates new volumes.
+   * @default 1
+   */
+  readonly generation?: number;
+  /**
+   * The time of the backup that the volumes came from, as `ivol restore` writes it.
+   * @default - the slot was not restored
    */
   readonly restorePoint?: string;
+  /**
+   * The volumes that the slot had before each restore. They are kept, and billed, until you remove their entry.
+   * @default - none
+   */
+  readonly previous?: PreviousGeneration[];
+}
+
+/** A volume that a slot no longer uses. */
+export interface PreviousVolume {
+  /** The device that it had. */
+  readonly device: string;
+  /** Its id. */
+  readonly volumeId: string;
+}
+
+/** What a slot had before a restore. `ivol restore` writes it, and `ivol restore --undo` goes back to it. */
+export interface PreviousGeneration {
+  /** The slot's `generation` at that time. */
+  readonly generation: number;
+  /** The slot's `subnet` at that time, written the same way. */
+  readonly subnet: string;
+  /** The slot's `restorePoint` at that time. @default - none */
+  readonly restorePoint?: string;
+  /** The slot's `privateIp` at that time. @default - none */
+  readonly privateIp?: string;
+  /** The volumes that still exist. Removing one from this list deletes it, after its final snapshot. */
+  readonly volumes: PreviousVolume[];
+}
+
+/** Route 53 records for the slots' addresses. */
+export interface StableDns {
+  /** The id of a hosted zone. */
+  readonly zoneId: string;
+  /** The name that lists all running slots, such as `db.prod.internal`. Slot `a` is then `a.db.prod.internal`. */
+  readonly name: string;
+}
+
+/** A private IP for each slot that survives a replacement, a pause and a restore. */
+export interface StableAddress {
+  /** Names for the addresses. @default - none */
+  readonly dns?: StableDns;
+}
+
+/** A load balancer that instances are registered with. It takes exactly one of its two fields. */
+export interface ExternalLoadBalancer {
+  /** The ARN of a target group. */
+  readonly targetGroupArn?: string;
+  /** The name of a Classic Load Balancer. */
+  readonly loadBalancerName?: string;
+}
+
+/** When Auto Scaling replaces an instance as unhealthy. */
+export interface HealthCheck {
+  /**
+   * `EC2` uses the status checks. `ELB` also uses the checks of the group's load balancers.
+   * @default "EC2"
+   */
+  readonly type?: Suggested<"EC2" | "ELB">;
+  /**
+   * Seconds after a launch before the first check counts.
+   * @default 300
+   */
+  readonly gracePeriod?: number;
 }
 
 /** One part of the user data. */
@@ -169,6 +245,16 @@ export interface PlacementSpec {
    * @default - none
    */
   readonly slots?: Slot[];
+  /**
+   * Gives each slot a private IP that survives a replacement, a pause and a restore. `{}` is enough.
+   * @default - each instance gets a new address
+   */
+  readonly stableAddress?: StableAddress;
+  /**
+   * Load balancers that the instances are registered with. To detach the last one, leave an empty list.
+   * @default - the group's load balancers are left as they are
+   */
+  readonly externalLoadBalancers?: ExternalLoadBalancer[];
 }
 
 /** How the instances are set up, bought and replaced. */
@@ -188,6 +274,11 @@ export interface InstanceSettings {
    * @default - in the user data
    */
   readonly guest?: GuestOptions;
+  /**
+   * A shell command, such as `pg_isready -q`. The instance is `ready` only while it passes.
+   * @default - the instance is ready once its volumes are
+   */
+  readonly readyCheck?: string;
   /** Tags for the group, its instances and their volumes. @default - none */
   readonly cloudLabels?: Record<string, string>;
   /**
@@ -227,4 +318,14 @@ export interface InstanceSettings {
    * @default - running instances are left alone
    */
   readonly instanceRefresh?: InstanceRefresh;
+  /**
+   * When Auto Scaling replaces an instance as unhealthy.
+   * @default - when it fails EC2's status checks
+   */
+  readonly healthCheck?: HealthCheck;
+  /**
+   * Whether EC2 sends the instances' metrics every minute, which is billed.
+   * @default false
+   */
+  readonly detailedInstanceMonitoring?: boolean | Resolvable;
 }
