@@ -97,9 +97,7 @@ const RIGHTS = {
     },
   ],
   drift: [read(...SURVEY, ...LAUNCHES)],
-  import: [
-    read(...SURVEY.filter((action) => action !== "ec2:DescribeVolumes"), ...LAUNCHES, "eks:DescribeNodegroup"),
-  ],
+  import: [read(...SURVEY, ...LAUNCHES, "eks:DescribeNodegroup")],
   protect: [
     read(...SURVEY, ...LAUNCHES),
     { Sid: "ChangeInstances", Action: ["ec2:ModifyInstanceAttribute"], Resource: INSTANCES, perCluster: true },

@@ -6,7 +6,7 @@ import type { LiveGroup } from "./find";
 /** The tags that AWS, EKS or a deploy sets again, and those by which eksctl would take the new group for its own. */
 const NOT_CARRIED = /^(aws|eks|ivol):|^(alpha\.)?eksctl\./i;
 
-function usersOwn(tags: Tags, cluster: string | undefined): Tags {
+export function usersOwn(tags: Tags, cluster: string | undefined): Tags {
   return Object.fromEntries(
     Object.entries(tags).filter(
       ([key, value]) =>

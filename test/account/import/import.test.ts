@@ -1,6 +1,6 @@
 // test/e2e/fleets.test.ts imports groups that real Terraform made.
 import { parse } from "yaml";
-import { importGroup } from "../../../src/account/import/manifest";
+import { importGroup } from "../../../src/account/import/group";
 import { ivol } from "../../testbed/cli";
 import { usePagingServer } from "../../testbed/paging";
 import { flowed, PROD, slot } from "../clusters";

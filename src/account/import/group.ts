@@ -1,16 +1,13 @@
 import { AMI_TYPES, TAINT_EFFECTS } from "../../aws/eks";
 import type { NodeGroupDefinition } from "../../cloud/definition-records";
-import { isRecord } from "../../text/parsed";
 import type { LiveGroup } from "./find";
+import { type Import, pruned } from "./imported";
 import { carriedTags, omissions } from "./omissions";
 import { volumeFields } from "./volumes";
 
-export interface Import {
-  readonly metadata: object;
-  readonly spec: object;
-  /** What the manifest does not carry over, or carries over on an assumption. */
-  readonly notes: readonly string[];
-}
+const NOT_ADOPTED =
+  "Deploying the manifest creates a new group, with blank volumes. It does not take over the running group, nor its " +
+  "scaling policies, schedules and hooks.";
 
 export function importGroup(group: LiveGroup): Import {
   const { cluster, definition, nodeGroup } = group;
@@ -36,7 +33,7 @@ export function importGroup(group: LiveGroup): Import {
     rootVolumeOptimization: launch.ebsOptimized || undefined,
     ...volumeFields(group, note),
   };
-  notes.push(...omissions(group));
+  notes.push(...omissions(group), NOT_ADOPTED);
   return { metadata: pruned({ name, labels: { "ivol.dev/cluster": cluster } }), spec: pruned(spec), notes };
 }
 
@@ -80,17 +77,4 @@ function nodeGroupFields(group: LiveGroup, nodeGroup: NodeGroupDefinition, note:
       nodeRole,
     },
   };
-}
-
-/** A copy without what says nothing. */
-function pruned(fields: object): object {
-  const says = (value: unknown): boolean =>
-    value != null && (typeof value !== "object" || Object.keys(value).length > 0);
-  const within = (value: unknown): unknown =>
-    Array.isArray(value) ? value.map(within) : isRecord(value) ? pruned(value) : value;
-  return Object.fromEntries(
-    Object.entries(fields)
-      .map(([name, value]) => [name, within(value)] as const)
-      .filter(([, value]) => says(value)),
-  );
 }
