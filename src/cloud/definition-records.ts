@@ -16,6 +16,10 @@ export interface GroupDefinition {
     readonly spotAllocationStrategy?: string;
     readonly spotInstancePools?: number;
   };
+  readonly targetGroupArns: readonly string[];
+  readonly loadBalancerNames: readonly string[];
+  /** Without a `type`, only EC2's status checks count. */
+  readonly healthCheck: { readonly type?: "ELB"; readonly gracePeriod?: number };
   readonly maxPrice?: string;
   readonly launch: LaunchSettings;
   readonly others: readonly string[];
@@ -32,6 +36,7 @@ export interface LaunchSettings {
   readonly httpTokens?: string;
   readonly hopLimit?: number;
   readonly ebsOptimized?: boolean;
+  readonly detailedMonitoring?: boolean;
   readonly maxPrice?: string;
   /** For its instances and their volumes. */
   readonly tags: Tags;

@@ -35,8 +35,9 @@ const stated = (fields: object): string[] =>
 
 function ofGroup(group: AutoScalingGroup): Omit<GroupDefinition, "launch"> {
   const { LaunchTemplate: { Overrides = [] } = {}, InstancesDistribution: shares } = group.MixedInstancesPolicy ?? {};
-  const { LoadBalancerNames, TargetGroupARNs, PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration } = group;
+  const { PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration } = group;
   const { CapacityRebalance, NewInstancesProtectedFromScaleIn, EnabledMetrics, InstanceMaintenancePolicy } = group;
+  const healthChecks = group.HealthCheckType?.split(",").map((type) => type.trim()) ?? [];
   return {
     minSize: group.MinSize ?? 0,
     maxSize: group.MaxSize ?? 0,
@@ -50,11 +51,15 @@ function ofGroup(group: AutoScalingGroup): Omit<GroupDefinition, "launch"> {
       spotAllocationStrategy: shares?.SpotAllocationStrategy,
       spotInstancePools: shares?.SpotInstancePools,
     },
+    targetGroupArns: group.TargetGroupARNs ?? [],
+    loadBalancerNames: group.LoadBalancerNames ?? [],
+    healthCheck: { type: healthChecks.includes("ELB") ? "ELB" : undefined, gracePeriod: group.HealthCheckGracePeriod },
     maxPrice: shares?.SpotMaxPrice || undefined,
     others: stated({
-      ...{ LoadBalancerNames, TargetGroupARNs, PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration },
+      ...{ PlacementGroup, MaxInstanceLifetime, WarmPoolConfiguration },
       ...{ CapacityRebalance, NewInstancesProtectedFromScaleIn, EnabledMetrics, InstanceMaintenancePolicy },
-      HealthCheckType: group.HealthCheckType !== "EC2" && group.HealthCheckType,
+      // Such as `EBS` and `VPC_LATTICE`.
+      HealthCheckType: healthChecks.filter((type) => type !== "EC2" && type !== "ELB"),
       TerminationPolicies: group.TerminationPolicies?.filter((policy) => policy !== "Default"),
       Overrides: Overrides.map((each) => ({ ...each, InstanceType: undefined })),
     }),
@@ -80,11 +85,13 @@ async function ofTemplate(clients: Clients, source: LaunchSource & { kind: "temp
     httpTokens: MetadataOptions?.HttpTokens,
     hopLimit: MetadataOptions?.HttpPutResponseHopLimit,
     ebsOptimized: EbsOptimized,
+    detailedMonitoring: rest.Monitoring?.Enabled,
     maxPrice,
     tags: toTags(tagged.flatMap(({ Tags = [] }) => Tags)),
     hasUserData: Boolean(UserData),
     others: stated({
       ...rest,
+      Monitoring: undefined,
       HttpEndpoint: MetadataOptions?.HttpEndpoint === "disabled",
       InstanceMetadataTags: MetadataOptions?.InstanceMetadataTags === "enabled",
       InstanceMarketOptions: !maxPrice && rest.InstanceMarketOptions,
@@ -100,7 +107,7 @@ async function ofConfiguration(
   source: LaunchSource & { kind: "configuration" },
 ): Promise<LaunchSettings> {
   const found = await describeConfiguration(clients, source);
-  const { InstanceMonitoring, PlacementTenancy, KernelId, RamdiskId, BlockDeviceMappings = [] } = found;
+  const { PlacementTenancy, KernelId, RamdiskId, BlockDeviceMappings = [] } = found;
   return {
     image: found.ImageId,
     machineType: found.InstanceType,
@@ -111,11 +118,11 @@ async function ofConfiguration(
     httpTokens: found.MetadataOptions?.HttpTokens,
     hopLimit: found.MetadataOptions?.HttpPutResponseHopLimit,
     ebsOptimized: found.EbsOptimized,
+    detailedMonitoring: found.InstanceMonitoring?.Enabled,
     maxPrice: found.SpotPrice,
     tags: {},
     hasUserData: Boolean(found.UserData),
     others: stated({
-      InstanceMonitoring,
       PlacementTenancy,
       KernelId,
       RamdiskId,

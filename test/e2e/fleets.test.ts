@@ -3,6 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import * as ec2 from "@aws-sdk/client-ec2";
 import { parse, stringify } from "yaml";
+import { adoptGuide } from "../docs/adopt-guide";
 import { brief } from "../review/plans";
 import { ivol, spawnIvol } from "../testbed/cli";
 import { createEksCluster } from "../testbed/eks";
@@ -98,10 +99,11 @@ beforeAll(async () => {
   clusterSecurityGroup = await createEksCluster(aws, "prod");
   terraform = workspace(aws.env);
   cpSync(join(__dirname, "fixtures/own-root"), terraform.folder, { recursive: true });
-  terraform.write("terraform.tfvars.json", JSON.stringify({ subnet_ids: aws.subnets.slice(0, 2) }));
+  terraform.write("terraform.tfvars.json", JSON.stringify({ subnet_ids: aws.subnets.slice(0, 2), image_id: IMAGE }));
+  terraform.write("disks.tf", adoptGuide("Keep your own launch template").hcl[0]);
   await synthGroups();
-  await synth("disks", "disks", {
-    own: {
+  await synth("disks", "modules/disks", {
+    db: {
       rootVolumeSize: 25,
       volumes: [RETAINED, { device: "/dev/xvde", size: 125, type: "st1", disposable: true }],
       additionalUserData: [{ name: "mine.sh", type: "text/x-shellscript", content: AWKWARD }],
@@ -136,21 +138,19 @@ test("a child module takes what its manifests leave open, and tells what it made
   expect((await launchData(launch_template_ids.open[0])).SecurityGroupIds).toEqual([outputs.security_group.value]);
 });
 
-test("a module of disks gives a template of one's own its volumes, tags and user data", async () => {
-  expect(await lines("ivol:group", "own")).toEqual([
+test("in the guide's example, a module of disks gives a template of one's own its volumes, tags and user data", async () => {
+  expect(await lines("ivol:group", "db")).toEqual([
     "/dev/sda1 25 gp3 deleted",
     "/dev/xvdd 100 gp3 retained",
     "/dev/xvde 125 st1 deleted",
   ]);
   const { json } = await run("audit", "--cluster", "prod", "--format", "json");
-  expect(json.volumes).toContainEqual(
-    expect.objectContaining({ group: "own", sizeGiB: 100, fate: "will-be-retained" }),
-  );
+  expect(json.volumes).toContainEqual(expect.objectContaining({ group: "db", sizeGiB: 100, fate: "will-be-retained" }));
 
   const { mappings, parts } = outputs.eks.value;
   expect(Object.keys(mappings)).toEqual(["/dev/xvdd", "/dev/xvde", "root"]);
   expect(parts).toMatchObject([{ filename: "00-ivol.sh" }, { filename: "mine.sh", content: AWKWARD }]);
-  const command = new ec2.DescribeLaunchTemplateVersionsCommand({ LaunchTemplateName: "own" });
+  const command = new ec2.DescribeLaunchTemplateVersionsCommand({ LaunchTemplateName: "db" });
   const { UserData } = (await aws.ec2.send(command)).LaunchTemplateVersions![0].LaunchTemplateData!;
   for (const { content } of parts) expect(Buffer.from(UserData!, "base64").toString()).toContain(content);
 });
@@ -235,7 +235,12 @@ describe("`ivol import`, under its published policy", () => {
       volumes: real.map(asShown),
     });
     expect(spec).toMatchObject({ image: IMAGE, subnets: aws.subnets.slice(0, 2).sort(), cloudLabels: { team: "no" } });
-    expect(stderr).toMatch(/for \/dev\/xvdg\. It is written as true.*user data is left out.*no field for Monitoring\./);
+    expect(stderr).toMatch(/for \/dev\/xvdg\. It is written as true.*user data is left out.*sends traffic/);
+    expect(spec).toMatchObject({
+      externalLoadBalancers: [{ targetGroupArn: expect.stringContaining(":targetgroup/legacy/") }],
+      healthCheck: { type: "ELB", gracePeriod: 120 },
+      detailedInstanceMonitoring: true,
+    });
     expect(stdout + stderr).not.toMatch(/hunter2|IyEvYmlu/);
   });
 

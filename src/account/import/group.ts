@@ -29,6 +29,7 @@ export function importGroup(group: LiveGroup): Import {
     associatePublicIp: launch.associatePublicIp,
     sshKeyName: launch.sshKeyName || undefined,
     instanceMetadata: { httpTokens: launch.httpTokens, httpPutResponseHopLimit: launch.hopLimit },
+    detailedInstanceMonitoring: launch.detailedMonitoring || undefined,
     cloudLabels: carriedTags(group),
     rootVolumeOptimization: launch.ebsOptimized || undefined,
     ...volumeFields(group, note),
@@ -40,7 +41,7 @@ export function importGroup(group: LiveGroup): Import {
 const imageOf = ({ definition }: LiveGroup): string | undefined => definition.launch.image?.replace(/^resolve:/, "");
 
 function scalingGroupFields(group: LiveGroup): object {
-  const { minSize, maxSize, mixedInstancesPolicy, maxPrice, launch } = group.definition;
+  const { minSize, maxSize, mixedInstancesPolicy, maxPrice, launch, ...balancing } = group.definition;
   return {
     launch: group.launch.source.kind === "configuration" ? "LaunchConfiguration" : undefined,
     image: imageOf(group),
@@ -49,6 +50,11 @@ function scalingGroupFields(group: LiveGroup): object {
     maxSize,
     mixedInstancesPolicy,
     maxPrice: maxPrice ?? (launch.maxPrice || undefined),
+    externalLoadBalancers: [
+      ...balancing.targetGroupArns.toSorted().map((targetGroupArn) => ({ targetGroupArn })),
+      ...balancing.loadBalancerNames.toSorted().map((loadBalancerName) => ({ loadBalancerName })),
+    ],
+    healthCheck: balancing.healthCheck,
     suspendProcesses: group.scalingGroup.suspendedProcesses,
     iam: { profile: launch.profile || undefined },
   };

@@ -16,7 +16,7 @@ export function usersOwn(tags: Tags, cluster: string | undefined): Tags {
   );
 }
 
-/** `cloudLabels` reach instances and volumes, so they are made of the tags that do so now. */
+/** `cloudLabels` reach instances and volumes, so they are taken from the tags that do so now. */
 export const carriedTags = ({ definition, cluster }: LiveGroup): Tags =>
   usersOwn({ ...definition.propagatedTags, ...definition.launch.tags }, cluster);
 
@@ -35,7 +35,13 @@ const OMISSIONS: readonly ((group: LiveGroup) => string | false)[] = [
   ({ definition, nodeGroup }) =>
     Boolean(nodeGroup ?? definition.launch.profile) &&
     `${nodeGroup ? "eks.nodeRole" : "iam.profile"} is the running group's. Remove it if it will be deleted with that ` +
-      "group, as eksctl's is, and the new group makes its own. Otherwise attach the guest's policy to it.",
+      "group, as eksctl's is, and the new group creates its own. Otherwise attach the guest's policy to it.",
+  ({ definition: { targetGroupArns, loadBalancerNames }, nodeGroup }) =>
+    targetGroupArns.length + loadBalancerNames.length > 0 &&
+    (nodeGroup
+      ? "The node group's load balancers are left out, since its Auto Scaling group belongs to EKS."
+      : "externalLoadBalancers sends traffic to the new group as soon as its instances pass their health check. " +
+        "Remove it until they hold your data."),
   groupsOwnTags,
   fewerInstances,
   ({ nodeGroup, name }) =>
