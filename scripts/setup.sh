@@ -2,6 +2,7 @@
 # Installs what the named sets need, and does nothing for one that is ready.
 #   packages    node_modules
 #   aws         Terraform, OpenTofu, the AWS provider and the emulator
+#   aws-cli     the AWS CLI, which a runbook uses
 #   providers   the Kubernetes, kubectl and Helm providers
 #   kubernetes  etcd and the control plane
 #   kubelet     the kubelet, which goes into the guest
@@ -124,6 +125,7 @@ for set in "$@"; do
       { on_path terraform tofu moto_server && [[ -d "${IVOL_PROVIDER_MIRROR:-}" ]]; } ||
         install_set aws terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.25.0 moto=5.1.22 flask flask-cors
       ;;
+    aws-cli) install_set aws-cli awscli=2.36.47 ;;
     providers)
       install_set providers terraform-provider-kubernetes=3.1.0 terraform-provider-kubectl=2.1.3 terraform-provider-helm=3.1.2
       ;;

@@ -9,7 +9,7 @@ declare -A needs=(
   [unit]="lint"
   [upgrade]="releases"
   [cluster]="releases aws iam kubernetes"
-  [e2e]="releases aws iam kubernetes providers node-lts cdktn browser prometheus"
+  [e2e]="releases aws aws-cli iam kubernetes providers node-lts cdktn browser prometheus"
   [guest]="releases aws iam kubernetes"
   [long]="releases aws iam kubernetes qemu kubelet ceph"
 )

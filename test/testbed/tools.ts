@@ -5,7 +5,9 @@ import { ROOT } from "./files";
 /** Where `scripts/setup.sh` installs. */
 export const TOOLS = join(ROOT, ".tools");
 
-const SETS = ["aws", "kubernetes", "kubelet", "lint", "prometheus/usr"].map((set) => join(TOOLS, set, "bin"));
+const SETS = ["aws", "aws-cli", "kubernetes", "kubelet", "lint", "prometheus/usr"].map((set) =>
+  join(TOOLS, set, "bin"),
+);
 
 export function findTool(name: string) {
   const folders = [...SETS, ...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", "/sbin"];
