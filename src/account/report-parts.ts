@@ -68,6 +68,13 @@ export function priceSection({ region, date }: Pick<PriceTable, "region" | "date
   return { text: `Costs are estimates from the list prices for ${region}, ${date}.` };
 }
 
+/** The headline of every report that is partial. */
+export function partialSections({ partial }: Coverage): Section[] {
+  return partial
+    ? [{ text: "This result is partial: ivol could not finish. The errors say why.", tone: "alarming" }]
+    : [];
+}
+
 export function noteSections({ notes }: Coverage): Section[] {
   return notes.map((text) => ({ text }));
 }

@@ -1,13 +1,10 @@
-/** What the commands that read an AWS account share: their options, the connection, and the way they end. */
+/** The options that the commands which call AWS share. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Coverage } from "../account/inventory/coverage";
 import type { Selection } from "../account/inventory/selection";
 import { REGION_NAME } from "../aws/identifiers";
-import type { Region } from "../cloud/records";
-import { type FormatName, formatsOf, render, type Views } from "../report/formats";
-import { printable, wrapped } from "../report/terminal";
+import { type FormatName, formatsOf, type Views } from "../report/formats";
 import { UserError } from "../text/user-error";
-import { EXIT, type ExitCode, formatOption, type Io } from "./command";
+import { formatOption } from "./command";
 
 export interface AccountOptions {
   readonly cluster?: string;
@@ -58,6 +55,12 @@ export function groupOption(description: string): Option {
   return new Option("--group <name>", `${description}; may be repeated`).argParser(names);
 }
 
+export function contextOption(): Option {
+  return new Option("--context <name>", "the Kubernetes context; by default, kubectl's current one").argParser(
+    onlyName,
+  );
+}
+
 export function withRegionOptions(
   command: Command,
   profileOption = new Option("--profile <name>", "AWS profile").argParser(onlyName),
@@ -84,33 +87,4 @@ export function withSelectionOptions(command: Command): Command {
 export function selectionOf({ cluster, group: groups = [] }: GroupOptions): Selection {
   if (cluster !== undefined || groups.length > 0) return { cluster, groups };
   throw new UserError("Name a cluster with --cluster, or an Auto Scaling group with --group.");
-}
-
-export async function inRegions<Result>(
-  { region, allRegions, profile }: AccountOptions,
-  io: Io,
-  work: (regions: readonly Region[]) => Promise<Result>,
-): Promise<Result> {
-  const { withRegions } = await import("../cloud/connect");
-  return withRegions({ regions: region, allRegions, profile, ...dialogue(io) }, work);
-}
-
-/** How the code that calls AWS reaches the user. */
-export function dialogue(io: Io): Pick<Io, "progress" | "ask"> {
-  return { progress: (text) => io.progress(text), ask: (question) => io.ask(question) };
-}
-
-/** Prints a report, then on standard error what its format has no place for, and gives the exit code. */
-export function printReport<Report extends Coverage>(
-  report: Report,
-  views: Views<Report>,
-  found: boolean,
-  { format }: Pick<AccountOptions, "format">,
-  io: Io,
-): ExitCode {
-  io.print(render(report, views, format, io));
-  if (format === "csv" || format === "prometheus")
-    for (const note of report.notes) io.remark(wrapped(note, io.columns));
-  for (const failure of report.failures) io.remark(`error: ${printable(failure)}`);
-  return report.partial ? EXIT.failed : found ? EXIT.found : EXIT.nothingFound;
 }

@@ -7,15 +7,8 @@ import type { SavedAudit } from "../account/files/saved-audit";
 import { replaceFile } from "../input/write";
 import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
-import {
-  clusterOption,
-  dialogue,
-  names,
-  nonEmpty,
-  printReport,
-  roleOption,
-  withAccountOptions,
-} from "./account-options";
+import { clusterOption, names, nonEmpty, roleOption, withAccountOptions } from "./account-options";
+import { dialogue, printReport, reportingFailedCall } from "./account-run";
 import { type Io, type Subcommand } from "./command";
 import { type EvidenceOptions, readEvidence, readSavedAudit, withEvidenceOptions } from "./evidence-options";
 
@@ -56,16 +49,18 @@ export const command: Subcommand<Options> = {
     checkOptions(options, evidence.cluster);
     const { profile: profiles = [], allRegions, role, parallel } = options;
     const request = { evidence, tagKeys: options.byTag ?? [] };
-    const { readAccounts } = await import("../cloud/accounts");
-    const readings = await readAccounts(
-      { profiles, role, regions, allRegions, parallel, ...dialogue(io) },
-      (region, { id }) => auditRegion(region, id, request),
-    );
-    const report = audit(readings, request, new Date());
-    const exitCode = printReport(report, AUDIT_VIEWS, hasFindings(report), options, io);
-    const audited = readings.flatMap((reading) => reading.regions);
-    if (options.save !== undefined) await save(report, audited, options.save, io);
-    return exitCode;
+    return reportingFailedCall({ format: options.format, region: regions }, io, async () => {
+      const { readAccounts } = await import("../cloud/accounts");
+      const readings = await readAccounts(
+        { profiles, role, regions, allRegions, parallel, ...dialogue(io) },
+        (region, { id }) => auditRegion(region, id, request),
+      );
+      const report = audit(readings, request, new Date());
+      const exitCode = printReport(report, AUDIT_VIEWS, hasFindings(report), options, io);
+      const audited = readings.flatMap((reading) => reading.regions);
+      if (options.save !== undefined) await save(report, audited, options.save, io);
+      return exitCode;
+    });
   },
 };
 

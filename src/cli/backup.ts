@@ -1,15 +1,8 @@
 import { planBackup } from "../account/backups/plan";
 import { BACKUP_VIEWS } from "../account/backups/report";
 import { backupReport, takeBackup } from "../account/backups/take";
-import {
-  type AccountOptions,
-  clusterOption,
-  inRegions,
-  nonEmpty,
-  onlyName,
-  printReport,
-  withAccountOptions,
-} from "./account-options";
+import { type AccountOptions, clusterOption, nonEmpty, onlyName, withAccountOptions } from "./account-options";
+import { inRegions, printReport } from "./account-run";
 import { repeated, type Subcommand } from "./command";
 import { timeOption } from "./durations";
 

@@ -54,19 +54,7 @@ stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 stderr.on("error", () => undefined);
 
-/** A review keeps nearly all that it parses, and ends before inlining has paid off: see docs/contributing/benchmarks.md. */
-async function tuneForReview(): Promise<void> {
-  const [{ setFlagsFromString }, { runInNewContext }] = [await import("node:v8"), await import("node:vm")];
-  for (const flag of ["--no-turbo-inlining", "--heap-growing-percent=10000", "--expose-gc"]) setFlagsFromString(flag);
-  // V8 sets the heap's next limit at a full collection, which is cheap only now.
-  runInNewContext("gc()");
-}
-
-async function start(argv: readonly string[]): Promise<void> {
-  if (argv[0] === "review") await tuneForReview();
-  const code = await main(argv, io);
+void main(process.argv.slice(2), io).then((code) => {
   clearProgress();
   process.exitCode ??= code;
-}
-
-void start(process.argv.slice(2));
+});

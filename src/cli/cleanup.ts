@@ -1,18 +1,12 @@
 import { InvalidArgumentError, Option } from "commander";
 import { applyCleanup } from "../account/cleanup/apply";
-import { type CleanupRequest, leavesWork, planCleanup, readForCleanup } from "../account/cleanup/plan";
+import { type CleanupRequest, hasOpenSteps, planCleanup, readForCleanup } from "../account/cleanup/plan";
 import { CLEANUP_VIEWS } from "../account/cleanup/report";
 import type { Evidence } from "../account/inventory/fates";
 import { SNAPSHOT_ID, VOLUME_ID } from "../aws/identifiers";
 import { UserError } from "../text/user-error";
-import {
-  clusterOption,
-  printReport,
-  groupOption,
-  type GroupOptions,
-  inRegions,
-  withAccountOptions,
-} from "./account-options";
+import { clusterOption, groupOption, type GroupOptions, withAccountOptions } from "./account-options";
+import { runOnAccount } from "./account-run";
 import { type Subcommand } from "./command";
 import { age, timeOption } from "./durations";
 import {
@@ -62,13 +56,16 @@ export const command: Subcommand<Options> = {
   async run(ids, options, io) {
     const { evidence, region } = await readEvidence(options, io);
     const request = requestOf(ids, options, evidence);
-    const report = await inRegions({ ...options, region }, io, async (regions) => {
-      await refuseOtherAccount(regions, options.account ? [options.account] : accountsOf(evidence.saved.values()));
-      const inventories = await Promise.all(regions.map((each) => readForCleanup(each, request)));
-      const plan = planCleanup(inventories, request, new Date());
-      return options.yes && !plan.partial ? applyCleanup(plan, regions, io) : plan;
+    return runOnAccount({ ...options, region }, io, {
+      views: CLEANUP_VIEWS,
+      async prepare(regions) {
+        await refuseOtherAccount(regions, options.account ? [options.account] : accountsOf(evidence.saved.values()));
+        const inventories = await Promise.all(regions.map((each) => readForCleanup(each, request)));
+        const plan = planCleanup(inventories, request, new Date());
+        return { plan, apply: () => applyCleanup(plan, regions, io) };
+      },
+      isDone: (cleanup) => !hasOpenSteps(cleanup),
     });
-    return printReport(report, CLEANUP_VIEWS, leavesWork(report), options, io);
   },
 };
 

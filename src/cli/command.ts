@@ -5,14 +5,16 @@ import type { Terminal } from "../report/terminal";
 /** Everything that a command touches in its process, so that a test can stand in for the process. */
 export interface Io extends Terminal {
   readonly stdin: ByteStream;
+  /** The name of the command that is running, for advice that repeats it. */
+  readonly command?: string;
   /** Prints a result, and a newline, on standard output. */
-  print(text: string): void;
+  readonly print: (text: string) => void;
   /** Prints a remark, and a newline, on standard error. */
-  remark(text: string): void;
+  readonly remark: (text: string) => void;
   /** Shows one line that the next output replaces, on a terminal only. */
-  progress(text: string): void;
+  readonly progress: (text: string) => void;
   /** Asks for one line on the terminal. There is no answer where nobody is at one. */
-  ask(question: string): Promise<string | undefined>;
+  readonly ask: (question: string) => Promise<string | undefined>;
 }
 
 export const EXIT = { nothingFound: 0, found: 1, failed: 2 } as const;

@@ -1,14 +1,8 @@
 import { findDrift } from "../account/drift/drift";
 import { DRIFT_VIEWS } from "../account/drift/report";
 import { survey } from "../account/inventory/survey";
-import {
-  printReport,
-  type GroupOptions,
-  inRegions,
-  selectionOf,
-  withAccountOptions,
-  withSelectionOptions,
-} from "./account-options";
+import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOptions } from "./account-options";
+import { runOnAccount } from "./account-run";
 import { type Subcommand } from "./command";
 
 export const command: Subcommand<GroupOptions> = {
@@ -19,9 +13,12 @@ export const command: Subcommand<GroupOptions> = {
     "Changes nothing. Exits 1 on a difference.",
   examples: ["ivol drift --cluster prod", "ivol drift --cluster prod --group db --format json"],
   configure: (declared) => withAccountOptions(withSelectionOptions(declared), DRIFT_VIEWS),
-  async run(_, options, io) {
+  run(_, options, io) {
     const selection = selectionOf(options);
-    const drift = findDrift(await inRegions(options, io, (regions) => survey(regions, selection, true)));
-    return printReport(drift, DRIFT_VIEWS, drift.differences.length > 0, options, io);
+    return runOnAccount(options, io, {
+      views: DRIFT_VIEWS,
+      prepare: async (regions) => ({ plan: findDrift(await survey(regions, selection, true)) }),
+      isDone: ({ differences }) => differences.length === 0,
+    });
   },
 };

@@ -15,12 +15,12 @@ import { UserError } from "../text/user-error";
 import {
   type AccountOptions,
   clusterOption,
-  inRegions,
   names,
   nonEmpty,
   onlyName,
   withRegionOptions,
 } from "./account-options";
+import { inRegions } from "./account-run";
 import { EXIT, type ExitCode, type Io, type Subcommand } from "./command";
 import { remarkOn } from "./manifest-input";
 

@@ -75,7 +75,9 @@ export async function buildProgram(
       .description(command.description)
       .showHelpAfterError(`Run \`ivol ${name} --help\` for its usage.`)
       .addHelpText("after", `\nExamples:\n${command.examples.map((example) => `  ${example}`).join("\n")}`);
-    command.configure(declared).action(async () => done(await command.run(declared.args, declared.opts(), io)));
+    command
+      .configure(declared)
+      .action(async () => done(await command.run(declared.args, declared.opts(), { ...io, command: name })));
   }
   return program;
 }

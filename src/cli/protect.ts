@@ -1,17 +1,11 @@
 import { InvalidArgumentError } from "commander";
 import { survey } from "../account/inventory/survey";
 import { applyProtection } from "../account/protect/apply";
-import { leavesWork, planProtection } from "../account/protect/plan";
+import { planProtection } from "../account/protect/plan";
 import { PROTECTION_VIEWS } from "../account/protect/report";
 import { parseDevices } from "../aws/tags";
-import {
-  printReport,
-  type GroupOptions,
-  inRegions,
-  selectionOf,
-  withAccountOptions,
-  withSelectionOptions,
-} from "./account-options";
+import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOptions } from "./account-options";
+import { allAre, runOnAccount } from "./account-run";
 import { type Subcommand } from "./command";
 
 interface Options extends GroupOptions {
@@ -32,14 +26,18 @@ export const command: Subcommand<Options> = {
       .option("--yes", "carry out the plan");
     return withAccountOptions(declared, PROTECTION_VIEWS);
   },
-  async run(_, options, io) {
+  run(_, options, io) {
     const [selection, named] = [selectionOf(options), options.device ?? []];
-    const report = await inRegions(options, io, async (regions) => {
-      const plan = planProtection(await survey(regions, selection, named.length === 0), named);
-      // Protecting loses nothing, so a partial plan is carried out as far as it goes.
-      return options.yes ? applyProtection(plan, regions, (text) => io.progress(text)) : plan;
+    return runOnAccount(options, io, {
+      views: PROTECTION_VIEWS,
+      async prepare(regions) {
+        const plan = planProtection(await survey(regions, selection, named.length === 0), named);
+        // Protecting loses nothing, so even a partial plan is carried out, as far as it goes.
+        return { plan: options.yes ? await applyProtection(plan, regions, io.progress) : plan };
+      },
+      isDone: ({ skipped, differences, tagged, enrolled }) =>
+        skipped.length === 0 && allAre([...differences, ...tagged, ...enrolled], "changed"),
     });
-    return printReport(report, PROTECTION_VIEWS, leavesWork(report), options, io);
   },
 };
 

@@ -1,14 +1,9 @@
 import { applyPruning } from "../account/prune/apply";
-import { leavesWork, planPruning } from "../account/prune/plan";
+import { planPruning } from "../account/prune/plan";
 import { PRUNING_VIEWS } from "../account/prune/report";
-import {
-  type AccountOptions,
-  clusterOption,
-  inRegions,
-  onlyName,
-  printReport,
-  withAccountOptions,
-} from "./account-options";
+import { openContext } from "../kubernetes/context";
+import { type AccountOptions, clusterOption, contextOption, withAccountOptions } from "./account-options";
+import { allAre, runOnAccount } from "./account-run";
 import { type Subcommand } from "./command";
 
 interface Options extends AccountOptions {
@@ -28,17 +23,19 @@ export const command: Subcommand<Options> = {
   configure(declared) {
     declared
       .addOption(clusterOption("the cluster").makeOptionMandatory())
-      .option("--context <name>", "kubectl's context", onlyName)
+      .addOption(contextOption())
       .option("--yes", "carry out the plan");
     return withAccountOptions(declared, PRUNING_VIEWS);
   },
-  async run(_, options, io) {
-    const access = { context: options.context, progress: (text: string) => io.progress(text) };
-    const report = await inRegions({ ...options, allRegions: true }, io, async (regions) => {
-      const account = { regions, named: options.region };
-      const plan = await planPruning(options.cluster, access, account);
-      return options.yes && !plan.partial ? applyPruning(plan, access, account) : plan;
+  run(_, options, io) {
+    return runOnAccount({ ...options, allRegions: true }, io, {
+      views: PRUNING_VIEWS,
+      async prepare(regions) {
+        const [access, account] = [await openContext(options.context, io), { regions, named: options.region }];
+        const plan = await planPruning(options.cluster, access, account);
+        return { plan, apply: () => applyPruning(plan, access, account) };
+      },
+      isDone: ({ steps }) => allAre(steps, "removed", "kept"),
     });
-    return printReport(report, PRUNING_VIEWS, leavesWork(report), options, io);
   },
 };

@@ -1,14 +1,8 @@
 import { readSlot, type SlotName } from "../account/backups/slot";
 import { REBINDING_VIEWS } from "../account/rebind/report";
 import { runRebinding } from "../account/rebind/run";
-import {
-  type AccountOptions,
-  clusterOption,
-  inRegions,
-  onlyName,
-  printReport,
-  withAccountOptions,
-} from "./account-options";
+import { type AccountOptions, clusterOption, onlyName, withAccountOptions } from "./account-options";
+import { inRegions, printReport } from "./account-run";
 import type { Subcommand } from "./command";
 import { timeOption } from "./durations";
 

@@ -1,15 +1,9 @@
 import { survey } from "../account/inventory/survey";
 import { applyResizing } from "../account/resize/apply";
-import { leavesWork, planResizing } from "../account/resize/plan";
+import { planResizing } from "../account/resize/plan";
 import { RESIZING_VIEWS } from "../account/resize/report";
-import {
-  type GroupOptions,
-  inRegions,
-  printReport,
-  selectionOf,
-  withAccountOptions,
-  withSelectionOptions,
-} from "./account-options";
+import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOptions } from "./account-options";
+import { allAre, runOnAccount } from "./account-run";
 import type { Subcommand } from "./command";
 
 interface Options extends GroupOptions {
@@ -25,13 +19,15 @@ export const command: Subcommand<Options> = {
   examples: ["ivol resize --cluster prod", "ivol resize --cluster prod --group db --yes"],
   configure: (declared) =>
     withAccountOptions(withSelectionOptions(declared).option("--yes", "carry out the plan"), RESIZING_VIEWS),
-  async run(_, options, io) {
+  run(_, options, io) {
     const selection = selectionOf(options);
-    const report = await inRegions(options, io, async (regions) => {
-      const plan = await planResizing(await survey(regions, selection, true));
-      // A size can't be taken back, so nothing is changed on a partial plan.
-      return options.yes && !plan.partial ? applyResizing(plan, regions, (text) => io.remark(text)) : plan;
+    return runOnAccount(options, io, {
+      views: RESIZING_VIEWS,
+      async prepare(regions) {
+        const plan = await planResizing(await survey(regions, selection, true));
+        return { plan, apply: () => applyResizing(plan, regions, io.remark) };
+      },
+      isDone: ({ volumes }) => allAre(volumes, "changed", "gone"),
     });
-    return printReport(report, RESIZING_VIEWS, leavesWork(report), options, io);
   },
 };

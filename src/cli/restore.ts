@@ -6,14 +6,8 @@ import { rewriteFile } from "../input/write";
 import { readSources } from "../manifest/files";
 import { type DeclaredSlot, findDeclaredSlot, withRestore } from "../manifest/restored-slot";
 import { UserError } from "../text/user-error";
-import {
-  type AccountOptions,
-  clusterOption,
-  inRegions,
-  onlyName,
-  printReport,
-  withAccountOptions,
-} from "./account-options";
+import { type AccountOptions, clusterOption, onlyName, withAccountOptions } from "./account-options";
+import { inRegions, printReport } from "./account-run";
 import { EXIT, type Subcommand } from "./command";
 import { groupsIn, remarkOn } from "./manifest-input";
 

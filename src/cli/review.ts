@@ -62,9 +62,6 @@ function instanceReader({ region: fallback, profile }: Options, io: Io): Instanc
   return async (region = fallback, wanted) => {
     const { readLiveInstances } = await import("../cloud/live-instances");
     const regions = region === undefined ? [] : [region];
-    return readLiveInstances(
-      { regions, profile, progress: (text) => io.progress(text), ask: (text) => io.ask(text) },
-      wanted,
-    );
+    return readLiveInstances({ regions, profile, progress: io.progress, ask: io.ask, command: io.command }, wanted);
   };
 }

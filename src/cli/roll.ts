@@ -3,14 +3,8 @@ import { leavesWork, planRoll } from "../account/roll/plan";
 import { ROLL_VIEWS } from "../account/roll/report";
 import { lookAtSlots } from "../account/roll/slots";
 import { printable } from "../report/terminal";
-import {
-  type AccountOptions,
-  clusterOption,
-  inRegions,
-  onlyName,
-  printReport,
-  withAccountOptions,
-} from "./account-options";
+import { type AccountOptions, clusterOption, onlyName, withAccountOptions } from "./account-options";
+import { inRegions, printReport } from "./account-run";
 import type { Subcommand } from "./command";
 import { timeOption } from "./durations";
 

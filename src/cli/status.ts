@@ -1,14 +1,8 @@
 import { lacksBackup } from "../account/status/backups";
 import { STATUS_VIEWS } from "../account/status/report";
 import { needsAttention, readStatus, withBackups } from "../account/status/status";
-import {
-  type GroupOptions,
-  inRegions,
-  printReport,
-  selectionOf,
-  withAccountOptions,
-  withSelectionOptions,
-} from "./account-options";
+import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOptions } from "./account-options";
+import { inRegions, printReport } from "./account-run";
 import type { Subcommand } from "./command";
 import { timeOption } from "./durations";
 

@@ -2,7 +2,8 @@ import { UNDELETION_VIEWS } from "../account/undelete/report";
 import { applyUndeletion, planUndeletion } from "../account/undelete/undelete";
 import { VOLUME_ID } from "../aws/identifiers";
 import { UserError } from "../text/user-error";
-import { type AccountOptions, inRegions, nonEmpty, printReport, withAccountOptions } from "./account-options";
+import { type AccountOptions, nonEmpty, withAccountOptions } from "./account-options";
+import { allAre, runOnAccount } from "./account-run";
 import type { Subcommand } from "./command";
 import { accountsOf, readSavedAudit, refuseOtherAccount } from "./evidence-options";
 
@@ -30,17 +31,14 @@ export const command: Subcommand<Options> = {
     if (options.yes && ids.length === 0)
       throw new UserError("Name the volumes to restore. `ivol undelete` lists them.");
     const saved = options.since === undefined ? undefined : await readSavedAudit(options.since, io);
-    const report = await inRegions({ ...options, region: options.region ?? saved?.regions }, io, async (regions) => {
-      await refuseOtherAccount(regions, accountsOf(saved?.volumes ?? []));
-      const plan = await planUndeletion(regions, [...new Set(ids)], saved);
-      return options.yes ? applyUndeletion(plan, regions, (text) => io.remark(text)) : plan;
+    return runOnAccount({ ...options, region: options.region ?? saved?.regions }, io, {
+      views: UNDELETION_VIEWS,
+      async prepare(regions) {
+        await refuseOtherAccount(regions, accountsOf(saved?.volumes ?? []));
+        const plan = await planUndeletion(regions, [...new Set(ids)], saved);
+        return { plan, apply: () => applyUndeletion(plan, regions, io.remark) };
+      },
+      isDone: ({ volumes }) => allAre(volumes, "in-bin", "restored", "exists"),
     });
-    return printReport(
-      report,
-      UNDELETION_VIEWS,
-      report.volumes.some(({ outcome }) => outcome === "planned"),
-      options,
-      io,
-    );
   },
 };

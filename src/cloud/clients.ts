@@ -1,6 +1,6 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import type { EC2Client, EC2ClientConfig } from "@aws-sdk/client-ec2";
-import { NotAllowed, UserError } from "../text/user-error";
+import { CallFailed, NotAllowed } from "../text/user-error";
 
 /** The SDK's clients for one region. */
 export interface Clients {
@@ -11,6 +11,8 @@ export interface Clients {
   readonly settings: Pick<EC2ClientConfig, "profile" | "region" | "credentials" | "maxAttempts" | "requestHandler">;
   /** Hears of each page of a listing. */
   readonly progress: (text: string) => void;
+  /** The command whose IAM policy the calls belong to. */
+  readonly command: string;
 }
 
 export const MAX_FILTER_VALUES = 200;
@@ -20,7 +22,6 @@ const DENIED = /^(UnauthorizedOperation|AccessDenied)/;
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^(ExpiredToken|RequestExpired)/, "The credentials have expired. Renew them, as with `aws sso login`."],
   [/^AWSOrganizationsNotInUse/, "Leave out --org, or use the credentials of the management account."],
-  [DENIED, "Allow this action in the caller's IAM policy."],
   [
     /^(AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|OptInRequired)/,
     "Check the credentials, and that the account has enabled this region.",
@@ -43,10 +44,12 @@ export async function attempt<Result>(clients: Clients, action: string, call: ()
     return await call();
   } catch (error) {
     const code = errorCode(error);
-    const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
+    const advice = DENIED.test(code)
+      ? `Allow this action in the caller's IAM policy. \`ivol schema iam ${clients.command}\` prints the policy.`
+      : ADVICE.find(([codes]) => codes.test(code))?.[1];
     const cause = [code, firstSentences(error)].filter((part) => part !== "" && part !== "Error").join(": ");
     const message = `${clients.region}: ${action} failed (${cause}).${advice ? ` ${advice}` : ""}`;
-    throw new (DENIED.test(code) ? NotAllowed : UserError)(message, { cause: error });
+    throw new (DENIED.test(code) ? NotAllowed : CallFailed)(message, { cause: error });
   }
 }
 

@@ -4,7 +4,7 @@ import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { DescribeRegionsCommand, EC2Client, type EC2ClientConfig } from "@aws-sdk/client-ec2";
 import { parseKnownFiles } from "@smithy/core/config";
 import { nearest } from "../text/suggest";
-import { UserError } from "../text/user-error";
+import { CallFailed, UserError } from "../text/user-error";
 import { backupsIn } from "./backups";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
@@ -26,12 +26,13 @@ export interface Access {
   readonly allRegions?: boolean;
   readonly profile?: string;
   readonly progress?: (text: string) => void;
+  readonly command?: string;
   /** Asks the user for an MFA code. */
   readonly ask?: (question: string) => Promise<string | undefined>;
 }
 
 /** Credentials that work, and the settings of every client that uses them. */
-export interface Login extends Pick<Clients, "progress"> {
+export interface Login extends Pick<Clients, "progress" | "command"> {
   /** The region for calls that are about no region. */
   readonly home: string;
   readonly settings: Omit<Clients["settings"], "region">;
@@ -68,7 +69,8 @@ export async function logIn(access: Access): Promise<Login> {
   // A client hands all its settings on to the SDK's credential chain.
   const forChain = { ...shared, region: home, mfaCodeProvider: (device: string) => mfaCode(device, access) };
   const credentials = await findCredentials(forChain);
-  return { home, settings: { ...shared, credentials }, progress: access.progress ?? (() => undefined) };
+  const { progress = () => undefined, command = "COMMAND" } = access;
+  return { home, settings: { ...shared, credentials }, progress, command };
 }
 
 export async function regionNames(login: Login, { regions = [], allRegions }: Access): Promise<string[]> {
@@ -83,7 +85,7 @@ export function clientsOf(login: Login, region = login.home): Clients {
   const [ec2, autoScaling] = [new EC2Client(pooled), new AutoScalingClient(pooled)];
   ec2.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
   autoScaling.middlewareStack.add(requireWholeReply, BEFORE_PARSING);
-  return { region, ec2, autoScaling, settings, progress: login.progress };
+  return { region, ec2, autoScaling, settings, progress: login.progress, command: login.command };
 }
 
 export function regionOf(clients: Clients): Region {
@@ -154,7 +156,7 @@ async function findCredentials(settings: EC2ClientConfig): Promise<EC2Client["co
     return credentials;
   } catch (error) {
     const cause = firstSentences(error);
-    throw new UserError(
+    throw new CallFailed(
       cause.includes("from any providers")
         ? "No AWS credentials were found. Pass --profile, or run `aws configure`."
         : `Can't get AWS credentials: ${cause}.`,

@@ -1,3 +1,4 @@
+import { policyDocument } from "../aws/policy-document";
 import { ownershipTags, TAG } from "../aws/tags";
 import type { TaggingRight } from "../bootstrap/tagging";
 import { error, type Problem } from "../spec/problem";
@@ -72,8 +73,7 @@ export function guestPolicy({ cluster, group, tagging, volumes, keys, programFol
       Resource: `arn:*:s3:::${programFolder}*`,
     },
   ];
-  const allowed = statements.flatMap((statement) => (statement ? [{ Effect: "Allow", ...statement }] : []));
-  return JSON.stringify({ Version: "2012-10-17", Statement: allowed });
+  return JSON.stringify(policyDocument(statements.flatMap((statement) => statement || [])));
 }
 
 /** The policy names each volume and key, and IAM would refuse it only after Terraform has made them all. */

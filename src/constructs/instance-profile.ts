@@ -4,6 +4,7 @@ import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Fn, type ITerraformDependable, TerraformCount, Token } from "cdktf";
+import { policyDocument } from "../aws/policy-document";
 import { NODE_POLICIES } from "../aws/eks";
 import type { InstanceGroupSpec } from "../spec/group";
 import { isNodeGroup } from "../spec/instances/launch-kinds";
@@ -21,10 +22,9 @@ export interface Profile {
   readonly rights: ITerraformDependable[];
 }
 
-const TRUST_EC2 = JSON.stringify({
-  Version: "2012-10-17",
-  Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }],
-});
+const TRUST_EC2 = JSON.stringify(
+  policyDocument([{ Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }]),
+);
 
 interface ProfileNeeds {
   readonly name: string;

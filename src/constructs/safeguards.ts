@@ -6,6 +6,7 @@ import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { RbinRule } from "@cdktf/provider-aws/lib/rbin-rule";
 import type { ITerraformDependable } from "cdktf";
+import { policyDocument } from "../aws/policy-document";
 import { groupPath, ownershipTags, TAG } from "../aws/tags";
 import type { Group } from "../spec/group";
 import { launchKindOf } from "../spec/instances/launch-kinds";
@@ -16,8 +17,7 @@ import { isToken, literal } from "./tokens";
 
 const SNAPSHOTS = "arn:*:ec2:*::snapshot/*";
 
-const policyOf = (...statements: object[]): string =>
-  JSON.stringify({ Version: "2012-10-17", Statement: statements.map((each) => ({ Effect: "Allow", ...each })) });
+const policyOf = (...statements: object[]): string => JSON.stringify(policyDocument(statements));
 
 const TRUST = policyOf({ Action: "sts:AssumeRole", Principal: { Service: "dlm.amazonaws.com" } });
 const RIGHTS = policyOf(

@@ -1,4 +1,5 @@
 /** The IAM policy of each command that calls AWS. Tests run the commands under these, and fail on a right not used. */
+import { policyDocument } from "../aws/policy-document";
 import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../aws/tags";
 import { UserError } from "../text/user-error";
 
@@ -157,7 +158,7 @@ export function commandPolicy(command: AwsCommand, cluster?: string, role?: stri
   const statements = rights.flatMap(({ perCluster, ...statement }) =>
     perCluster && cluster !== undefined ? confined(statement, cluster) : [statement],
   );
-  return { Version: "2012-10-17", Statement: statements.map(({ Sid, ...rest }) => ({ Sid, Effect: "Allow", ...rest })) };
+  return policyDocument(statements);
 }
 
 /** A statement for each tag, since the conditions of one must all hold: kops and EKS set only the second. */

@@ -3,8 +3,11 @@ export class UserError extends Error {
   override readonly name: string = "UserError";
 }
 
-/** The caller lacks a right, as opposed to a call that went wrong. */
-export class NotAllowed extends UserError {}
+/** AWS could not be reached, or refused a call. */
+export class CallFailed extends UserError {}
+
+/** The caller lacks a permission, as opposed to a call that went wrong. */
+export class NotAllowed extends CallFailed {}
 
 /** The result of `work`. If that ends in a {@link UserError}, its message is told instead, so that the rest can go on. */
 export function unlessRefused<Result>(

@@ -33,7 +33,7 @@ test.each([
   ["no credentials", NO_KEYS, "No AWS credentials were found. Pass --profile"],
 ])("with %s it gives a one-line fix", async (_, env, fix) => {
   const ended = await audit(env);
-  expect(ended).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(`^error: ${fix}.*\n$`) });
+  expect(ended).toMatchObject({ code: 2, stderr: expect.stringMatching(`^error: ${fix}.*\n$`) });
 });
 
 test("a profile that does not exist is refused, so that no other credentials stand in for it", async () => {

@@ -81,7 +81,7 @@ describe.each(["DescribeVolumes", "DescribeInstances", "DescribeSnapshots", "Des
     ])("with %s is a failure, not an empty account", async (_, body) => {
       aws.before(action, badReply(body));
       const { code, stdout, stderr } = await audit();
-      expect([code, stdout]).toEqual([2, expect.stringMatching(/^This audit is partial/)]);
+      expect([code, stdout]).toEqual([2, expect.stringMatching(/^This result is partial/)]);
       expect(stderr).toMatch(
         new RegExp(`:${action} failed \\(ForeignReply: .*Check the proxy and AWS_ENDPOINT_URL.\n$`),
       );
@@ -107,7 +107,7 @@ test.each([
   aws.refuse(call, fault);
   const { code, stdout, stderr } = await audit();
   expect(stderr).toMatch(new RegExp(`^error: us-east-1: ${action} failed \\(${fault}: Refused\\)\\. .*${advice}.*\n$`));
-  expect(stdout).toMatch(/^This audit is partial/);
+  expect(stdout).toMatch(/^This result is partial/);
   expect([code, /No volume|matches/.test(stdout)]).toEqual([2, false]);
 });
 

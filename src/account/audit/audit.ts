@@ -1,6 +1,7 @@
 /** Puts the regions' audits together. */
 import type { Account, AccountReading } from "../../cloud/records";
 import { groupedBy, sortedBy } from "../../text/order";
+import { completeness } from "../failures";
 import type { Coverage } from "../inventory/coverage";
 import type { Evidence, SavedVolume } from "../inventory/fates";
 import type { PriceLabel, PriceSource } from "../inventory/price-book";
@@ -69,8 +70,7 @@ export function audit(readings: readonly AccountReading<RegionAudit>[], request:
     cluster: cluster ?? null,
     at: now,
     regions,
-    partial: failures.length > 0,
-    failures,
+    ...completeness(failures),
     notes: notesOn(found, request, unread.length > 0),
     accounts: readings.map(auditedAccount),
     volumes,

@@ -99,7 +99,7 @@ function verdict(audit: Audit): Section[] {
   const rows = rowsOf(audit);
   if (partial) {
     const found = `Found so far: ${countOf(rows)}, at ${costOf(rows)} a month. There may be more, and a fate may be wrong.`;
-    return [{ text: ["This audit is partial.", ...unreadAccounts(audit), found].join(" "), tone: "alarming" }];
+    return [{ text: [...unreadAccounts(audit), found].join(" "), tone: "alarming" }];
   }
   // Where the name matched nothing, or the saved regions were not searched, the note is the only honest verdict.
   if (cluster !== null && rows.length + missing.length === 0 && notes.length > 0) return [];

@@ -2,7 +2,7 @@
 import type { Inventory, Region, Snapshot } from "../../cloud/records";
 import { type LastingSet, lastingSets } from "../backups/expiry";
 import { type BackupSet, backupSets } from "../backups/sets";
-import { ifAllowed, recordingFailure } from "../retries";
+import { ifAllowed, recordingFailure } from "../failures";
 
 export interface Sources {
   /** The ids of the registered images and of their snapshots; absent where images were not listed. */

@@ -5,7 +5,8 @@ import type { Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
 import { counted, listed } from "../../text/wording";
 import type { Coverage } from "../inventory/coverage";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { type Waiting, waitFor } from "../poll";
 import type { BackupPlan, Source, SourceVolume } from "./plan";
 
 const DESCRIPTION = "Taken by ivol backup";
@@ -27,12 +28,6 @@ export interface Backup extends Coverage {
   readonly snapshots: readonly BackupSnapshot[];
 }
 
-export interface Waiting {
-  /** When to give up, as `Date.now()` counts. */
-  readonly deadline: number;
-  readonly progress: (text: string) => void;
-}
-
 /** The plan as a report. With `taken`, by volume id, what became of it. */
 export function backupReport({ sources, ...read }: BackupPlan, taken?: ReadonlyMap<string, Snapshot>): Backup {
   const snapshots = sources.flatMap(({ region, group, slot, instanceId, volumes }) =>
@@ -52,7 +47,7 @@ export async function takeBackup(plan: BackupPlan, waiting: Waiting): Promise<Ba
   await recordingFailure(failures, awaitSnapshots(plan, taken, waiting));
   const failed = [...taken.values()].filter(({ state }) => state === "error");
   failures.push(...failed.map(({ id, volumeId }) => `The snapshot ${id} of ${volumeId} failed. Run this again.`));
-  return backupReport({ ...plan, failures, partial: failures.length > 0 }, taken);
+  return backupReport({ ...plan, ...completeness(failures) }, taken);
 }
 
 async function startSet(source: Source, taken: Map<string, Snapshot>, waiting: Waiting): Promise<void> {
@@ -93,45 +88,43 @@ function missingTags({ cluster, group, slot }: Source, { device, tags }: SourceV
 }
 
 /** Waits until a slot's earlier instance has ended and let go of every volume. Until then it may still write. */
-async function detachedOnceSettled(source: Source, { deadline, progress }: Waiting): Promise<SourceVolume[]> {
+async function detachedOnceSettled(source: Source, waiting: Waiting): Promise<SourceVolume[]> {
   const { region, slot, slotGroup, instanceId, volumes } = source;
   if (slotGroup === undefined) return [];
   let earlier: readonly string[] | undefined;
-  for (let polls = 1; ; polls++) {
-    const instances = slotGroup.desiredCapacity === 0 ? await region.instancesOfGroups([slotGroup.name]) : [];
-    const now = await region.volumes(volumes.map(({ id }) => id));
-    const holders = now.flatMap(({ attachments }) => attachments.map((attachment) => attachment.instanceId));
-    const others = [...new Set([...instances.map(({ id }) => id), ...holders])].filter((id) => id !== instanceId);
-    if (others.length === 0) {
-      return volumes.filter(({ id }) => now.find((volume) => volume.id === id)?.attachments.length === 0);
-    }
-    // The next instance can take the volumes between two polls, and it is not going to end.
-    const ending = (earlier ??= others);
-    const next = others.find((id) => !ending.includes(id));
-    if (next !== undefined) throw new UserError(`Slot ${slot} was not backed up: ${next} has started. Run this again.`);
-    const who = listed(others, "and");
-    if (Date.now() >= deadline) throw new UserError(`Slot ${slot} was not backed up: ${who} may still write to it.`);
-    progress(`Slot ${slot}: waiting for ${who} to end and let go of its volumes`);
-    await backOff(polls);
-  }
+  return waitFor(
+    waiting,
+    async () => {
+      const instances = slotGroup.desiredCapacity === 0 ? await region.instancesOfGroups([slotGroup.name]) : [];
+      const now = await region.volumes(volumes.map(({ id }) => id));
+      const holders = now.flatMap(({ attachments }) => attachments.map((attachment) => attachment.instanceId));
+      const others = [...new Set([...instances.map(({ id }) => id), ...holders])].filter((id) => id !== instanceId);
+      if (others.length === 0) {
+        return volumes.filter(({ id }) => now.find((volume) => volume.id === id)?.attachments.length === 0);
+      }
+      // The next instance can take the volumes between two polls, and it is not going to end.
+      const ending = (earlier ??= others);
+      const next = others.find((id) => !ending.includes(id));
+      if (next !== undefined)
+        throw new UserError(`Slot ${slot} was not backed up: ${next} has started. Run this again.`);
+      return `${listed(others, "and")} to terminate and release the volumes of slot ${slot}`;
+    },
+    "That slot was not backed up, because the instance may still write to it.",
+  );
 }
 
 async function awaitSnapshots({ sources }: BackupPlan, taken: Map<string, Snapshot>, waiting: Waiting): Promise<void> {
   const pending = (): Snapshot[] =>
     [...taken.values()].filter(({ state }) => state !== "completed" && state !== "error");
-  for (let polls = 1; pending().length > 0; polls++) {
-    await backOff(polls);
-    for (const region of new Set(sources.map((source) => source.region))) {
-      for (const seen of await region.snapshots(pending().map(({ id }) => id))) taken.set(seen.volumeId, seen);
-    }
-    const left = pending();
-    if (left.length === 0) return;
-    if (Date.now() >= waiting.deadline) {
-      throw new UserError(
-        `Stopped waiting for ${counted(left.length, "snapshot")}. AWS goes on; a set counts once it is complete.`,
-      );
-    }
-    const slowest = Math.min(...left.map(({ percentDone }) => percentDone));
-    waiting.progress(`Waiting for ${counted(left.length, "snapshot")}, the slowest at ${slowest}%`);
-  }
+  await waitFor(
+    waiting,
+    async () => {
+      for (const region of new Set(sources.map((source) => source.region))) {
+        for (const seen of await region.snapshots(pending().map(({ id }) => id))) taken.set(seen.volumeId, seen);
+      }
+      const slowest = Math.min(...pending().map(({ percentDone }) => percentDone));
+      return pending().length === 0 || `${counted(pending().length, "snapshot")}, the slowest at ${slowest}%`;
+    },
+    "AWS goes on with them, and the backup can be restored once they are complete.",
+  );
 }

@@ -3,7 +3,7 @@ import { TAG } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
 import type { Fleet } from "../inventory/fleet";
 import { auditSnapshot, totalsOf } from "../inventory/totals";
-import { recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
 import type { Cleanup, SnapshotStep, VolumeStep } from "./plan";
 import { currentFleet, type Listener, type Run, stillFree } from "./run";
 import { holdOnSnapshot } from "./snapshot-holds";
@@ -35,8 +35,7 @@ export async function applyCleanup(plan: Cleanup, regions: readonly Region[], li
   return {
     ...plan,
     applied: true,
-    partial: failures.length > 0,
-    failures,
+    ...completeness(failures),
     volumes,
     snapshots,
     totals: totalsOf(volumes, snapshots),

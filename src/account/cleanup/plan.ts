@@ -106,7 +106,7 @@ export function planCleanup(inventories: readonly InventoryWithUses[], request: 
 }
 
 /** Whether something is left to act on: a plan, or something held back for a reason that nobody chose. */
-export function leavesWork({ request, volumes, snapshots }: Cleanup): boolean {
+export function hasOpenSteps({ request, volumes, snapshots }: Cleanup): boolean {
   const unintended = new Set<Hold | null>(HOLDS.filter(({ intended }) => !intended).map(({ name }) => name));
   return (
     [...volumes, ...snapshots].some(({ outcome }) => outcome === "planned") ||

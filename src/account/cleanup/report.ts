@@ -40,17 +40,16 @@ export const CLEANUP_VIEWS: Views<Cleanup> = {
 
 function verdict({ request, applied, partial, volumes, snapshots }: Cleanup): Section {
   const tone = partial ? "alarming" : undefined;
-  if (partial && !applied) return { text: "This plan is partial, so nothing was deleted.", tone };
+  if (partial && !applied) return { text: "Nothing was deleted.", tone };
   const ofVolumes = request.target === "volumes";
   const steps = having<VolumeStep | SnapshotStep>(ofVolumes ? volumes : snapshots, applied ? "deleted" : "planned");
-  const incomplete = partial ? "This cleanup is partial: run it again once the failures are mended. " : "";
   if (steps.length === 0) {
-    return { text: incomplete + (partial ? "Nothing was deleted." : "Nothing to delete."), tone };
+    return { text: partial ? "Nothing was deleted." : "Nothing to delete.", tone };
   }
   const what = ofVolumes
     ? `${volumesAndCost(steps)}, ${request.takeSnapshots ? "after a snapshot of each" : "with no snapshot"}`
     : snapshotsAndCost(steps);
-  if (applied) return { text: `${incomplete}Deleted ${what}.`, tone };
+  if (applied) return { text: `Deleted ${what}.`, tone };
   const warning = ofVolumes && request.takeSnapshots ? "" : " That data can't be got back.";
   return { text: `This would delete ${what}.${warning} Nothing was changed: add --yes to do it.` };
 }

@@ -2,9 +2,11 @@
 import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
 import { type Fleet, fleetOf } from "../inventory/fleet";
-import { backOff } from "../retries";
+import { poll, within } from "../poll";
 import { holdOn } from "./holds";
 import type { CleanupRequest, VolumeStep } from "./plan";
+
+const LAG_MS = 1000;
 
 export interface Listener {
   /** Passing news, which only a terminal shows. */
@@ -39,13 +41,13 @@ export async function stillFree(
   fleet: Fleet,
 ): Promise<EbsVolume[]> {
   const open = ids.filter((id) => !results.has(id));
-  const volumes = await region.volumes(open);
+  const volumes: EbsVolume[] = [];
   const absent = (): string[] => open.filter((id) => !volumes.some((volume) => volume.id === id));
-  if (absent().length > 0) {
-    // One listing that lacks a volume does not prove that it is gone.
-    await backOff(3);
+  // One listing that lacks a volume does not prove that it is gone.
+  await poll(within(LAG_MS), async () => {
     volumes.push(...(await region.volumes(absent())));
-  }
+    return absent().length === 0 || "EC2 to show the volumes";
+  });
   for (const id of absent()) results.set(id, { outcome: "gone" });
   for (const volume of volumes) {
     const hold = holdOn(volume, fleet, request.evidence, request.volumeIds.length > 0);

@@ -2,7 +2,7 @@
 import { isKept, isShared } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Region, Snapshot, SnapshotUser } from "../../cloud/records";
-import { ifAllowed, recordingFailure } from "../retries";
+import { ifAllowed, recordingFailure } from "../failures";
 
 export interface SnapshotUse {
   readonly hold: "image" | "template" | "slot";

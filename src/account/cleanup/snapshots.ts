@@ -7,13 +7,13 @@ import type { Snapshot } from "../../cloud/records";
 import { counted } from "../../text/wording";
 import { finalSnapshotTags } from "../inventory/final-snapshots";
 import type { Fleet } from "../inventory/fleet";
-import { backOff, recordingFailure } from "../retries";
+import { recordingFailure } from "../failures";
+import { poll } from "../poll";
 import type { VolumeStep } from "./plan";
 import { currentFleet, type Run, stillFree } from "./run";
 
-/** A new snapshot may not show at once. One that is absent after this many polls, over a minute, does not exist. */
-const POLLS_FOR_ABSENT = 10;
-const REMARK_EVERY_MS = 60_000;
+/** A new snapshot may not show at once. One that is absent for this long does not exist. */
+const LAG_MS = 60_000;
 
 /** A snapshot that was asked for. Its description is unique, so that it is found even if the reply was lost. */
 interface Order {
@@ -60,33 +60,29 @@ function record({ region, listener, snapshots }: Run, snapshot: Snapshot): void 
 async function watchUntilComplete(run: Run, orders: readonly Order[], fleet: Fleet): Promise<Snapshot[]> {
   const { region, listener, results, snapshots, failures } = run;
   const volumeIds = orders.map(({ volumeId }) => volumeId);
-  for (let polls = 1, nextRemark = 0; ; polls++) {
+  const shownBy = Date.now() + LAG_MS;
+  let watched: { volumeId: string; state: string }[] = [];
+  await poll({ deadline: run.deadline, progress: (text) => listener.remark(text) }, async () => {
     await stillFree(run, volumeIds, fleet);
     const shown = new Map((await region.snapshotsOf(volumeIds)).map((snapshot) => [snapshot.description, snapshot]));
-    const watched = orders.flatMap(({ volumeId, description }) => {
+    watched = orders.flatMap(({ volumeId, description }) => {
       const snapshot = shown.get(description);
       if (snapshot !== undefined) record(run, snapshot);
-      const state = snapshot?.state ?? (polls < POLLS_FOR_ABSENT ? "pending" : "gone");
+      const state = snapshot?.state ?? (Date.now() < shownBy ? "pending" : "gone");
       // For a volume that is no longer to be deleted, all that is left to learn is its snapshot's id.
       return results.has(volumeId) && snapshots.has(volumeId) ? [] : { volumeId, state };
     });
     const pending = watched.filter(({ state }) => state === "pending");
-    if (pending.length === 0 || Date.now() >= run.deadline) {
-      return watched.flatMap(({ volumeId, state }) => {
-        const snapshot = snapshots.get(volumeId);
-        if (snapshot === undefined || state === "completed") return snapshot ?? [];
-        snapshots.set(volumeId, { ...snapshot, state });
-        const why = state === "pending" ? "within --timeout" : `(${state})`;
-        failures.push(`${region.name}: the snapshot ${snapshot.id} did not complete ${why}, so ${volumeId} is kept.`);
-        return [];
-      });
-    }
+    if (pending.length === 0) return true;
     const slowest = Math.min(...pending.map(({ volumeId }) => snapshots.get(volumeId)?.percentDone ?? 0));
-    const news = `waiting for ${counted(pending.length, "snapshot")}, at ${slowest}% or more; it is safe to interrupt`;
-    if (Date.now() >= nextRemark) {
-      listener.remark(`${region.name}: ${news}`);
-      nextRemark = Date.now() + REMARK_EVERY_MS;
-    }
-    await backOff(polls);
-  }
+    return `${counted(pending.length, "snapshot")} in ${region.name}, at ${slowest}% or more; it is safe to interrupt`;
+  });
+  return watched.flatMap(({ volumeId, state }) => {
+    const snapshot = snapshots.get(volumeId);
+    if (snapshot === undefined || state === "completed") return snapshot ?? [];
+    snapshots.set(volumeId, { ...snapshot, state });
+    const why = state === "pending" ? "within --timeout" : `(${state})`;
+    failures.push(`${region.name}: the snapshot ${snapshot.id} did not complete ${why}, so ${volumeId} is kept.`);
+    return [];
+  });
 }

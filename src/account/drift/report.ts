@@ -43,7 +43,7 @@ function sections(drift: Drift): Section[] {
 function verdict({ partial, instances, differences }: Drift): Section {
   const differing = new Set(differences.map(({ instanceId }) => instanceId)).size;
   const found = `${counted(differences.length, "difference")} on ${differing} of ${counted(instances, "instance")}`;
-  if (partial) return { text: `This comparison is partial. Found so far: ${found}.`, tone: "alarming" };
+  if (partial) return { text: `Found so far: ${found}.`, tone: "alarming" };
   if (instances === 0) return { text: "There is no instance to compare." };
   return { text: differing > 0 ? `Drift: ${found}.` : `No drift on ${counted(instances, "instance")}.` };
 }

@@ -3,13 +3,11 @@ import { clustersOf } from "../../aws/ownership";
 import type { Inventory } from "../../cloud/records";
 import { nearest } from "../../text/suggest";
 import { listed } from "../../text/wording";
+import { type Completeness, completeness } from "../failures";
 
 /** What every report of an account says about itself. */
-export interface Coverage {
+export interface Coverage extends Completeness {
   readonly regions: readonly string[];
-  /** Some call failed, so the absence of a finding means nothing. */
-  readonly partial: boolean;
-  readonly failures: readonly string[];
   readonly notes: readonly string[];
 }
 
@@ -18,8 +16,8 @@ export function coverage(
   notes: readonly string[],
   laterFailures: readonly string[] = [],
 ): Coverage {
-  const failures = [...new Set([...inventories.flatMap((inventory) => inventory.failures), ...laterFailures])];
-  return { regions: inventories.map(({ region }) => region), partial: failures.length > 0, failures, notes };
+  const failures = [...inventories.flatMap((inventory) => inventory.failures), ...laterFailures];
+  return { regions: inventories.map(({ region }) => region), ...completeness(failures), notes };
 }
 
 /** A note, if nothing that was listed names the cluster. That is a slip, or the end of a clean teardown. */

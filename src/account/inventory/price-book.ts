@@ -1,7 +1,7 @@
 import { LIST_PRICES, type PriceTable } from "../../aws/prices";
 import type { Inventory, Region } from "../../cloud/records";
 import { listed } from "../../text/wording";
-import { recordingFailure } from "../retries";
+import { recordingFailure } from "../failures";
 
 /** Whose prices a report used, and of when. */
 export type PriceLabel = Pick<PriceTable, "region" | "date">;

@@ -1,7 +1,7 @@
 /** What `drift` and `protect` both start from: the chosen instances, each with what its group would launch now. */
 import type { AutoScalingGroup, Inventory, ResolvedLaunch, LiveInstance, Region } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
-import { recordingFailure } from "../retries";
+import { recordingFailure } from "../failures";
 import { undescribedVolume } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
 import { type Candidate, refuseUnclearNames, type Selection, selector } from "./selection";

@@ -2,11 +2,12 @@
 import type { Tags } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { poll, within } from "../poll";
 import type { Enrolment, FlagChange, Outcome, Protection, TagChange } from "./plan";
 
-/** EC2 shows a change a little after it accepts it. This many polls span 16 s. */
-const POLLS = 7;
+/** EC2 shows a change a little after it accepts it. */
+const LAG_MS = 16_000;
 
 type Change = FlagChange | TagChange | Enrolment;
 
@@ -54,17 +55,17 @@ export async function applyProtection(
       await recordingFailure(refusal, method.send(region, changes));
       if (refusal.length > 0) for (const change of changes) refusals.set(change, refusal);
     }
-    for (let polls = 1; open.length > 0; polls++) {
+    await poll(within(LAG_MS), async () => {
+      if (open.length === 0) return true;
       const outcomeOf = await method.readBack(region, open);
       for (const change of open) outcomes.set(change, outcomeOf(change));
       const unseen = open.filter((change) => outcomes.get(change) === "failed");
-      for (const change of unseen) {
-        const late = `${region.name}: AWS accepted a change to ${subjectOf(change)}, but does not show it. Run this again.`;
-        failures.push(...(refusals.get(change) ?? (polls === POLLS ? [late] : [])));
-      }
-      open = polls < POLLS ? unseen.filter((change) => !refusals.has(change)) : [];
-      if (open.length > 0) await backOff(polls);
-    }
+      failures.push(...unseen.flatMap((change) => refusals.get(change) ?? []));
+      open = unseen.filter((change) => !refusals.has(change));
+      return open.length === 0 || "EC2 to show the changes";
+    });
+    for (const id of open.map(subjectOf))
+      failures.push(`${region.name}: AWS accepted a change to ${id}, but does not show it. Run this again.`);
   }
 
   await Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, plan.differences, FLAGS))));
@@ -83,8 +84,7 @@ export async function applyProtection(
   return {
     ...plan,
     applied: true,
-    partial: failures.length > 0,
-    failures: [...new Set(failures)],
+    ...completeness(failures),
     differences,
     tagged,
     enrolled: plan.enrolled.map((change) => ({ ...change, outcome: outcomes.get(change) ?? "failed" })),

@@ -100,11 +100,6 @@ export function planProtection(survey: Survey, devices: readonly string[]): Prot
   };
 }
 
-/** Whether something is left to act on: a plan, a change that was not made, or an instance that was passed over. */
-export function leavesWork({ differences, tagged, enrolled, skipped }: Protection): boolean {
-  return skipped.length > 0 || [...differences, ...tagged, ...enrolled].some(({ outcome }) => outcome !== "changed");
-}
-
 /** A group passes a new tag only to the instances that it launches from then on. */
 function enrolment({ instance, autoScalingGroup, region, group, slot }: SurveyedMember): Enrolment[] {
   const target = autoScalingGroup?.tags[TAG.backupTarget];

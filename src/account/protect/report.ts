@@ -14,7 +14,7 @@ const TITLES: readonly (readonly [Outcome, string])[] = [
 export const PROTECTION_VIEWS: Views<Protection> = {
   document(protection) {
     const { partial, differences, tagged } = protection;
-    const warning = partial ? "This run is partial: a volume may still be unprotected. " : "";
+    const warning = partial ? "A volume may still be unprotected. " : "";
     const tables = TITLES.flatMap(([outcome, title]) => {
       const flags = differences.filter((flag) => flag.outcome === outcome);
       return tableSection(title, flags, [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]);

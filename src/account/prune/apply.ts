@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { type ClusterAccess, kubectlDelete } from "../../kubernetes/kubectl";
 import { readNodes } from "../../kubernetes/nodes";
 import { UserError } from "../../text/user-error";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { poll, within } from "../poll";
 import { type Namespaced, readDependents, readVolumes } from "./objects";
 import { type Pruning, type Step, stepsFor } from "./plan";
 import { type Account, searchAccount } from "./search";
 
-/** About 16 s in all, for Kubernetes to take its finalizers off. */
-const POLLS = 6;
+/** How long Kubernetes gets to take its finalizers off. */
+const FINALIZERS_MS = 16_000;
 
 export async function applyPruning(plan: Pruning, access: ClusterAccess, account: Account): Promise<Pruning> {
   const failures: string[] = [];
@@ -18,7 +19,7 @@ export async function applyPruning(plan: Pruning, access: ClusterAccess, account
     steps.push(done ?? { ...step, outcome: "failed", reason: "a call failed" });
   }
   const confirmed = await recordingFailure(failures, confirm(steps, access));
-  return { ...plan, applied: true, partial: failures.length > 0, failures, steps: confirmed ?? steps };
+  return { ...plan, applied: true, ...completeness(failures), steps: confirmed ?? steps };
 }
 
 /** Looks again, then deletes. The PersistentVolume goes last, so that a run that is cut short is finished by the next. */
@@ -49,14 +50,15 @@ function pathOf(collection: string, { namespace, name }: Namespaced): string {
 }
 
 /** A PersistentVolume stays until its claim has gone, so its own end shows both. */
-async function confirm(steps: readonly Step[], access: ClusterAccess, polls = 1): Promise<readonly Step[]> {
-  if (polls > POLLS || !steps.some(({ outcome }) => outcome === "terminating")) return steps;
-  await backOff(polls);
-  const left = new Set((await readVolumes(access)).map(({ uid }) => uid));
-  const checked = steps.map((step): Step =>
-    step.outcome === "terminating" && !left.has(step.volume.uid)
-      ? { ...step, outcome: "removed", reason: "its disk is gone" }
-      : step,
-  );
-  return confirm(checked, access, polls + 1);
+async function confirm(steps: readonly Step[], access: ClusterAccess): Promise<readonly Step[]> {
+  const isOpen = ({ outcome }: Step): boolean => outcome === "terminating";
+  if (!steps.some(isOpen)) return steps;
+  await poll(within(FINALIZERS_MS), async () => {
+    const left = new Set((await readVolumes(access)).map(({ uid }) => uid));
+    steps = steps.map((step) =>
+      isOpen(step) && !left.has(step.volume.uid) ? { ...step, outcome: "removed", reason: "its disk is gone" } : step,
+    );
+    return !steps.some(isOpen) || "the PersistentVolumes to go";
+  });
+  return steps;
 }

@@ -1,6 +1,7 @@
 import type { ClusterAccess } from "../../kubernetes/kubectl";
 import { type ClusterNode, readNodes } from "../../kubernetes/nodes";
 import { listed } from "../../text/wording";
+import { completeness } from "../failures";
 import type { Coverage } from "../inventory/coverage";
 import { judgeDisk, unknown, type Verdict } from "./backings";
 import { type Dependents, type PersistentVolume, readDependents, readVolumes } from "./objects";
@@ -38,8 +39,7 @@ export async function planPruning(cluster: string, access: ClusterAccess, accoun
   const { forbidden } = search;
   return {
     regions: account.regions.map(({ name }) => name).filter((name) => !forbidden.includes(name)),
-    partial: failures.length > 0,
-    failures,
+    ...completeness(failures),
     notes: forbidden.length > 0 ? [`Not searched, because a policy forbids it: ${listed(forbidden, "and")}.`] : [],
     applied: false,
     checked: volumes.length,
@@ -66,8 +66,4 @@ export async function stepsFor(
     const { disk, reason } = user ? unknown(`its disk was not found, but the pod ${user.name} is Running`) : verdict;
     return { volume, ...dependents, outcome: OUTCOMES[disk], reason };
   });
-}
-
-export function leavesWork({ steps }: Pruning): boolean {
-  return steps.some(({ outcome }) => outcome !== "removed" && outcome !== "kept");
 }

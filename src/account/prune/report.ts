@@ -64,11 +64,9 @@ function summary({ applied, partial, checked, steps }: Pruning): string {
   const acted = steps.filter(({ outcome }) => outcome === (applied ? "removed" : "planned"));
   const claims = acted.filter(({ claim }) => claim).length;
   const what = counted(acted.length, "PersistentVolume") + (claims > 0 ? ` and ${counted(claims, "claim")}` : "");
-  const incomplete = partial ? "This run is partial: run it again once the failures are mended. " : "";
-  if (acted.length > 0 && applied) return `${incomplete}Removed ${what}.`;
+  if (acted.length > 0 && applied) return `Removed ${what}.`;
   if (acted.length > 0) return `This would remove ${what}. Nothing was changed: add --yes to do it.`;
-  if (steps.some(({ outcome }) => outcome !== "kept" && outcome !== "unknown"))
-    return `${incomplete}No removal is confirmed.`;
+  if (steps.some(({ outcome }) => outcome !== "kept" && outcome !== "unknown")) return "No removal is confirmed.";
   if (checked === 0) return "Nothing to remove: this context has no PersistentVolume of ivol's.";
   return `Nothing to remove: of ${counted(checked, "PersistentVolume")}, none has a disk that is proved gone.`;
 }

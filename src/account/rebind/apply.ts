@@ -3,7 +3,7 @@ import { type ClusterAccess, kubectl, kubectlDelete } from "../../kubernetes/kub
 import { isRecord, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import type { SlotHistory } from "../backups/slot";
-import { backOff } from "../retries";
+import { waitFor } from "../poll";
 import { claimName, findMoves, type Move, readClaim, volumeNameOf } from "./plan";
 
 /** What Kubernetes notes on a claim about the volume that it had. */
@@ -19,22 +19,16 @@ export async function applyMoves(
   const originals = new Map<string, UnknownRecord>();
   const astray: Move[] = [];
   let moves: readonly Move[] = [];
-  for (let polls = 1; ; polls++) {
+  const advanceAll = async (): Promise<true | string> => {
     const before = moves;
     moves = await findMoves(history, access);
     const closed = before.filter(({ claim }) => !moves.some((move) => claimName(move.claim) === claimName(claim)));
     for (const move of closed) if (!(await hasArrived(move, access))) astray.push(move);
     seen([...moves, ...astray]);
-    if (moves.length === 0) return refuseAstray(astray);
-    const waitingFor = await advance(moves, access, originals);
-    if (waitingFor === undefined) {
-      polls = 1;
-    } else {
-      if (Date.now() >= deadline) throw new UserError(`Stopped waiting for ${waitingFor}. Run this again to go on.`);
-      access.progress(`Waiting for ${waitingFor}`);
-    }
-    await backOff(Math.min(polls, 4));
-  }
+    return moves.length === 0 || ((await advance(moves, access, originals)) ?? advanceAll());
+  };
+  await waitFor({ deadline, progress: access.progress }, advanceAll, "Run this again to go on.");
+  refuseAstray(astray);
 }
 
 /** A move also closes when its claim is removed, or takes some other volume. */

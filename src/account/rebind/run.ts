@@ -1,6 +1,6 @@
 import type { ClusterAccess } from "../../kubernetes/kubectl";
 import type { SlotHistory } from "../backups/slot";
-import { recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
 import { applyMoves } from "./apply";
 import { claimName, findMoves, type Move } from "./plan";
 import type { Rebinding, ReboundClaim } from "./report";
@@ -24,6 +24,6 @@ export async function runRebinding(history: SlotHistory, access: ClusterAccess, 
   };
   if (deadline === undefined) record(await findMoves(history, access));
   else await recordingFailure(failures, applyMoves(history, access, deadline, record));
-  const read = { regions: [history.region.name], partial: failures.length > 0, failures, notes: [] };
+  const read = { regions: [history.region.name], ...completeness(failures), notes: [] };
   return { ...read, applied: deadline !== undefined, claims: [...claims.values()] };
 }

@@ -1,11 +1,12 @@
 /** Sends the modifications, and follows each until its new figures are in use. */
 import type { Modification, Region } from "../../cloud/records";
 import { counted } from "../../text/wording";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { poll, within } from "../poll";
 import type { Outcome, Resizing } from "./plan";
 
-/** A modification leaves `modifying` within seconds, as a rule. This many polls span about five minutes. */
-const POLLS = 25;
+/** A modification leaves `modifying` within seconds, as a rule. */
+const MODIFYING_MS = 5 * 60_000;
 
 export async function applyResizing(
   plan: Resizing,
@@ -32,9 +33,7 @@ export async function applyResizing(
 
   async function follow(region: Region, started: readonly Modification[]): Promise<void> {
     const open = new Map(started.map(({ volumeId, startedAt }) => [volumeId, startedAt]));
-    for (let polls = 1; open.size > 0 && polls <= POLLS; polls++) {
-      if (polls === 2) remark(`${region.name}: waiting for ${counted(open.size, "volume")}; it is safe to interrupt`);
-      await backOff(polls);
+    await poll(within(MODIFYING_MS, remark), async () => {
       for (const { volumeId, state, startedAt, message } of await region.modifications([...open.keys()])) {
         // The listing may still show the modification before this one.
         if (state === "modifying" || startedAt < (open.get(volumeId) ?? startedAt)) continue;
@@ -42,7 +41,8 @@ export async function applyResizing(
         if (state === "optimizing" || state === "completed") outcomes.set(volumeId, "changed");
         else failures.push(`${region.name}: the modification of ${volumeId} is ${state}. ${message}`.trim());
       }
-    }
+      return open.size === 0 || `${counted(open.size, "volume")} in ${region.name}; it is safe to interrupt`;
+    });
     for (const id of open.keys())
       failures.push(`${region.name}: AWS is still modifying ${id}. \`ivol drift\` shows when it is done.`);
   }
@@ -53,8 +53,7 @@ export async function applyResizing(
   return {
     ...plan,
     applied: true,
-    partial: failures.length > 0,
-    failures,
+    ...completeness(failures),
     differences: plan.differences.map(settled),
     volumes: plan.volumes.map(settled),
   };

@@ -5,7 +5,7 @@ import { groupedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { type Difference, difference, notComparedNote, pairDevices } from "../inventory/differences";
 import type { Survey } from "../inventory/survey";
-import { recordingFailure } from "../retries";
+import { recordingFailure } from "../failures";
 
 /** `changed`: AWS has the new figures in use. `busy`: an earlier modification is not complete. `above`: it would shrink. */
 export type Outcome = "planned" | "changed" | "failed" | "gone" | "busy" | "above";
@@ -80,10 +80,6 @@ export async function planResizing({
       outcome: outcomeOf(volume.id),
     })),
   };
-}
-
-export function leavesWork({ volumes }: Resizing): boolean {
-  return volumes.some(({ outcome }) => outcome !== "changed" && outcome !== "gone");
 }
 
 interface Figure {

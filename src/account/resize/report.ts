@@ -30,7 +30,7 @@ const COLUMNS = [GROUP, SLOT, VOLUME_ID, DEVICE, ...CHANGE.map((each) => ({ ...e
 
 export const RESIZING_VIEWS: Views<Resizing> = {
   document(resizing) {
-    const { differences, partial, volumes } = resizing;
+    const { differences, volumes } = resizing;
     const tables = Object.entries(TITLES).flatMap(([outcome, title]) =>
       tableSection(
         title,
@@ -38,12 +38,9 @@ export const RESIZING_VIEWS: Views<Resizing> = {
         [...regionColumns(resizing), ...COLUMNS],
       ),
     );
-    const verdict = partial
-      ? { text: `This run is partial. ${summary(resizing)}`, tone: "alarming" as const }
-      : { text: summary(resizing) };
     return {
       sections: [
-        verdict,
+        { text: summary(resizing) },
         ...tables,
         ...noteSections(resizing),
         ...(volumes.length > 0 ? [priceSection(LIST_PRICES)] : []),

@@ -3,7 +3,8 @@ import { TAG } from "../../aws/tags";
 import { deleteNode, drainNode } from "../../kubernetes/nodes";
 import { unlessRefused, UserError } from "../../text/user-error";
 import { isPersistent } from "../inventory/fleet";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { waitFor as waitUntil, within } from "../poll";
 import { checkFailure } from "./check";
 import { holdsOn } from "./holds";
 import { describeFault, type Roll, type Step } from "./plan";
@@ -41,7 +42,7 @@ export async function applyRoll(plan: Roll, run: Run): Promise<Roll> {
   }
 
   await recordingFailure(failures, rollAll());
-  return { ...plan, applied: true, partial: failures.length > 0, failures, slots: [...steps.values()] };
+  return { ...plan, applied: true, ...completeness(failures), slots: [...steps.values()] };
 }
 
 /** The slot as it is now, once all others are up; nothing if it was paused or replaced in the meantime. */
@@ -135,12 +136,6 @@ async function waitFor<Result extends object>(
   run: Run,
   probe: (deadline: number) => Promise<Result | string>,
 ): Promise<Result> {
-  const deadline = Date.now() + run.timeoutMs;
-  for (let polls = 1, told = ""; ; polls++) {
-    const found = await probe(deadline);
-    if (typeof found !== "string") return found;
-    if (Date.now() >= deadline) throw new UserError(`--timeout ended the wait for ${found}.`);
-    if (found !== told) run.remark(`waiting for ${(told = found)}`);
-    await backOff(polls);
-  }
+  const waiting = within(run.timeoutMs, run.remark);
+  return waitUntil(waiting, () => probe(waiting.deadline));
 }

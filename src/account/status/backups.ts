@@ -9,7 +9,7 @@ import { backupSets } from "../backups/sets";
 import { volumesOfSlot } from "../backups/slot";
 import type { Survey } from "../inventory/survey";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
-import { recordingFailure } from "../retries";
+import { recordingFailure } from "../failures";
 
 const HOUR_MS = 3_600_000;
 /** AWS starts a snapshot within an hour of its time, and it then has to complete. */

@@ -46,7 +46,7 @@ function verdict({ instances, backups, partial }: Status): Section {
     return count ? `${thousands(count)} ${state}` : [];
   });
   const found = counts.length > 0 ? listed(counts, "and") : "no instance";
-  if (partial) return { text: `This status is partial. Found so far: ${found}.`, tone: "alarming" };
+  if (partial) return { text: `Found so far: ${found}.`, tone: "alarming" };
   const exposed = backups.filter(lacksBackup).length;
   const warning = exposed > 0 ? ` Backups are overdue or not scheduled for ${counted(exposed, "volume")}.` : "";
   const isAlarming = exposed > 0 || instances.some(needsAttention);

@@ -2,6 +2,7 @@ import { groupOf } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { AutoScalingGroup, EbsVolume, Region } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
+import { completeness } from "../failures";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { olderLaunch } from "../inventory/differences";
 import type { Selection } from "../inventory/selection";
@@ -61,7 +62,7 @@ export async function readStatus(
 export async function withBackups({ status, found }: { status: Status; found: Survey }): Promise<Status> {
   const failures = [...status.failures];
   const backups = await readBackups(found, failures);
-  return { ...status, backups, failures: [...new Set(failures)], partial: failures.length > 0 };
+  return { ...status, backups, ...completeness(failures) };
 }
 
 export function needsAttention({ state, stuck }: Condition): boolean {

@@ -53,9 +53,7 @@ function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
       : count("exists") > 0
         ? "There is nothing to restore."
         : `The Recycle Bin in ${where} holds ${counted(volumes.length, "volume")}.${volumes.length > 0 ? " To restore one, name its id." : ""}`;
-  return partial
-    ? { text: applied ? `This run is partial. ${text}` : "The Recycle Bin was not read whole.", tone: "alarming" }
-    : { text };
+  return { text: partial && !applied ? "The Recycle Bin was not read whole." : text };
 }
 
 function slotAdvice({ id, zone, sizeGiB, device }: Candidate): Section {

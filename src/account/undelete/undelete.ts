@@ -6,10 +6,11 @@ import { sortedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import type { SavedAudit } from "../files/saved-audit";
 import { type Coverage, regionNames } from "../inventory/coverage";
-import { backOff, recordingFailure } from "../retries";
+import { completeness, recordingFailure } from "../failures";
+import { waitFor, within } from "../poll";
 
-/** EC2 shows a restored volume a little later. This many polls span a minute or so. */
-const POLLS = 10;
+/** EC2 shows a restored volume a little later. */
+const LAG_MS = 80_000;
 
 /** `null` is unknown: the bin tells no tags. */
 interface Owner {
@@ -66,8 +67,7 @@ export async function planUndeletion(
   return {
     applied: false,
     regions: regions.map(({ name }) => name),
-    partial: failures.length > 0,
-    failures,
+    ...completeness(failures),
     notes: [],
     volumes,
   };
@@ -83,12 +83,8 @@ export async function applyUndeletion(
   const restore = async (region: Region, id: string): Promise<EbsVolume> => {
     remark(`${region.name}: restoring ${id}`);
     await region.undeleteVolume(id);
-    for (let polls = 1; polls <= POLLS; polls++) {
-      const [volume] = await region.volumes([id]);
-      if (volume) return volume;
-      await backOff(polls);
-    }
-    throw new UserError(`${region.name}: AWS accepted the restore of ${id}, but does not show it. Run this again.`);
+    const probe = async (): Promise<EbsVolume | string> => (await region.volumes([id]))[0] ?? `EC2 to show ${id}`;
+    return waitFor(within(LAG_MS), probe, "AWS accepted its restore, so run this again.");
   };
   const volumes: Candidate[] = [];
   for (const candidate of plan.volumes) {
@@ -104,7 +100,7 @@ export async function applyUndeletion(
         : { ...candidate, outcome: "failed" },
     );
   }
-  return { ...plan, applied: true, partial: failures.length > 0, failures, volumes };
+  return { ...plan, applied: true, ...completeness(failures), volumes };
 }
 
 function existing(volume: EbsVolume, region: string): Candidate {

@@ -51,7 +51,7 @@ test("an audit that can't run fails the job, and the issue says so", async () =>
   aws.refuse("DescribeRegions", "UnauthorizedOperation");
   const { file, step } = job();
   expect([await step("Audit"), await step("Update the issue", { CODE: "2" })]).toEqual([1, 0]);
-  expect(file("issue.md")).toContain("could not run");
+  expect(file("issue.md")).toContain("ivol could not finish");
 });
 
 test.each([

@@ -226,7 +226,7 @@ test.each(["DescribeInstances", "DescribeAutoScalingGroups"])("without %s it del
   leftover();
   aws.refuse(action, "AccessDenied");
   const { code, stdout } = await ivol(["cleanup", "--cluster", "prod", "--yes"]);
-  expect([code, aws.changes, stdout]).toEqual([2, [], expect.stringContaining("partial, so nothing was deleted")]);
+  expect([code, aws.changes, stdout]).toEqual([2, [], expect.stringMatching(/is partial[^]*Nothing was deleted/)]);
 });
 
 test.each([

@@ -123,7 +123,7 @@ test("a long wait says so each minute, ends at --timeout, names its snapshots an
   const { code, json, stderr } = await prod("--timeout", "5m");
   expect([code, region.volumes, region.snapshots.length]).toEqual([2, volumes, 20]);
   expect(json.snapshots).toMatchObject(region.snapshots.map(({ id }) => ({ id, outcome: "incomplete" })));
-  expect(stderr.match(/waiting for 20 snapshots, at 40% or more/g)).toHaveLength(5);
+  expect(stderr.match(/Waiting for 20 snapshots in us-east-1, at 40% or more/g)).toHaveLength(5);
   expect(stderr).toMatch(/did not complete within --timeout[^]*--timeout ran out before every snapshot was started/);
 });
 
@@ -133,7 +133,7 @@ test("interrupted while it waits, it has named its snapshots off a terminal, and
   whileWaiting((poll) => poll === 2 && child.kill("SIGINT"));
   const [stderr, ending] = await Promise.all([text(child.stderr), once(child, "close")]);
   expect([ending, region.volumes]).toEqual([[null, "SIGINT"], volumes]);
-  expect(stderr).toMatch(new RegExp(`${region.snapshots.map(({ id }) => id).join("[^]*")}[^]*waiting for 2 snapshots`));
+  expect(stderr).toMatch(new RegExp(`${region.snapshots.map(({ id }) => id).join("[^]*")}[^]*Waiting for 2 snapshots`));
 
   aws.forgetFaults();
   region.newSnapshots = {};

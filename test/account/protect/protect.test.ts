@@ -190,7 +190,7 @@ test("a refusal is named, its volume is not tagged as retained, and other instan
   );
   const { code, stdout, stderr } = await prod();
   expect(stderr).toContain("us-east-1: ec2:ModifyInstanceAttribute failed");
-  expect(stdout).toMatch(new RegExp(`^This run is partial[^]*Not protected:[^]*${refused.id}`));
+  expect(stdout).toMatch(new RegExp(`^This result is partial[^]*Not protected:[^]*${refused.id}`));
   expect([code, refused.volumes[1]!.tags, flags(other)]).toEqual([2, {}, [true, false, true]]);
 });
 

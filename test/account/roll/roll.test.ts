@@ -33,7 +33,7 @@ test.each([
     fleet.slots.map(({ instance }, at) => ({ instanceId: old[at], newInstanceId: instance.id })),
   );
   expect([fleet.ended, fleet.mostDown]).toEqual([["a", "b", "c"], 1]);
-  expect(run.stderr).toContain("waiting for slot b (not attached: /dev/xvdd)");
+  expect(run.stderr).toContain("Waiting for slot b (not attached: /dev/xvdd)");
   expect(summary(await roll("--yes"))).toEqual([0, "a current", "b current", "c current"]);
 });
 
@@ -111,7 +111,7 @@ test("a paused slot is skipped, and does not count as down", async () => {
 });
 
 test.each<[string, (slot, slots) => unknown]>([
-  ["--timeout ended the wait for slot a \\(i-\\w+ has no", (a) => delete a.instance.tags["ivol:status"]],
+  ["Stopped waiting for slot a \\(i-\\w+ has no", (a) => delete a.instance.tags["ivol:status"]],
   ["Slot a is down: stuck", (a) => (a.instance.launched = daysAgo(1))],
   [
     "does not have vol-",

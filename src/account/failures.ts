@@ -1,9 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
+/** How a command goes on after a failed call, and says so in its report. */
 import { NotAllowed, unlessRefused } from "../text/user-error";
 
-/** Waits before the next poll for something that EC2 is slow to do or to show: 0.25 s at first, 16 s at most. */
-export function backOff(pollsSoFar: number): Promise<void> {
-  return sleep(250 * 2 ** Math.min(pollsSoFar - 1, 6));
+export interface Completeness {
+  /** Something failed, so the absence of a finding means nothing. */
+  readonly partial: boolean;
+  readonly failures: readonly string[];
+}
+
+/** The fields of a report that tell of these failures. */
+export function completeness(failures: readonly string[]): Completeness {
+  return { partial: failures.length > 0, failures: [...new Set(failures)] };
 }
 
 /** Adds a failed call's message to `failures` and gives `undefined`, so that the rest of the work can go on. */
