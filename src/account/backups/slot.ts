@@ -3,7 +3,7 @@ import { attachmentPoint, compareDevices } from "../../aws/devices";
 import { TAG, type Tags } from "../../aws/tags";
 import type { AutoScalingGroup, EbsVolume, Region } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
-import { UserError } from "../../text/user-error";
+import { CallFailed, UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import { slotKey } from "../inventory/fleet";
 import { type BackupSet, backupSets } from "./sets";
@@ -69,7 +69,7 @@ export async function readSlot(regions: readonly Region[], { cluster, group, slo
   const tags = { [TAG.cluster]: cluster, [TAG.group]: group, [TAG.slot]: slot };
   const inRegion = async (region: Region): Promise<SlotHistory> => {
     const { groups, volumes, snapshots, failures } = await region.inventory(["groups", "volumes", "snapshots"]);
-    if (failures.length > 0) throw new UserError(failures.join(" "));
+    if (failures.length > 0) throw new CallFailed(failures.join(" "));
     const own = volumesOfSlot(volumes, tags);
     const ownIds = new Set(own.map(({ id }) => id));
     // A set from before the cluster was renamed is known by its volumes.

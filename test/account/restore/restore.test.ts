@@ -267,5 +267,5 @@ test("a volume that was last applied with no final snapshot is refused, whatever
 
 test("a listing that breaks off chooses no set", async () => {
   aws.refuse("DescribeSnapshots", "UnauthorizedOperation");
-  expect(await restore(scratchFile("db.yaml", PLAIN))).toMatchObject({ code: 2, stdout: "" });
+  expect(await restore(scratchFile("db.yaml", PLAIN))).toMatchObject({ code: 2, stdout: expect.stringContaining("partial") });
 });
