@@ -150,7 +150,7 @@ test("in the guide's example, a module of disks gives a template of one's own it
   const { mappings, parts } = outputs.eks.value;
   expect(Object.keys(mappings)).toEqual(["/dev/xvdd", "/dev/xvde", "root"]);
   expect(parts).toMatchObject([{ filename: "00-ivol.sh" }, { filename: "mine.sh", content: AWKWARD }]);
-  const command = new ec2.DescribeLaunchTemplateVersionsCommand({ LaunchTemplateName: "db" });
+  const command = new ec2.DescribeLaunchTemplateVersionsCommand({ LaunchTemplateName: "db-prod" });
   const { UserData } = (await aws.ec2.send(command)).LaunchTemplateVersions![0].LaunchTemplateData!;
   for (const { content } of parts) expect(Buffer.from(UserData!, "base64").toString()).toContain(content);
 });
