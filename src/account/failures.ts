@@ -1,5 +1,5 @@
 /** How a command goes on after a failed call, and says so in its report. */
-import { NotAllowed, unlessRefused } from "../text/user-error";
+import { unlessRefused } from "../text/user-error";
 
 export interface Completeness {
   /** Something failed, so the absence of a finding means nothing. */
@@ -15,12 +15,4 @@ export function completeness(failures: readonly string[]): Completeness {
 /** Adds a failed call's message to `failures` and gives `undefined`, so that the rest of the work can go on. */
 export function recordingFailure<Result>(failures: string[], work: Promise<Result>): Promise<Result | undefined> {
   return unlessRefused(work, (message) => failures.push(message));
-}
-
-/** For a call that an earlier release did not make, and that its IAM policy therefore refuses. */
-export function ifAllowed<Result>(work: Promise<Result>): Promise<Result | "denied"> {
-  return work.catch((error: unknown) => {
-    if (error instanceof NotAllowed) return "denied";
-    throw error;
-  });
 }

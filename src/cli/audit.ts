@@ -3,7 +3,7 @@ import { InvalidArgumentError, Option } from "commander";
 import { type Audit, audit, hasFindings } from "../account/audit/audit";
 import { auditRegion, type RegionAudit } from "../account/audit/region";
 import { AUDIT_VIEWS } from "../account/audit/report";
-import type { SavedAudit } from "../account/files/saved-audit";
+import { lossByReplacing, type SavedAudit } from "../account/files/saved-audit";
 import { replaceFile } from "../input/write";
 import { printable } from "../report/terminal";
 import { UserError } from "../text/user-error";
@@ -80,7 +80,6 @@ function parseParallel(text: string): number {
 
 async function save(report: Audit, regions: readonly RegionAudit[], path: string, io: Io): Promise<void> {
   if (report.partial) return io.remark(`${printable(path)} was not written, because the audit is partial.`);
-  const { lossByReplacing } = await import("../account/files/saved-audit");
   const earlier = await auditToReplace(path, io);
   const loss = earlier && lossByReplacing(earlier, regions);
   if (loss) throw new UserError(`${path} was not replaced: ${loss}, or save to another file.`);

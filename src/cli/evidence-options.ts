@@ -1,6 +1,8 @@
 /** The files that tell `audit` and `cleanup` what the account can't. */
 import type { Command } from "commander";
-import type { SavedAudit } from "../account/files/saved-audit";
+import { livePrices } from "../account/files/price-cache";
+import { parsePrices, PRICE_FILE } from "../account/files/price-table";
+import { parseSavedAudit, SAVED_AUDIT, type SavedAudit } from "../account/files/saved-audit";
 import type { Evidence, SavedVolume } from "../account/inventory/fates";
 import { PriceBook } from "../account/inventory/price-book";
 import { LIST_PRICES } from "../aws/prices";
@@ -69,24 +71,20 @@ export async function refuseOtherAccount([region]: readonly Region[], wanted: re
   );
 }
 
-/** None for an audit of version 0.1.0, which recorded no account. */
+/** Empty for a saved audit that records no account. */
 export function accountsOf(saved: Iterable<SavedVolume>): string[] {
   return [...new Set([...saved].flatMap(({ account }) => account ?? []))];
 }
 
-// These two parsers load a schema library, which a run with neither file does without.
 export async function readSavedAudit(path: string, io: Io): Promise<SavedAudit> {
-  const { parseSavedAudit, SAVED_AUDIT } = await import("../account/files/saved-audit");
   return parseSavedAudit(await readSource(path, SAVED_AUDIT, io.stdin));
 }
 
 async function readPrices(path: string, io: Io): Promise<PriceBook> {
   if (path === "live") {
-    const { livePrices } = await import("../account/files/price-cache");
     return new PriceBook(LIST_PRICES, (region) =>
       livePrices(region, (text) => io.remark(`warning: ${printable(text)}`)),
     );
   }
-  const { parsePrices, PRICE_FILE } = await import("../account/files/price-table");
   return new PriceBook(parsePrices(await readSource(path, PRICE_FILE, io.stdin)));
 }

@@ -8,7 +8,7 @@ import type { PriceLabel, PriceSource } from "../inventory/price-book";
 import { totalOf, type Totals, totalsOf } from "../inventory/totals";
 import { notesOn } from "./notes";
 import type { AuditRequest, RegionAudit } from "./region";
-import type { Gp2Row, Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
+import type { Gp2Row, AuditRow, SlotRow, SnapshotRow, VolumeRow } from "./rows";
 
 /** Of the JSON, which `--save` stores. */
 export const AUDIT_VERSION = 1;
@@ -92,7 +92,7 @@ export function hasFindings({ volumes, missing, danglingPersistentVolumes }: Aud
   return volumes.some(({ fate }) => fate === "retained") || missing.length + danglingPersistentVolumes.length > 0;
 }
 
-export function rowsOf({ volumes, snapshots }: Audit): Row[] {
+export function rowsOf({ volumes, snapshots }: Audit): AuditRow[] {
   return [...volumes, ...snapshots];
 }
 
@@ -164,7 +164,7 @@ function auditTotals(found: readonly RegionAudit[]): AuditTotals {
 }
 
 /** The dearest first. */
-function sumsByTag(key: string, rows: readonly Row[]): TagSum[] {
+function sumsByTag(key: string, rows: readonly AuditRow[]): TagSum[] {
   return sortedBy([...groupedBy(rows, ({ tags }) => tags[key] ?? null)], ([value]) => [value])
     .map(([value, own]) => ({ key, value, count: own.length, monthlyUsd: totalOf(own) }))
     .sort((a, b) => (b.monthlyUsd ?? Number.MAX_VALUE) - (a.monthlyUsd ?? Number.MAX_VALUE));

@@ -2,13 +2,13 @@ import { groupedBy } from "../../text/order";
 import { shellCommand } from "../../text/shell";
 import { NO_VOLUME } from "../backups/sets";
 import type { Audit } from "./audit";
-import { isVolume, type Row } from "./rows";
+import { isVolume, type AuditRow } from "./rows";
 
 /**
  * A backup of a volume that still exists may be its only one, even if it never expires. A copy's volume may well exist,
  * in another region or account. And what a policy will expire is within the time that someone chose to keep it.
  */
-function isLeftOver(row: Row): boolean {
+function isLeftOver(row: AuditRow): boolean {
   if (isVolume(row)) return false;
   if (row.idle === "image-gone") return true;
   return row.volumeExists === false && row.volumeId !== NO_VOLUME && row.backup?.lasting !== null;
@@ -18,7 +18,7 @@ function isLeftOver(row: Row): boolean {
  * The commands that plan the cleanup of one owner's rows in one account. A cluster's volumes go by its name, since an
  * id would lift the holds on a cluster that still runs.
  */
-export function cleanupCommands(rows: readonly Row[], { accounts }: Audit): string[] {
+export function cleanupCommands(rows: readonly AuditRow[], { accounts }: Audit): string[] {
   return [...groupedBy(rows, ({ region }) => region)].flatMap(([region, own]) => {
     const { account, cluster } = own[0]!;
     const { profile } = accounts.find(({ id, regions }) => id === account && regions.includes(region)) ?? {};

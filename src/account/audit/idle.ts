@@ -1,9 +1,9 @@
 /** Why a volume or snapshot serves no running instance. */
 import type { EbsVolume, Snapshot } from "../../cloud/records";
 import { fateOf, isDetached } from "../inventory/fates";
-import { isFinalSnapshot } from "../inventory/final-snapshots";
+import { isSafetySnapshot } from "../inventory/safety-snapshots";
 import type { Fleet } from "../inventory/fleet";
-import { hasLostImage, type Sources } from "./sources";
+import { hasLostImage, type SnapshotOrigins } from "./origins";
 
 /** In the order of a report. */
 export const IDLE_TITLES = {
@@ -29,13 +29,13 @@ export function idleVolume(volume: EbsVolume, fleet: Fleet): Idle | null {
 /** `volumes` has each volume of the region. It is absent where their listing broke off, and none can be called gone. */
 export function idleSnapshot(
   snapshot: Snapshot,
-  sources: Sources,
+  origins: SnapshotOrigins,
   volumes: ReadonlyMap<string, Idle | null> | undefined,
 ): Idle | null {
-  const backup = sources.backups.get(snapshot.id);
+  const backup = origins.backups.get(snapshot.id);
   if (backup?.reason !== undefined && backup.kind !== "final") return "abandoned-backup";
-  if (hasLostImage(snapshot, sources)) return "image-gone";
+  if (hasLostImage(snapshot, origins)) return "image-gone";
   if (volumes === undefined) return null;
   if (volumes.has(snapshot.volumeId)) return volumes.get(snapshot.volumeId) ? "volume-idle" : null;
-  return isFinalSnapshot(snapshot) || backup?.kind === "final" ? "final" : "volume-gone";
+  return isSafetySnapshot(snapshot) || backup?.kind === "final" ? "final" : "volume-gone";
 }

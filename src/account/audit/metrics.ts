@@ -3,7 +3,7 @@ import { toCents } from "../../text/units";
 import { groupedBy } from "../../text/order";
 import { sumOf } from "../inventory/totals";
 import { type Audit, rowsOf } from "./audit";
-import type { Row } from "./rows";
+import type { AuditRow } from "./rows";
 
 type Labels = Gauge["samples"][number]["labels"];
 
@@ -20,7 +20,10 @@ export function auditMetrics(audit: Audit): Gauge[] {
     ({ account, region, cluster, idle: kind }) => ({ account, region, owner: cluster, kind }),
   );
   const byTag = audit.tagKeys.flatMap((key) => labelled(rows, ({ tags }) => ({ key, value: tags[key] ?? null })));
-  const dollars = ([labels, own]: [Labels, Row[]]): [Labels, number] => [labels, toCents(sumOf(own).pricedUsd) ?? 0];
+  const dollars = ([labels, own]: [Labels, AuditRow[]]): [Labels, number] => [
+    labels,
+    toCents(sumOf(own).pricedUsd) ?? 0,
+  ];
   const accounts = groupedBy(audit.accounts, ({ id, profile }) => id ?? profile);
   return [
     gauge("partial", "1 if a call failed, so that the other metrics may miss something.", [
@@ -59,6 +62,6 @@ export function auditMetrics(audit: Audit): Gauge[] {
   ];
 }
 
-function labelled(rows: readonly Row[], labelsOf: (row: Row) => Labels): [Labels, Row[]][] {
+function labelled(rows: readonly AuditRow[], labelsOf: (row: AuditRow) => Labels): [Labels, AuditRow[]][] {
   return [...groupedBy(rows, (row) => JSON.stringify(labelsOf(row))).values()].map((own) => [labelsOf(own[0]!), own]);
 }

@@ -15,7 +15,6 @@ export function notesOn(regions: readonly RegionAudit[], request: AuditRequest, 
     ...(priced.length === 0 && !partial ? unmatchedClusterNote(regions, cluster, clusters) : []),
     ...unsearchedRegions(regions, request.evidence),
     ...unownedClaims(regions),
-    ...deniedListings(regions),
     ...(priced.length > 0 ? unknownTagKeys(regions, request.tagKeys) : []),
     ...prices.notes(priced.map(({ region }) => region)),
   ];
@@ -38,19 +37,6 @@ function unownedClaims(regions: readonly RegionAudit[]): string[] {
     `Not counted: ${volumesAndCost(unowned)} that Kubernetes made and whose tags name no cluster, ` +
       `such as ${unowned[0]?.id}. Pass --volumes to count this cluster's, or leave out --cluster to list them all.`,
   ];
-}
-
-const WITHOUT = {
-  images:
-    "Images were not read, so a snapshot whose volume is gone may belong to one, and one whose image is gone may " +
-    "be missing. Allow ec2:DescribeImages, as `ivol schema iam audit` does.",
-  policies:
-    "Backup policies were not read, so more backups may never expire. Allow dlm:GetLifecyclePolicies and " +
-    "dlm:GetLifecyclePolicy, as `ivol schema iam audit` does.",
-};
-
-function deniedListings(regions: readonly RegionAudit[]): string[] {
-  return [...new Set(regions.flatMap(({ denied }) => denied))].map((listing) => WITHOUT[listing]);
 }
 
 function unknownTagKeys(regions: readonly RegionAudit[], keys: readonly string[]): string[] {

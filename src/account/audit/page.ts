@@ -8,7 +8,7 @@ import { age, priceSection } from "../report-parts";
 import { accountName, type Audit, rowsOf } from "./audit";
 import { cleanupCommands } from "./cleanup-commands";
 import { type Idle, IDLE_KINDS, IDLE_TITLES } from "./idle";
-import { isVolume, madeAt, type Row } from "./rows";
+import { isVolume, madeAt, type AuditRow } from "./rows";
 import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
 const NO_OWNER = "no owner";
@@ -81,13 +81,13 @@ function warnings(audit: Audit): string[] {
 }
 
 /** An account by the name that people know it by. */
-function shortNames({ accounts }: Audit): (row: Row) => string {
+function shortNames({ accounts }: Audit): (row: AuditRow) => string {
   const names = new Map(accounts.map(({ id, name, profile }) => [id, name ?? profile ?? id]));
   return ({ account }) => names.get(account) ?? "unknown";
 }
 
-function charts(rows: readonly Row[], audit: Audit): Page["charts"] {
-  const ageOf = (row: Row): (typeof AGES)[number] | undefined =>
+function charts(rows: readonly AuditRow[], audit: Audit): Page["charts"] {
+  const ageOf = (row: AuditRow): (typeof AGES)[number] | undefined =>
     AGES.find(({ belowDays }) => audit.at.getTime() - madeAt(row).getTime() < belowDays * DAY_MS);
   const byAge = groupedBy(rows, ageOf);
   return [
@@ -101,24 +101,24 @@ function charts(rows: readonly Row[], audit: Audit): Page["charts"] {
   ];
 }
 
-function bar(label: string, rows: readonly Row[]): Bar {
+function bar(label: string, rows: readonly AuditRow[]): Bar {
   return { label, amount: sumOf(rows).pricedUsd, text: costOf(rows) };
 }
 
-function dearestFirst(rows: readonly Row[], keyOf: (row: Row) => string): [string, Row[]][] {
+function dearestFirst(rows: readonly AuditRow[], keyOf: (row: AuditRow) => string): [string, AuditRow[]][] {
   const groups = [...groupedBy(rows, keyOf)].map((group) => ({ group, cost: sumOf(group[1]).pricedUsd }));
   return groups.sort((a, b) => b.cost - a.cost).map(({ group }) => group);
 }
 
 /** The cheapest share the last bar, so that a chart always adds up to the total. */
-function ranked(rows: readonly Row[], labelOf: (row: Row) => string): Bar[] {
+function ranked(rows: readonly AuditRow[], labelOf: (row: AuditRow) => string): Bar[] {
   const groups = dearestFirst(rows, labelOf);
   const rest = groups.length > MOST_BARS ? groups.splice(MOST_BARS - 1) : [];
   const others = rest.flatMap(([, own]) => own);
   return [...groups.map((group) => bar(...group)), ...(rest.length > 0 ? [bar(`${rest.length} others`, others)] : [])];
 }
 
-function commands(rows: readonly Row[], audit: Audit): Page["commands"] {
+function commands(rows: readonly AuditRow[], audit: Audit): Page["commands"] {
   const nameOf = shortNames(audit);
   const owners = dearestFirst(rows, ({ account, cluster }) => JSON.stringify([account, cluster])).map(([, own]) => ({
     label: (own[0]!.cluster ?? NO_OWNER) + (audit.accounts.length > 1 ? ` in ${nameOf(own[0]!)}` : ""),
@@ -134,9 +134,12 @@ function commands(rows: readonly Row[], audit: Audit): Page["commands"] {
   };
 }
 
-function columnsOf(audit: Audit): (PageColumn & { cell: (row: Row) => Cell })[] {
+function columnsOf(audit: Audit): (PageColumn & { cell: (row: AuditRow) => Cell })[] {
   const names = new Map(audit.accounts.map((account) => [account.id, accountName(account)]));
-  const text = (title: string, of: (row: Row) => string | null | undefined): ReturnType<typeof columnsOf>[number] => ({
+  const text = (
+    title: string,
+    of: (row: AuditRow) => string | null | undefined,
+  ): ReturnType<typeof columnsOf>[number] => ({
     title,
     cell: (row) => ({ text: of(row) ?? "" }),
   });

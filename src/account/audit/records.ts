@@ -1,7 +1,7 @@
 /** The audit as one table for a spreadsheet, in which `kind` tells volumes from snapshots and from what is gone. */
 import type { Table } from "../../report/document";
 import type { Audit } from "./audit";
-import type { Row } from "./rows";
+import type { AuditRow } from "./rows";
 
 /** Spreadsheets count on these positions, so a new column goes at the end. */
 const COLUMNS = [
@@ -10,18 +10,18 @@ const COLUMNS = [
   ...["prices", "partial", "account", "accountName", "idle"],
 ];
 
-type Cell = string | number | boolean | Date | null | undefined;
-type Cells = Readonly<Record<string, Cell>>;
+type CsvValue = string | number | boolean | Date | null | undefined;
+type CsvRecord = Readonly<Record<string, CsvValue>>;
 
 export function auditRecords(audit: Audit): Table {
   const { tagKeys, partial } = audit;
   const names = new Map(audit.accounts.map(({ id, name, profile }) => [id, name ?? profile]));
-  const text = (value: Cell): string => (value instanceof Date ? value.toISOString() : String(value ?? ""));
-  const line = (cells: Cells, tags?: Row["tags"]): string[] => {
-    const all: Cells = { ...cells, partial, accountName: names.get(cells.account as string) };
+  const text = (value: CsvValue): string => (value instanceof Date ? value.toISOString() : String(value ?? ""));
+  const line = (cells: CsvRecord, tags?: AuditRow["tags"]): string[] => {
+    const all: CsvRecord = { ...cells, partial, accountName: names.get(cells.account as string) };
     return [...COLUMNS.map((key) => all[key]), ...tagKeys.map((key) => tags?.[key])].map(text);
   };
-  const priced = ({ region, monthlyUsd }: Row): Cells => ({
+  const priced = ({ region, monthlyUsd }: AuditRow): CsvRecord => ({
     monthlyUsd: monthlyUsd?.toFixed(2) ?? "unknown",
     prices: `list ${audit.pricesByRegion[region]?.region} ${audit.pricesByRegion[region]?.date}`,
   });

@@ -6,13 +6,13 @@ import type { EbsVolume, Inventory, Region, Snapshot } from "../../cloud/records
 import { sortedBy } from "../../text/order";
 import { knownClusters } from "../inventory/coverage";
 import { auditVolumes, belongsToCluster, type Evidence } from "../inventory/fates";
-import { isFinalSnapshot, provesCleanup } from "../inventory/final-snapshots";
+import { isSafetySnapshot, provesCleanup } from "../inventory/safety-snapshots";
 import { type Fleet, fleetOf } from "../inventory/fleet";
 import { auditSnapshot } from "../inventory/totals";
 import { undescribedVolumes, type UnownedVolume, unownedVolumes } from "./gaps";
 import { idleSnapshot, idleVolume } from "./idle";
 import type { Gp2Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
-import { backsImage, readSources, type Sources } from "./sources";
+import { backsImage, readOrigins, type SnapshotOrigins } from "./origins";
 
 export interface AuditRequest {
   readonly evidence: Evidence;
@@ -29,7 +29,6 @@ export interface RegionAudit {
   readonly slots: readonly SlotRow[];
   readonly gp2Volumes: readonly Gp2Row[];
   readonly failures: readonly string[];
-  readonly denied: Sources["denied"];
   /** Of the volumes that a saved audit or a PersistentVolume names, those that exist. */
   readonly existing: readonly string[];
   /** Of the saved volumes, those that `cleanup` deleted. */
@@ -42,18 +41,18 @@ export interface RegionAudit {
 
 interface Listed extends Inventory {
   readonly account: string | null;
-  readonly sources: Sources;
+  readonly origins: SnapshotOrigins;
 }
 
 export async function auditRegion(region: Region, account: string | null, request: AuditRequest): Promise<RegionAudit> {
   const { cluster, prices } = request.evidence;
   const inventory = await region.inventory(["volumes", "instances", "groups", "snapshots"]);
-  const [sources] = await Promise.all([readSources(region, inventory, cluster), prices.load(region, inventory)]);
-  return auditListed({ ...inventory, account, sources }, request);
+  const [origins] = await Promise.all([readOrigins(region, inventory, cluster), prices.load(region, inventory)]);
+  return auditListed({ ...inventory, account, origins }, request);
 }
 
 function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
-  const { account, region, sources, failures } = listed;
+  const { account, region, origins, failures } = listed;
   const { evidence } = request;
   const { cluster, saved, savedAt, persistentVolumes } = evidence;
   const fleet = fleetOf(listed);
@@ -67,8 +66,7 @@ function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
     ...snapshotRows(volumes, listed, fleet, request),
     slots: cluster === undefined ? [] : slotRows(listed, fleet, cluster, volumes),
     gp2Volumes: inScope.flatMap((volume) => gp2Row(volume, listed, evidence)),
-    failures: [...(failures.length > 0 ? failures : undescribedVolumes(listed, fleet, cluster)), ...sources.failures],
-    denied: sources.denied,
+    failures: [...(failures.length > 0 ? failures : undescribedVolumes(listed, fleet, cluster)), ...origins.failures],
     existing: listed.volumes.map(({ id }) => id).filter((id) => saved.has(id) || persistentVolumes.has(id)),
     cleanedUp: listed.snapshots
       .filter((snapshot) => saved.has(snapshot.volumeId) && provesCleanup(snapshot, savedAt))
@@ -100,25 +98,25 @@ function snapshotRows(
   fleet: Fleet,
   { evidence: { cluster, saved, prices }, tagKeys }: AuditRequest,
 ): Pick<RegionAudit, "snapshots" | "otherSnapshotsUsd"> {
-  const { account, region, sources, failures } = listed;
+  const { account, region, origins, failures } = listed;
   const byId = new Map(volumes.map((volume) => [volume.id, volume]));
   const all =
     failures.length > 0 ? undefined : new Map(listed.volumes.map((each) => [each.id, idleVolume(each, fleet)]));
   // `totals.snapshotsMonthlyUsd` is the sum of these.
   const isCounted = (snapshot: Snapshot): boolean => {
     const source = byId.get(snapshot.volumeId);
-    if (cluster === undefined) return source?.instanceId === null || isFinalSnapshot(snapshot);
+    if (cluster === undefined) return source?.instanceId === null || isSafetySnapshot(snapshot);
     return source !== undefined || saved.has(snapshot.volumeId) || clustersOf(snapshot.tags).includes(cluster);
   };
   const isOther = (snapshot: Snapshot): boolean => {
-    if (cluster !== undefined) return sources.backups.has(snapshot.id);
+    if (cluster !== undefined) return origins.backups.has(snapshot.id);
     // An image's snapshot is in use. It is listed only where its cluster's own audit shows it with no volume.
     const isSourceless = !all?.has(snapshot.volumeId) && clustersOf(snapshot.tags).length > 0;
-    return idleSnapshot(snapshot, sources, all) !== null && (!backsImage(snapshot, sources) || isSourceless);
+    return idleSnapshot(snapshot, origins, all) !== null && (!backsImage(snapshot, origins) || isSourceless);
   };
   const toRow = (snapshot: Snapshot): SnapshotRow => {
     const audited = auditSnapshot(snapshot, region, prices);
-    const [source, backup] = [byId.get(snapshot.volumeId), sources.backups.get(snapshot.id)];
+    const [source, backup] = [byId.get(snapshot.volumeId), origins.backups.get(snapshot.id)];
     return {
       ...audited,
       account,
@@ -127,7 +125,7 @@ function snapshotRows(
       slot: snapshot.tags[TAG.slot] ?? backup?.slot ?? null,
       volumeExists: all?.has(snapshot.volumeId) ?? null,
       backup: backup ? { takenAt: backup.takenAt, lasting: backup.reason ?? null } : null,
-      idle: idleSnapshot(snapshot, sources, all),
+      idle: idleSnapshot(snapshot, origins, all),
       tags: tagValues(tagKeys, snapshot.tags, source?.tags),
     };
   };

@@ -30,7 +30,7 @@ import { IDLE_KINDS, IDLE_TITLES } from "./idle";
 import { auditMetrics } from "./metrics";
 import { auditPage } from "./page";
 import { auditRecords } from "./records";
-import type { InAccount, Row, SnapshotRow, VolumeRow } from "./rows";
+import type { InAccount, AuditRow, SnapshotRow, VolumeRow } from "./rows";
 import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
@@ -186,7 +186,7 @@ function snapshotSections(audit: Audit): Section[] {
   const { cluster, snapshots, at } = audit;
   const [id, ...rest] = snapshotColumns(at);
   const owner = cluster === null ? [column("cluster", "owner")] : [];
-  const byKind = groupedBy(snapshots, ({ idle }): Row["idle"] =>
+  const byKind = groupedBy(snapshots, ({ idle }): AuditRow["idle"] =>
     cluster === null || idle === "abandoned-backup" ? idle : null,
   );
   return [...IDLE_KINDS, null].flatMap((kind) => {

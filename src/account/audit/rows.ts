@@ -26,7 +26,7 @@ export interface SnapshotRow extends AuditedSnapshot, Attributed {
   readonly backup: { readonly takenAt: Date; readonly lasting: LastingSet["reason"] | null } | null;
 }
 
-export type Row = VolumeRow | SnapshotRow;
+export type AuditRow = VolumeRow | SnapshotRow;
 
 export interface SlotRow extends InAccount {
   readonly region: string;
@@ -45,10 +45,10 @@ export interface Gp2Row extends InAccount, Pick<AuditedVolume, "id" | "region" |
   readonly savingMonthlyUsd: number;
 }
 
-export function isVolume(row: Row): row is VolumeRow {
+export function isVolume(row: AuditRow): row is VolumeRow {
   return "fate" in row;
 }
 
-export function madeAt(row: Row): Date {
+export function madeAt(row: AuditRow): Date {
   return isVolume(row) ? row.createdAt : row.startedAt;
 }

@@ -3,7 +3,7 @@ import { usd } from "../../text/units";
 import { counted } from "../../text/wording";
 import { type Billed, sumOf } from "../inventory/totals";
 import { accountName, type Audit } from "./audit";
-import { isVolume, type Row } from "./rows";
+import { isVolume, type AuditRow } from "./rows";
 
 /** `$120.00`, or `$120.00 plus 2 unknown`. */
 export function costOf(rows: readonly Billed[]): string {
@@ -12,7 +12,7 @@ export function costOf(rows: readonly Billed[]): string {
 }
 
 /** `3 volumes and 1 snapshot`. */
-export function countOf(rows: readonly Row[]): string {
+export function countOf(rows: readonly AuditRow[]): string {
   const volumes = rows.filter(isVolume).length;
   const counts = [[volumes, "volume"] as const, [rows.length - volumes, "snapshot"] as const];
   return counts.flatMap(([count, noun]) => (count > 0 ? counted(count, noun) : [])).join(" and ") || "nothing";

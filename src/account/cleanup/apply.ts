@@ -5,7 +5,7 @@ import type { Fleet } from "../inventory/fleet";
 import { auditSnapshot, totalsOf } from "../inventory/totals";
 import { completeness, recordingFailure } from "../failures";
 import type { Cleanup, SnapshotStep, VolumeStep } from "./plan";
-import { currentFleet, type Listener, type Run, stillFree } from "./run";
+import { currentFleet, type Listener, type CleanupRun, stillFree } from "./run";
 import { holdOnSnapshot } from "./snapshot-holds";
 import { takeSnapshots } from "./snapshots";
 
@@ -14,7 +14,7 @@ const BATCH = 20;
 
 export async function applyCleanup(plan: Cleanup, regions: readonly Region[], listener: Listener): Promise<Cleanup> {
   const { request } = plan;
-  const shared: Omit<Run, "region" | "snapshots"> = {
+  const shared: Omit<CleanupRun, "region" | "snapshots"> = {
     request,
     listener,
     deadline: Date.now() + request.timeoutMs,
@@ -43,7 +43,7 @@ export async function applyCleanup(plan: Cleanup, regions: readonly Region[], li
 }
 
 /** Gives the snapshots that it took or deleted. */
-async function cleanRegion(run: Run, plan: Cleanup): Promise<SnapshotStep[]> {
+async function cleanRegion(run: CleanupRun, plan: Cleanup): Promise<SnapshotStep[]> {
   const { region, request, failures } = run;
   const here = (step: { region: string }): boolean => step.region === region.name;
   const planned = plan.volumes.filter((step) => here(step) && step.outcome === "planned");
@@ -63,7 +63,7 @@ async function cleanRegion(run: Run, plan: Cleanup): Promise<SnapshotStep[]> {
   return [...taken, ...(await deleteSnapshots(run, plan.snapshots.filter(here)))];
 }
 
-async function deleteVolumes(run: Run, steps: readonly VolumeStep[]): Promise<void> {
+async function deleteVolumes(run: CleanupRun, steps: readonly VolumeStep[]): Promise<void> {
   const ready = run.request.takeSnapshots
     ? (await takeSnapshots(run, steps)).map(({ volumeId }) => volumeId)
     : steps.map(({ id }) => id);
@@ -73,7 +73,7 @@ async function deleteVolumes(run: Run, steps: readonly VolumeStep[]): Promise<vo
   for (const id of ready) await recordingFailure(run.failures, deleteVolume(run, id, fleet));
 }
 
-async function deleteVolume(run: Run, id: string, fleet: Fleet): Promise<void> {
+async function deleteVolume(run: CleanupRun, id: string, fleet: Fleet): Promise<void> {
   const { region, listener, results, snapshots } = run;
   listener.progress(`${region.name}: deleting ${id}`);
   if ((await stillFree(run, [id], fleet)).length === 0) return;
@@ -84,7 +84,7 @@ async function deleteVolume(run: Run, id: string, fleet: Fleet): Promise<void> {
   if (snapshot && deletion !== "in-use") await region.tag([snapshot.id], { [TAG.volumeDeleted]: "true" });
 }
 
-async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promise<SnapshotStep[]> {
+async function deleteSnapshots(run: CleanupRun, steps: readonly SnapshotStep[]): Promise<SnapshotStep[]> {
   const done: SnapshotStep[] = [];
   for (const step of steps) {
     const result = step.outcome === "planned" ? await recordingFailure(run.failures, deleteSnapshot(run, step.id)) : {};
@@ -93,7 +93,7 @@ async function deleteSnapshots(run: Run, steps: readonly SnapshotStep[]): Promis
   return done;
 }
 
-async function deleteSnapshot({ region, listener }: Run, id: string): Promise<Partial<SnapshotStep>> {
+async function deleteSnapshot({ region, listener }: CleanupRun, id: string): Promise<Partial<SnapshotStep>> {
   listener.progress(`${region.name}: deleting ${id}`);
   const [snapshot] = await region.snapshots([id]);
   if (snapshot === undefined) return { outcome: "gone" };

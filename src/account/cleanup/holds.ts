@@ -5,7 +5,7 @@ import type { EbsVolume } from "../../cloud/records";
 import { belongsToSlot, type Evidence, isDetached } from "../inventory/fates";
 import { type Fleet, kopsOwner } from "../inventory/fleet";
 
-interface Candidate {
+interface HoldSubject {
   readonly volume: EbsVolume;
   readonly fleet: Fleet;
   readonly evidence: Evidence;
@@ -20,7 +20,7 @@ interface HoldRule {
   readonly intended?: boolean;
   /** Naming the volume by its id lifts this hold. */
   readonly unlessNamed?: boolean;
-  applies(candidate: Candidate): boolean;
+  applies(candidate: HoldSubject): boolean;
 }
 
 const RULES = [

@@ -5,7 +5,7 @@ import { counted, listed } from "../../text/wording";
 import type { Audit } from "../audit/audit";
 import { type Coverage, coverage, regionNames, unknownClusterNote } from "../inventory/coverage";
 import { type AuditedVolume, auditVolumes, belongsToCluster, type Evidence, isDetached } from "../inventory/fates";
-import { isFinalSnapshot } from "../inventory/final-snapshots";
+import { isSafetySnapshot } from "../inventory/safety-snapshots";
 import { fleetOf } from "../inventory/fleet";
 import { type AuditedSnapshot, auditSnapshot, type Totals, totalsOf } from "../inventory/totals";
 import { type Hold, holdOn, HOLDS } from "./holds";
@@ -25,10 +25,10 @@ export interface CleanupRequest {
 }
 
 /** `planned` until it is carried out. `gone`: something else deleted it first. */
-export type Outcome = "planned" | "deleted" | "skipped" | "gone" | "failed";
+export type CleanupOutcome = "planned" | "deleted" | "skipped" | "gone" | "failed";
 
 export interface VolumeStep extends AuditedVolume {
-  readonly outcome: Outcome;
+  readonly outcome: CleanupOutcome;
   readonly hold: Hold | null;
   /** The complete snapshot that this run took of it. */
   readonly snapshotId: string | null;
@@ -39,7 +39,7 @@ export interface VolumeStep extends AuditedVolume {
  * the run last saw it. The other outcomes are those of a snapshot to delete.
  */
 export interface SnapshotStep extends AuditedSnapshot {
-  readonly outcome: Outcome | "taken" | "incomplete";
+  readonly outcome: CleanupOutcome | "taken" | "incomplete";
   readonly hold: SnapshotHold | null;
   /** The image, template or volume that holds it. */
   readonly usedBy: string | null;
@@ -54,17 +54,14 @@ export interface Cleanup extends Coverage, Pick<Audit, "cluster" | "at" | "price
   readonly totals: Totals;
 }
 
-const USES_DENIED =
-  "Not checked: whether a launch template uses one of these snapshots. `ivol schema iam cleanup` prints the rights for that.";
-
 /** Reads what a plan needs of a region. */
 export async function readForCleanup(region: Region, request: CleanupRequest): Promise<InventoryWithUses> {
-  const { target, snapshotIds, evidence } = request;
+  const { target, evidence } = request;
   const fleet = target === "volumes" ? (["instances", "groups"] as const) : [];
   const inventory = await region.inventory(["volumes", "snapshots", ...fleet]);
   await evidence.prices.load(region, inventory);
   if (target === "volumes" || chosenSnapshots(inventory, request).length === 0) return inventory;
-  return withUses(inventory, region, snapshotIds.length > 0);
+  return withUses(inventory, region);
 }
 
 export function planCleanup(inventories: readonly InventoryWithUses[], request: CleanupRequest, now: Date): Cleanup {
@@ -87,7 +84,6 @@ export function planCleanup(inventories: readonly InventoryWithUses[], request: 
     ...(found === 0 ? unknownClusterNote(inventories, cluster) : []),
     ...(request.target === "volumes" ? notFoundNote(inventories, request.volumeIds, volumes) : []),
     ...notFoundNote(inventories, request.snapshotIds, snapshots),
-    ...(inventories.some(({ usesDenied }) => usesDenied) ? [USES_DENIED] : []),
     ...prices.notes(priced),
     ...(found > kept
       ? [`Left out by --group or --older-than: ${counted(found - kept, request.target.replace(/s$/, ""))}.`]
@@ -143,7 +139,7 @@ function chosenSnapshots({ snapshots }: Inventory, request: CleanupRequest): Sna
   const named = new Set(request.snapshotIds);
   if (named.size > 0) return snapshots.filter(({ id }) => named.has(id));
   return snapshots
-    .filter(isFinalSnapshot)
+    .filter(isSafetySnapshot)
     .filter(({ tags }) => cluster === undefined || clustersOf(tags).includes(cluster))
     .filter(({ volumeId }) => request.volumeIds.length === 0 || request.volumeIds.includes(volumeId));
 }

@@ -16,17 +16,17 @@ import {
   volumesAndCost,
 } from "../report-parts";
 import { HOLDS } from "./holds";
-import type { Cleanup, Outcome, SnapshotStep, VolumeStep } from "./plan";
+import type { Cleanup, CleanupOutcome, SnapshotStep, VolumeStep } from "./plan";
 import { SNAPSHOT_HOLDS } from "./snapshot-holds";
 
-const TITLES: readonly (readonly [Outcome, string])[] = [
+const TITLES: readonly (readonly [CleanupOutcome, string])[] = [
   ["planned", "To delete:"],
   ["deleted", "Deleted:"],
   ["failed", "Not deleted, because of a failure:"],
   ["gone", "Already gone:"],
 ];
 
-const having = <Step extends { outcome: string }>(steps: readonly Step[], outcome: Outcome): Step[] =>
+const having = <Step extends { outcome: string }>(steps: readonly Step[], outcome: CleanupOutcome): Step[] =>
   steps.filter((step) => step.outcome === outcome);
 
 export const CLEANUP_VIEWS: Views<Cleanup> = {

@@ -15,7 +15,7 @@ export interface Listener {
   remark(text: string): void;
 }
 
-export interface Run {
+export interface CleanupRun {
   readonly region: Region;
   readonly request: CleanupRequest;
   readonly listener: Listener;
@@ -36,7 +36,7 @@ export async function currentFleet(region: Region): Promise<Fleet> {
 
 /** Looks at the volumes again, and gives those that may still be deleted. For each of the others it records why not. */
 export async function stillFree(
-  { region, request, results }: Run,
+  { region, request, results }: CleanupRun,
   ids: readonly string[],
   fleet: Fleet,
 ): Promise<EbsVolume[]> {

@@ -1,8 +1,8 @@
 /** What keeps `cleanup` from deleting a snapshot. Naming it by its id lifts none of these. */
 import { isKept, isShared } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
-import type { Inventory, Region, Snapshot, SnapshotUser } from "../../cloud/records";
-import { ifAllowed, recordingFailure } from "../failures";
+import type { Inventory, Region, Snapshot } from "../../cloud/records";
+import { recordingFailure } from "../failures";
 
 export interface SnapshotUse {
   readonly hold: "image" | "template" | "slot";
@@ -24,29 +24,23 @@ export const SNAPSHOT_HOLDS: Readonly<Record<SnapshotHold, { because: string; in
 export interface InventoryWithUses extends Inventory {
   /** By snapshot id. */
   readonly uses?: ReadonlyMap<string, SnapshotUse>;
-  /** The caller may not list images or templates, so `uses` lacks them. */
-  readonly usesDenied?: boolean;
 }
 
-/**
- * Adds what uses each snapshot. Unless the uses are `required`, a missing right is no failure: the policy of version
- * 0.1.0 lets `cleanup` delete its own snapshots, and read neither images nor templates.
- */
-export async function withUses(inventory: Inventory, region: Region, required: boolean): Promise<InventoryWithUses> {
+/** Adds what uses each snapshot. */
+export async function withUses(inventory: Inventory, region: Region): Promise<InventoryWithUses> {
   const failures = [...inventory.failures];
-  const read = (listing: Promise<SnapshotUser[]>): Promise<SnapshotUser[] | "denied" | undefined> =>
-    recordingFailure(failures, required ? listing : ifAllowed(listing));
-  const [image, template] = await Promise.all([read(region.images()), read(region.launchSources())]);
+  const listings = [region.images(), region.launchSources()];
+  const [image, template] = await Promise.all(listings.map((listing) => recordingFailure(failures, listing)));
   const slot = inventory.volumes.flatMap(({ id: name, snapshotId, tags }) =>
     snapshotId !== null && TAG.slot in tags ? { name, snapshotIds: [snapshotId] } : [],
   );
   const uses = new Map<string, SnapshotUse>();
   for (const [hold, users] of [["template", template] as const, ["image", image] as const, ["slot", slot] as const]) {
-    for (const { name: by, snapshotIds } of typeof users === "object" ? users : []) {
+    for (const { name: by, snapshotIds } of users ?? []) {
       for (const id of snapshotIds) uses.set(id, { hold, by });
     }
   }
-  return { ...inventory, failures, uses, usesDenied: [image, template].includes("denied") };
+  return { ...inventory, failures, uses };
 }
 
 export function holdOnSnapshot({ tags, state }: Snapshot, use?: SnapshotUse): SnapshotHold | null {

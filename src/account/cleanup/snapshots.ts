@@ -5,12 +5,12 @@
 import { randomUUID } from "node:crypto";
 import type { Snapshot } from "../../cloud/records";
 import { counted } from "../../text/wording";
-import { finalSnapshotTags } from "../inventory/final-snapshots";
+import { safetySnapshotTags } from "../inventory/safety-snapshots";
 import type { Fleet } from "../inventory/fleet";
 import { recordingFailure } from "../failures";
 import { poll } from "../poll";
 import type { VolumeStep } from "./plan";
-import { currentFleet, type Run, stillFree } from "./run";
+import { currentFleet, type CleanupRun, stillFree } from "./run";
 
 /** A new snapshot may not show at once. One that is absent for this long does not exist. */
 const LAG_MS = 60_000;
@@ -24,7 +24,7 @@ interface Order {
 }
 
 /** The complete snapshots, of the volumes that stayed free. */
-export async function takeSnapshots(run: Run, steps: readonly VolumeStep[]): Promise<Snapshot[]> {
+export async function takeSnapshots(run: CleanupRun, steps: readonly VolumeStep[]): Promise<Snapshot[]> {
   const fleet = await currentFleet(run.region);
   const orders: Order[] = [];
   for (const step of steps) {
@@ -39,25 +39,25 @@ export async function takeSnapshots(run: Run, steps: readonly VolumeStep[]): Pro
   return completed ?? [];
 }
 
-async function orderSnapshot(run: Run, step: VolumeStep, fleet: Fleet): Promise<Order | undefined> {
+async function orderSnapshot(run: CleanupRun, step: VolumeStep, fleet: Fleet): Promise<Order | undefined> {
   const [volume] = await stillFree(run, [step.id], fleet);
   if (volume === undefined) return undefined;
   const order = { volumeId: volume.id, description: `ivol cleanup of ${volume.id} (${randomUUID()})` };
-  const start = await run.region.startSnapshot(volume.id, order.description, finalSnapshotTags(volume, step));
+  const start = await run.region.startSnapshot(volume.id, order.description, safetySnapshotTags(volume, step));
   if (start.kind === "unanswered") return { ...order, unanswered: start.failure };
   if (start.kind === "started") record(run, start.snapshot);
   else run.results.set(volume.id, { outcome: "gone" });
   return start.kind === "started" ? order : undefined;
 }
 
-function record({ region, listener, snapshots }: Run, snapshot: Snapshot): void {
+function record({ region, listener, snapshots }: CleanupRun, snapshot: Snapshot): void {
   const { id, volumeId } = snapshot;
   if (!snapshots.has(volumeId)) listener.remark(`${region.name}: started ${id} of ${volumeId}`);
   snapshots.set(volumeId, snapshot);
 }
 
 /** The SDK's waiter would watch no volume, take a refusal for "not yet", and give up on all when one fails. */
-async function watchUntilComplete(run: Run, orders: readonly Order[], fleet: Fleet): Promise<Snapshot[]> {
+async function watchUntilComplete(run: CleanupRun, orders: readonly Order[], fleet: Fleet): Promise<Snapshot[]> {
   const { region, listener, results, snapshots, failures } = run;
   const volumeIds = orders.map(({ volumeId }) => volumeId);
   const shownBy = Date.now() + LAG_MS;

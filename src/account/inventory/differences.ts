@@ -5,7 +5,7 @@ import { counted } from "../../text/wording";
 import { persistentDevices } from "./fleet";
 import type { SurveyedMember } from "./survey";
 
-type Value = string | number | boolean;
+type DifferenceValue = string | number | boolean;
 
 export interface Difference {
   readonly instanceId: string;
@@ -16,8 +16,8 @@ export interface Difference {
    * `image` a slot's image where that alone has changed.
    */
   readonly field: "deleteOnTermination" | "size" | "type" | "iops" | "throughput" | "device" | "launch" | "image";
-  readonly declared: Value;
-  readonly actual: Value;
+  readonly declared: DifferenceValue;
+  readonly actual: DifferenceValue;
   readonly region: string;
   readonly group: string | null;
   readonly slot: string | null;
@@ -49,8 +49,8 @@ export function difference(
   { instance, region, group, slot }: SurveyedMember,
   { device, volume }: Partial<Pairing>,
   field: Difference["field"],
-  declared: Value,
-  actual: Value,
+  declared: DifferenceValue,
+  actual: DifferenceValue,
 ): Difference {
   const place = { instanceId: instance.id, volumeId: volume?.id ?? null, device: device ?? null };
   return { ...place, field, declared, actual, region: region.name, group, slot };

@@ -36,7 +36,7 @@ export interface AuditedVolume {
 
 /** What an earlier audit saved of a volume: all that says whose it is, once it is detached and has no tags. */
 export interface SavedVolume extends Pick<AuditedVolume, "id" | "region" | "fate" | "group" | "device" | "sizeGiB"> {
-  /** Version 0.1.0 did not record it. */
+  /** Some saved audits lack it. */
   readonly account?: string | null;
 }
 

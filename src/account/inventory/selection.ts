@@ -16,7 +16,7 @@ export interface Selection {
 }
 
 /** An instance or an Auto Scaling group. */
-export interface Candidate {
+export interface Selectable {
   readonly tags: Tags;
   readonly autoScalingGroup: string | null;
 }
@@ -25,7 +25,7 @@ export interface Candidate {
 export function selector(
   selection: Selection,
   { groups }: Pick<Inventory, "groups">,
-): (candidate: Candidate) => boolean {
+): (candidate: Selectable) => boolean {
   const taken = new Set(selection.cluster === undefined ? groups.map(({ name }) => name) : []);
   return (candidate) => {
     if (!isOfCluster(candidate, selection)) return false;
@@ -36,11 +36,11 @@ export function selector(
   };
 }
 
-function isOfCluster({ tags }: Candidate, { cluster }: Selection): boolean {
+function isOfCluster({ tags }: Selectable, { cluster }: Selection): boolean {
   return cluster === undefined || clustersOf(tags).includes(cluster);
 }
 
-function namesOf({ tags, autoScalingGroup }: Candidate, { cluster }: Selection): string[] {
+function namesOf({ tags, autoScalingGroup }: Selectable, { cluster }: Selection): string[] {
   return [cluster === undefined ? managedNamesOf(tags) : groupNamesOf(tags), autoScalingGroup ?? []].flat();
 }
 
@@ -48,7 +48,7 @@ function namesOf({ tags, autoScalingGroup }: Candidate, { cluster }: Selection):
 export function refuseUnclearNames(
   selection: Selection,
   inventories: readonly Inventory[],
-  candidates: readonly Candidate[],
+  candidates: readonly Selectable[],
 ): void {
   const { cluster } = selection;
   const [unmatched] = unknownClusterNote(inventories, cluster);

@@ -4,7 +4,7 @@ import { sortedBy } from "../../text/order";
 import { recordingFailure } from "../failures";
 import { undescribedVolume } from "./coverage";
 import { type Fleet, fleetOf, type Member } from "./fleet";
-import { type Candidate, refuseUnclearNames, type Selection, selector } from "./selection";
+import { type Selectable, refuseUnclearNames, type Selection, selector } from "./selection";
 
 export interface SurveyedMember extends Member {
   readonly region: Region;
@@ -31,7 +31,7 @@ export async function survey(regions: readonly Region[], selection: Selection, w
     const inventory = await region.inventory(["instances", "groups"]);
     const fleet = fleetOf(inventory);
     const isSelected = selector(selection, inventory);
-    const chosen = [...fleet.members.values()].filter((member) => isSelected(memberCandidate(member)));
+    const chosen = [...fleet.members.values()].filter((member) => isSelected(selectableMember(member)));
     const instances = await recordingFailure(failures, region.withVolumes(chosen.map(({ instance }) => instance)));
     const members: SurveyedMember[] = [];
     for (const instance of instances ?? []) {
@@ -46,7 +46,7 @@ export async function survey(regions: readonly Region[], selection: Selection, w
       const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
       members.push({ ...member, clusters, region, fleet, instance, launch });
     }
-    const groups = inventory.groups.filter((group) => isSelected(groupCandidate(group)));
+    const groups = inventory.groups.filter((group) => isSelected(selectableGroup(group)));
     const inTransition = instances ? notAmong(instances, inventory, chosen, groups) : [];
     return {
       inventory,
@@ -60,8 +60,8 @@ export async function survey(regions: readonly Region[], selection: Selection, w
   const inventories = found.map(({ inventory }) => inventory);
   if (inventories.every((inventory) => inventory.failures.length === 0)) {
     const candidates = found.flatMap(({ inventory, fleet }) => [
-      ...inventory.groups.map(groupCandidate),
-      ...[...fleet.members.values()].map(memberCandidate),
+      ...inventory.groups.map(selectableGroup),
+      ...[...fleet.members.values()].map(selectableMember),
     ]);
     refuseUnclearNames(selection, inventories, candidates);
   }
@@ -74,9 +74,9 @@ export async function survey(regions: readonly Region[], selection: Selection, w
   };
 }
 
-const groupCandidate = ({ name, tags }: AutoScalingGroup): Candidate => ({ tags, autoScalingGroup: name });
+const selectableGroup = ({ name, tags }: AutoScalingGroup): Selectable => ({ tags, autoScalingGroup: name });
 
-const memberCandidate = ({ instance, autoScalingGroup }: Member): Candidate => ({
+const selectableMember = ({ instance, autoScalingGroup }: Member): Selectable => ({
   tags: { ...instance.tags, ...autoScalingGroup?.tags },
   autoScalingGroup: instance.autoScalingGroup,
 });

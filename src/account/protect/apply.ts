@@ -4,7 +4,7 @@ import type { Region } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { completeness, recordingFailure } from "../failures";
 import { poll, within } from "../poll";
-import type { Enrolment, FlagChange, Outcome, Protection, TagChange } from "./plan";
+import type { Enrolment, FlagChange, ProtectOutcome, Protection, TagChange } from "./plan";
 
 /** EC2 shows a change a little after it accepts it. */
 const LAG_MS = 16_000;
@@ -18,7 +18,7 @@ interface Method<Kind extends Change> {
   /** Changes with the same key go in one call. */
   callKey(change: Kind): string;
   send(region: Region, changes: readonly Kind[]): Promise<void>;
-  readBack(region: Region, changes: readonly Kind[]): Promise<(change: Kind) => Outcome>;
+  readBack(region: Region, changes: readonly Kind[]): Promise<(change: Kind) => ProtectOutcome>;
 }
 
 const FLAGS: Method<FlagChange> = {
@@ -39,7 +39,7 @@ export async function applyProtection(
   progress: (text: string) => void,
 ): Promise<Protection> {
   const failures = [...plan.failures];
-  const outcomes = new Map<Change, Outcome>();
+  const outcomes = new Map<Change, ProtectOutcome>();
 
   /** Polls until every change shows, or is known to have failed. A refusal counts only if its subject still exists. */
   async function carryOut<Kind extends Change>(
@@ -91,7 +91,10 @@ export async function applyProtection(
   };
 }
 
-async function flagOutcomes(region: Region, flags: readonly FlagChange[]): Promise<(flag: FlagChange) => Outcome> {
+async function flagOutcomes(
+  region: Region,
+  flags: readonly FlagChange[],
+): Promise<(flag: FlagChange) => ProtectOutcome> {
   const instances = await region.instances(flags.map(({ instanceId }) => instanceId));
   const byId = new Map(instances.map((instance) => [instance.id, instance]));
   return ({ instanceId, volumeId }) => {
@@ -102,7 +105,7 @@ async function flagOutcomes(region: Region, flags: readonly FlagChange[]): Promi
   };
 }
 
-function tagOutcomes(found: readonly { id: string; tags: Tags }[]): (change: TagChange | Enrolment) => Outcome {
+function tagOutcomes(found: readonly { id: string; tags: Tags }[]): (change: TagChange | Enrolment) => ProtectOutcome {
   const tagsById = new Map(found.map(({ id, tags }) => [id, tags]));
   return (change) => {
     const actual = tagsById.get(subjectOf(change));

@@ -10,12 +10,12 @@ import { kopsOwner } from "../inventory/fleet";
 import type { Survey, SurveyedMember } from "../inventory/survey";
 
 /** `changed` has been read back. `gone`: the instance ended, or the volume left it, first. */
-export type Outcome = "planned" | "changed" | "gone" | "failed";
+export type ProtectOutcome = "planned" | "changed" | "gone" | "failed";
 
 export interface FlagChange extends Difference {
   readonly volumeId: string;
   readonly device: string;
-  readonly outcome: Outcome;
+  readonly outcome: ProtectOutcome;
 }
 
 export interface TagChange extends Pick<FlagChange, "instanceId" | "volumeId" | "device" | "region" | "outcome"> {

@@ -2,9 +2,9 @@ import { tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { counted } from "../../text/wording";
 import { DEVICE, GROUP, INSTANCE, noteSections, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
-import type { Outcome, Protection } from "./plan";
+import type { ProtectOutcome, Protection } from "./plan";
 
-const TITLES: readonly (readonly [Outcome, string])[] = [
+const TITLES: readonly (readonly [ProtectOutcome, string])[] = [
   ["planned", "deleteOnTermination true -> false:"],
   ["changed", "deleteOnTermination is now false:"],
   ["failed", "Not protected:"],
@@ -32,7 +32,7 @@ export const PROTECTION_VIEWS: Views<Protection> = {
 };
 
 function summary({ applied, partial, instances, differences, tagged, enrolled, skipped }: Protection): string {
-  const counts = ({ outcome }: { outcome: Outcome }): boolean => outcome === (applied ? "changed" : "planned");
+  const counts = ({ outcome }: { outcome: ProtectOutcome }): boolean => outcome === (applied ? "changed" : "planned");
   const work = [
     { verb: applied ? "protected" : "protect", count: differences.filter(counts).length, noun: "volume" },
     { verb: applied ? "tagged" : "tag", count: tagged.filter(counts).length, noun: "volume" },

@@ -5,15 +5,15 @@ import { UserError } from "../../text/user-error";
 import { completeness, recordingFailure } from "../failures";
 import { poll, within } from "../poll";
 import { type Namespaced, readDependents, readVolumes } from "./objects";
-import { type Pruning, type Step, stepsFor } from "./plan";
-import { type Account, searchAccount } from "./search";
+import { type Pruning, type PruneStep, stepsFor } from "./plan";
+import { type SearchScope, searchAccount } from "./search";
 
 /** How long Kubernetes gets to take its finalizers off. */
 const FINALIZERS_MS = 16_000;
 
-export async function applyPruning(plan: Pruning, access: ClusterAccess, account: Account): Promise<Pruning> {
+export async function applyPruning(plan: Pruning, access: ClusterAccess, account: SearchScope): Promise<Pruning> {
   const failures: string[] = [];
-  const steps: Step[] = [];
+  const steps: PruneStep[] = [];
   for (const step of plan.steps) {
     const done = step.outcome === "planned" ? await recordingFailure(failures, prune(step, access, account)) : step;
     steps.push(done ?? { ...step, outcome: "failed", reason: "a call failed" });
@@ -23,12 +23,12 @@ export async function applyPruning(plan: Pruning, access: ClusterAccess, account
 }
 
 /** Looks again, then deletes. The PersistentVolume goes last, so that a run that is cut short is finished by the next. */
-async function prune(planned: Step, access: ClusterAccess, account: Account): Promise<Step> {
+async function prune(planned: PruneStep, access: ClusterAccess, account: SearchScope): Promise<PruneStep> {
   const search = await searchAccount(account, [planned.volume], []);
   if (search.failures.length > 0) throw new UserError(search.failures.join(" "));
   const volumes = await readVolumes(access, planned.volume.name);
   if (volumes.length === 0) return { ...planned, outcome: "removed" };
-  const skipped = (reason: string): Step => ({ ...planned, outcome: "skipped", reason });
+  const skipped = (reason: string): PruneStep => ({ ...planned, outcome: "skipped", reason });
   if (!isDeepStrictEqual(volumes, [planned.volume])) return skipped("it was changed or registered again");
   // The proof that instance store is gone may be on a Node that no longer has its label.
   const nodes = await readNodes(access, planned.volume.store ? undefined : planned.volume.nodeLabel);
@@ -50,8 +50,8 @@ function pathOf(collection: string, { namespace, name }: Namespaced): string {
 }
 
 /** A PersistentVolume stays until its claim has gone, so its own end shows both. */
-async function confirm(steps: readonly Step[], access: ClusterAccess): Promise<readonly Step[]> {
-  const isOpen = ({ outcome }: Step): boolean => outcome === "terminating";
+async function confirm(steps: readonly PruneStep[], access: ClusterAccess): Promise<readonly PruneStep[]> {
+  const isOpen = ({ outcome }: PruneStep): boolean => outcome === "terminating";
   if (!steps.some(isOpen)) return steps;
   await poll(within(FINALIZERS_MS), async () => {
     const left = new Set((await readVolumes(access)).map(({ uid }) => uid));

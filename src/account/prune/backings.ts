@@ -4,7 +4,7 @@ import type { ClusterNode } from "../../kubernetes/nodes";
 import { GENERATION_LABEL, type PersistentVolume } from "./objects";
 import type { Search } from "./search";
 
-export interface Verdict {
+export interface DiskVerdict {
   readonly disk: "exists" | "gone" | "unknown";
   readonly reason: string;
 }
@@ -17,10 +17,10 @@ interface Backing {
     carriers: readonly ClusterNode[],
     search: Search,
     nodes: readonly ClusterNode[],
-  ): Verdict;
+  ): DiskVerdict;
 }
 
-export const unknown = (reason: string): Verdict => ({ disk: "unknown", reason });
+export const unknown = (reason: string): DiskVerdict => ({ disk: "unknown", reason });
 
 const EBS: Backing = {
   holds: ({ volumeId = "" }) => VOLUME_ID.test(volumeId),
@@ -78,6 +78,6 @@ export function judgeDisk(
   carriers: readonly ClusterNode[],
   search: Search,
   nodes: readonly ClusterNode[],
-): Verdict {
+): DiskVerdict {
   return BACKINGS.find((backing) => backing.holds(volume))!.judge(volume, carriers, search, nodes);
 }

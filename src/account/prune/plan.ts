@@ -3,16 +3,16 @@ import { type ClusterNode, readNodes } from "../../kubernetes/nodes";
 import { listed } from "../../text/wording";
 import { completeness } from "../failures";
 import type { Coverage } from "../inventory/coverage";
-import { judgeDisk, unknown, type Verdict } from "./backings";
+import { judgeDisk, unknown, type DiskVerdict } from "./backings";
 import { type Dependents, type PersistentVolume, readDependents, readVolumes } from "./objects";
-import { type Account, mismatch, type Search, searchAccount } from "./search";
+import { type SearchScope, mismatch, type Search, searchAccount } from "./search";
 
 /** `terminating`: its deletion is accepted, and something holds it up. `skipped`: the second look differed. */
-export type Outcome = "planned" | "removed" | "terminating" | "skipped" | "failed" | "unknown" | "kept";
+export type PruneOutcome = "planned" | "removed" | "terminating" | "skipped" | "failed" | "unknown" | "kept";
 
-export interface Step extends Dependents {
+export interface PruneStep extends Dependents {
   readonly volume: PersistentVolume;
-  readonly outcome: Outcome;
+  readonly outcome: PruneOutcome;
   readonly reason: string;
 }
 
@@ -21,12 +21,12 @@ export interface Pruning extends Coverage {
   /** How many PersistentVolumes of ours the cluster has. */
   readonly checked: number;
   /** One for each of them, apart from those whose disk exists and is on a Node. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PruneStep[];
 }
 
 const OUTCOMES = { gone: "planned", unknown: "unknown", exists: "kept" } as const;
 
-export async function planPruning(cluster: string, access: ClusterAccess, account: Account): Promise<Pruning> {
+export async function planPruning(cluster: string, access: ClusterAccess, account: SearchScope): Promise<Pruning> {
   const volumes = await readVolumes(access);
   const nodes = await readNodes(access);
   const search = await searchAccount(account, volumes, nodes);
@@ -52,8 +52,8 @@ export async function stepsFor(
   volumes: readonly PersistentVolume[],
   nodes: readonly ClusterNode[],
   search: Search,
-): Promise<Step[]> {
-  const verdicts = new Map<PersistentVolume, Verdict>();
+): Promise<PruneStep[]> {
+  const verdicts = new Map<PersistentVolume, DiskVerdict>();
   for (const volume of volumes) {
     const carriers = nodes.filter(({ labels }) => volume.nodeLabel in labels);
     const verdict = judgeDisk(volume, carriers, search, nodes);

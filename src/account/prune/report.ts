@@ -3,12 +3,12 @@ import type { Views } from "../../report/formats";
 import { counted, listed } from "../../text/wording";
 import { column, noteSections, reportAsJson, VOLUME_ID } from "../report-parts";
 import type { Namespaced } from "./objects";
-import type { Outcome, Pruning, Step } from "./plan";
+import type { PruneOutcome, Pruning, PruneStep } from "./plan";
 
-interface Row {
+interface PruneRow {
   readonly name: string;
   readonly claim: string | null;
-  readonly outcome: Outcome;
+  readonly outcome: PruneOutcome;
   readonly volumeId: string | null;
   readonly pods: readonly string[];
   readonly reason: string;
@@ -16,12 +16,12 @@ interface Row {
 
 const qualified = ({ namespace, name }: Namespaced): string => `${namespace}/${name}`;
 
-function rowOf({ volume, claim, outcome, pods, reason }: Step): Row {
+function rowOf({ volume, claim, outcome, pods, reason }: PruneStep): PruneRow {
   const [name, volumeId] = [volume.name, volume.volumeId ?? null];
   return { name, claim: claim ? qualified(claim) : null, outcome, volumeId, pods: pods.map(qualified), reason };
 }
 
-const COLUMNS: readonly ColumnOf<Row>[] = [
+const COLUMNS: readonly ColumnOf<PruneRow>[] = [
   column("name", "PersistentVolume"),
   { ...VOLUME_ID, optional: true },
   { ...column("claim"), optional: true },
@@ -29,7 +29,7 @@ const COLUMNS: readonly ColumnOf<Row>[] = [
 ];
 const WITH_REASON = [...COLUMNS, column("reason")];
 
-const TABLES: readonly (readonly [Outcome, string, readonly ColumnOf<Row>[]])[] = [
+const TABLES: readonly (readonly [PruneOutcome, string, readonly ColumnOf<PruneRow>[]])[] = [
   ["planned", "To remove, because the disk is gone:", COLUMNS],
   ["removed", "Removed:", COLUMNS],
   ["terminating", "Deleted, but still there. Each goes once its pods have, unless a finalizer holds it:", COLUMNS],
@@ -54,7 +54,7 @@ export const PRUNING_VIEWS: Views<Pruning> = {
   },
   json({ steps, ...rest }) {
     const rows = steps.map(rowOf);
-    const isKept = ({ outcome }: Row): boolean => outcome === "kept";
+    const isKept = ({ outcome }: PruneRow): boolean => outcome === "kept";
     return reportAsJson({ ...rest, persistentVolumes: rows.filter((row) => !isKept(row)), kept: rows.filter(isKept) });
   },
 };
@@ -71,7 +71,7 @@ function summary({ applied, partial, checked, steps }: Pruning): string {
   return `Nothing to remove: of ${counted(checked, "PersistentVolume")}, none has a disk that is proved gone.`;
 }
 
-const REMOVING: readonly Outcome[] = ["planned", "removed", "terminating"];
+const REMOVING: readonly PruneOutcome[] = ["planned", "removed", "terminating"];
 
 /** What becomes of the pods, and what is left for the user to do. */
 function aftermath({ steps }: Pruning): Section[] {

@@ -10,7 +10,7 @@ import { UserError } from "../../text/user-error";
 import { didYouMean } from "../inventory/coverage";
 import type { PersistentVolume } from "./objects";
 
-export interface Account {
+export interface SearchScope {
   /** Every region that the account has enabled. */
   readonly regions: readonly Region[];
   /** The regions that the user says the cluster is in, if any. A policy may then forbid the others. */
@@ -28,7 +28,7 @@ export interface Search {
 }
 
 export async function searchAccount(
-  { regions, named }: Account,
+  { regions, named }: SearchScope,
   persistentVolumes: readonly PersistentVolume[],
   nodes: readonly ClusterNode[],
 ): Promise<Search> {

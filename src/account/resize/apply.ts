@@ -3,7 +3,7 @@ import type { Modification, Region } from "../../cloud/records";
 import { counted } from "../../text/wording";
 import { completeness, recordingFailure } from "../failures";
 import { poll, within } from "../poll";
-import type { Outcome, Resizing } from "./plan";
+import type { ResizeOutcome, Resizing } from "./plan";
 
 /** A modification leaves `modifying` within seconds, as a rule. */
 const MODIFYING_MS = 5 * 60_000;
@@ -14,7 +14,7 @@ export async function applyResizing(
   remark: (text: string) => void,
 ): Promise<Resizing> {
   const failures = [...plan.failures];
-  const outcomes = new Map<string | null, Outcome>();
+  const outcomes = new Map<string | null, ResizeOutcome>();
 
   async function modifyAll(region: Region): Promise<void> {
     const started: Modification[] = [];
@@ -48,7 +48,7 @@ export async function applyResizing(
   }
 
   await Promise.all(regions.map((region) => recordingFailure(failures, modifyAll(region))));
-  const settled = <Row extends { volumeId: string | null; outcome: Outcome }>(row: Row): Row =>
+  const settled = <Row extends { volumeId: string | null; outcome: ResizeOutcome }>(row: Row): Row =>
     row.outcome === "planned" ? { ...row, outcome: outcomes.get(row.volumeId) ?? "failed" } : row;
   return {
     ...plan,

@@ -8,7 +8,7 @@ import type { Survey } from "../inventory/survey";
 import { recordingFailure } from "../failures";
 
 /** `changed`: AWS has the new figures in use. `busy`: an earlier modification is not complete. `above`: it would shrink. */
-export type Outcome = "planned" | "changed" | "failed" | "gone" | "busy" | "above";
+export type ResizeOutcome = "planned" | "changed" | "failed" | "gone" | "busy" | "above";
 
 /** One modification: all of a volume's figures go in one call, since a volume takes only four in a day. */
 export interface VolumeChange {
@@ -16,14 +16,14 @@ export interface VolumeChange {
   readonly region: string;
   readonly target: VolumeTarget;
   readonly addedMonthlyUsd: number | null;
-  readonly outcome: Outcome;
+  readonly outcome: ResizeOutcome;
 }
 
 export interface Resizing extends Coverage {
   readonly applied: boolean;
   /** How many were compared with a template. */
   readonly instances: number;
-  readonly differences: readonly (Difference & { readonly outcome: Outcome })[];
+  readonly differences: readonly (Difference & { readonly outcome: ResizeOutcome })[];
   readonly volumes: readonly VolumeChange[];
 }
 
@@ -61,7 +61,7 @@ export async function planResizing({
     );
   }
   const busy = new Set(latest.flatMap(({ volumeId, state }) => (/^(completed|failed)$/.test(state) ? [] : volumeId)));
-  const outcomeOf = (id: string): Outcome => (busy.has(id) ? "busy" : "planned");
+  const outcomeOf = (id: string): ResizeOutcome => (busy.has(id) ? "busy" : "planned");
   const compared = members.filter(({ launch }) => launch !== undefined).length;
   const left = inTransition.length + members.length - compared;
   const notes = notComparedNote(left);
@@ -82,7 +82,7 @@ export async function planResizing({
   };
 }
 
-interface Figure {
+interface FigureChange {
   readonly field: keyof typeof FIGURES;
   readonly declared: string | number;
   readonly actual: string | number;
@@ -91,9 +91,9 @@ interface Figure {
 }
 
 /** With a new type, its IOPS and throughput are stated even where they are equal, or AWS would reset them. */
-function differingFigures(mapping: Mapping, volume: InstanceVolume): Figure[] {
+function differingFigures(mapping: Mapping, volume: InstanceVolume): FigureChange[] {
   const isRetyped = mapping.type !== null && mapping.type !== volume.type;
-  return (Object.keys(FIGURES) as Figure["field"][]).flatMap((field) => {
+  return (Object.keys(FIGURES) as FigureChange["field"][]).flatMap((field) => {
     const [declared, actual] = [mapping[FIGURES[field]], volume[FIGURES[field]]];
     const belongsToType = isRetyped && (field === "iops" || field === "throughput");
     if (declared === null) return [];

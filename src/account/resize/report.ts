@@ -14,9 +14,9 @@ import {
   SLOT,
   VOLUME_ID,
 } from "../report-parts";
-import type { Outcome, Resizing, VolumeChange } from "./plan";
+import type { ResizeOutcome, Resizing, VolumeChange } from "./plan";
 
-const TITLES: Readonly<Record<Outcome, string>> = {
+const TITLES: Readonly<Record<ResizeOutcome, string>> = {
   planned: "To change. A size can't be taken back:",
   changed: "Changed. AWS goes on optimising for a while, about six hours for a TiB:",
   failed: "Not changed, or not confirmed:",

@@ -5,18 +5,18 @@ import { gib } from "../../text/units";
 import { counted } from "../../text/wording";
 import { regionNames } from "../inventory/coverage";
 import { column, DEVICE, reportAsJson, SIZE, VOLUME } from "../report-parts";
-import type { Candidate, Undeletion } from "./undelete";
+import type { UndeleteStep, Undeletion } from "./undelete";
 
 const minute = (date: Date | null): string | null => date && `${date.toISOString().slice(0, 16)}Z`;
 
-const COLUMNS: readonly ColumnOf<Candidate>[] = [
+const COLUMNS: readonly ColumnOf<UndeleteStep>[] = [
   VOLUME,
   { title: "owner", cell: ({ cluster, group }) => [cluster, group].filter(Boolean).join("/") || "unknown" },
   { ...DEVICE, optional: true },
   SIZE,
   column("zone"),
 ];
-const IN_BIN: readonly ColumnOf<Candidate>[] = [
+const IN_BIN: readonly ColumnOf<UndeleteStep>[] = [
   ...COLUMNS,
   { title: "deleted", cell: ({ deletedAt }) => minute(deletedAt) },
   { title: "expires", cell: ({ expiresAt }) => minute(expiresAt) },
@@ -24,7 +24,7 @@ const IN_BIN: readonly ColumnOf<Candidate>[] = [
 
 export const UNDELETION_VIEWS: Views<Undeletion> = {
   document(undeletion) {
-    const having = (...outcomes: Candidate["outcome"][]): Candidate[] =>
+    const having = (...outcomes: UndeleteStep["outcome"][]): UndeleteStep[] =>
       undeletion.volumes.filter(({ outcome }) => outcomes.includes(outcome));
     const back = having("restored", "exists");
     return {
@@ -45,7 +45,7 @@ const OWNERS = "The bin tells no tags. With --since, an audit that was saved bef
 
 function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
   const where = regionNames(regions.map((region) => ({ region })));
-  const count = (outcome: Candidate["outcome"]): number => volumes.filter((each) => each.outcome === outcome).length;
+  const count = (outcome: UndeleteStep["outcome"]): number => volumes.filter((each) => each.outcome === outcome).length;
   const text = applied
     ? `Restored ${counted(count("restored"), "volume")}.`
     : count("planned") > 0
@@ -56,7 +56,7 @@ function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
   return { text: partial && !applied ? "The Recycle Bin was not read whole." : text };
 }
 
-function slotAdvice({ id, zone, sizeGiB, device }: Candidate): Section {
+function slotAdvice({ id, zone, sizeGiB, device }: UndeleteStep): Section {
   // A root is never persistent, so it comes back as a data volume.
   const at = device === null || isRootDevice(device) ? "DEVICE" : device;
   return {

@@ -19,7 +19,7 @@ interface Owner {
   readonly device: string | null;
 }
 
-export interface Candidate extends Owner, Omit<BinnedVolume, "deletedAt" | "expiresAt"> {
+export interface UndeleteStep extends Owner, Omit<BinnedVolume, "deletedAt" | "expiresAt"> {
   readonly region: string;
   readonly deletedAt: Date | null;
   readonly expiresAt: Date | null;
@@ -29,7 +29,7 @@ export interface Candidate extends Owner, Omit<BinnedVolume, "deletedAt" | "expi
 
 export interface Undeletion extends Coverage {
   readonly applied: boolean;
-  readonly volumes: readonly Candidate[];
+  readonly volumes: readonly UndeleteStep[];
 }
 
 /** With no `ids`, the whole bin. */
@@ -40,11 +40,11 @@ export async function planUndeletion(
 ): Promise<Undeletion> {
   const failures: string[] = [];
   const known = new Map(saved?.volumes.map(({ id, group, device }) => [id, { cluster: saved.cluster, group, device }]));
-  const inRegion = async (region: Region): Promise<Candidate[]> => {
+  const inRegion = async (region: Region): Promise<UndeleteStep[]> => {
     const binned = (await region.recycleBin()).filter(({ id }) => ids.length === 0 || ids.includes(id));
     const others = await region.volumes(ids.filter((id) => !binned.some((volume) => volume.id === id)));
     return [
-      ...binned.map((volume): Candidate => ({
+      ...binned.map((volume): UndeleteStep => ({
         ...volume,
         ...(known.get(volume.id) ?? { cluster: null, group: null, device: null }),
         region: region.name,
@@ -86,7 +86,7 @@ export async function applyUndeletion(
     const probe = async (): Promise<EbsVolume | string> => (await region.volumes([id]))[0] ?? `EC2 to show ${id}`;
     return waitFor(within(LAG_MS), probe, "AWS accepted its restore, so run this again.");
   };
-  const volumes: Candidate[] = [];
+  const volumes: UndeleteStep[] = [];
   for (const candidate of plan.volumes) {
     if (candidate.outcome !== "planned") {
       volumes.push(candidate);
@@ -103,7 +103,7 @@ export async function applyUndeletion(
   return { ...plan, applied: true, ...completeness(failures), volumes };
 }
 
-function existing(volume: EbsVolume, region: string): Candidate {
+function existing(volume: EbsVolume, region: string): UndeleteStep {
   const { id, zone, sizeGiB, type, iops, throughput } = volume;
   return {
     id,

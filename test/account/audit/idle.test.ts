@@ -100,18 +100,9 @@ test("every retained volume and sourceless snapshot of a cluster's audit is in t
   await fc.assert(property, { seed: 1, numRuns: 12 });
 });
 
-test("a policy that lacks ec2:DescribeImages gets a note, and the exit code that it had", async () => {
-  const { id } = region.snapshot("vol-1");
-  aws.refuse("DescribeImages", "UnauthorizedOperation");
-  expect(await audit()).toMatchObject({
-    code: 0,
-    json: { partial: false, snapshots: [{ id }], notes: [expect.stringContaining("Allow ec2:DescribeImages")] },
-  });
-});
-
-test("any other failure to list images makes the audit partial", async () => {
+test.each(["UnauthorizedOperation", "Unsupported"])("%s for the images makes the audit partial", async (code) => {
   region.snapshot("vol-1");
-  aws.refuse("DescribeImages", "Unsupported");
+  aws.refuse("DescribeImages", code);
   expect(await audit()).toMatchObject({ code: 2, stderr: expect.stringContaining("ec2:DescribeImages failed") });
 });
 

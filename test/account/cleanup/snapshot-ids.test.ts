@@ -69,12 +69,15 @@ test.each([...LISTINGS, "DescribeVolumes"])("without %s no snapshot is deleted b
   expect([(await cleanup(ours().id)).code, aws.changes]).toEqual([2, []]);
 });
 
-test("under the last release's policy, --snapshots works as it did, and says what it could not check", async () => {
-  ours();
-  for (const action of LISTINGS) aws.refuse(action, "UnauthorizedOperation");
-  expect(await byAge()).toMatchObject({ code: 0, json: { notes: [expect.stringContaining("Not checked")] } });
-  expect(region.snapshots).toEqual([]);
-});
+test.each(LISTINGS)(
+  "without %s, --snapshots deletes nothing and names the command that prints its policy",
+  async (action) => {
+    ours();
+    aws.refuse(action, "UnauthorizedOperation");
+    expect(await byAge()).toMatchObject({ code: 2, stderr: expect.stringContaining("ivol schema iam cleanup") });
+    expect(aws.changes).toEqual([]);
+  },
+);
 
 test.each([
   [["vol-1"], "not both"],

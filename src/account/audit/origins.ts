@@ -2,45 +2,34 @@
 import type { Inventory, Region, Snapshot } from "../../cloud/records";
 import { type LastingSet, lastingSets } from "../backups/expiry";
 import { type BackupSet, backupSets } from "../backups/sets";
-import { ifAllowed, recordingFailure } from "../failures";
+import { recordingFailure } from "../failures";
 
-export interface Sources {
+export interface SnapshotOrigins {
   /** The ids of the registered images and of their snapshots; absent where images were not listed. */
   readonly registered: ReadonlySet<string> | undefined;
   /** The backup of each snapshot that is part of one, with a `reason` if no policy will expire it. */
   readonly backups: ReadonlyMap<string, BackupSet & Partial<LastingSet>>;
-  /** The listings that the caller has no right to. */
-  readonly denied: readonly ("images" | "policies")[];
   readonly failures: readonly string[];
 }
 
 /** Asks only for what some snapshot needs. A cluster's audit lists its snapshots whether or not an image uses them. */
-export async function readSources(region: Region, inventory: Inventory, cluster: string | undefined): Promise<Sources> {
+export async function readOrigins(
+  region: Region,
+  inventory: Inventory,
+  cluster: string | undefined,
+): Promise<SnapshotOrigins> {
   const failures: string[] = [];
-  const read = <Found>(listing: Promise<Found>): Promise<Found | "denied" | undefined> =>
-    recordingFailure(failures, ifAllowed(listing));
   const sets = backupSets(inventory.snapshots).filter((set) => cluster === undefined || set.cluster === cluster);
   const needsPolicies = inventory.failures.length === 0 && sets.some(({ kind }) => kind === "policy");
   const [images, policies] = await Promise.all([
-    cluster === undefined && mayBackImages(inventory) ? read(region.images()) : undefined,
-    needsPolicies ? read(region.backupPolicies()) : undefined,
+    cluster === undefined && mayBackImages(inventory) ? recordingFailure(failures, region.images()) : undefined,
+    needsPolicies ? recordingFailure(failures, region.backupPolicies()) : undefined,
   ]);
-  const lasting =
-    typeof policies === "object"
-      ? lastingSets(sets, policies, inventory.instances)
-      : lastingSets(
-          sets.filter(({ kind }) => kind !== "policy"),
-          [],
-          [],
-        );
+  const judged = policies ? sets : sets.filter(({ kind }) => kind !== "policy");
+  const lasting = lastingSets(judged, policies ?? [], inventory.instances);
   return {
-    registered:
-      typeof images === "object" ? new Set(images.flatMap((each) => [each.name, ...each.snapshotIds])) : undefined,
+    registered: images && new Set(images.flatMap((each) => [each.name, ...each.snapshotIds])),
     backups: new Map([...sets, ...lasting].flatMap((set) => set.snapshots.map(({ id }) => [id, set]))),
-    denied: [
-      ...(images === "denied" ? ["images" as const] : []),
-      ...(policies === "denied" ? ["policies" as const] : []),
-    ],
     failures,
   };
 }
@@ -55,11 +44,11 @@ function madeForImage({ description }: Snapshot): string | undefined {
   return /^(?:Created by CreateImage\(\S*\) for|Copied for DestinationAmi) (ami-[0-9a-f]+)/.exec(description)?.[1];
 }
 
-export function backsImage(snapshot: Snapshot, { registered }: Sources): boolean {
+export function backsImage(snapshot: Snapshot, { registered }: SnapshotOrigins): boolean {
   // An image that is still pending names no snapshot yet.
   return registered !== undefined && (registered.has(snapshot.id) || registered.has(madeForImage(snapshot) ?? ""));
 }
 
-export function hasLostImage(snapshot: Snapshot, sources: Sources): boolean {
-  return sources.registered !== undefined && madeForImage(snapshot) !== undefined && !backsImage(snapshot, sources);
+export function hasLostImage(snapshot: Snapshot, origins: SnapshotOrigins): boolean {
+  return origins.registered !== undefined && madeForImage(snapshot) !== undefined && !backsImage(snapshot, origins);
 }

@@ -1,4 +1,4 @@
-/** The snapshots that `cleanup` takes: how they are tagged, and what they prove. */
+/** The safety snapshots that `cleanup` takes before it deletes a volume: how they are tagged, and what they prove. */
 import { TAG, type Tags } from "../../aws/tags";
 import type { EbsVolume, Snapshot } from "../../cloud/records";
 import type { AuditedVolume } from "./fates";
@@ -6,7 +6,7 @@ import type { AuditedVolume } from "./fates";
 const MAX_TAGS = 50;
 
 /** The tag names the volume, because backup tools copy tags to snapshots that are not ours. */
-export function isFinalSnapshot({ tags, volumeId }: Snapshot): boolean {
+export function isSafetySnapshot({ tags, volumeId }: Snapshot): boolean {
   return tags[TAG.cleanup] === volumeId;
 }
 
@@ -16,13 +16,13 @@ export function isFinalSnapshot({ tags, volumeId }: Snapshot): boolean {
  */
 export function provesCleanup(snapshot: Snapshot, seenAt: Date | undefined): boolean {
   const { state, tags, startedAt } = snapshot;
-  if (!isFinalSnapshot(snapshot) || state !== "completed" || TAG.superseded in tags) return false;
-  // Version 0.1.0 did not record the deletion.
+  if (!isSafetySnapshot(snapshot) || state !== "completed" || TAG.superseded in tags) return false;
+  // Some safety snapshots have no tag that records the deletion.
   return TAG.volumeDeleted in tags ? tags[TAG.volumeDeleted] === "true" : startedAt >= (seenAt ?? startedAt);
 }
 
 /** The volume's own tags, and all that the audit knows of its origin. */
-export function finalSnapshotTags(volume: EbsVolume, { cluster, group, device }: AuditedVolume): Tags {
+export function safetySnapshotTags(volume: EbsVolume, { cluster, group, device }: AuditedVolume): Tags {
   const ours = {
     [TAG.cleanup]: volume.id,
     [TAG.volumeDeleted]: "false",
