@@ -73,27 +73,33 @@ async function tellStory(cwd: string, aws: Emulator) {
       "instance refresh to roll that out. Terraform sees two updates. The review sees lost data, and fails.",
   );
   const declared = readFileSync(join(cwd, MANIFEST), "utf8");
-  writeFileSync(
-    join(cwd, MANIFEST),
-    `${declared.replace("Termination: true", "Termination: false")}  instanceRefresh: {}\n`,
-  );
+  const retaining = declared.replace("Termination: true", "Termination: false");
+  writeFileSync(join(cwd, MANIFEST), `${retaining}  instanceRefresh: {}\n`);
   await step(`cdktf diff ${STACK}`);
   const review = await step(`ivol review ${PLAN}`, 1);
 
   say(
-    "5. Protect. The command that the review printed changes the running instances, and the plan then loses no data.",
+    "5. Protect. The command that the review printed makes the running instances keep their monitor disks. The review " +
+      "still fails: no volume is deleted now, but the refresh would bring every Ceph node back on blank disks.",
   );
   await step(/`(ivol protect .*)`/.exec(review)![1]!);
+  await step(`ivol review ${PLAN} --live`, 1);
+
+  say(
+    "6. Mend. The running instances are protected, so the pull request needs no refresh. Without it, the review passes.",
+  );
+  writeFileSync(join(cwd, MANIFEST), retaining);
+  await step(`cdktf diff ${STACK}`);
   await step(`ivol review ${PLAN} --live`);
 
-  say("6. Destroy. First tag what will stay, since no guest boots here to do it. Terraform reports everything gone.");
+  say("7. Destroy. First tag what will stay, since no guest boots here to do it. Terraform reports everything gone.");
   await step("ivol protect --cluster example --yes");
   await step(`cdktf destroy ${STACK} --auto-approve`);
 
-  say("7. Audit. The retained volumes are still there, and still billed.");
+  say("8. Audit. The retained volumes are still there, and still billed.");
   await step("ivol audit --cluster example", 1);
 
-  say("8. Clean up. Each volume is deleted after a snapshot, and a last audit accounts for what is left.");
+  say("9. Clean up. Each volume is deleted after a snapshot, and a last audit accounts for what is left.");
   await step("ivol cleanup --cluster example --yes");
   await step("ivol audit --cluster example");
 }

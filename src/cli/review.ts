@@ -1,6 +1,7 @@
+import type { Access } from "../cloud/connect";
 import { type FormatName, formatsOf, render } from "../report/formats";
 import { judge, parseFailOn } from "../review/gate";
-import type { InstanceReader } from "../review/live";
+import type { LiveReader } from "../review/live";
 import type { Plan } from "../review/plan/plan";
 import { readPlans } from "../review/plan/read";
 import { reviewDocument } from "../review/report/document";
@@ -51,17 +52,25 @@ export const command: Subcommand<Options> = {
     }
     const plans: Plan[] = [];
     for (const path of new Set(paths)) plans.push(...(await readPlans(path, io.stdin)));
-    const reviewed = await review(plans, options.live ? instanceReader(options, io) : undefined);
+    const reviewed = await review(plans, options.live ? await liveReader(options, io) : undefined);
     const judgement = judge(reviewed, failOn, options.allow ?? []);
     io.print(render(judgement, VIEWS, options.format, io));
     return judgement.passed ? EXIT.nothingFound : EXIT.found;
   },
 };
 
-function instanceReader({ region: fallback, profile }: Options, io: Io): InstanceReader {
-  return async (region = fallback, wanted) => {
-    const { readLiveInstances } = await import("../cloud/live-instances");
-    const regions = region === undefined ? [] : [region];
-    return readLiveInstances({ regions, profile, progress: io.progress, ask: io.ask, command: io.command }, wanted);
+/** The AWS SDK is loaded only for `--live`. */
+async function liveReader({ region: fallback, profile }: Options, io: Io): Promise<LiveReader> {
+  const { readLiveInstances, readLiveStorage } = await import("../cloud/live-review");
+  const access = (region = fallback): Access => ({
+    regions: region === undefined ? [] : [region],
+    profile,
+    progress: io.progress,
+    ask: io.ask,
+    command: io.command,
+  });
+  return {
+    instances: (region, wanted) => readLiveInstances(access(region), wanted),
+    storage: (region, wanted) => readLiveStorage(access(region), wanted),
   };
 }

@@ -7,6 +7,21 @@ export type Kind = (typeof KINDS)[number];
 
 export type FindingSubject = "volume" | "claim" | "snapshot" | "key" | "instance-store" | "resource";
 
+/** What a finding is about, where its kind and subject don't say enough for the verdict. */
+export type Topic =
+  | "safeguard"
+  | "new-backups"
+  | "slots-down"
+  | "vanished"
+  | "mount"
+  | "restore"
+  | "move"
+  | "previous"
+  | "attachment"
+  | "address"
+  | "takeover"
+  | "contested";
+
 export interface FieldChange {
   readonly field: string;
   readonly before: string;
@@ -23,6 +38,9 @@ export interface Remedy {
 /** What a finding says beyond which volumes it is about. */
 export interface Consequence {
   readonly kind: Kind;
+  readonly topic?: Topic | undefined;
+  /** The address of the group that has these volumes, where the finding's cause is that group's template. */
+  readonly holder?: string | undefined;
   /** `volume` by default. */
   readonly subject?: FindingSubject;
   /** `null` if the plan does not show how many. */
@@ -34,7 +52,7 @@ export interface Consequence {
   readonly differences?: readonly FieldChange[];
   readonly explanation: string;
   readonly remedy?: Remedy | undefined;
-  /** Where the plan ends instances or deletes storage, or may: whether this is about that data, or what succeeds it. */
+  /** Set if data could go with this plan: `these` volumes themselves, or the `predecessors` that they replace. */
   readonly endangers?: "these" | "predecessors" | undefined;
   /** The loss of these volumes is expected. */
   readonly disposable?: boolean;
@@ -78,6 +96,8 @@ export function finding(cause: Resource, disk: Disk, consequence: Consequence): 
     monthlyUsd: each === null || count === null ? null : each * count,
     addedMonthlyUsd: addedUsd === null || count === null ? null : addedUsd * count,
     kind,
+    topic: consequence.topic,
+    holder: consequence.holder,
     subject: consequence.subject ?? "volume",
     count,
     atMost: consequence.atMost ?? false,

@@ -20,9 +20,11 @@ export interface Judgement extends Review {
 
 export type FailOn = (finding: Finding) => boolean;
 
+const GRAVE: readonly Kind[] = ["data-loss", "retention-removed", "disruption"];
+
 const RULES = new Map<string, FailOn>([
   ...KINDS.map((kind): [string, FailOn] => [kind, (finding) => finding.kind === kind]),
-  ["default", ({ kind, endangers }) => (kind === "unknown" ? endangers !== undefined : LOSSES.includes(kind))],
+  ["default", ({ kind, endangers }) => (kind === "unknown" ? endangers !== undefined : GRAVE.includes(kind))],
   ["none", () => false],
 ]);
 

@@ -1,27 +1,30 @@
 import { NODE_CLASS_TAG, NODE_POOL_TAG } from "../aws/karpenter";
 import { clustersOf } from "../aws/ownership";
-import type { WantedInstances } from "../cloud/live-instances";
+import type { LiveStorage, StorageAnswer, WantedInstances, WantedStorage } from "../cloud/live-review";
 import type { Instance, LiveAnswer } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import type { Resource } from "./plan/plan";
-import type { Lookup, Running } from "./reader";
+import type { Lookup, Running, StorageLookup } from "./reader";
 
-/** Asks one region, or without one the default region, for instances. */
-export type InstanceReader = (region: string | undefined, wanted: WantedInstances) => Promise<LiveAnswer>;
+/** How the review asks one region, or without one the default region. */
+export interface LiveReader {
+  instances(region: string | undefined, wanted: WantedInstances): Promise<LiveAnswer>;
+  storage(region: string | undefined, wanted: WantedStorage): Promise<StorageAnswer>;
+}
 
 /** The instances that the plans terminate. For any that AWS does not answer for, the plan's own evidence stands. */
 export async function askRunning(
   lookups: ReadonlyMap<Resource, Lookup>,
-  read: InstanceReader,
+  read: LiveReader,
 ): Promise<{ running: Map<Resource, Running>; notes: string[] }> {
   refuseSeveralAccounts([...lookups.keys()]);
   const byRegion = groupedBy(lookups, ([resource]) => resource.region);
   const running = new Map<Resource, Running>();
   const answers = [...byRegion].map(async ([region, asked]) => {
     const keys = (by: Lookup["by"]): string[] => asked.flatMap(([, each]) => (each.by === by ? (each.key ?? []) : []));
-    const { account, instances, ending } = await read(region, {
+    const { account, instances, ending } = await read.instances(region, {
       groups: keys("groups"),
       instanceIds: keys("instanceIds"),
       nodeClasses: keys("nodeClasses"),
@@ -45,6 +48,26 @@ export async function askRunning(
         `AWS shows no instance of ${resource.address} with volumes, so its findings come from the plan alone.`,
     );
   return { running, notes };
+}
+
+/** The volumes and snapshots that each resource's findings depend on. */
+export async function askStorage(
+  lookups: ReadonlyMap<Resource, StorageLookup>,
+  read: LiveReader,
+): Promise<Map<Resource, LiveStorage>> {
+  refuseSeveralAccounts([...lookups.keys()]);
+  const storage = new Map<Resource, LiveStorage>();
+  const answers = [...groupedBy(lookups, ([resource]) => resource.region)].map(async ([region, asked]) => {
+    const keys = (by: StorageLookup["by"]): string[] => asked.flatMap(([, each]) => (each.by === by ? each.key : []));
+    const wanted = { volumeIds: keys("volumeIds"), kmsKeyIds: keys("kmsKeyIds"), policyIds: keys("policyIds") };
+    const { account, found } = await read.storage(region, wanted);
+    for (const [resource, { key }] of asked) {
+      refuseOtherAccount(resource, account);
+      storage.set(resource, found.get(key) ?? { volumes: [], snapshots: [] });
+    }
+  });
+  await Promise.all(answers);
+  return storage;
 }
 
 function finderOf<Found extends Instance>(instances: readonly Found[]): (lookup: Lookup) => Found[] {
@@ -71,7 +94,7 @@ function refuseSeveralAccounts(resources: readonly Resource[]): void {
   const accounts = [...new Set(resources.flatMap(({ account }) => account ?? []))];
   if (accounts.length < 2) return;
   throw new UserError(
-    `--live reads one account, and these plans terminate instances in ${listed(accounts, "and")}. ` +
+    `--live reads one account, and these plans change resources in ${listed(accounts, "and")}. ` +
       "Review each account's plans apart, with its --profile.",
   );
 }

@@ -1,4 +1,4 @@
-import type { WantedInstances } from "../cloud/live-instances";
+import type { LiveStorage, WantedInstances, WantedStorage } from "../cloud/live-review";
 import type { LiveInstance } from "../cloud/records";
 import type { Disk } from "./disks/disk";
 import type { Finding } from "./finding";
@@ -21,9 +21,13 @@ export interface Context {
   readonly safeguardIndex: SafeguardIndex;
   /** The groups that exist before the apply. */
   readonly groups: ReadonlyMap<Resource, PlannedGroup>;
+  /** The same groups by the construct that declares them. A construct has one for each slot. */
+  readonly groupsByOwner: ReadonlyMap<string | undefined, readonly PlannedGroup[]>;
   /** The groups that launch from a template or launch configuration, both before and after the apply. */
   readonly users: ReadonlyMap<Resource, readonly PlannedGroup[]>;
   readonly running: ReadonlyMap<Resource, Running>;
+  /** What AWS answered to each resource's {@link StorageLookup}. Empty without `--live`. */
+  readonly storage: ReadonlyMap<Resource, LiveStorage>;
   /** What the plans show to be encrypted with the key that has this id or alias. */
   encryptedWith(keyName: string): readonly EncryptedData[];
   /** The plans span regions, so a printed command must name its own. */
@@ -49,6 +53,12 @@ export interface Lookup {
   readonly expected: number | null;
 }
 
+/** What `--live` asks about volumes and snapshots: one volume, those of a KMS key, or those of a backup policy. */
+export interface StorageLookup {
+  readonly by: keyof WantedStorage;
+  readonly key: string;
+}
+
 /** What the review knows of one kind of resource. */
 export interface Reader {
   readonly types: readonly string[];
@@ -61,4 +71,5 @@ export interface Reader {
   /** For a resource that keeps instances running. */
   group?(resource: Resource, catalog: Catalog): PlannedGroup | undefined;
   lookup?(resource: Resource, context: Context): Lookup | undefined;
+  storageLookup?(resource: Resource, context: Context): StorageLookup | undefined;
 }

@@ -12,15 +12,22 @@ export function protectGroup(
   namesRegion: boolean,
   advice: string,
 ): Remedy | undefined {
+  const device = disk.root ? ROOT : disk.device.shown.text;
+  return remedy([...protect(group), "--device", device, ...region(group.resource, namesRegion), "--yes"], advice);
+}
+
+/** The command that gives a group's running instances the tag that its backup policy selects. */
+export function protectBackups(group: PlannedGroup, namesRegion: boolean): Remedy | undefined {
+  const words = [...protect(group), ...region(group.resource, namesRegion), "--yes"];
+  return remedy(words, "To have them backed up, run this after the apply");
+}
+
+function protect(group: PlannedGroup): (string | undefined)[] {
   const own = group.kind.identity?.(group.resource.before);
   const cluster = (own?.cluster ?? group.tags.get(TAG.cluster))?.shown.text;
   const name = (own?.name ?? group.tags.get(TAG.group))?.shown.text;
   const owner = cluster && name ? ["--cluster", cluster, "--group", name] : ["--group", group.name.shown.text];
-  const device = disk.root ? ROOT : disk.device.shown.text;
-  return remedy(
-    ["ivol", "protect", ...owner, "--device", device, ...region(group.resource, namesRegion), "--yes"],
-    advice,
-  );
+  return ["ivol", "protect", ...owner];
 }
 
 /** The same for one instance, which is in no group. */

@@ -1,15 +1,16 @@
 import { groupedBy } from "../text/order";
 import type { Finding } from "./finding";
-import type { PlannedGroup } from "./groups/group";
+import { ownerOf, type PlannedGroup } from "./groups/group";
 import { usersBySource } from "./groups/launch-changes";
-import { slotDisruptions } from "./groups/slots";
-import { askRunning, type InstanceReader } from "./live";
+import { askRunning, askStorage, type LiveReader } from "./live";
 import { Catalog, keyName } from "./plan/catalog";
 import { isDestroyed, type Plan, type Resource } from "./plan/plan";
-import type { Context, EncryptedData, Lookup } from "./reader";
+import type { Context, EncryptedData, Reader } from "./reader";
 import { READER_OF } from "./resources";
+import { deselections } from "./safeguards/deselection";
 import { SafeguardIndex } from "./safeguards/safeguard-index";
 import { withUndo } from "./safeguards/undo";
+import { slotDisruptions } from "./slots/quorum";
 
 export interface Review {
   readonly plans: readonly string[];
@@ -20,19 +21,38 @@ export interface Review {
   readonly notes: readonly string[];
 }
 
-/** What applying the plans does to volumes. With `readInstances`, real flags take the place of the templates'. */
-export async function review(plans: readonly Plan[], readInstances?: InstanceReader): Promise<Review> {
+/** What applying the plans does to volumes. With `live`, what AWS says takes the place of what the plans suggest. */
+export async function review(plans: readonly Plan[], live?: LiveReader): Promise<Review> {
   const resources = plans.flatMap((plan) => plan.resources);
   const context = contextOf(resources);
-  const live = readInstances && (await askRunning(lookupsOf(resources, context), readInstances));
+  const lookups = <Asked>(ask: (reader: Reader, resource: Resource) => Asked | undefined): Map<Resource, Asked> =>
+    new Map(
+      resources.flatMap((resource) => {
+        const reader = READER_OF.get(resource.type);
+        const asked = reader && ask(reader, resource);
+        return asked ? [[resource, asked]] : [];
+      }),
+    );
+  const { running, notes } = live
+    ? await askRunning(
+        lookups((reader, resource) => reader.lookup?.(resource, context)),
+        live,
+      )
+    : { running: context.running, notes: [] };
+  const storage = live
+    ? await askStorage(
+        lookups((reader, resource) => reader.storageLookup?.(resource, context)),
+        live,
+      )
+    : context.storage;
   return {
     plans: plans.map(({ name }) => name),
-    ...readAll(resources, { ...context, running: live?.running ?? context.running }),
+    ...readAll(resources, { ...context, running, storage }),
     notes: [
       ...plans
         .filter(({ complete }) => !complete)
         .map(({ name }) => `${name} is incomplete: it is targeted, or defers changes. Review the next plan too.`),
-      ...(live?.notes ?? []),
+      ...notes,
     ],
   };
 }
@@ -52,8 +72,10 @@ function contextOf(resources: readonly Resource[]): Context {
     catalog,
     safeguardIndex: new SafeguardIndex(catalog),
     groups,
+    groupsByOwner: groupedBy(groups.values(), ({ resource }) => ownerOf(resource, "before")),
     users: usersBySource(groups.values()),
     running: new Map(),
+    storage: new Map(),
     encryptedWith(name) {
       const holdings = (resource: Resource): EncryptedData[] =>
         resource.action === "create" ? [] : (READER_OF.get(resource.type)?.encrypted?.(resource, context) ?? []);
@@ -65,21 +87,13 @@ function contextOf(resources: readonly Resource[]): Context {
   return context;
 }
 
-function lookupsOf(resources: readonly Resource[], context: Context): Map<Resource, Lookup> {
-  return new Map(
-    resources.flatMap((resource) => {
-      const lookup = READER_OF.get(resource.type)?.lookup?.(resource, context);
-      return lookup ? [[resource, lookup]] : [];
-    }),
-  );
-}
-
 function readAll(resources: readonly Resource[], context: Context): Pick<Review, "findings" | "unread"> {
-  const findings = slotDisruptions(context.groups.values());
+  const findings = [...context.groupsByOwner.values()].flatMap(slotDisruptions);
   const unread: Resource[] = [];
   resources.forEach((resource) => {
     const reader = READER_OF.get(resource.type);
     if (reader) findings.push(...withUndo(reader.findings(resource, context), resource, context.safeguardIndex));
+    findings.push(...deselections(resource, context.safeguardIndex));
     if (reader ? reader.isUnread?.(resource, context) : isDestroyed(resource)) unread.push(resource);
   });
   return { findings, unread };

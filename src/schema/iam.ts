@@ -129,7 +129,7 @@ const RIGHTS = {
     { Sid: "ModifyVolumes", Action: ["ec2:ModifyVolume"], Resource: VOLUMES, perCluster: true },
   ],
   restore: [read(...SLOT, "autoscaling:DescribeScalingActivities")],
-  review: [read("ec2:DescribeInstances", "ec2:DescribeVolumes")],
+  review: [read("ec2:DescribeInstances", "ec2:DescribeSnapshots", "ec2:DescribeVolumes")],
   roll: [
     read(...SURVEY, ...LAUNCHES),
     { Sid: "ReplaceInstances", Action: ["autoscaling:TerminateInstanceInAutoScalingGroup"], Resource: GROUPS, perCluster: true },

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. It expects cdktf-instance-volumes in package.json, and two repository variables:
-# AWS_REGION, and AWS_PLAN_ROLE, a role that may plan and may call ec2:DescribeInstances and ec2:DescribeVolumes.
+# AWS_REGION, and AWS_PLAN_ROLE, a role that may plan and has the policy that `ivol schema iam review` prints.
 #
 # To accept a loss or a disruption, add a line to the pull request's description: ivol-allow: ADDRESS[:DEVICE]
 name: Review volumes
@@ -60,7 +60,7 @@ jobs:
           while IFS= read -r loss; do
             allow+=(--allow "$loss")
           done < <(sed -nE 's/[[:space:]]+$//; s/^ivol-allow:[[:space:]]*(.+)/\1/p' <<< "$DESCRIPTION")
-          npx --no -- ivol review plans/*.json --live --fail-on default,disruption --format markdown "${allow[@]}" > review.md
+          npx --no -- ivol review plans/*.json --live --format markdown "${allow[@]}" > review.md
 
       # Also after a failure, so that an earlier commit's verdict never stands for this one.
       - name: Comment

@@ -1,4 +1,4 @@
-import { readLiveInstances } from "../../src/cloud/live-instances";
+import { readLiveInstances } from "../../src/cloud/live-review";
 import { ivol } from "../testbed/cli";
 import { ACCOUNT, badReply, PROXY_PAGE, usePagingServer } from "../testbed/paging";
 

@@ -179,16 +179,17 @@ describe("a node group", () => {
     const found = (await run("review", "plan.json", "--format", "json")).json.findings;
     expect(found.map(brief).sort()).toEqual([
       "FAIL data-loss eks_node_group.ivol_nodes /dev/xvde 2×50",
+      "FAIL disruption eks_node_group.ivol_nodes /dev/xvdd 2×100",
       "pass change launch_template.ivol_nodes /dev/xvde 2×50",
       "pass data-loss eks_node_group.ivol_nodes /dev/xvdf 2×10",
       "pass data-loss eks_node_group.ivol_nodes root 2×40",
-      "pass disruption eks_node_group.ivol_nodes /dev/xvdd 2×100",
       "pass orphan eks_node_group.ivol_nodes /dev/xvdd 2×100",
     ]);
     const advice = /`ivol (protect .*)`/.exec(found[0].message)![1];
     expect(advice).toBe("protect --cluster prod --group nodes --device /dev/xvde --yes");
     expect((await run(...advice.split(" "))).code).toBe(0);
-    expect(await run("review", "plan.json", "--live")).toMatchObject({ code: 0 });
+    // The new nodes still come up on blank disks, which is a disruption and no loss.
+    expect(await run("review", "plan.json", "--live", "--fail-on", "data-loss,unknown")).toMatchObject({ code: 0 });
 
     const before = await volumes("eks:nodegroup-name", "nodes");
     await terraform.apply("tfplan");

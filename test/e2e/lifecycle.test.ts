@@ -8,6 +8,7 @@ import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto
 import { CreateSnapshotCommand, DescribeSnapshotsCommand, DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import type { InstanceGroupProps } from "../../src";
 import { ownershipTags } from "../../src/aws/tags";
+import { changed, planOf } from "../review/plans";
 import { type Account, hasLaunchConfigurations, openAccount, wantsRealAccount } from "../testbed/account";
 import { cdktfProject } from "../testbed/cdktf";
 import { spawnIvol } from "../testbed/cli";
@@ -175,8 +176,10 @@ describe("the life of a cluster's volumes", () => {
         (kind) => `ivol protect --cluster ${account.cluster} --group ${kind}-rolling --device ${FLIPPED} --yes`,
       ).sort(),
     );
-    for (const { command } of failing) await ivol(0, ...command.split(" ").slice(1));
-    await ivol(0, "review", file, "--live");
+    for (const { command } of failing.filter(({ kind }) => kind !== "disruption"))
+      await ivol(0, ...command.split(" ").slice(1));
+    // The new instances still come up on blank disks, which is a disruption and no loss.
+    await ivol(0, "review", file, "--live", "--fail-on", "data-loss,unknown");
 
     await project.terraform.apply("tfplan");
     const rolled = ofGroups(first, "rolling");
@@ -290,6 +293,8 @@ describe("the life of a cluster's volumes", () => {
         const args = [command, "--cluster", account.cluster, "--all-regions"];
         await spawnIvol(args, { env: await account.envFor(command) });
       }
+      const keyDeleted = JSON.stringify(planOf(changed("aws_kms_key.unused", { id: "unused" }, null)));
+      await ivol(0, "review", scratchFile("plan.json", keyDeleted), "--live");
       expect(account.iam!.refusals()).toEqual([]);
       // The other commands' own suites use up their policies: for `audit`, that of an organisation.
       const commands = ["cleanup", "drift", "protect", "review"];

@@ -37,7 +37,11 @@ const HIDING = [
   ],
   ...["helm_release", "kubectl_manifest", "kubernetes_manifest", "kubernetes_namespace", "kubernetes_namespace_v1"],
 ];
-const UPDATED_IN_PLACE = ["aws_autoscaling_group", "aws_eks_node_group", "aws_instance"];
+const UPDATED_IN_PLACE = [
+  ...["aws_autoscaling_group", "aws_eks_node_group", "aws_instance"],
+  ...["aws_dlm_lifecycle_policy", "aws_rbin_rule"],
+  ...["aws_backup_plan", "aws_backup_selection", "aws_backup_vault_lock_configuration", "aws_backup_region_settings"],
+];
 
 /** The dotted path of every attribute of each resource type. */
 let schemas: Record<string, string[]>;
@@ -105,7 +109,7 @@ test("no type can be destroyed without a word, unless its reader sees that it he
   const { findings, unread } = (await jsonOf({ format_version: "1.2", resource_changes })).json;
   const mentioned = new Set([...findings, ...unread].map(({ address }) => address));
   expect(Object.keys(schemas).filter((type) => !mentioned.has(`${type}.a`))).toEqual([
-    ...["aws_autoscaling_group_tag", "aws_ebs_default_kms_key", "aws_ec2_instance_state"],
+    ...["aws_autoscaling_group_tag", "aws_backup_region_settings", "aws_ebs_default_kms_key", "aws_ec2_instance_state"],
     ...["aws_launch_configuration", "aws_launch_template"],
     ...[
       "kubernetes_stateful_set",
@@ -119,7 +123,11 @@ test("no type can be destroyed without a word, unless its reader sees that it he
 test.each(UPDATED_IN_PLACE)("each attribute of %s is read, harmless with a reason, or doubtful", (type) => {
   expect(undecidedAttributes(type, schemas[type])).toEqual([]);
   expect(undecidedAttributes(type, [...schemas[type], "made_up"])).toEqual(["made_up"]);
+  const listed = listedAttributes(type);
+  // A new attribute is noticed also within a block whose attributes are listed one by one.
+  const nested = listed.filter((path) => path.includes(".")).map((path) => path.replace(/\w+$/, "made_up"));
+  expect(undecidedAttributes(type, nested)).toEqual(nested);
   // An Auto Scaling group had these before version 5 of the provider.
   const former = ["tags", "tags_all"];
-  expect(listedAttributes(type).filter((path) => ![...schemas[type], ...former].includes(path))).toEqual([]);
+  expect(listed.filter((path) => ![...schemas[type], ...former].includes(path))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 // Updates in place, made by editing a plan in which nothing else ends an instance.
-import { casePlan, changeOf, constructPlan, expectFindings, hclPlan, jsonOf } from "./plans";
+import { casePlan, changeOf, expectFindings, hclPlan, jsonOf } from "./plans";
 
 function updated(plan, type: string, before: object, after: object, after_unknown = {}) {
   const change = changeOf(plan, type);
@@ -172,27 +172,18 @@ describe("the tag of disposable devices", () => {
   });
 });
 
-describe("replacing slots", () => {
-  const replaced = (...slots: string[]) => {
-    const plan = constructPlan("slotremove");
-    plan.resource_changes = plan.resource_changes.map(({ change, ...resource }) => {
-      const isReplaced = resource.type === "aws_autoscaling_group" && slots.includes(resource.name.at(-1));
-      return {
-        ...resource,
-        change: { ...change, after: change.before, actions: isReplaced ? ["delete", "create"] : ["no-op"] },
-      };
-    });
-    return plan;
-  };
-
-  test("all at once is a disruption, which leads the verdict and fails only when asked to", async () => {
-    const { code, json } = await jsonOf(replaced("a", "b"));
-    expect([code, json.findings[0]]).toMatchObject([0, { kind: "disruption", count: 2 }]);
-    expect(json.verdict).toMatch(/^This plan takes all slots of 1 group down at once\./);
-    expect((await jsonOf(replaced("a", "b"), "--fail-on", "default,disruption")).code).toBe(1);
-  });
-
-  test("one at a time is none", async () => {
-    expect((await jsonOf(replaced("a"), "--fail-on", "default,disruption")).code).toBe(0);
+test.each([
+  ["zones, while the state also has subnets", { availability_zones: ["b"] }],
+  ["subnets, while the state also has zones", { vpc_zone_identifier: ["subnet-b"] }],
+  ["subnets that give way to zones", { vpc_zone_identifier: [], availability_zones: ["b"] }],
+])("a change of %s may terminate instances", async (_, next) => {
+  const plan = hclPlan("storage_made_disposable");
+  const change = changeOf(plan, "aws_autoscaling_group");
+  Object.assign(change.before, { availability_zones: ["a"], vpc_zone_identifier: ["subnet-a"] });
+  change.after = { ...change.before, ...next };
+  expect(await first(plan)).toMatchObject({
+    kind: "unknown",
+    fails: true,
+    message: expect.stringContaining("subnets or zones change"),
   });
 });

@@ -9,7 +9,8 @@ const TEMPLATE = "launch_template.db";
 const lost = (amount: string, group = GROUP) => `FAIL data-loss ${group} /dev/xvdd ${amount}×500`;
 const roots = (amount: string, group = GROUP, size = 20) => `pass data-loss ${group} root ${amount}×${size}`;
 const left = (group = GROUP, amount = 3) => `pass orphan ${group} /dev/xvdd ${amount}×500`;
-const BLANK = `pass disruption ${GROUP} /dev/xvdd 3×500`;
+const BLANK = `FAIL disruption ${GROUP} /dev/xvdd 3×500`;
+const abandoned = (group: string) => `pass orphan dlm_lifecycle_policy.ivol_${group} - ?×?`;
 const doubted = (group = GROUP) => `FAIL unknown ${group} /dev/xvdd 3×500`;
 const changed = (source = TEMPLATE) => `pass change ${source} /dev/xvdd 3×500`;
 const unretained = (source = TEMPLATE, amount = 3) => `FAIL retention-removed ${source} /dev/xvdd ${amount}×500`;
@@ -20,7 +21,7 @@ const NODES = "eks_node_group.db";
 /** For each case, every finding in its order, and then what the first one's message says. */
 const PLAIN: Record<string, [string[], ...RegExp[]]> = {
   destroy: [[lost("3"), roots("3")], /destroys the group/, /`ivol protect --group destroy --device \/dev\/xvdd --yes`/],
-  destroy_retained: [[left(), roots("3")], /replacement instance starts with blank/],
+  destroy_retained: [[left(), roots("3")], /stay behind and keep costing/],
   destroy_empty: [[]],
   destroy_no_flag: [[doubted(), `pass unknown ${GROUP} root 3×?`], /left to the image/],
   rename: [[lost("3"), roots("3")], /a change of name forces it/],
@@ -35,7 +36,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
     /`ivol protect --cluster prod --group db --device \/dev\/xvdd --yes`/,
   ],
   refresh_by_trigger: [[lost("3"), roots("3")]],
-  second_pull_request: [[doubted(), BLANK, left(), roots("3")], /launched before that was set/, /--live/],
+  second_pull_request: [[BLANK, doubted(), left(), roots("3")], /come up on blank disks/],
   zone_removed: [MAYBE, /zones change/],
   zone_added: [MAYBE, /gains a subnet or zone/],
   lifetime: [[lost("3"), roots("3")], /max_instance_lifetime/],
@@ -58,7 +59,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
   drop_retained: [[unretained()], /no longer get this retained device/],
   drop_flag: [[unretained()], /false is no longer stated/],
   flag_unknown: [[`pass unknown ${TEMPLATE} /dev/xvdd 3×500`], /not known until apply/],
-  flag_unknown_refresh: [[doubted(TEMPLATE), BLANK, left(), roots("3")]],
+  flag_unknown_refresh: [[BLANK, doubted(TEMPLATE), left(), roots("3")]],
   mappings_unknown: [[`pass unknown ${TEMPLATE} - ?×?`], /devices are not known/],
   resize: [
     [`pass change ${TEMPLATE} /dev/xvdd 3×600`, `pass change ${TEMPLATE} /dev/xvde 3×100`],
@@ -84,7 +85,7 @@ const PLAIN: Record<string, [string[], ...RegExp[]]> = {
     [
       "FAIL data-loss instance.db root 1×30",
       "FAIL data-loss instance.db /dev/sdg 1×100",
-      "pass disruption instance.db /dev/sdh 1×50",
+      "FAIL disruption instance.db /dev/sdh 1×50",
       "pass orphan instance.db /dev/sdh 1×50",
     ],
     /a change of ami forces it/,
@@ -163,11 +164,22 @@ const CONSTRUCTS: typeof PLAIN = {
   ],
   slotguarded: [[slotLost("slotguarded__b"), ourRoots("slotguarded__b", "1")], /`ivol undelete` .* for 3 days/],
   guardedloss: [[lost("3", ours("guardedloss")), ourRoots("guardedloss")], /for 7 days/, /snapshots every 6 hours/],
-  guardeddestroy: [[lost("3", ours("guardeddestroy")), ourRoots("guardeddestroy")], /for 7 days/, /every 6 hours/],
-  guardadded: [[]],
+  guardeddestroy: [
+    [lost("3", ours("guardeddestroy")), abandoned("guardeddestroy"), ourRoots("guardeddestroy")],
+    /for 7 days/,
+    /every 6 hours/,
+  ],
+  guardadded: [
+    ["pass change dlm_lifecycle_policy.ivol_guardadded - ?×?"],
+    /after the apply: `ivol protect --cluster prod --group guardadded --yes`/,
+  ],
   guardlate: [[lost("3", ours("guardlate")), ourRoots("guardlate")], /^(?!.*(undelete|snapshots))/],
   guardremoved: [
-    [unguarded("dlm_lifecycle_policy.ivol_guardremoved"), unguarded("rbin_rule.ivol_guardremoved")],
+    [
+      unguarded("dlm_lifecycle_policy.ivol_guardremoved"),
+      unguarded("rbin_rule.ivol_guardremoved"),
+      abandoned("guardremoved"),
+    ],
     /No more backups/,
   ],
   guardtooearly: [
@@ -210,7 +222,9 @@ test("a restore is called one, with its point in time, and a loss names its safe
     { undo: ["undelete", "backup"] },
     { undo: [] },
   ]);
-  expect((await jsonOf(constructPlan("guardremoved"))).json.verdict).toMatch(/^This plan takes away 2 safeguards\./);
+  expect((await jsonOf(constructPlan("guardremoved"))).json.verdict).toMatch(
+    /^This plan removes or weakens 2 safeguards\./,
+  );
 });
 
 test("resources in one plan don't disturb each other's findings", async () => {

@@ -46,7 +46,7 @@ test("an allowance accepts one loss, which is still shown", async () => {
     "module.instance_replace.aws_instance.db:root",
   );
   expect(code).toBe(1);
-  expect(json.findings.slice(0, 2)).toMatchObject([
+  expect(json.findings.filter(({ kind }) => kind === "data-loss")).toMatchObject([
     { device: "/dev/sdg", fails: true, accepted: null },
     { root: true, kind: "data-loss", fails: false, accepted: "allowed" },
   ]);

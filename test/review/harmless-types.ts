@@ -5,7 +5,6 @@
 export const HARMLESS_TYPES = {
   "It is a setting, a template or a permission, and holds no data.": [
     "aws_appstream_stack",
-    "aws_backup_plan",
     "aws_batch_job_definition",
     "aws_bedrockagent_agent",
     "aws_bedrockagent_data_source",
@@ -104,11 +103,9 @@ export const HARMLESS_TYPES = {
     "aws_kendra_index",
     "aws_kinesisanalyticsv2_application",
     "aws_medialive_channel",
-    "aws_s3_bucket",
     "aws_s3_bucket_object",
     "aws_s3_object",
     "aws_s3_object_copy",
-    "aws_s3tables_table",
     "aws_sagemaker_feature_group",
     "aws_sagemaker_hub",
     "aws_securitylake_data_lake",

@@ -33,10 +33,11 @@ const running = (group: string, flags: boolean[], more = {}) =>
 async function live(documents: object | object[], instances: LiveInstance[], answer = {}) {
   const asked: unknown[] = [];
   const plans = [documents].flat().map((document, index) => parsePlan({ ...document }, `plan${index}`));
-  const reviewed = await review(
-    plans,
-    async (...question) => (asked.push(question), { account: "123456789012", instances, ending: [], ...answer }),
-  );
+  const account = "123456789012";
+  const reviewed = await review(plans, {
+    instances: async (...question) => (asked.push(question), { account, instances, ending: [], ...answer }),
+    storage: async () => ({ account, found: new Map(), ...answer }),
+  });
   const json = JSON.parse(reviewJson(judge(reviewed, parseFailOn(), [])));
   return { ...json, asked, briefs: json.findings.map(brief) };
 }
@@ -48,17 +49,17 @@ test("each instance's own flag and size decide", async () => {
   );
   expect(briefs).toEqual([
     `FAIL data-loss ${GROUP} /dev/xvdd 2×800`,
-    `pass disruption ${GROUP} /dev/xvdd 1×800`,
+    `FAIL disruption ${GROUP} /dev/xvdd 1×800`,
     `pass orphan ${GROUP} /dev/xvdd 1×800`,
   ]);
   expect(findings.map(({ volumeIds }) => volumeIds)).toEqual([["vol-0", "vol-2"], ["vol-1"], ["vol-1"]]);
 });
 
-test("instances that were protected pass, though their template still says true", async () => {
+test("instances that were protected lose no volume, though their template still says true", async () => {
   const { passed, briefs } = await live(hclPlan("refresh"), running("refresh", [false, false, false]));
   expect([passed, briefs]).toEqual([
-    true,
-    [`pass disruption ${GROUP} /dev/xvdd 3×800`, `pass orphan ${GROUP} /dev/xvdd 3×800`],
+    false,
+    [`FAIL disruption ${GROUP} /dev/xvdd 3×800`, `pass orphan ${GROUP} /dev/xvdd 3×800`],
   ]);
 });
 

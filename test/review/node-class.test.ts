@@ -90,7 +90,7 @@ test.each([
   [
     "retained",
     { blockDeviceMappings: [data({ deleteOnTermination: false })] },
-    ["pass disruption r0 /dev/xvdd ?×500", "pass orphan r0 /dev/xvdd ?×500"],
+    ["FAIL disruption r0 /dev/xvdd ?×500", "pass orphan r0 /dev/xvdd ?×500"],
   ],
 ])("a volume that is %s", async (_, spec, expected) => {
   expect(await findings([[nodeClass(spec), nodeClass({ ...spec, userData: "new" })]])).toEqual(expected);
@@ -137,6 +137,28 @@ test("a pool ends its nodes when it goes or its template changes, and not for a 
   ).toEqual([LOSS]);
 });
 
+test.each([
+  ["fewer replicas", { replicas: 3 }, { replicas: 1 }, ["FAIL data-loss r0 /dev/xvdd 2×500"]],
+  ["more replicas", { replicas: 3 }, { replicas: 5 }, []],
+  ["no replicas any more", { replicas: 3 }, {}, ["FAIL unknown r0 /dev/xvdd ≤3×500"]],
+  ["another weight", { weight: 1 }, { weight: 2 }, []],
+  [
+    "consolidation",
+    { disruption: { consolidateAfter: "Never" } },
+    { disruption: {} },
+    ["FAIL unknown r0 /dev/xvdd ≤?×500"],
+  ],
+  ["a field that nobody knows", {}, { madeUp: true }, ["FAIL unknown r0 /dev/xvdd ≤?×500"]],
+])("a pool with %s", async (_, before, after, expected) => {
+  const [kept, withSpec] = [nodeClass(), (spec: object) => ({ ...pool(), spec: { ...pool().spec, ...spec } })];
+  expect(
+    await findings([
+      [withSpec(before), withSpec(after)],
+      [kept, kept],
+    ]),
+  ).toEqual(expected);
+});
+
 test("the advice keeps the data, and --live then sees that, in the class's own cluster", async () => {
   const tags = { "ivol:cluster": "prod", "ivol:group": "db" };
   const ofClass = { "karpenter.k8s.aws/ec2nodeclass": "db", "karpenter.sh/nodepool": "storage" };
@@ -148,5 +170,7 @@ test("the advice keeps the data, and --live then sees that, in the class's own c
   expect([live.code, live.json.findings[0]]).toMatchObject([1, { kind: "data-loss", count: 1 }]);
   const advice = /`ivol (protect .*)`/.exec(live.json.findings[0].message)![1];
   expect((await ivol(advice.split(" "))).code).toBe(0);
-  expect((await jsonOf(changed, "--live")).code).toBe(0);
+  expect((await jsonOf(changed, "--live")).json.findings.filter(({ fails }) => fails)).toMatchObject([
+    { kind: "disruption" },
+  ]);
 });

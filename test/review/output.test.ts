@@ -14,6 +14,16 @@ test("the report in the docs is a real one", async () => {
   expect(readFileSync(join(ROOT, "docs/review.md"), "utf8")).toContain(`\n${stdout}\`\`\``);
 });
 
+test("a device has one entry, which leads with its gravest finding and says each sentence once", async () => {
+  const plan = hclPlan("flag_unknown_refresh");
+  const text = (await reviewOf(plan)).stdout;
+  expect(text.match(/^\S+ {2}\S+$/gm)).toEqual(["disruption  module.flag_unknown_refresh.aws_autoscaling_group.db"]);
+  const sentences = text.replace(/\s+/g, " ");
+  expect(sentences.split("The instance refresh replaces the running instances.")).toHaveLength(2);
+  expect(sentences).toMatch(/Also unknown \(\S+aws_launch_template.db\): .*Also orphan: These volumes stay behind/);
+  expect((await jsonOf(plan)).json.findings.filter(({ root }) => !root)).toHaveLength(3);
+});
+
 test.each([
   ["destroy", "This plan destroys 3 volumes (1,500 GiB). It destroys 3 disposable volumes (60 GiB)."],
   ["mixed_override", "This plan destroys up to 3 volumes (1,500 GiB)."],

@@ -65,3 +65,15 @@ export async function expectFindings(plan, [findings, ...messages]: [string[], .
   for (const message of messages) expect(json.findings[0].message).toMatch(message);
   expect(code).toBe(Number(json.findings.map(brief).some((line) => line.startsWith("FAIL"))));
 }
+
+/** One resource's change, written by hand. Its action follows from its two sides, unless `more` says otherwise. */
+export function changed(address: string, before: object | null, after: object | null = before, more = {}) {
+  const [type, name] = address.split(".");
+  const action = before === null ? "create" : after === null ? "delete" : after === before ? "no-op" : "update";
+  return { address, mode: "managed", type, name, change: { actions: [action], before, after, ...more } };
+}
+
+export const planOf = (...resource_changes: object[]) => ({ format_version: "1.2", resource_changes });
+
+/** The findings of a plan of these changes, each on one line. */
+export const briefsOf = async (...changes: object[]) => (await jsonOf(planOf(...changes))).json.findings.map(brief);

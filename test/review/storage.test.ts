@@ -17,7 +17,7 @@ const STORAGE: Expected = {
   key_disable: [LOCKED, /disables the key/],
   key_by_alias: [["FAIL data-loss kms_key.db /dev/xvdd 3×500"], /aws_launch_template.db/],
   key_of_snapshot: [["FAIL data-loss ebs_volume.db - 1×200", ...LOCKED]],
-  key_unused: [["pass unknown kms_key.db - ?×?"], /outside them may/],
+  key_unused: [["FAIL unknown kms_key.db - ?×?"], /outside them may/],
   key_described: [[]],
   snapshot_of_kept_volume: [["pass change ebs_snapshot.db - 1×200"], /What it was made from stays/],
   snapshot_and_volume: [
@@ -28,7 +28,7 @@ const STORAGE: Expected = {
   final_snapshot_off: [["FAIL retention-removed ebs_volume.db - 1×200"], /finalSnapshot true -> false/],
   guarded_volume: [
     [LOST],
-    /`ivol undelete` can take .* for 2 days\. .*lifecycle_policy.db is set to take snapshots every 12 hours/,
+    /`ivol undelete` can bring .* for 2 days\. .*lifecycle_policy.db is set to take snapshots every 12 hours/,
   ],
   unguarded_volume: [[LOST], /^(?!.*(undelete|is set to take))/],
   rule_with_volume: [[LOST, unguarded("rbin_rule")], /^(?!.*undelete)/],
@@ -61,7 +61,7 @@ const SET = "kubernetes_stateful_set_v1.db - 3×100";
 const KUBE: Expected = {
   claim_deleted: [[`FAIL data-loss ${CLAIM}`], /class's reclaim policy deletes/],
   claim_shrunk: [[`FAIL data-loss ${CLAIM}`], /replaces the claim/],
-  claim_retained: [[`pass disruption ${CLAIM}`, `pass orphan ${CLAIM}`]],
+  claim_retained: [[`FAIL disruption ${CLAIM}`, `pass orphan ${CLAIM}`]],
   claim_without_class: [[`FAIL unknown ${CLAIM}`], /does not show the reclaim policy/],
   claim_grown: [[`pass change ${CLAIM.replace("200", "300")}`], /size 200 -> 300/],
   claim_of_volume: [[`FAIL data-loss ${CLAIM}`], /PersistentVolume's reclaim policy deletes/],
@@ -74,7 +74,7 @@ const KUBE: Expected = {
   set_scaled_in: [[`FAIL data-loss ${SET.replace("3×", "2×")}`], /scales in/],
   set_scaled_out: [[]],
   set_replaced: [[]],
-  set_renamed: [[`pass disruption ${SET}`, `pass orphan ${SET}`], /blank claims/],
+  set_renamed: [[`FAIL disruption ${SET}`, `pass orphan ${SET}`], /blank claims/],
   set_unretained: [[`FAIL retention-removed ${SET}`], /whenDeleted Retain -> Delete/],
   namespace_deleted: [
     ["FAIL data-loss kubernetes_namespace_v1.db - 1×200", "FAIL unknown kubernetes_namespace_v1.db - ?×?"],
@@ -85,7 +85,7 @@ const KUBE: Expected = {
   release_deleted: [["FAIL unknown helm_release.db - ?×?"], /values ask for storage/],
   release_switched_off: [[]],
   release_upgraded: [[]],
-  release_drops_storage: [["pass unknown helm_release.db - ?×?"], /no longer ask for storage/],
+  release_drops_storage: [["FAIL unknown helm_release.db - ?×?"], /no longer ask for the storage of primary.persistence,/],
 };
 
 test.each(Object.keys(STORAGE_CASES))("in AWS, %s has just its findings", (name) => {
@@ -239,14 +239,16 @@ describe("beside a real plan,", () => {
   });
 });
 
-test("a key may go with the template of roots that it encrypts", async () => {
+test("a key locks none of the roots that go with their template", async () => {
   const plan = hclPlan("storage_key_by_alias");
   for (const { change } of plan.resource_changes) Object.assign(change, { actions: ["delete"], after: null });
   const { before } = changeOf(plan, "aws_launch_template");
   before.block_device_mappings = [
     { device_name: "/dev/xvda", ebs: [{ ...before.block_device_mappings[1].ebs[0], delete_on_termination: "" }] },
   ];
-  expect((await jsonOf(plan)).code).toBe(0);
+  expect((await jsonOf(plan)).json.findings.filter(({ subject }) => subject === "key")).toMatchObject([
+    { kind: "unknown" },
+  ]);
 });
 
 test("an image whose snapshots go with it is a loss, unless what it was made from stays", async () => {

@@ -28,7 +28,7 @@ async function runStep(name: string, env: Record<string, string>, files = {}) {
   expect({ code, stdout }).toEqual({ code: 0, stdout: "" });
 });
 
-test("it reviews with --live, fails on a disruption too, and passes the description's allowances as they are written", async () => {
+test("it reviews with --live, and passes the description's allowances as they are written", async () => {
   const address = 'aws_instance.db["a $(b)"]:root';
   const { called } = await runStep("Review", { DESCRIPTION: `Why.\r\nivol-allow: ${address} \r\nivol-allow:\r\n` });
   expect(called.slice(2)).toEqual([
@@ -36,8 +36,6 @@ test("it reviews with --live, fails on a disruption too, and passes the descript
     "review",
     "plans/prod.json",
     "--live",
-    "--fail-on",
-    "default,disruption",
     "--format",
     "markdown",
     "--allow",

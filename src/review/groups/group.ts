@@ -72,6 +72,13 @@ export function tagsOf(values: Value): PlannedGroup["tags"] {
   return tags;
 }
 
+/** Identifies the group whose construct declares a resource, within its plan. */
+export function ownerOf(resource: Resource, side: "before" | "after"): string | undefined {
+  const tags = tagsOf(resource[side]);
+  const [cluster, group] = [tags.get(TAG.cluster)?.text, tags.get(TAG.group)?.text];
+  return cluster && group && JSON.stringify([resource.plan.name, cluster, group]);
+}
+
 /** Whether only apply can tell which tags there will be. */
 export function hasUnknownTags(values: Value): boolean {
   const blocks = values.at("tag");

@@ -62,7 +62,7 @@ export function redirections(group: PlannedGroup, context: Context): Finding[] {
     }
     // The findings about the instances that terminate name the same gap.
     if (!redirected || (before.gap && termination && !context.running.has(resource))) return [];
-    const explanation = `${after.gap ?? before.gap} So it can't tell how new instances' volumes differ. ${KEEP_WHAT_THEY_HAVE}`;
+    const explanation = `${after.gap ?? before.gap} So the review can't tell how new instances' volumes differ. ${KEEP_WHAT_THEY_HAVE}`;
     const endangers = before.disks && terminationAmong([group]);
     return [finding(resource, UNSEEN, { kind: "unknown", count: null, endangers, explanation })];
   });
@@ -87,6 +87,7 @@ function describe(change: DiskChange, cause: Resource, users: readonly PlannedGr
     only.capacity !== 0;
   return finding(cause, disk, {
     kind,
+    holder: users.length === 1 && only?.resource.plan === cause.plan ? only.resource.address : undefined,
     count: instancesOf(users),
     differences,
     addedUsd: addedUsdOf(change),

@@ -10,7 +10,7 @@ import { protectGroup } from "../remedy";
 import { isDisposable } from "./disposable";
 import { isPersistent, type PlannedGroup, type Termination } from "./group";
 
-/** Like volumes on the instances that terminate. */
+/** The volumes that share a device, size and type, across the instances that this plan terminates. */
 interface Cohort {
   readonly disk: Disk;
   readonly extent: Pick<Consequence, "count" | "atMost" | "volumeIds">;
@@ -18,7 +18,7 @@ interface Cohort {
   readonly evidence: "live" | "only-version" | "latest-version";
 }
 
-const BLANK_REPLACEMENT = "AWS never attaches them again: a replacement instance starts with blank ones.";
+const BLANK_REPLACEMENT = "AWS never attaches them again.";
 const BLANK_START =
   "The new instances come up on blank disks, and the data stays on the retained ones. For disks that follow their " +
   "instance, use slots.";
@@ -65,7 +65,7 @@ function declaredLosses(group: PlannedGroup, termination: Termination, context: 
   declaredCohorts(group, extent).forEach((cohort) => findings.push(...fateOf(cohort, group, termination, context)));
   launches.forEach(({ before: { gap } }, index) => {
     if (gap === undefined || launches.findIndex(({ before }) => before.gap === gap) < index) return;
-    const explanation = `${termination.cause}. ${gap} So it can't tell which volumes are deleted. ${ASK_AWS}`;
+    const explanation = `${termination.cause}. ${gap} So the review can't tell which volumes are deleted. ${ASK_AWS}`;
     findings.push(finding(resource, UNSEEN, { kind: "unknown", count: null, endangers: "these", explanation }));
   });
   return findings;
@@ -157,7 +157,7 @@ function fateOf(
       report({
         kind: certain ? "data-loss" : "unknown",
         differences: isSwitched ? [difference("deleteOnTermination", flag, next)] : [],
-        explanation: `${cause}, and these volumes are deleted on termination.${tooLate}`,
+        explanation: `${cause}. These volumes are deleted on termination.${tooLate}`,
         remedy,
       }),
     ];
@@ -165,7 +165,7 @@ function fateOf(
   const left = [
     report({
       kind: "orphan",
-      explanation: `${cause}, and these volumes stay behind and keep costing. ${BLANK_REPLACEMENT}`,
+      explanation: `${cause}. These volumes stay behind and keep costing. ${BLANK_REPLACEMENT}`,
     }),
     ...(replaces && !disposable && hasSuccessor(group, disk)
       ? [report({ kind: "disruption", explanation: `${cause}. ${BLANK_START}` })]

@@ -59,7 +59,7 @@ export class Catalog {
   }
 }
 
-export function mayShareRegion(a: Resource, b: Resource): boolean {
+export function mayShareRegion(a: Resource, b: Pick<Resource, "region" | "account">): boolean {
   const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
   return agree(a.region, b.region) && agree(a.account, b.account);
 }

@@ -46,6 +46,8 @@ export interface Plan {
   /** The file that it came from. */
   readonly name: string;
   readonly resources: readonly Resource[];
+  /** What the refresh found deleted outside Terraform: the values that the state had, by address. */
+  readonly vanished: ReadonlyMap<string, Value>;
   /** The root module's configuration. */
   readonly configuration: unknown;
   /** False if the plan is targeted, or defers changes. */
@@ -58,6 +60,7 @@ export function parsePlan(document: UnknownRecord, name: string): Plan {
   const plan: Plan = {
     name,
     resources,
+    vanished: vanishedIn(document),
     configuration: valueAt(document, "configuration", "root_module"),
     complete: document.complete !== false,
   };
@@ -82,6 +85,18 @@ export function parsePlan(document: UnknownRecord, name: string): Plan {
   };
   addStored(valueAt(document, "prior_state", "values", "root_module"));
   return plan;
+}
+
+function vanishedIn(document: UnknownRecord): Map<string, Value> {
+  const deleted = recordsAt(document, "resource_drift").filter(
+    (each) => valueAt(each, "change", "actions", 0) === "delete",
+  );
+  return new Map(
+    deleted.map(({ address, change }) => [
+      String(address),
+      new Value(valueAt(change, "before"), false, valueAt(change, "before_sensitive")),
+    ]),
+  );
 }
 
 function isManaged(entry: UnknownRecord): boolean {

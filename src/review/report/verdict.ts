@@ -1,7 +1,7 @@
 import { groupedBy } from "../../text/order";
 import { gib, toCents, usd } from "../../text/units";
 import { counted, listed, thousands } from "../../text/wording";
-import type { Finding, Kind, FindingSubject } from "../finding";
+import type { Finding, Kind, FindingSubject, Topic } from "../finding";
 import type { Judged, Judgement } from "../gate";
 import type { Resource } from "../plan/plan";
 
@@ -15,7 +15,10 @@ const is =
   (finding: Judged) =>
     finding.kind === kind && (subjects.length === 0 || subjects.includes(finding.subject));
 
-export const isSafeguard = is("retention-removed", "resource");
+const about =
+  (topic: Topic, kind?: Kind) =>
+  (finding: Judged): boolean =>
+    finding.topic === topic && (kind ?? finding.kind) === finding.kind;
 
 /** The gravest first. A finding counts in the first clause that is about it. */
 const CLAUSES: readonly Clause[] = [
@@ -29,15 +32,24 @@ const CLAUSES: readonly Clause[] = [
   ],
   [is("data-loss", "key"), (some, s) => `make${s} ${volumes(some)} unreadable`],
   [is("data-loss", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
+  [
+    (finding) => is("unknown", "resource", "key")(finding) && finding.endangers === "these",
+    (some) => `may destroy the data of ${resources(some, "resource")}`,
+  ],
   [({ kind, endangers }) => kind === "unknown" && endangers === "these", (some) => `may destroy ${volumes(some)}`],
-  [is("disruption", "resource"), (some, s) => `take${s} all slots of ${counted(some.length, "group")} down at once`],
+  [about("slots-down"), (some, s) => `take${s} ${volumes(some, "slot")} down at once`],
+  [about("vanished"), (some, s) => `create${s} ${volumes(some)} in the place of deleted ones, without their data`],
+  [about("mount"), (some, s) => `change${s} how ${volumes(some)} ${some.length > 1 ? "are" : "is"} mounted`],
   [is("disruption"), (some, s) => `put${s} blank disks in the place of ${volumes(some, "retained volume")}`],
-  [isSafeguard, (some, s) => `take${s} away ${counted(some.length, "safeguard")}`],
+  [about("safeguard", "retention-removed"), (some, s) => `remove${s} or weaken${s} ${resources(some, "safeguard")}`],
+  [about("safeguard"), (some) => `may weaken ${resources(some, "safeguard")}`],
   [is("retention-removed"), (some, s) => `stop${s} retaining ${counted(some.length, "device")}`],
-  [is("orphan", "snapshot"), (some, s) => `leave${s} ${volumes(some, "snapshot")} behind`],
+  [is("orphan", "snapshot"), (some, s) => `leave${s} ${volumes(some, "snapshot")} behind${cost(some)}`],
   [is("orphan"), (some, s) => `leave${s} ${volumes(some)} behind${cost(some)}`],
   [is("unknown"), (some, s) => `leave${s} ${counted(some.length, "change")} unknown`],
   [is("change", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
+  [is("change", "key"), (some, s) => `delete${s} or disable${s} ${counted(some.length, "key")} that no volume needs`],
+  [about("new-backups"), (some, s) => `start${s} backups of ${counted(some.length, "group")}`],
   [is("change"), (some, s) => `change${s} ${counted(some.length, "device")}${addedCost(some)}`],
 ];
 
@@ -100,13 +112,19 @@ function volumes(findings: readonly Finding[], noun = "volume"): string {
   return `${number} (${gib(size)})`;
 }
 
+/** One resource can have several findings. */
+function resources(findings: readonly Finding[], noun: string): string {
+  return counted(new Set(findings.map(({ plan, address }) => `${plan}:${address}`)).size, noun);
+}
+
 function restorePoints(findings: readonly Finding[]): string {
   return listed([...new Set(findings.flatMap(({ restorePoint }) => restorePoint ?? []))].sort(), "and");
 }
 
 function cost(findings: readonly Finding[]): string {
   if (findings.some(({ monthlyUsd }) => monthlyUsd === null)) return "";
-  return `, at ${usd(findings.reduce((sum, { monthlyUsd }) => sum + (monthlyUsd ?? 0), 0))} a month`;
+  const bound = findings.some(({ subject, sizeGiB }) => subject === "snapshot" && sizeGiB === null) ? "least " : "";
+  return `, at ${bound}${usd(findings.reduce((sum, { monthlyUsd }) => sum + (monthlyUsd ?? 0), 0))} a month`;
 }
 
 function addedCost(findings: readonly Finding[]): string {

@@ -9,6 +9,7 @@ import { isDestroyed, type Resource } from "../plan/plan";
 import type { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
 import { snapshotVolume } from "../remedy";
+import { changedMount, vanishedVolume } from "../slots/volumes";
 
 export const ebsVolumeReader: Reader = {
   types: ["aws_ebs_volume"],
@@ -26,10 +27,12 @@ function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
 }
 
 function findings(volume: Resource, { catalog, namesRegion }: Context): Finding[] {
-  if (volume.action === "keep" || volume.action === "create") return [];
+  if (volume.action === "keep") return [];
+  if (volume.action === "create") return vanishedVolume(volume, catalog);
   const disk = diskOfVolume(volume, volume.before, catalog);
   if (volume.action === "forget") return forgotten(volume, "volume", 1, [disk], catalog);
-  if (volume.action === "update") return modification(volume, disk, diskOfVolume(volume, volume.after, catalog));
+  if (volume.action === "update")
+    return [...changedMount(volume, disk), ...modification(volume, disk, diskOfVolume(volume, volume.after, catalog))];
   const slot = volume.before.at("tags").at(TAG.slot).shown.text;
   const subject = slot === undefined ? "volume" : `persistent volume of slot ${slot}`;
   const restorePoint = restorePointOf(volume);

@@ -1,18 +1,16 @@
 import { launchSourceReader } from "../groups/launch-changes";
 import type { Reader } from "../reader";
-import { autoScalingGroupReader } from "./auto-scaling-group";
-import { groupTagReader } from "./auto-scaling-group";
+import { autoScalingGroupReader, groupTagReader } from "./auto-scaling-group";
 import { ebsVolumeReader } from "./ebs-volume";
 import { eksClusterReader } from "./eks-cluster";
 import { eksNodeGroupReader } from "./eks-node-group";
-import { instanceReader } from "./instance";
-import { instanceStateReader } from "./instance";
+import { instanceReader, instanceStateReader } from "./instance";
 import { defaultKeyReader, kmsKeyReader } from "./kms-key";
 import { kubernetesReader } from "./kubernetes";
 import { helmReleaseReader } from "./kubernetes/helm-release";
-import { opaqueReader } from "./opaque";
-import { safeguardReader } from "./safeguard";
+import { safeguardReaders } from "./safeguard";
 import { imageReader, snapshotReader } from "./snapshot";
+import { bucketReader, storeReader } from "./store";
 import { volumeAttachmentReader } from "./volume-attachment";
 
 const READERS: readonly Reader[] = [
@@ -26,13 +24,14 @@ const READERS: readonly Reader[] = [
   volumeAttachmentReader,
   snapshotReader,
   imageReader,
-  safeguardReader,
+  ...safeguardReaders,
   kmsKeyReader,
   defaultKeyReader,
   eksClusterReader,
   kubernetesReader,
   helmReleaseReader,
-  opaqueReader,
+  storeReader,
+  bucketReader,
 ];
 
 export const READER_OF = new Map(READERS.flatMap((reader) => reader.types.map((type) => [type, reader])));

@@ -1,7 +1,8 @@
 import type { Finding } from "../finding";
 import type { Resource } from "../plan/plan";
 import { type SafeguardIndex, isOwnOf } from "./safeguard-index";
-import { type Safeguard, span } from "./safeguard";
+import { ROOT_VOLUMES, type Safeguard, span } from "./safeguard";
+import { weakenedSchedules } from "./weakening";
 
 /** Adds to each loss how it can be undone. Only what was in place before the plan counts, and the loss still fails. */
 export function withUndo(findings: Finding[], holder: Resource, safeguardIndex: SafeguardIndex): Finding[] {
@@ -11,7 +12,9 @@ export function withUndo(findings: Finding[], holder: Resource, safeguardIndex: 
     (safeguard) => safeguard.kind === "backup" || outlasts(safeguard, holder, safeguardIndex),
   );
   return findings.map((finding) => {
-    const covering = isLoss(finding) ? lasting.filter(({ coversRoot }) => coversRoot || !finding.root) : [];
+    const covering = isLoss(finding)
+      ? lasting.filter(({ excludes }) => !finding.root || !excludes?.includes(ROOT_VOLUMES))
+      : [];
     const undo = (["undelete", "backup"] as const).filter((kind) => covering.some((each) => each.kind === kind));
     const sentences = undo.map((kind) => ADVICE[kind](covering.find((each) => each.kind === kind)!));
     return { ...finding, undo, explanation: [finding.explanation, ...sentences].join(" ") };
@@ -28,13 +31,19 @@ function outlasts(rule: Safeguard, holder: Resource, safeguardIndex: SafeguardIn
   // The constructs order the end of a group or a slot before any change to their rule.
   if (holder.action === "delete") return isOwnOf(rule, holder);
   const next = safeguardIndex.selecting(holder, "after").find(({ resource }) => resource === rule.resource);
-  return rule.resource.action === "update" && next?.keepsHours === rule.keepsHours;
+  return rule.resource.action === "update" && next !== undefined && weakenedSchedules(rule, next).length === 0;
 }
 
-const ADVICE: Readonly<Record<Safeguard["kind"], (safeguard: Safeguard) => string>> = {
-  undelete: ({ keepsHours }) =>
-    `\`ivol undelete\` can take a deleted volume back from the Recycle Bin${keepsHours ? ` for ${span(keepsHours)}` : ""}.`,
-  backup: ({ everyHours, resource }) =>
-    `${resource.address} is set to take snapshots${everyHours ? ` every ${span(everyHours)}` : ""}, ` +
-    "and a new volume can start from one. The writes since the last are lost, so check its age first.",
+const ADVICE: Readonly<Record<"undelete" | "backup", (safeguard: Safeguard) => string>> = {
+  undelete({ schedules }) {
+    const keeps = schedules[0]?.keepsHours.shown.number;
+    return `\`ivol undelete\` can bring a deleted volume back from the Recycle Bin${keeps ? ` for ${span(keeps)}` : ""}.`;
+  },
+  backup({ schedules, resource }) {
+    const every = Math.min(...schedules.map(({ everyHours }) => everyHours.shown.number ?? Infinity));
+    return (
+      `${resource.address} is set to take snapshots${every < Infinity ? ` every ${span(every)}` : ""}, and a new ` +
+      "volume can start from one. Writes since the last snapshot are lost, so check its age first."
+    );
+  },
 };

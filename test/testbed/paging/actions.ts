@@ -56,6 +56,7 @@ function filtered<Item extends { id: string; tags: Tags; volumeId?: string; atta
   if (filters.flatMap(({ accepted }) => accepted).length > 200) throw new Refusal("FilterLimitExceeded");
   const field = (item: Item, name: string) => {
     if (name.startsWith("tag:")) return item.tags[name.slice(4)];
+    if (name === "encrypted") return String("key" in item && item.key !== undefined);
     if (name === "attachment.instance-id") return item.attachment?.instanceId;
     if (name === "volume-id" && item.volumeId) return item.volumeId;
     if (/^(volume|instance|snapshot|image)-id$/.test(name)) return item.id;
@@ -109,11 +110,13 @@ const snapshotTree = ({
   description,
   percent = 0,
   tags,
+  key,
   written = size,
 }: StoredSnapshot) => ({
   snapshotId: id,
   volumeId,
   volumeSize: size,
+  kmsKeyId: key,
   fullSnapshotSizeInBytes: state === "completed" ? written * 2 ** 30 : undefined,
   status: state,
   description,

@@ -46,6 +46,7 @@ export interface StoredSnapshot {
   size: number;
   /** The GiB that it holds; by default, its whole size. */
   written?: number;
+  key?: string;
   state: string;
   started: Date;
   description?: string;

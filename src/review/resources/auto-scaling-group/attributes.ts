@@ -1,7 +1,6 @@
-import type { AttributeTable } from "../../plan/attributes";
+import { type AttributeTable, within } from "../../plan/attributes";
 
 const MIXED = "mixed_instances_policy";
-const within = (block: string, ...names: string[]): string[] => names.map((name) => `${block}.${name}`);
 
 export const SCALING_GROUP_ATTRIBUTES: AttributeTable = {
   read: [

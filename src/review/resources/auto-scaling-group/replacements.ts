@@ -41,17 +41,21 @@ export function rebalance({ resource: { before, after }, capacity }: GroupChange
   if (!before.at("vpc_zone_identifier").hasItems && (subnets.hasItems || subnets.unknown)) {
     return mayEnd("The group's zones give way to subnets, so Auto Scaling may replace the instances that are in none");
   }
-  const attribute = before.at("vpc_zone_identifier").hasItems ? "vpc_zone_identifier" : "availability_zones";
-  if (after.at(attribute).differsFrom(before.at(attribute)) === false) return undefined;
-  const [olds, news] = [before.at(attribute).items, after.at(attribute).items];
-  if (olds.some((old) => !news.some(({ text }) => text === old.text))) {
+  // The state holds both lists, whichever of them is configured, and the plan changes only the configured one.
+  const changed = ["vpc_zone_identifier", "availability_zones"]
+    .filter((attribute) => after.at(attribute).differsFrom(before.at(attribute)) !== false)
+    .map((attribute) => [before.at(attribute).items, after.at(attribute).items] as const);
+  if (
+    changed.some(([olds, news]) => olds.length === 0 || olds.some((old) => !news.some(({ text }) => text === old.text)))
+  ) {
     return mayEnd(
       "The group's subnets or zones change, so Auto Scaling may replace the instances in those that it leaves",
     );
   }
   const isSuspended = after.at("suspended_processes").items.some(({ text }) => text === "AZRebalance");
   // With no more instances than zones, they are as even as they can be.
-  if (isSuspended || news.length === olds.length || (capacity ?? Infinity) <= olds.length) return undefined;
+  const isUneven = changed.some(([olds, news]) => news.length > olds.length && (capacity ?? Infinity) > olds.length);
+  if (isSuspended || !isUneven) return undefined;
   return mayEnd("The group gains a subnet or zone, so Auto Scaling may replace instances to even them out");
 }
 

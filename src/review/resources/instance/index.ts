@@ -85,9 +85,7 @@ function fateOf(instance: Resource, disk: Disk, news: readonly Disk[], context: 
     return finding(instance, disk, { ...about, kind: "unknown", explanation });
   }
   if (!flag.flag) {
-    const explanation =
-      `${cause}, and this volume stays behind and keeps costing. ` +
-      "AWS never attaches it again: a replacement instance starts with a blank one.";
+    const explanation = `${cause}. This volume stays behind and keeps costing. AWS never attaches it again.`;
     const orphan = finding(instance, disk, { ...about, kind: "orphan", explanation });
     if (instance.action !== "replace" || counterpart(disk, news) === undefined) return orphan;
     const blank = `${cause}. The new instance comes up on a blank disk, and the data stays on the retained one.`;
@@ -100,7 +98,7 @@ function fateOf(instance: Resource, disk: Disk, news: readonly Disk[], context: 
     ...about,
     kind: "data-loss",
     differences: isTooLate ? [difference("deleteOnTermination", flag, next)] : [],
-    explanation: `${cause}, and this volume is deleted with it.${tooLate}`,
+    explanation: `${cause}. This volume is deleted with it.${tooLate}`,
     remedy: protectInstance(instance, disk, context.namesRegion),
   });
 }

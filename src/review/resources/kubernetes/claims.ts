@@ -22,10 +22,16 @@ const EBS_PROVISIONERS = new Map([
 
 export function claimsOf(owner: KubernetesObject): Claims[] {
   if (owner.kind === "PersistentVolumeClaim") return [{ owner, spec: field(owner.before, "spec"), count: 1 }];
-  const replicas = field(owner.before, "spec", "replicas");
+  const replicas = replicasOf(owner.before);
   // A set that was scaled to zero has kept its claims, and nothing says how many.
   const count = replicas.number === 0 && retains(owner.before, "whenScaled") ? null : (replicas.shown.number ?? null);
   return templatesOf(owner.before).map((template) => ({ owner, spec: field(template, "spec"), count }));
+}
+
+/** Kubernetes defaults a StatefulSet to one replica. */
+export function replicasOf(statefulSet: Value): Value {
+  const replicas = field(statefulSet, "spec", "replicas");
+  return replicas.exists ? replicas : replicas.holding(1);
 }
 
 export function retentionPolicy(statefulSet: Value, occasion: string): Value {

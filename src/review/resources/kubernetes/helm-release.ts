@@ -6,7 +6,7 @@ import { isDestroyed } from "../../plan/plan";
 import { Value } from "../../plan/value";
 import type { Reader } from "../../reader";
 import { field, yamlDocuments } from "./object";
-import { settingsOf, showsStorage } from "./storage-values";
+import { type ChartSetting, lostStores, settingsOf, storesIn, storesSwitchedOff } from "./storage-values";
 
 /** The review can't render a chart. It knows of a release's volumes only what its values show. */
 export const helmReleaseReader: Reader = {
@@ -14,22 +14,22 @@ export const helmReleaseReader: Reader = {
   isUnread: (release) =>
     isDestroyed(release) ? !hasStorage(release.before) : release.action === "update" && hasStorage(release.before),
   findings(release) {
-    const report = (explanation: string, endangers?: "these"): Finding[] => [
-      finding(release, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers, explanation }),
+    const report = (explanation: string): Finding[] => [
+      finding(release, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers: "these", explanation }),
     ];
     if (isDestroyed(release) && hasStorage(release.before)) {
       const evidence = settingsOfRelease(release.before) ? "ask for storage" : "can't be read";
       return report(
         `${destructionOf(release, "release")}, and its values ${evidence}. Helm deletes the claims that the chart ` +
-          "made itself. Check their reclaim policy with `kubectl get pv`.",
-        "these",
+          "created itself. Check their reclaim policy with `kubectl get pv`.",
       );
     }
-    const isRewritten = release.action === "update" && changesAny(release, ["values", ...SETTERS], []) === true;
-    if (isRewritten && hasStorage(release.before) && !hasStorage(release.after)) {
-      return report("The release's values no longer ask for storage, so the upgrade may delete its claims.");
-    }
-    return [];
+    if (release.action !== "update" || changesAny(release, ["values", ...SETTERS], []) === false) return [];
+    const [before, after] = [settingsOfRelease(release.before), settingsOfRelease(release.after)];
+    const lost = before && after ? lostStores(before, after) : [];
+    const values = release.before.at("values");
+    const isSensitive = [values, ...values.items].some(({ sensitive }) => sensitive);
+    return lost.length > 0 ? report(storesSwitchedOff(lost, isSensitive)) : [];
   },
 };
 
@@ -38,10 +38,10 @@ const SETTERS = ["set", "set_list", "set_sensitive"];
 /** Values that are unknown or can't be parsed may ask for anything. */
 function hasStorage(release: Value): boolean {
   const settings = settingsOfRelease(release);
-  return settings === undefined || showsStorage(settings);
+  return settings === undefined || storesIn(settings).size > 0;
 }
 
-function settingsOfRelease(release: Value): [string, Value][] | undefined {
+function settingsOfRelease(release: Value): ChartSetting[] | undefined {
   const files = release.at("values");
   if ([files, ...files.items].some(({ unknown }) => unknown)) return undefined;
   const set = SETTERS.flatMap((setter) => release.at(setter).items);

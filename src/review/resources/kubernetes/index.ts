@@ -10,7 +10,7 @@ import type { Context, Reader } from "../../reader";
 import { claimDisk, type Claims, claimsDeleted, claimsOf, reclaimPolicy, sizeOf } from "./claims";
 import { customFindings, mayHoldData } from "./custom-objects";
 import { isKarpenters, karpenterFindings, karpenterLookup } from "./node-class";
-import { field, isDeleted, type KubernetesObject, OBJECT_TYPES, objectOf, objectsBeside } from "./object";
+import { field, isDeleted, type KubernetesObject, OBJECT_TYPES, objectsBeside, objectsOf } from "./object";
 import { deletesClaims, statefulSetFindings } from "./stateful-set";
 
 const FINDINGS_BY_KIND = new Map<string | undefined, (object: KubernetesObject, context: Context) => Finding[]>([
@@ -25,26 +25,33 @@ export const kubernetesReader: Reader = {
   types: OBJECT_TYPES,
   findings(resource, context) {
     if (resource.action === "keep" || resource.action === "create") return [];
-    const object = objectOf(resource);
-    if (resource.action === "forget") return forgottenObject(object, context);
-    if (isKarpenters(object)) return karpenterFindings(object, context);
-    return (FINDINGS_BY_KIND.get(object.kind) ?? customFindings)(object, context);
+    return objectsOf(resource).flatMap((object) => {
+      if (resource.action === "forget") return forgottenObject(object, context);
+      if (isKarpenters(object)) return karpenterFindings(object, context);
+      return (FINDINGS_BY_KIND.get(object.kind) ?? customFindings)(object, context);
+    });
   },
   lookup(resource) {
     if (resource.action !== "update" && !isDestroyed(resource)) return undefined;
-    return isKarpenters(objectOf(resource)) ? karpenterLookup(objectOf(resource)) : undefined;
+    // AWS's answer is kept by resource, so it can't stand for several objects of one List.
+    const [object, ...others] = objectsOf(resource).filter(isKarpenters);
+    return object && others.length === 0 ? karpenterLookup(object) : undefined;
   },
   isUnread(resource) {
     if (resource.action !== "update" && !isDestroyed(resource)) return false;
-    const object = objectOf(resource);
-    if (FINDINGS_BY_KIND.has(object.kind) || isKarpenters(object)) return object.after.unknown;
-    return resource.action === "update" ? mayHoldData(object) : customFindings(object).length === 0;
+    return objectsOf(resource).some((object) => {
+      if (FINDINGS_BY_KIND.has(object.kind) || isKarpenters(object)) return object.after.unknown;
+      return object.resource.action === "update" ? mayHoldData(object) : customFindings(object).length === 0;
+    });
   },
-  encrypted(holder) {
-    const { kind, before } = objectOf(holder);
-    const kmsKeyId = field(before, "parameters", "kmsKeyId");
-    return kind === "StorageClass" ? [{ holder, disk: { ...UNSEEN, kmsKeyId }, count: null }] : [];
-  },
+  encrypted: (holder) =>
+    objectsOf(holder)
+      .filter(({ kind }) => kind === "StorageClass")
+      .map(({ before }) => ({
+        holder,
+        disk: { ...UNSEEN, kmsKeyId: field(before, "parameters", "kmsKeyId") },
+        count: null,
+      })),
 };
 
 function forgottenObject(object: KubernetesObject, { catalog }: Context): Finding[] {

@@ -16,11 +16,13 @@ import { endsAll, mayEnd } from "../../groups/termination";
 import { destructionOf } from "../../plan/destruction";
 import { Value } from "../../plan/value";
 import type { Context, Lookup } from "../../reader";
-import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object";
+import { field, isDeleted, type KubernetesObject, objectsBeside, otherSpecChanges } from "./object";
 
 /** A node that a new selector still matches stays. */
 const SELECTORS = /SelectorTerms$/;
 const HARMLESS = ["ipPrefixCount"];
+/** The fields of a pool that are read here, and those that only decide whether and where new nodes are launched. */
+const SETTLED_IN_POOL = ["template", "replicas", "limits", "weight"];
 const MAPPINGS = "blockDeviceMappings";
 
 /** What the findings about a group's losses ask of its kind. Karpenter decides the rest. */
@@ -73,7 +75,7 @@ function nodesOf(object: KubernetesObject): PlannedGroup | undefined {
     resource,
     kind: KIND,
     name: Value.NONE,
-    capacity: null,
+    capacity: nodeClass === object ? null : (field(object.before, "spec", "replicas").shown.number ?? null),
     launches: [
       { before, after: resource.action === "delete" ? undefined : after, redirected: true, pointer: undefined },
     ],
@@ -91,10 +93,35 @@ function terminationOf(object: KubernetesObject): Termination | undefined {
   const { resource, kind } = object;
   const isPool = kind !== NODE_CLASS_KIND;
   if (isDeleted(object)) {
-    const cause = `${destructionOf(resource, kind as string)}, which ${isPool ? "ends" : "can't go before"} its nodes`;
+    const cause = `${destructionOf(resource, kind as string)}, which ${isPool ? "terminates" : "can't go before"} its nodes`;
     return { ...endsAll(cause), replaces: resource.action === "replace" };
   }
   if (resource.action !== "update" && resource.action !== "replace") return undefined;
+  const drift = driftOf(object);
+  if (!isPool || drift?.certain) return drift;
+  const [scaleIn, doubts] = [scaleInOf(object), otherSpecChanges(object, SETTLED_IN_POOL)];
+  const doubt =
+    drift ??
+    (doubts.length > 0
+      ? mayEnd(`With the change of ${listed(doubts, "and")}, Karpenter may terminate nodes`)
+      : undefined);
+  return scaleIn && doubt && scaleIn.survivors !== 0 ? { ...scaleIn, survivors: null } : (scaleIn ?? doubt);
+}
+
+/** A static pool runs as many nodes as its `replicas`. */
+function scaleInOf({ written, after }: KubernetesObject): Termination | undefined {
+  const [old, next] = [written, after].map((body) => field(body, "spec", "replicas")) as [Value, Value];
+  if (next.differsFrom(old) === false || (next.number ?? NaN) >= (old.number ?? NaN)) return undefined;
+  if (old.shown.number === undefined || next.shown.number === undefined)
+    return mayEnd("The pool's replicas change, so Karpenter may terminate nodes", false);
+  const cause = `The pool scales in from ${old.number} to ${next.number}`;
+  return { cause, certain: true, survivors: next.shown.number, replaces: false };
+}
+
+/** Karpenter replaces the nodes that no longer match their class, or their pool's template. */
+function driftOf(object: KubernetesObject): Termination | undefined {
+  const { kind } = object;
+  const isPool = kind !== NODE_CLASS_KIND;
   const part = (body: Value): Value => (isPool ? field(body, "spec", "template") : body.at("spec"));
   const [old, next] = [part(object.written), part(object.after)];
   if (next.unknown || (old.exists && !next.exists)) return mayEnd(`Karpenter may replace the nodes of this ${kind}`);

@@ -2,7 +2,7 @@ import { parseYaml } from "../../../input/yaml";
 import { memoize } from "../../../text/memoize";
 import { groupedBy } from "../../../text/order";
 import { isDestroyed, type Plan, type Resource } from "../../plan/plan";
-import type { Value } from "../../plan/value";
+import { Value } from "../../plan/value";
 
 /** A Kubernetes object, whichever provider and resource type declare it. */
 export interface KubernetesObject {
@@ -43,15 +43,30 @@ export function field(object: Value, ...names: readonly string[]): Value {
   return names.reduce((value, name) => {
     const holder = value.hasItems ? value.at(0) : value;
     if (holder.at(name).exists) return holder.at(name);
-    return holder.at(PROVIDER_NAMES.get(name) ?? name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`));
+    return holder.at(providerName(name));
   }, object);
 }
 
-export const objectOf = memoize((resource: Resource): KubernetesObject => {
+function providerName(name: string): string {
+  return PROVIDER_NAMES.get(name) ?? name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+}
+
+/** The objects that a resource declares: one, or the items of a `List`. */
+export const objectsOf = memoize((resource: Resource): KubernetesObject[] => {
   // What the server returned has the defaults that the manifest leaves out.
   const stored = resource.before.at("object");
-  const written = bodyOf(resource, resource.before);
-  const before = stored.at("kind").exists ? stored : written;
+  const [written, after] = [bodyOf(resource, resource.before), bodyOf(resource, resource.after)];
+  if (!isList(written) && !isList(after))
+    return [objectOf(resource, stored.at("kind").exists ? stored : written, written, after)];
+  const successors = new Map(itemsOf(after).map((item) => [identityOf(item), item]));
+  return itemsOf(written).map((item) => {
+    const next = after.unknown ? after : successors.get(identityOf(item));
+    const isDropped = next === undefined && (resource.action === "update" || resource.action === "replace");
+    return objectOf(isDropped ? { ...resource, action: "delete" } : resource, item, item, next ?? Value.NONE);
+  });
+});
+
+function objectOf(resource: Resource, before: Value, written: Value, after: Value): KubernetesObject {
   const namespace = resource.before.at("override_namespace").text ?? field(before, "metadata", "namespace").text;
   return {
     resource,
@@ -60,9 +75,31 @@ export const objectOf = memoize((resource: Resource): KubernetesObject => {
     namespace: namespace ?? "default",
     before,
     written,
-    after: bodyOf(resource, resource.after),
+    after,
   };
-});
+}
+
+function isList(body: Value): boolean {
+  return (body.at("kind").text?.endsWith("List") ?? false) && body.at("items").hasItems;
+}
+
+function itemsOf(body: Value): Value[] {
+  return isList(body) ? body.at("items").items.flatMap(itemsOf) : [body];
+}
+
+function identityOf(item: Value): string {
+  const metadata = item.at("metadata");
+  return JSON.stringify([item.at("kind").text, metadata.at("namespace").text ?? "default", metadata.at("name").text]);
+}
+
+/** The fields of an object's spec that change, or may, by Kubernetes's names, less the `settled` ones. */
+export function otherSpecChanges({ written, after }: KubernetesObject, settled: readonly string[]): string[] {
+  const [old, next] = [written, after].map((body) =>
+    body.at("spec").hasItems ? body.block("spec") : body.at("spec"),
+  ) as [Value, Value];
+  const known = new Set(settled.flatMap((name) => [name, providerName(name)]));
+  return next.keysBeside(old).filter((name) => !known.has(name) && next.at(name).differsFrom(old.at(name)) !== false);
+}
 
 function bodyOf({ type }: Resource, values: Value): Value {
   if (type === "kubernetes_manifest") return values.at("manifest");
@@ -91,7 +128,7 @@ const INDEX_KEYS = {
 
 const objectsIn = memoize((plan: Plan) => {
   const existing = plan.resources.filter(({ type, action }) => action !== "create" && OBJECT_TYPES.includes(type));
-  const byKind = groupedBy(existing.map(objectOf), ({ kind }) => kind);
+  const byKind = groupedBy(existing.flatMap(objectsOf), ({ kind }) => kind);
   return memoize((kind) => memoize((by: keyof typeof INDEX_KEYS) => groupedBy(byKind.get(kind) ?? [], INDEX_KEYS[by])));
 });
 

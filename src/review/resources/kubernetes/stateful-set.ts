@@ -1,9 +1,19 @@
+import { listed } from "../../../text/wording";
 import { difference } from "../../disks/differences";
 import { type FieldChange, type Finding, finding, type Kind } from "../../finding";
 import { destructionOf } from "../../plan/destruction";
 import { Value } from "../../plan/value";
-import { claimDisk, type Claims, claimsDeleted, claimsOf, retains, retentionPolicy, templatesOf } from "./claims";
-import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object";
+import {
+  claimDisk,
+  type Claims,
+  claimsDeleted,
+  claimsOf,
+  replicasOf,
+  retains,
+  retentionPolicy,
+  templatesOf,
+} from "./claims";
+import { field, isDeleted, type KubernetesObject, objectsBeside, otherSpecChanges } from "./object";
 
 /** A StatefulSet's claims outlive it and its pods, unless its retention policy says `Delete`. */
 export function statefulSetFindings(set: KubernetesObject): Finding[] {
@@ -28,18 +38,38 @@ export function statefulSetFindings(set: KubernetesObject): Finding[] {
     ];
   }
   if (resource.action !== "update") return [];
-  const [old, next] = [before, after].map((object) => field(object, "spec", "replicas")) as [Value, Value];
+  // A manifest that has never stated its replicas leaves them to an autoscaler.
+  const isStated = [set.written, after].some((body) => field(body, "spec", "replicas").exists);
+  const [old, next] = [replicasOf(before), replicasOf(isStated ? after : before)];
+  const isKept = [before, after].every((object) => retains(object, "whenScaled"));
   const leaving = next.unknown ? null : (old.number ?? 0) - (next.number ?? Infinity);
   const scaledIn = (leaving === null || leaving > 0 ? claims : []).flatMap((each) => {
     const ending = { ...each, count: old.sensitive || next.sensitive ? null : leaving };
-    const isKept = [before, after].every((object) => retains(object, "whenScaled"));
     if (leaving === null)
       return isKept ? [] : about(ending, "unknown", "The StatefulSet may scale in, and then deletes claims.");
     return isKept
       ? about(ending, "orphan", "The StatefulSet scales in. The claims of its last pods stay behind and keep costing.")
       : claimsDeleted(resource, ending, "The StatefulSet scales in, and deletes the claims of its last pods");
   });
-  return [...scaledIn, ...weakenedPolicies(set, claims)];
+  return [...scaledIn, ...otherChanges(set, claims, isKept), ...weakenedPolicies(set, claims)];
+}
+
+/** The fields of the spec that are read above, and those that change only the pods. */
+const SETTLED = [
+  ...["replicas", "persistentVolumeClaimRetentionPolicy"],
+  ...["template", "updateStrategy", "minReadySeconds", "revisionHistoryLimit", "podManagementPolicy"],
+  ...["selector", "serviceName"],
+];
+
+function otherChanges(set: KubernetesObject, claims: readonly Claims[], isKept: boolean): Finding[] {
+  const changed = otherSpecChanges(set, SETTLED);
+  if (changed.length === 0 || set.after.unknown) return [];
+  const cause = `The StatefulSet's ${listed(changed, "and")} ${changed.length > 1 ? "change" : "changes"}`;
+  if (!isKept)
+    return claims.map((each) => about(each, "unknown", `${cause}, and it deletes the claims of pods that go.`));
+  const start = (body: Value): unknown => field(body, "spec", "ordinals", "start").setting;
+  if (start(set.written) === start(set.after)) return [];
+  return claims.map((each) => about(each, "disruption", `${cause}. Pods with new numbers get new, blank claims.`));
 }
 
 export function deletesClaims(set: KubernetesObject): boolean {

@@ -1,31 +1,73 @@
+/** Which settings of a Helm release or of an operator's object ask for a volume. */
+import { groupedBy } from "../../../text/order";
+import { isRecord } from "../../../text/parsed";
+import { listed } from "../../../text/wording";
 import type { Value } from "../../plan/value";
+import { yamlDocuments } from "./object";
+
+/** A scalar with its dotted path, as Helm's `--set` writes it. */
+export type ChartSetting = readonly [path: string, value: Value];
 
 /** Keys under which any setting asks for a volume. */
 const CLAIM_KEY =
   /persisten|pvc|claimTemplate|storageClass(Name)?$|^(data|wal|audit)Storage$|^useAllDevices$|DeviceSets$/i;
+/** Load balancers and proxies use "persistence" for keeping a client on one server. */
+const NETWORK_KEY = /session|cookie|connection|sticky|keepalive|persistence(Profile|Timeout|Method)/i;
 /** Keys that also name buckets, alerts and the like, and so ask for a volume only with a size. */
 const SIZED_KEY = /^storage(Spec|Size)?$|^volume(Size)?$/i;
 const SIZE = /^\d+(\.\d+)?[KMGTP]i?$/;
+/** Argo CD, k3s and others hold a chart's values as YAML text under these keys. */
+const VALUES_KEY = /(^|\.)values(Content|Yaml)?$/;
 
-/** The scalars of a document by their dotted paths, as Helm's `--set` writes them. */
-export function settingsOf(value: Value, path = ""): [string, Value][] {
+/** The scalars of a document, also those of Helm values that it holds as text. */
+export function settingsOf(value: Value, path = ""): ChartSetting[] {
+  const documents = value.text !== undefined && VALUES_KEY.test(path) ? yamlDocuments(value.text) : undefined;
+  if (documents?.every(isRecord)) return documents.flatMap((document) => settingsOf(value.holding(document), path));
   if (value.keys.length === 0) return [[path, value]];
   return value.keys.flatMap((key) => settingsOf(value.at(key), path === "" ? key : `${path}.${key}`));
 }
 
-/** Whether any setting asks for a volume, and is neither switched off nor served by someone else's claim. A later setting overrides an earlier one. */
-export function showsStorage(settings: readonly (readonly [string, Value])[]): boolean {
+/**
+ * The paths that ask for a volume, and are neither switched off nor served by someone else's claim. A later setting
+ * overrides an earlier one.
+ */
+export function storesIn(settings: readonly ChartSetting[]): Set<string> {
   const merged = new Map(settings);
   const isOff = (keys: readonly string[]): boolean =>
     keys.some((_, index) => {
       const beside = (key: string): Value | undefined => merged.get([...keys.slice(0, index), key].join("."));
-      return (
-        beside("enabled")?.flag === false || (CLAIM_KEY.test(keys[index - 1] ?? "") && beside("existingClaim")?.text)
-      );
+      return beside("enabled")?.flag === false || (isClaimKey(keys[index - 1] ?? "") && beside("existingClaim")?.text);
     });
-  return [...merged].some(([path, value]) => {
+  const stores = [...merged].flatMap(([path, value]) => {
     const keys = path.split(".");
-    const asks = (key: string): boolean => CLAIM_KEY.test(key) || (SIZED_KEY.test(key) && SIZE.test(value.text ?? ""));
-    return Boolean(value.setting) && keys.some(asks) && !isOff(keys);
+    const depth = keys.findIndex((key) => isClaimKey(key) || (SIZED_KEY.test(key) && SIZE.test(value.text ?? "")));
+    if (depth < 0 || !(value.setting || value.unknown) || isOff(keys)) return [];
+    // Without its `enabled: true`, a store is left to the chart's default, which may be off.
+    return [keys.slice(0, depth + 1).join("."), ...(keys.at(-1) === "enabled" ? [path] : [])];
   });
+  return new Set(stores);
+}
+
+/** The stores that the settings no longer ask for. Their place in a list does not count. */
+export function lostStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
+  const unnumbered = (path: string): string => path.replace(/\.\d+(?=\.|$)|\[\d+\]/g, "");
+  const staying = groupedBy(storesIn(after), unnumbered);
+  const open = after.flatMap(([path, { unknown }]) => (unknown ? `${path}.` : []));
+  const lost = [...groupedBy(storesIn(before), unnumbered)]
+    .filter(([store, paths]) => paths.length > (staying.get(store)?.length ?? 0))
+    .filter(([, paths]) => !open.some((prefix) => paths[0]!.startsWith(prefix)))
+    .map(([store]) => store);
+  return lost.filter((store) => !lost.includes(store.replace(/\.[^.]*$/, "")) || !store.includes("."));
+}
+
+export function storesSwitchedOff(lost: readonly string[], isSensitive: boolean): string {
+  const which = isSensitive ? "a store" : listed(lost, "and");
+  return (
+    `The new values no longer ask for the storage of ${which}, so the upgrade may delete its claims. ` +
+    "Check their reclaim policy with `kubectl get pv`."
+  );
+}
+
+function isClaimKey(key: string): boolean {
+  return CLAIM_KEY.test(key) && !NETWORK_KEY.test(key);
 }

@@ -1,5 +1,5 @@
-/** Resource types that hold disks in a form that the review does not read. */
-export const OPAQUE_TYPES = [
+/** Resource types that hold durable data in a form that the review does not read. Queues, logs and parameters are not among them. */
+export const STORE_TYPES = [
   // They run instances of their own.
   "aws_ec2_fleet",
   "aws_spot_fleet_request",
@@ -49,6 +49,23 @@ export const OPAQUE_TYPES = [
   "aws_odb_cloud_exadata_infrastructure",
   "aws_odb_cloud_vm_cluster",
   "aws_osis_pipeline",
+  // They are databases or tables with no disks of their own.
+  "aws_docdbelastic_cluster",
+  "aws_dsql_cluster",
+  "aws_dynamodb_table",
+  "aws_finspace_kx_database",
+  "aws_keyspaces_keyspace",
+  "aws_keyspaces_table",
+  "aws_memorydb_multi_region_cluster",
+  "aws_msk_serverless_cluster",
+  "aws_neptunegraph_graph",
+  "aws_opensearchserverless_collection",
+  "aws_qldb_ledger",
+  "aws_redshiftserverless_namespace",
+  "aws_s3tables_table",
+  "aws_s3vectors_index",
+  "aws_timestreamwrite_database",
+  "aws_timestreamwrite_table",
   // They are volumes or file systems of another service.
   "aws_lightsail_disk",
   "aws_efs_file_system",
@@ -65,6 +82,8 @@ export const OPAQUE_TYPES = [
   "aws_storagegateway_stored_iscsi_volume",
   // They are another service's backups.
   "aws_backup_vault",
+  "aws_backup_logically_air_gapped_vault",
+  "aws_glacier_vault",
   "aws_db_snapshot",
   "aws_db_snapshot_copy",
   "aws_db_cluster_snapshot",
@@ -77,11 +96,56 @@ export const OPAQUE_TYPES = [
   "aws_fsx_backup",
   "aws_fsx_openzfs_snapshot",
   "aws_kinesisanalyticsv2_application_snapshot",
-  // They are the Cloud Control provider's twins of what the review reads.
+  // They are the Cloud Control provider's twins of what the review reads, and of the stores above.
   "awscc_autoscaling_auto_scaling_group",
   "awscc_ec2_instance",
   "awscc_ec2_volume",
   "awscc_eks_nodegroup",
   "awscc_ec2_ec2_fleet",
   "awscc_ec2_spot_fleet",
+  "awscc_backup_backup_vault",
+  "awscc_backup_logically_air_gapped_backup_vault",
+  "awscc_cassandra_keyspace",
+  "awscc_cassandra_table",
+  "awscc_docdb_db_cluster",
+  "awscc_docdbelastic_cluster",
+  "awscc_dsql_cluster",
+  "awscc_dynamodb_global_table",
+  "awscc_dynamodb_table",
+  "awscc_efs_file_system",
+  "awscc_fsx_file_system",
+  "awscc_fsx_volume",
+  "awscc_kms_key",
+  "awscc_lightsail_database",
+  "awscc_lightsail_disk",
+  "awscc_lightsail_instance",
+  "awscc_memorydb_cluster",
+  "awscc_memorydb_multi_region_cluster",
+  "awscc_msk_cluster",
+  "awscc_msk_serverless_cluster",
+  "awscc_neptune_db_cluster",
+  "awscc_neptunegraph_graph",
+  "awscc_odb_cloud_autonomous_vm_cluster",
+  "awscc_odb_cloud_vm_cluster",
+  "awscc_opensearchserverless_collection",
+  "awscc_opensearchservice_domain",
+  "awscc_rds_db_cluster",
+  "awscc_rds_db_instance",
+  "awscc_redshift_cluster",
+  "awscc_redshiftserverless_namespace",
+  "awscc_redshiftserverless_snapshot",
+  "awscc_s3tables_table",
+  "awscc_s3vectors_index",
+  "awscc_timestream_database",
+  "awscc_timestream_influx_db_instance",
+  "awscc_timestream_table",
+];
+
+/** AWS refuses to delete one of these while it holds anything, unless the provider empties it first. */
+export const BUCKET_TYPES = [
+  "aws_s3_bucket",
+  "aws_s3_directory_bucket",
+  "aws_s3tables_table_bucket",
+  "aws_s3vectors_vector_bucket",
+  "aws_lightsail_bucket",
 ];
