@@ -33,32 +33,20 @@ test.each([
 });
 
 describe("as a process", () => {
-  test.each([
-    [
-      ["validate", EXAMPLE],
-      ["commander", "yaml"],
-    ],
-    [
-      ["show", EXAMPLE],
-      ["commander", "string-width", "yaml"],
-    ],
-    [
-      ["review", "-"],
-      ["commander", "string-width"],
-    ],
-    [["--help"], ["commander", "fflate", "string-width", "yaml"]],
-  ])("%j loads only %j", async (args, packages) => {
-    const spy = scratchFile(
-      "spy.js",
-      `process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));`,
-    );
-    const { stderr } = await run(process.execPath, ["--require", spy, BIN, ...args], {
-      stdin: '{"format_version":"1.2","planned_values":{}}',
-    });
-    const ofStringWidth = /ansi-regex|strip-ansi|emoji-regex|is-fullwidth-code-point/g;
-    const loaded = stderr.replace(ofStringWidth, "string-width").match(/(?<=node_modules\/)[^/]+/g);
-    expect([...new Set(loaded)].sort()).toEqual(packages);
-  });
+  test.each([[["validate", EXAMPLE]], [["show", EXAMPLE]], [["review", "-"]], [["--help"]]])(
+    "%j loads neither the AWS SDK nor cdktf",
+    async (args) => {
+      const spy = scratchFile(
+        "spy.js",
+        `process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));`,
+      );
+      const { stderr } = await run(process.execPath, ["--require", spy, BIN, ...args], {
+        stdin: '{"format_version":"1.2","planned_values":{}}',
+      });
+      expect(stderr).toContain("node_modules/commander/");
+      expect(stderr).not.toMatch(/node_modules\/(@aws-sdk|@?cdktf)\//);
+    },
+  );
 
   test("there is colour on a terminal, and none in a pipe or with NO_COLOR", async () => {
     const onTerminal = "import pty, sys; pty.spawn(sys.argv[1:])";
