@@ -41,11 +41,8 @@ const SERVICE_FOLDER = /^\/var\/lib\/(containerd|docker|kubelet)\/?$/;
 
 const MIB = 2n ** 20n;
 
-/**
- * Of 2 MiB of random bytes, 2,088,960 are not zero, give or take a hundred. A slot's next instance can't know whether a
- * volume has been used, so it takes only zeros or this many for new: a filesystem with a lost superblock is neither.
- */
-const NEARLY_ALL_BYTES = 2_080_000;
+/** A new disk may read as random bytes. With this setting, the guest takes those, and zeros, for a blank disk. */
+const MAY_BE_RANDOM = "random_above=$NEARLY_ALL";
 
 /**
  * The volumes that the guest works on. EBS volumes and instance store come first: they are found by identity, and so
@@ -91,7 +88,7 @@ function ebsVolume(volume: ResolvedVolume, { slot, slotVolumeIds }: SlotContext,
     `name=${words.text(volume.device)}`,
     `point=${words.text(attachmentPoint(volume.device))}`,
     // Only a new volume has an excuse for bytes without a signature.
-    ...(isNew ? [`random_above=${volume.persistent ? NEARLY_ALL_BYTES : 0}`] : []),
+    ...(isNew ? [volume.persistent ? MAY_BE_RANDOM : "random_above=0"] : []),
     ...(volume.adopt ? ["adopt=1"] : []),
   ];
   const features: Feature[] = volume.adopt ? ["ebs", "adopt"] : ["ebs"];
@@ -125,9 +122,9 @@ function localVolume(volume: LocalVolume, words: Words): GuestVolume {
 function storeVolume(name: string, { raid0 }: InstanceStore): GuestVolume {
   const features: Feature[] = ["instance-store"];
   return raid0
-    ? { settings: [`name=${name}`], steps: ["locate_array"], store: "array", features }
+    ? { settings: [`name=${name}`, MAY_BE_RANDOM], steps: ["locate_array"], store: "array", features }
     : {
-        settings: [`name=${name}\${store_serial:+/$store_serial}`],
+        settings: [`name=${name}\${store_serial:+/$store_serial}`, MAY_BE_RANDOM],
         steps: ["locate_store_disk"],
         store: "disks",
         features,

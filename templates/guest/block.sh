@@ -6,11 +6,14 @@ GPT_TYPE=b10c0000-0000-8000-8000-000069766f6c
 prepare_block() {
   [[ $found_uuid != "$uuid" ]] || fail "it was prepared in Filesystem mode"
   # if host-block
-  if [[ $kind == part ]]; then
-    accept "by-partuuid/$(probed PART_ENTRY_UUID)"
-    return
-  elif [[ $kind == lvm ]]; then
-    accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
+  if [[ $kind == part || $kind == lvm ]]; then
+    if [[ $kind == part ]]; then
+      accept "by-partuuid/$(probed PART_ENTRY_UUID)"
+    else
+      accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
+    fi
+    # A pod will overwrite it. Once it is pinned, what it holds is the pod's own data.
+    [[ $adopt || -L $pin ]] || refuse_signatures
     return
   fi
   # end

@@ -1,6 +1,9 @@
 # Filesystem mode: ext4 or xfs on the whole of the device.
 
 prepare_filesystem() {
+  # if xfs
+  [[ $fs == ext4 ]] || require mkfs.xfs xfsprogs
+  # end
   if [[ $found_table == gpt ]] && read_partition; then
     [[ $part_type != "$GPT_TYPE" ]] || fail "it was prepared in Block mode"
     # if adopt

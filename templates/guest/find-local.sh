@@ -23,6 +23,7 @@ find_device() {
 # after every stop, so its pin lasts for one run only.
 classify_undeclared() {
   read_serial "$device" || pin=$work/$uuid
+  ! grep -qs 'Instance Storage' "/sys/block/${device##*/}/device/model" || random_above=$NEARLY_ALL
 }
 
 # kops manifests declare a volume as /dev/xvdd and mount it as /dev/nvme1n1. Only such a volume may hold random bytes.
@@ -57,6 +58,7 @@ locate_logical_volume() {
   local volume=$volume_group/$name
   export LVM_SUPPRESS_FD_WARNINGS=1
   derive_local_uuid
+  require lvs lvm2
   await "${IVOL_DISK_SECONDS:-120}" list_logical_volumes
   [[ $listed == *" $name "* ]] || create_logical_volume
   [[ -b /dev/$volume ]] || act lvchange -ay "$volume"

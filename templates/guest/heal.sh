@@ -26,7 +26,7 @@ if_due() {
   # end
   [[ $due == *"$mark"* && -e $mark ]] || exit 0
   # A disk that comes late may not be the one that was made with the instance. It is judged as a slot's would be.
-  ((random_above)) || random_above=2080000
+  ((random_above)) || random_above=$NEARLY_ALL
 }
 
 heal_volumes() {

@@ -120,6 +120,7 @@ find_store_disk() {
 
 # The array has a UUID of its own, so that no member answers to the filesystem's.
 locate_array() {
+  require mdadm mdadm
   survey_store
   for device in "${store_disks[@]}"; do claim "$device"; done
   if [[ $wiped || ! -L $STORE/array.name ]]; then
@@ -163,7 +164,7 @@ create_array() {
 assemble_array() {
   local members
   for device in "${store_disks[@]}"; do
-    is_member || fail "$device is not a member of the array, which is not made anew"
+    is_member || fail "$device is not a member of the array, so the array stays down"
   done
   members=$(extract "$(mdadm --examine "$device")" 'Raid Devices : ([0-9]+)')
   ((members == ${#store_disks[@]})) || { passing=1 && fail "the array has ${#store_disks[@]} of its $members disks"; }

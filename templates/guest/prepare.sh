@@ -1,12 +1,12 @@
 # From a device to a stable path.
 
 # What a volume has unless it says otherwise.
-mode=Filesystem fs=ext4 volume_id=''
-# if adopt
-adopt=''
-# end
+mode=Filesystem fs=ext4 volume_id='' adopt=''
 # With more non-zero bytes than this in its first and last MiB, a disk counts as new and random. By default none does.
 random_above=$((2 ** 22))
+# Of 2 MiB of random bytes, 2,088,960 are not zero, give or take a hundred. This is the limit for a disk that may be new
+# or may have been used: a filesystem that has lost its superblock is neither all zeros nor this random.
+NEARLY_ALL=2080000
 mkfs_options=() mount_options=() labels=()
 
 # Sets path, target (the node that it must lead to) and capacity.
@@ -25,10 +25,7 @@ prepare_device() {
   # if host-devices
   if [[ $kind == part ]]; then
     [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition, not GPT"
-    # if adopt
-    [[ $adopt ]] ||
-      # end
-      [[ $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
+    [[ $adopt || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
   fi
   # end
   # if block

@@ -62,10 +62,15 @@ is_unfinished() {
   [[ $found_type == xfs && $found_uuid == "$uuid" && $(od -An -j126 -N1 -tu1 "$device") == *1 ]]
 }
 
-refuse_content() {
-  local signatures nonzero
+refuse_signatures() {
+  local signatures
   signatures=$(wipefs -niO TYPE "$device" | sort -u)
   [[ -z $signatures ]] || fail "$device is not blank: it holds $signatures"
+}
+
+refuse_content() {
+  local nonzero
+  refuse_signatures
   # Read in any case: to wipefs, a disk that can't be read has no signature either.
   nonzero=$({
     head -c 1M "$device" && dd if="$device" iflag=skip_bytes skip=$((bytes - 2 ** 20)) bs=1M status=none

@@ -56,6 +56,14 @@ await() {
   passing=
 }
 
+# require PROGRAM PACKAGE
+# It does not wait, since the user's script that installs the package runs only afterwards. The healer tries again.
+require() {
+  hash "$1" 2>/dev/null && return
+  passing=1
+  fail "$1 is not installed: add $2 to packages in a text/cloud-config part of additionalUserData"
+}
+
 # extract TEXT REGEX: prints the first group.
 extract() {
   [[ $1 =~ $2 ]] && echo "${BASH_REMATCH[1]}"

@@ -1,22 +1,25 @@
 #!/usr/bin/env bash
 # Builds the test guest from the host's Debian archive: FOLDER/disk.img and FOLDER/vmlinuz.
-# With KUBELET, the path of that program, it is a Kubernetes node's image: see kubernetes-node/.
+# NAME is plain, postgres or kubernetes-node. The last also takes KUBELET, the path of that program.
 # Packages are only unpacked, with no chroot and no mount, so none of their install scripts runs on the host.
 set -euo pipefail
 umask 022
 PATH="$PATH:/usr/sbin:/sbin"
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-target=${1:?Usage: build-image.sh FOLDER ROOT_PARTUUID [KUBELET]}
-root_partuuid=${2:?Usage: build-image.sh FOLDER ROOT_PARTUUID [KUBELET]}
-kubelet=${3-}
+usage='Usage: build-image.sh FOLDER ROOT_PARTUUID NAME [KUBELET]'
+target=${1:?$usage}
+root_partuuid=${2:?$usage}
+image=${3:?$usage}
+kubelet=${4-}
 
 # No jq, nvme-cli or kubectl: the bootstrap must do without them. The last three make other people's disks.
 packages=(
   '?essential' init-system-helpers usr-is-merged mawk systemd-sysv udev kmod dbus iproute2 linux-image-cloud-amd64
   cloud-init curl fdisk lvm2 e2fsprogs xfsprogs cryptsetup-bin mdadm openssl
 )
-[[ -z $kubelet ]] || packages+=(containerd runc busybox-static)
+[[ $image != kubernetes-node ]] || packages+=(containerd runc busybox-static)
+[[ $image != postgres ]] || packages+=(postgresql-15 passwd)
 
 # Every process costs under emulation. cloud-init's four stages are folded into two by its cloud.cfg.
 masked_units=(
@@ -123,6 +126,14 @@ configure_kubernetes_node() {
   guest_program usr/bin/systemctl --quiet --root="$root" enable containerd import-image
 }
 
+# PostgreSQL waits in /opt until the stand-in for apt-get installs it. Its JIT compiler would double the image.
+configure_postgres() {
+  cp -r "$here/postgres/." "$root/"
+  chmod +x "$root"/usr/local/sbin/*
+  mv "$root/usr/lib/postgresql" "$root/opt/postgresql"
+  rm -r "$root"/opt/postgresql/15/lib/{bitcode,llvmjit*} "$root"/usr/lib/x86_64-linux-gnu/lib{LLVM,z3}*
+}
+
 pack() {
   local as_root=()
   ((EUID == 0)) || as_root=(fakeroot)
@@ -138,5 +149,5 @@ pack() {
 fetch
 unpack
 configure
-[[ -z $kubelet ]] || configure_kubernetes_node
+[[ $image == plain ]] || "configure_${image//-/_}"
 pack

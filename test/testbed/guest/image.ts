@@ -11,6 +11,7 @@ const BUILDER = join(__dirname, "build-image.sh");
 /** Each image: the folders that are copied over its root, and the programs of the host's that the builder is given. */
 const IMAGES = {
   plain: { overlays: ["root"], programs: [] },
+  postgres: { overlays: ["root", "postgres"], programs: [] },
   "kubernetes-node": { overlays: ["root", "kubernetes-node"], programs: ["kubelet"] },
 };
 
@@ -52,7 +53,7 @@ export function guestObstacle() {
 export async function guestImage(name: ImageName = "plain") {
   const folder = imageFolder(name);
   if (!existsSync(folder)) {
-    await succeed("bash", [BUILDER, folder, ROOT_PARTUUID, ...IMAGES[name].programs.map(tool)]).catch((error) => {
+    await succeed("bash", [BUILDER, folder, ROOT_PARTUUID, name, ...IMAGES[name].programs.map(tool)]).catch((error) => {
       // Another Jest worker may have finished the same image first.
       if (!existsSync(folder)) throw error;
     });

@@ -36,6 +36,7 @@ function documentsOf({ instanceId, zone = "us-east-1a", role = "node", mappings 
   const devices = Object.entries({ ami: "xvda", root: "/dev/xvda", ...mappings });
   const metadata = {
     "instance-id": instanceId,
+    "local-ipv4": "10.0.2.15",
     "placement/availability-zone": zone,
     "placement/region": region,
     "services/domain": "amazonaws.com",
