@@ -11,8 +11,15 @@ const [WARM_UP, ROUNDS] = [100, 500];
 
 const KINDS = [
   { type: "gp3", size: 500, iops: 6000, throughput: 500, deleteOnTermination: false },
-  { type: "io2", size: 200, iops: 10_000, key: "alias/data", persistentVolume: { mode: "Block" } },
-  { type: "st1", size: 2000, persistentVolume: {} },
+  {
+    type: "io2",
+    size: 200,
+    iops: 10_000,
+    key: "alias/data",
+    deleteOnTermination: true,
+    persistentVolume: { mode: "Block" },
+  },
+  { type: "st1", size: 2000, deleteOnTermination: true, persistentVolume: {} },
   { size: 100, disposable: true },
 ];
 

@@ -2,6 +2,7 @@ import { ownershipTags } from "../aws/tags";
 import type { Group, InstanceGroupSpec } from "../spec/group";
 import { runsBottlerocket } from "../spec/instances/eks";
 import { launchKindOf } from "../spec/instances/launch-kinds";
+import { runsAmazonLinux2 } from "../spec/rules/guest-image";
 import type { GuestContext } from "./script";
 import { isBottlerocket } from "./user-data";
 
@@ -10,7 +11,7 @@ export type TaggingRight = "own" | "unowned";
 
 /** Which volumes a group's guest may tag. A launch configuration's start untagged, so there it takes an opt-in. */
 export function taggingRight(spec: InstanceGroupSpec): TaggingRight | undefined {
-  if (isBottlerocket(spec.additionalUserData) || runsBottlerocket(spec)) return undefined;
+  if (isBottlerocket(spec.additionalUserData) || runsBottlerocket(spec) || runsAmazonLinux2(spec)) return undefined;
   if (launchKindOf(spec).tagsVolumes) return "own";
   return spec.iam?.tagUntaggedVolumes ? "unowned" : undefined;
 }

@@ -11,8 +11,9 @@ import type { Group, InstanceGroupSpec } from "../spec/group";
 import { runsBottlerocket } from "../spec/instances/eks";
 import { error, type Problem, warning } from "../spec/problem";
 import { typeOf } from "../spec/rules/ebs";
+import { FATE_RULE, fateUnstated, statesFate } from "../spec/rules/fate";
 import { holdsData } from "../spec/rules/group";
-import { eachEbsVolume } from "../spec/rules/rule";
+import { each, eachEbsVolume } from "../spec/rules/rule";
 import { unkeptData } from "../spec/unkept-data";
 import { type Uptake, uptakeProblems } from "../spec/uptake";
 import { listed, quoted, thousands } from "../text/wording";
@@ -81,10 +82,15 @@ function limitProblems({ name, cluster, spec }: Group): Problem[] {
 }
 
 function dataProblems(spec: InstanceGroupSpec): Problem[] {
-  return unkeptData(spec).map(({ at, subject, isPersistentVolume, fix }) => {
-    const message = `${subject} is deleted with its node, and Karpenter ends nodes at any time, with no plan to review.`;
-    return (isPersistentVolume ? error : warning)("karpenter-deletes-data", at, message, fix);
+  const unstated = each("volumes")(spec).flatMap(({ subject: volume, path }) => {
+    const { message, fix } = fateUnstated(volume.device, "is on a node that Karpenter can replace at any time");
+    return statesFate(volume) ? [] : error(FATE_RULE, path, message, fix);
   });
+  const deleted = unkeptData(spec).map(({ at, subject, isStated, fix }) => {
+    const message = `${subject} is deleted with its node, and Karpenter terminates nodes at any time, with no plan to review.`;
+    return (isStated ? warning : error)("karpenter-deletes-data", at, message, fix);
+  });
+  return [...unstated, ...deleted];
 }
 
 /** Nothing is looked up, so only an image's name can say what it is. */

@@ -24,8 +24,8 @@ export const FORMS = {
   slotName: form("slot-name", `^${DNS_LABEL}$`, "lower-case letters, digits and inner dashes", "a"),
   device: form(
     "device-name",
-    "^/dev/((sd|xvd)[a-z]{1,2}|sda[12])$",
-    "/dev/sd or /dev/xvd and one or two letters (also where the guest sees /dev/nvme…)",
+    "^/dev/((sd|xvd)[a-z]|xvd[a-c][a-z]|xvdd[a-x]|sda[12])$",
+    "/dev/sd or /dev/xvd and one letter, or /dev/xvdaa to /dev/xvddx (also where the guest sees /dev/nvme…)",
     "/dev/xvdd",
   ),
   devicePath: form(

@@ -8,19 +8,20 @@ export interface UnkeptData {
   readonly at: Path;
   /** Starts a sentence. */
   readonly subject: string;
-  readonly isPersistentVolume: boolean;
+  /** Whether the group itself says that this volume is deleted. */
+  readonly isStated: boolean;
   readonly fix: string;
 }
 
 /** What a group loses each time that EKS or Karpenter replaces a node. Instance store is never kept, and is left out. */
 export function unkeptData(spec: InstanceGroupSpec): UnkeptData[] {
   const volumes = each("volumes")(spec)
-    .filter(({ subject }) => ifKnown(() => (subject.deleteOnTermination ?? !subject.persistent) === true))
+    .filter(({ subject }) => ifKnown(() => subject.deleteOnTermination === true))
     .filter(({ subject }) => !ifKnown(() => subject.disposable))
     .map(({ subject, path }) => ({
       at: path,
       subject: ifKnown(() => subject.device) ?? "This volume",
-      isPersistentVolume: isSet(subject, "persistentVolume"),
+      isStated: true,
       fix: "Set deleteOnTermination: false to keep it, or disposable: true if losing it is expected.",
     }));
   // A volume group may lie on the root disk too.
@@ -30,7 +31,7 @@ export function unkeptData(spec: InstanceGroupSpec): UnkeptData[] {
     .map(({ path }) => ({
       at: path,
       subject: "The root, which may hold this local volume,",
-      isPersistentVolume: true,
+      isStated: false,
       fix: "Set rootVolumeDeleteOnTermination: false, or give the data an EBS volume that is retained or disposable.",
     }));
   return [...volumes, ...onRoot];

@@ -13,7 +13,7 @@ prepare_block() {
       accept "by-id/dm-uuid-$(<"/sys/block/${device##*/}/dm/uuid")"
     fi
     # A pod will overwrite it. Once it is pinned, what it holds is the pod's own data.
-    [[ $adopt || -L $pin ]] || refuse_signatures
+    [[ ${adopt-} || -L $pin ]] || refuse_signatures
     return
   fi
   # end

@@ -5,6 +5,7 @@
 # its line to itself, and no string spans lines. The lines between "# if FEATURE" and "# end" are left out for a group
 # that does not declare that feature, and must be harmless to a group that gets them anyway.
 
+((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) || { echo "ivol needs bash 4.4 or later" >&2 && exit 2; }
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
 RUN=/run/ivol

@@ -1,7 +1,10 @@
 # From a device to a stable path.
 
 # What a volume has unless it says otherwise.
-mode=Filesystem fs=ext4 volume_id='' adopt=''
+mode=Filesystem fs=ext4 volume_id=''
+# if adopt
+adopt=''
+# end
 # With more non-zero bytes than this in its first and last MiB, a disk counts as new and random. By default none does.
 random_above=$((2 ** 22))
 # Of 2 MiB of random bytes, 2,088,960 are not zero, give or take a hundred. This is the limit for a disk that may be new
@@ -25,7 +28,7 @@ prepare_device() {
   # if host-devices
   if [[ $kind == part ]]; then
     [[ $(probed PART_ENTRY_SCHEME) == gpt ]] || fail "$device is an MBR partition, not GPT"
-    [[ $adopt || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
+    [[ ${adopt-} || $(probed PART_ENTRY_TYPE) != "$GPT_TYPE" ]] || fail "$device belongs to another ivol volume"
   fi
   # end
   # if block

@@ -111,10 +111,10 @@ describe("show", () => {
     const stdin = manifest(
       [
         "volumes:",
-        "- { device: /dev/xvdd, size: 500, persistentVolume: { mode: Block, storageClassName: fast } }",
-        "- { device: /dev/xvde, size: 500, persistentVolume: {} }",
-        "- { device: /dev/xvdf, size: 500, adopt: true, persistentVolume: {} }",
-        "- { device: /dev/xvdg, snapshotId: snap-0123, persistentVolume: {} }",
+        "- { device: /dev/xvdd, size: 500, deleteOnTermination: true, persistentVolume: { mode: Block, storageClassName: fast } }",
+        "- { device: /dev/xvde, size: 500, deleteOnTermination: true, persistentVolume: {} }",
+        "- { device: /dev/xvdf, size: 500, adopt: true, deleteOnTermination: true, persistentVolume: {} }",
+        "- { device: /dev/xvdg, snapshotId: snap-0123, deleteOnTermination: true, persistentVolume: {} }",
         "- { device: /dev/xvdh, size: 500 }",
         "localVolumes: [{ name: lv, lvmLogicalVolume: { vgName: vg, size: 9Mi } }]",
       ].join("\n"),
@@ -226,13 +226,17 @@ describe("synth", () => {
 });
 
 describe("bootstrap", () => {
-  const WITH_VOLUME = withVolumeField("persistentVolume: { storageClassName: fast }");
+  const WITH_VOLUME = withVolumeField("persistentVolume: { storageClassName: fast }\n      deleteOnTermination: true");
 
   test("prints the very script that the construct sends", async () => {
     const { stdout } = await ivol(["bootstrap", "-"], { stdin: WITH_VOLUME });
     expect(stdout).toMatch(/^#!/);
     expect(
-      userDataOf({ volumes: [{ device: "/dev/xvdd", size: 20, persistentVolume: { storageClassName: "fast" } }] }),
+      userDataOf({
+        volumes: [
+          { device: "/dev/xvdd", size: 20, deleteOnTermination: true, persistentVolume: { storageClassName: "fast" } },
+        ],
+      }),
     ).toContain(stdout);
   });
 

@@ -33,7 +33,8 @@ test.each([
   ],
   [{ launch: "LaunchTemplate", eks: {} }, "error eks-without-node-group eks"],
   [{ image: "ami-1" }, "warning node-group-not-joined image"],
-  [{ volumes: [VOLUME] }, "warning node-group-deletes-data volumes[0]"],
+  [{ volumes: [VOLUME] }, "error volume-fate-unstated volumes[0]"],
+  [{ volumes: [{ ...VOLUME, deleteOnTermination: true }] }, "warning node-group-deletes-data volumes[0]"],
   [
     { localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] },
     "warning node-group-deletes-data localVolumes[0]",

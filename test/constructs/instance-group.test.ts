@@ -98,7 +98,7 @@ test.each([
   expect(tags(props)["ivol:disposable"]).toBe(devices);
 });
 
-test.each([{ volumes: [RETAINED] }, { volumes: [{ ...PLAIN, persistentVolume: {} }] }])(
+test.each([{ volumes: [RETAINED] }, { volumes: [{ ...PLAIN, deleteOnTermination: true, persistentVolume: {} }] }])(
   "%j suspends rebalancing",
   (props) => {
     expect(scalingGroup({ ...props, suspendProcesses: ["Terminate"] }).suspended_processes).toEqual([
@@ -160,7 +160,11 @@ test("removing a launch configuration's last volume changes its name, so that it
 });
 
 test.each([{}, LC])("reordering volumes and mounts changes nothing, with %j", (launch) => {
-  const volumes = [RETAINED, { ...PLAIN, disposable: true }, { device: "/dev/sdba", size: 1, persistentVolume: {} }];
+  const volumes = [
+    RETAINED,
+    { ...PLAIN, disposable: true },
+    { device: "/dev/xvdba", size: 1, deleteOnTermination: true, persistentVolume: {} },
+  ];
   const volumeMounts = [RETAINED, PLAIN].map(({ device }, index) => ({ device, path: `/data${index}` }));
   const output = (props) => JSON.stringify(synthesize({ db: { ...launch, ...props } }));
   expect(output({ volumes: volumes.toReversed(), volumeMounts: volumeMounts.toReversed() })).toBe(

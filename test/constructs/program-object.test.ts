@@ -3,7 +3,10 @@ import { TerraformVariable } from "cdktf";
 import { unpack } from "../bootstrap/unpack";
 import { addGroup, newStack, synthesize, terraformOf, userDataOf } from "../testbed/synth";
 
-const DB = { guest: { bucket: "mine" }, volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] };
+const DB = {
+  guest: { bucket: "mine" },
+  volumes: [{ device: "/dev/xvdd", size: 1, deleteOnTermination: true, persistentVolume: {} }],
+};
 
 test("the object is the readable program under its hash, which the loader checks and the role may read", () => {
   const { resource } = synthesize({ db: DB });

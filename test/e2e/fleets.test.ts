@@ -23,7 +23,11 @@ const nodes = (log: object) => ({
   backup: { every: "6h", keep: "7d" },
   undelete: "1d",
   eks: { labels: { disks: "yes" }, taints: [{ key: "storage", value: "only", effect: "NoSchedule" }] },
-  volumes: [RETAINED, { device: "/dev/xvde", size: 50, ...log }, { device: "/dev/xvdf", size: 10, disposable: true }],
+  volumes: [
+    RETAINED,
+    { device: "/dev/xvde", size: 50, deleteOnTermination: true, ...log },
+    { device: "/dev/xvdf", size: 10, disposable: true },
+  ],
 });
 
 let aws: Emulator;

@@ -141,7 +141,11 @@ beforeAll(async () => {
   addGroup("old", { launch: "LaunchConfiguration", slots, volumes: [PERSISTENT] });
   const pair = [PERSISTENT, { ...PERSISTENT, device: "/dev/xvde" }];
   addGroup("cold", { slots: [{ name: "c", subnet: zones[0] }], volumes: pair });
-  addGroup("web", { subnets: [zones[0]], minSize: 3, volumes: [{ device: "/dev/xvdd", size: 7 }] });
+  addGroup("web", {
+    subnets: [zones[0]],
+    minSize: 3,
+    volumes: [{ device: "/dev/xvdd", size: 7, deleteOnTermination: true }],
+  });
   addGroup("pool", { subnets: [zones[0]], minSize: 2, maxSize: 5 });
   await synth(spawnRelease);
   await terraform.apply();

@@ -89,7 +89,7 @@ describeGuest("a node", () => {
     [emulator, cluster] = await Promise.all([startEmulator(), startCluster({ tokenNodes: ["node-1"] })]);
     const volumes = [
       { device: "/dev/xvdd", size: 1, deleteOnTermination: false, persistentVolume: offered("disk-block") },
-      { device: "/dev/sde", size: 1, persistentVolume: offered("disk-files") },
+      { device: "/dev/sde", size: 1, deleteOnTermination: true, persistentVolume: offered("disk-files") },
       { device: "/dev/xvdf", size: 1 },
     ];
     const backings = localBackings();

@@ -22,7 +22,12 @@ export async function expectReleasedDisksToOpen(guest: Guest) {
     metadata: { name: "db", labels: { "ivol.dev/cluster": "prod" } },
     spec: {
       storageClasses: [{ name: "xfs", fsType: "xfs", mountOptions: ["noatime"] }],
-      volumes: EBS.map(({ device, persistentVolume }) => ({ device, size: 1, persistentVolume })),
+      volumes: EBS.map(({ device, persistentVolume }) => ({
+        device,
+        size: 1,
+        deleteOnTermination: true,
+        persistentVolume,
+      })),
       localVolumes: local.volumes,
     },
   });

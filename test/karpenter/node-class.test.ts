@@ -57,7 +57,8 @@ test("the policy is printed as IAM takes it", async () => {
 });
 
 test.each([
-  [{ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] }, "karpenter-deletes-data spec.volumes[0]"],
+  [{ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] }, "volume-fate-unstated spec.volumes[0]"],
+  [{ volumes: [{ device: "/dev/xvdd", size: 1 }] }, "volume-fate-unstated spec.volumes[0]"],
   [{ localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] }, "karpenter-deletes-data spec.localVolumes[0]"],
   [{ slots: [{ name: "a", subnet: "subnet-1" }] }, "not-carried spec.slots"],
   [{ volumes: [RETAINED], backup: { every: "6h", keep: "7d" } }, "not-carried spec.backup"],
@@ -100,7 +101,10 @@ test("a name that Kubernetes refuses is an error", async () => {
 });
 
 test.each([
-  [{ ...PINNED, volumes: [{ device: "/dev/xvdd", size: 1 }] }, "karpenter-deletes-data spec.volumes[0]"],
+  [
+    { ...PINNED, volumes: [{ device: "/dev/xvdd", size: 1, deleteOnTermination: true }] },
+    "karpenter-deletes-data spec.volumes[0]",
+  ],
   [{ volumes: [RETAINED] }, "refresh-with-changing-image spec.image"],
   [{ image: "ami-1e749f67" }, "karpenter-image spec.image"],
   [{ machineType: "m6i.large", maxSize: 3 }, "not-carried spec.machineType"],

@@ -52,11 +52,11 @@ test.each([
   ["rootVolumeType: gp2\nrootVolumeIops: 200", { rootVolumeType: "gp2" }],
   [
     "volumes: [{ device: /dev/xvdd, size: 9, type: io2 }]",
-    { volumes: [{ device: "/dev/xvdd", size: 9, type: "io2", iops: 100 }] },
+    { volumes: [{ device: "/dev/xvdd", size: 9, type: "io2", iops: 100, deleteOnTermination: true }] },
   ],
   [
     "volumes: [{ device: /dev/xvdd, size: 9, type: gp2, iops: 1 }]",
-    { volumes: [{ device: "/dev/xvdd", size: 9, type: "gp2" }] },
+    { volumes: [{ device: "/dev/xvdd", size: 9, type: "gp2", deleteOnTermination: true }] },
   ],
 ])("%j is mended as kops mends it, with a warning, and refused in our own documents", (spec, mended) => {
   const { groups, problems } = kops(spec);

@@ -156,8 +156,8 @@ function mountOptionEdges() {
 
 /** Two items of a list that may be one device, by each pair of spellings. */
 function aliases() {
-  const spellings = ["/dev/sdba", "/dev/xvdba", "/dev/sdbb", "/dev/sda1", "/dev/xvda", "/dev/sdba1"];
-  const volumes = [diskAt(0), diskAt(1)];
+  const spellings = ["/dev/sdb", "/dev/xvdb", "/dev/sdc", "/dev/sda1", "/dev/xvda", "/dev/sdb1", "/dev/sdba"];
+  const volumes = ["/dev/xvdb", "/dev/xvdc"].map((device) => ({ device, size: 10 }));
   const persistent = volumes.map((volume) => ({ ...volume, persistent: true }));
   return spellings
     .flatMap((one) => spellings.map((other) => [one, other]))
@@ -343,6 +343,38 @@ function nodeGroups() {
   return fields.flatMap((field) => settings.map((eks) => ({ launch: "EksNodeGroup", eks, ...field })));
 }
 
+/** Each way to state a volume's fate, or not to, in each kind of group that needs it. */
+function fates() {
+  const flags = ["persistent", "disposable", "deleteOnTermination"];
+  const stated = [{}, ...flags.flatMap((flag) => [{ [flag]: true }, { [flag]: false }])];
+  const groups = [{}, { instanceRefresh: {} }, { launch: "EksNodeGroup" }, { slots: [{ name: "a", subnet: "a" }] }];
+  return groups.flatMap((group) =>
+    stated.flatMap((fate) =>
+      [undefined, {}].map((persistentVolume) => ({ ...group, volumes: [diskAt(0, { ...fate, persistentVolume })] })),
+    ),
+  );
+}
+
+/** What the guest can't do: run on Amazon Linux 2, create a small xfs, or hold back a unit that is no service. */
+function guestLimits() {
+  const mounted = (more = {}) => ({ volumes: [diskAt(0)], volumeMounts: [{ device: deviceAt(0), path: "/a", ...more }] });
+  const needs = [{}, { readyCheck: "true" }, { volumeMounts: [] }, mounted()];
+  const images = ["amazon/amzn2-ami-hvm-*", "ssm:/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x"];
+  const classes = [undefined, {}, { mode: "Block" }, { storageClassName: "other" }];
+  return [
+    ...images.flatMap((image) => needs.map((need) => ({ image, ...need }))),
+    ...["a.service", "a.socket", "a.socket.service"].map((unit) => mounted({ services: [unit] })),
+    ...["299Mi", "300Mi"].flatMap((size) =>
+      classes.flatMap((persistentVolume) =>
+        [{ sparseLoopDevice: { size } }, { lvmLogicalVolume: { vgName: "vg", size } }].map((backing) => ({
+          storageClasses: [{ name: "ivol", fsType: "xfs" }],
+          localVolumes: [{ name: "a", persistentVolume, ...backing }],
+        })),
+      ),
+    ),
+  ];
+}
+
 /** Specs as JSON carries them, each once. */
 export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
   const random = seeded(seed);
@@ -356,6 +388,8 @@ export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
     ...spotPools(),
     ...nodeGroups(),
     ...instanceStores(),
+    ...fates(),
+    ...guestLimits(),
     ...tangled,
   ];
   return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));

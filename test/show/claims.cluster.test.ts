@@ -19,9 +19,9 @@ describe.each(["Block", "Filesystem"])(
   "in %s mode, the claim that `show` prints binds, and one byte more does not",
   (mode) => {
     test.each([
-      ["volumes", "device: /dev/xvdd, size: 1", GIB],
-      ["volumes", "device: /dev/xvdd, size: 500", 500 * GIB],
-      ["volumes", "device: /dev/xvdd, size: 65536", 65_536 * GIB],
+      ["volumes", "device: /dev/xvdd, disposable: true, size: 1", GIB],
+      ["volumes", "device: /dev/xvdd, disposable: true, size: 500", 500 * GIB],
+      ["volumes", "device: /dev/xvdd, disposable: true, size: 65536", 65_536 * GIB],
       ["localVolumes", "name: a, sparseLoopDevice: { size: 1G }", 954 * 2 ** 20],
     ])("%s: { %s }", async (list, fields, bytes) => {
       const name = `${mode.toLowerCase()}-${bytes}`;

@@ -122,7 +122,7 @@ test.each([
   ],
   [
     "mount-of-persistent-volume at volumeMounts[0].device",
-    withVolume({ size: 1, persistentVolume: {} }, { volumeMounts: [mount("/a")] }),
+    withVolume({ size: 1, deleteOnTermination: true, persistentVolume: {} }, { volumeMounts: [mount("/a")] }),
   ],
   ["local-volume-backing at localVolumes[0]", { localVolumes: [{ name: "a" }] }],
   ["instance-store-duplicate at localVolumes[1].instanceStore", { localVolumes: [store(), store({ name: "b" })] }],
@@ -162,7 +162,13 @@ test.each([
   ["launch-configuration-untagged", { ...LC, rootVolumeDeleteOnTermination: false }],
   ["launch-configuration-machine-type", { ...LC, machineType: "m7i.large" }],
   ["spot-with-data", { maxPrice: "0.1", rootVolumeDeleteOnTermination: false }],
-  ["spot-with-data", withVolume({ size: 1, persistentVolume: {} }, { mixedInstancesPolicy: { onDemandAboveBase: 0 } })],
+  [
+    "spot-with-data",
+    withVolume(
+      { size: 1, deleteOnTermination: true, persistentVolume: {} },
+      { mixedInstancesPolicy: { onDemandAboveBase: 0 } },
+    ),
+  ],
   ["refresh-with-changing-image", { image: "ssm:/a", instanceRefresh: {}, localVolumes: [sparse("a")] }],
   [
     "refresh-with-changing-image",

@@ -64,7 +64,7 @@ test("the name that the warning offers ends it", () => {
 });
 
 test.each([
-  [{ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume: {} }] }, 1],
+  [{ volumes: [{ device: "/dev/xvdd", size: 1, deleteOnTermination: true, persistentVolume: {} }] }, 1],
   [{ localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] }, 1],
   [{ volumes: [{ device: "/dev/xvdd", size: 1, persistent: true }], slots: [{ name: "a", subnet: "s" }] }, 1],
   [{ volumes: [{ device: "/dev/xvdd", size: 1, deleteOnTermination: false }] }, 0],

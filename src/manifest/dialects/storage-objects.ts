@@ -6,6 +6,7 @@ import { checkShape } from "../../spec/shape";
 import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
 import type { Dialect } from "../dialect";
+import { ebsClassProblems } from "./ebs-class";
 
 /** Kubernetes sets no limit but the size of a request. These are far beyond the one page that mount(2) takes. */
 const MOUNT_OPTIONS = list("Mount options.", 1024, text("One option.", 65_536, { mayBeEmpty: true }));
@@ -20,12 +21,13 @@ const PROVISIONED: ReadonlyMap<unknown, string> = new Map([
 
 const KINDS = ["StorageClass", "PersistentVolume"];
 
-/** Kubernetes's own objects, of which only the mount options are checked. */
+/** Kubernetes's own objects, of which the mount options and the parameters of an EBS class are checked. */
 export const STORAGE_OBJECTS: Dialect = {
   apiGroups: ["storage.k8s.io"],
   owns: ({ kind }) => KINDS.includes(kind as string),
   meantKind: (_, kind = "") => nearest(kind, KINDS),
-  check: (documents) => documents.flatMap(({ value, locate }) => checkStorageObject(value).map(locate)),
+  check: (documents) =>
+    documents.flatMap(({ value, locate }) => [...checkStorageObject(value), ...ebsClassProblems(value)].map(locate)),
   passesOver: (document) => !knowsOptionsOf(mountOf(document).target),
 };
 

@@ -1,7 +1,7 @@
 import { attachmentPoint, isRootDevice } from "../../aws/devices";
 import { quantityBytes } from "../../kubernetes/quantity";
 import { listed, quoted } from "../../text/wording";
-import { INSTANCE_STORE_PREFIX, mountsInstanceStore } from "../disks/defaults";
+import { DISK_DEFAULTS, INSTANCE_STORE_PREFIX, mountsInstanceStore, storageClassOf } from "../disks/defaults";
 import type { Volume } from "../disks/types";
 import { FORMS } from "../forms";
 import type { InstanceGroupSpec } from "../group";
@@ -23,8 +23,21 @@ const SYSTEM_PATHS = "^/((bin|etc|lib|lib64|run|sbin|usr)/?|(boot|dev|proc|sys)(
 /** Room for a partition table and a filesystem. */
 const MIN_LOCAL_MIB = 8;
 
+/** Recent versions of mkfs.xfs refuse a smaller device. */
+const MIN_XFS_MIB = 300;
+
+const SIZED_BACKINGS = ["sparseLoopDevice", "lvmLogicalVolume"] as const;
+
 /** The mkfs arguments that set a UUID, in ext4's and in xfs's spelling. */
 const SETS_UUID = "^-U|(^|,|^-m)uuid=";
+
+/** These start too early in the boot to wait for a volume that is attached over the network. */
+const OTHER_UNIT = "[.](socket|timer|path|target|mount|automount|swap|device|slice|scope)$";
+
+const NOT_A_SERVICE: Wording = {
+  message: "Only a service can wait for a mount, and this is another type of systemd unit.",
+  fix: "Name the service that this unit starts.",
+};
 
 export function volumeAt(spec: InstanceGroupSpec, device: string): Volume | undefined {
   return spec.volumes?.find((volume) => attachmentPoint(volume.device) === attachmentPoint(device));
@@ -92,6 +105,11 @@ const notOneBacking = (got: string): Wording => ({
 const tooSmall = (size: string): Wording => ({
   message: `A local volume needs ${MIN_LOCAL_MIB}Mi or more; got ${size}.`,
   fix: "Raise it. Without a unit such as Gi, it counts bytes.",
+});
+
+const tooSmallForXfs = (size: string): Wording => ({
+  message: `An xfs filesystem needs ${MIN_XFS_MIB}Mi or more; got ${size}.`,
+  fix: "Raise the size, or use a class with ext4.",
 });
 
 const inUse = (device: string, by: string): Wording => ({
@@ -175,6 +193,16 @@ export const GUEST_RULES: readonly RuleSet[] = [
       cel: () => ({ when: matches("self.path", SYSTEM_PATHS), at: "path", message: hidesSystem(shown("self.path")) }),
       json: () => ({ schema: { properties: { path: { type: "string", not: { pattern: SYSTEM_PATHS } } } } }),
     },
+    {
+      name: "service-unit-type",
+      summary: "A mount's services are systemd services, and no other type of unit.",
+      check: ({ services = [] }) =>
+        services.flatMap((unit, index) =>
+          new RegExp(OTHER_UNIT).test(unit) ? { at: ["services", index], ...NOT_A_SERVICE } : [],
+        ),
+      cel: ({ path }) => ({ on: `${path}.services[]`, when: matches("self", OTHER_UNIT), message: NOT_A_SERVICE }),
+      json: () => ({ schema: eachItem("services", { type: "string", not: { pattern: OTHER_UNIT } }) }),
+    },
     setsNoUuid("format-option-uuid", "A mount's formatOptions set no UUID.", "formatOptions"),
   ]),
   rulesFor(each("localVolumes"), [
@@ -203,12 +231,39 @@ export const GUEST_RULES: readonly RuleSet[] = [
       },
       // A part of a byte is rounded up.
       cel: ({ path }) =>
-        ["sparseLoopDevice", "lvmLogicalVolume"].map((backing) => ({
+        SIZED_BACKINGS.map((backing) => ({
           on: `${path}.${backing}`,
           when: `isQuantity(self.size) && !quantity(self.size).isGreaterThan(quantity('${MIN_LOCAL_MIB * 2 ** 20 - 1}'))`,
           at: "size",
           message: tooSmall(shown("self.size")),
         })),
+      json: "it does arithmetic on a quantity",
+    },
+    {
+      name: "xfs-size",
+      summary: `A sparse file or logical volume with xfs has at least ${MIN_XFS_MIB} MiB.`,
+      check(volume, { spec }) {
+        const options = volume.persistentVolume;
+        if (options?.mode === "Block" || storageClassOf(spec, options).fsType !== "xfs") return undefined;
+        return SIZED_BACKINGS.flatMap((backing) => {
+          const size = volume[backing]?.size;
+          if (size === undefined || (quantityBytes(size) ?? 0n) >= BigInt(MIN_XFS_MIB) << 20n) return [];
+          return { at: [backing, "size"], ...tooSmallForXfs(quoted(size)) };
+        });
+      },
+      cel() {
+        const isBlock = "has(self.persistentVolume) && self.persistentVolume.mode == 'Block'";
+        const className = `(has(self.persistentVolume) ? self.persistentVolume.storageClassName : ${literal(DISK_DEFAULTS.storageClassName)})`;
+        const isXfs = some("spec.storageClasses", "c", `c.fsType == 'xfs' && c.name == ${className}`);
+        return SIZED_BACKINGS.map((backing) => {
+          const size = `self.${backing}.size`;
+          const isSmall = `isQuantity(${size}) && !quantity(${size}).isGreaterThan(quantity('${MIN_XFS_MIB * 2 ** 20 - 1}'))`;
+          return {
+            when: `has(self.${backing}) && !(${isBlock}) && ${isXfs} && ${isSmall}`,
+            message: tooSmallForXfs(shown(size)),
+          };
+        });
+      },
       json: "it does arithmetic on a quantity",
     },
     {

@@ -1,7 +1,9 @@
 import { DEVICE_RULES, EBS_RULES } from "./ebs";
 import type { Place } from "./enforcement";
+import { FATE_RULES } from "./fate";
 import { GROUP_RULES } from "./group";
 import { GUEST_RULES } from "./guest";
+import { GUEST_IMAGE_RULES } from "./guest-image";
 import { INSTANCE_STORE_RULES } from "./instance-store";
 import { LAUNCH_CONFIGURATION_RULES } from "./launch-configuration";
 import { MOUNT_OPTIONS_RULES } from "./mount-options";
@@ -11,14 +13,16 @@ import { SAFEGUARD_RULES } from "./safeguards";
 import { SLOT_RULES } from "./slots";
 import { USER_DATA_RULES } from "./user-data";
 
-/** Every rule across fields. From one release to the next they only loosen. */
+/** Every rule across fields. A new error needs an upgrade step in the changelog. */
 export const RULE_SETS: readonly RuleSet[] = [
   EBS_RULES,
   DEVICE_RULES,
+  FATE_RULES,
   ...LAUNCH_CONFIGURATION_RULES,
   NODE_GROUP_RULES,
   GROUP_RULES,
   ...GUEST_RULES,
+  ...GUEST_IMAGE_RULES,
   INSTANCE_STORE_RULES,
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,

@@ -1,8 +1,8 @@
 import { quoted } from "../../text/wording";
-import type { InstanceGroupSpec } from "../group";
 import { GUEST_SCRIPT_NAME } from "../instances/defaults";
 import type { UserDataPart } from "../instances/types";
-import { ifKnown, isSet } from "../unknown-value";
+import { ifKnown } from "../unknown-value";
+import { preparesDisks } from "./guest-image";
 import { each, rulesFor } from "./rule";
 
 /** cloud-init runs the scripts of these types in a stage of their own, before all others. */
@@ -12,13 +12,6 @@ const SNIFFED_TYPE = /^text\/(plain|x-not-multipart|jinja2)$/;
 const SCRIPT_START = /^\s*(## template: jinja.*\n\s*)?#!/i;
 /** The headers and the first lines of each entity in a multipart document. */
 const ENTITY = /^--.+\n((?:.+\n)+)\n(?=(.*\n?.*))/gm;
-
-function preparesDisks(spec: InstanceGroupSpec): boolean {
-  return (
-    [each("volumeMounts"), each("localVolumes")].some((scope) => scope(spec).length > 0) ||
-    each("volumes")(spec).some(({ subject }) => isSet(subject, "persistentVolume") || ifKnown(() => subject.persistent))
-  );
-}
 
 /** The parts within a multipart one, which keep their own names. One with no name is called `part-NNN`. */
 function innerParts(content: string): UserDataPart[] {

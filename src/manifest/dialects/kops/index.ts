@@ -197,6 +197,9 @@ function fillInKopsDefaults(spec: UnknownRecord): void {
     spec.minSize ??= typeof spec.maxSize === "number" ? Math.max(0, Math.min(size, spec.maxSize)) : size;
     spec.maxSize ??= typeof spec.minSize === "number" ? Math.max(size, spec.minSize) : size;
   }
+  for (const volume of Array.isArray(spec.volumes) ? spec.volumes.filter(isRecord) : []) {
+    if (volume.persistent !== true && volume.deleteOnTermination === undefined) volume.deleteOnTermination = true;
+  }
   // Old manifests list several types here, of which kops launches the first.
   if (typeof spec.machineType === "string") spec.machineType = spec.machineType.split(",")[0]?.trim();
 }
