@@ -85,7 +85,7 @@ describe("what the script holds", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"f153e52dcd9374376dce093bca3dbe872811759c413f463a9e2a64c217c03b08"`,
+      `"43a12708caae0b59c463302c514e49967d61ae5e02e1590992037e06e195ceac"`,
     );
   });
 

@@ -226,7 +226,7 @@ describe("synth", () => {
 });
 
 describe("bootstrap", () => {
-  const WITH_VOLUME = withVolumeField("persistentVolume: { storageClassName: fast }\n      deleteOnTermination: true");
+  const WITH_VOLUME = withVolumeField("persistentVolume: { storageClassName: fast }\n    deleteOnTermination: true");
 
   test("prints the very script that the construct sends", async () => {
     const { stdout } = await ivol(["bootstrap", "-"], { stdin: WITH_VOLUME });

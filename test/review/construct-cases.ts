@@ -5,7 +5,7 @@ import { NEW_IMAGE } from "./hcl";
 type Props = Partial<InstanceGroupProps>;
 
 export function constructCases([a, b]: string[], snapshotId: string): Record<string, Props[]> {
-  const data = (more = {}) => ({ device: "/dev/xvdd", size: 500, ...more });
+  const data = (more = {}) => ({ device: "/dev/xvdd", size: 500, deleteOnTermination: true, ...more });
   const retained = data({ deleteOnTermination: false });
   const logs = { device: "/dev/xvde", size: 100, disposable: true };
   const group = (volumes: Props["volumes"], more: Props = {}): Props => ({
@@ -24,7 +24,7 @@ export function constructCases([a, b]: string[], snapshotId: string): Record<str
   ];
   const slots = (list: Props["slots"], volume = {}, more: Props = {}): Props => ({
     slots: list,
-    volumes: [data({ persistent: true, ...volume })],
+    volumes: [data({ persistent: true, deleteOnTermination: undefined, ...volume })],
     ...more,
   });
   const paused = { ...first, paused: true };

@@ -221,7 +221,7 @@ export function tangledGroup(random: Random, risk: number) {
         size: mostly(100, undefined),
         snapshotId: sometimes("snap-1"),
         persistent,
-        deleteOnTermination: mostly(sometimes(!persistent && percent(50)), true),
+        deleteOnTermination: mostly(persistent ? sometimes(false) : percent(50), true, undefined),
         disposable: mostly(sometimes(!persistent), true),
         finalSnapshot: mostly(sometimes(persistent), true),
         persistentVolume: percent(40) ? { mode: sometimes("Block"), storageClassName: sometimes("c0") } : undefined,

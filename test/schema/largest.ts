@@ -25,7 +25,7 @@ export function largestSpec(use: "mounts" | "persistentVolumes", filesystem = "e
   const options = (path: string, start: string) => full(path, (index) => longest(path, start, index));
   const labels = Object.fromEntries(Array.from({ length: 16 }, (_, index) => [`${"a".repeat(250)}/k${index}`, "v"]));
   const mounts = full("volumeMounts", (index) => ({
-    device: deviceAt(index).replace("xvd", "sd"),
+    device: deviceAt(index),
     path: longest("volumeMounts.path", "/mnt/", index),
     filesystem,
     formatOptions: options("volumeMounts.formatOptions", "-L"),
@@ -34,7 +34,7 @@ export function largestSpec(use: "mounts" | "persistentVolumes", filesystem = "e
   return {
     launch: "LaunchConfiguration",
     volumes: full("volumes", (index) => ({
-      device: index % 2 ? deviceAt(index) : deviceAt(index).replace("xvd", "sd"),
+      device: deviceAt(index),
       ...{ size: 1000, iops: 4000, throughput: 1000, persistent: true },
       ...(use === "persistentVolumes" && { persistentVolume: { labels } }),
     })),
