@@ -1,5 +1,8 @@
 export { InstanceGroup, type InstanceGroupProps, type ManifestOverrides } from "./constructs/instance-group";
+export type { PolicyStatement } from "./constructs/instance-profile";
 export type { ScalingResources } from "./constructs/launchers/launcher";
+export { InvalidGroupError } from "./constructs/problems";
+export type { SlotResources } from "./constructs/slots/resources";
 export { VolumeSet, type VolumeSetProps } from "./constructs/volume-set";
 export type {
   InstanceStore,

@@ -24,6 +24,8 @@ export const TAG = {
   address: "ivol:address",
   /** On a slot's Auto Scaling group whose instance is a Kubernetes node: `true`. */
   kubernetes: "ivol:kubernetes",
+  /** On a slot's volumes, and so on their backups: the group's DNS name, which a clone may not share. */
+  dnsName: "ivol:dns-name",
   /** On a slot's volumes: how the guest uses it. `xfs /var/lib/data`, `ext4 PersistentVolume`, `block` or `none`. */
   mounts: "ivol:mounts",
   /** On an instance, from its guest: how full each filesystem is, in percent, such as `xvdd=42 xvde=91,ro`. */
@@ -36,6 +38,10 @@ export const TAG = {
   finalSnapshot: "ivol:final-snapshot",
   /** On a group with a backup, and on its instances: the one tag that its policy targets. See {@link groupPath}. */
   backupTarget: "ivol:backup-target",
+  /** The same for the policy of `backup.weekly`, since two policies may not share a target tag. */
+  weeklyBackupTarget: "ivol:weekly-backup-target",
+  /** The same for the policy of `backup.monthly`. */
+  monthlyBackupTarget: "ivol:monthly-backup-target",
   /** On each snapshot of a backup: a value that only its set has, among those of its instance. */
   backup: "ivol:backup",
   /** On such a snapshot: its group, as a {@link groupPath}. Its volume may have had no tags to pass on. */
@@ -53,6 +59,13 @@ export const TAG = {
   /** Only read. Version 0.1.0 put it on such a snapshot once its volume had been used again. */
   superseded: "ivol:superseded",
 } as const;
+
+/** The tags by which a group's backup policies find its instances. */
+export const BACKUP_TARGET_TAGS: readonly string[] = [
+  TAG.backupTarget,
+  TAG.weeklyBackupTarget,
+  TAG.monthlyBackupTarget,
+];
 
 export const KUBERNETES_CLUSTER_TAG_PREFIX = "kubernetes.io/cluster/";
 

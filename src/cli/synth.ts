@@ -23,6 +23,7 @@ import { nonEmpty } from "./account-options";
 import { EXIT, formatOption, repeated, type Subcommand } from "./command";
 import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./package-manifest";
+import { importsText, rootImports } from "./synth-imports";
 
 interface Options {
   readonly out: string;
@@ -41,6 +42,7 @@ interface Written {
   readonly problems: readonly LocatedProblem[];
   /** What to add to a role that the output does not make. */
   readonly policies?: readonly Policy[];
+  readonly imports?: Synthesis["imports"];
 }
 
 interface Policy {
@@ -106,7 +108,9 @@ export const command: Subcommand<Options> = {
     refuseOthersOptions(options);
     const output: Output = OUTPUTS[options.as];
     const { groups, problems: read } = await readGroups(paths, io, clusterOf(options));
-    const { text, problems: found, policies } = hasErrors(read) ? NOTHING : await output.write(groups, options);
+    const written = hasErrors(read) ? NOTHING : await output.write(groups, options);
+    const { text, problems: found, policies } = written;
+    const imports = written.imports && rootImports(written.imports, options.out);
     const problems = [...read, ...found];
     remarkOn(problems, io);
 
@@ -115,10 +119,10 @@ export const command: Subcommand<Options> = {
       replaceFile(file, text as string);
       for (const caveat of caveatsOf(groups, io)) io.remark(caveat);
     }
-    if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(problems), policies }));
+    if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(problems), policies, imports }));
     else if (file !== null) {
       const wrote = printable(`Wrote ${counted(groups.length, "group")} to ${file}`);
-      io.print([wrote, ...(policies ?? []).map(policyText)].join("\n\n"));
+      io.print([wrote, ...(policies ?? []).map(policyText), ...importsText(imports ?? [])].join("\n\n"));
     }
     return file === null ? EXIT.found : EXIT.nothingFound;
   },
@@ -135,8 +139,8 @@ function refuseOthersOptions(options: Options): void {
 
 async function inTerraform(synthesise: () => Promise<Synthesis>): Promise<Written> {
   requirePeers("synth");
-  const { module, problems } = await synthesise();
-  return { text: module && `${JSON.stringify(module, null, 2)}\n`, problems };
+  const { module, ...rest } = await synthesise();
+  return { text: module && `${JSON.stringify(module, null, 2)}\n`, ...rest };
 }
 
 /** Beside files of the user's own, the root leaves out the blocks that those have. */

@@ -1,10 +1,29 @@
-import { TerraformLocal, type TerraformElement, type TerraformProvider, Token } from "cdktf";
+import { TerraformElement, TerraformLocal, type TerraformProvider, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import { isToken } from "./tokens";
 
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 8);
+}
+
+/** cdktf's own `moveFromId` allows one move for each resource, which is left to the user. */
+class MovedBlocks extends TerraformElement {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly blocks: () => object[],
+  ) {
+    super(scope, id);
+  }
+
+  override toTerraform(): object {
+    return { moved: this.blocks() };
+  }
+
+  override toHclTerraform(): object {
+    return this.toTerraform();
+  }
 }
 
 /**
@@ -19,8 +38,8 @@ export class Declarer {
   }
 
   private constructor(
-    private readonly scope: Construct,
-    private readonly address: string,
+    readonly scope: Construct,
+    readonly address: string,
     private readonly provider?: TerraformProvider,
   ) {}
 
@@ -42,13 +61,25 @@ export class Declarer {
     return element;
   }
 
+  /** Asking again at the same address changes the first one's value. */
   local(value: unknown): TerraformLocal {
     const id = `Local-${this.address}`;
     const earlier = this.scope.node.tryFindChild(id);
-    if (earlier !== undefined) return earlier as TerraformLocal;
+    if (earlier instanceof TerraformLocal) {
+      earlier.expression = value;
+      return earlier;
+    }
     const local = new TerraformLocal(this.scope, id, value);
     local.overrideLogicalId(this.address);
     return local;
+  }
+
+  /** `moved` blocks for the resources of these types. `addresses` is called at synthesis. */
+  move(types: readonly string[], addresses: () => { readonly from: Declarer; readonly to: Declarer }): void {
+    new MovedBlocks(this.scope, `Moved-${this.address}`, () => {
+      const { from, to } = addresses();
+      return types.map((type) => ({ from: `${type}.${from.address}`, to: `${type}.${to.address}` }));
+    });
   }
 
   /**

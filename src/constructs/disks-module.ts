@@ -19,6 +19,7 @@ const UPTAKE: Uptake = {
     ...["launch", "machineType", "minSize", "maxSize", "subnets", "additionalSecurityGroups", "iam", "eks"],
     ...["instanceMetadata", "mixedInstancesPolicy", "maxPrice", "sshKeyName", "associatePublicIp"],
     ...["suspendProcesses", "instanceRefresh", "rootVolumeOptimization"],
+    ...["externalLoadBalancers", "healthCheck", "detailedInstanceMonitoring"],
   ],
   leftTo: "your own template, group and role",
 };
@@ -100,6 +101,7 @@ function inHcl({ deviceName, ebs = {} }: LaunchTemplateBlockDeviceMappings): obj
       kms_key_id: ebs.kmsKeyId,
       snapshot_id: ebs.snapshotId,
       throughput: ebs.throughput,
+      volume_initialization_rate: ebs.volumeInitializationRate,
       volume_size: ebs.volumeSize,
       volume_type: ebs.volumeType,
     },

@@ -1,130 +1,141 @@
-import type { TerraformResourceLifecycle } from "cdktf";
-import { groupPath, ownershipTags } from "../aws/tags";
+import type { ITerraformDependable } from "cdktf";
+import { ownershipTags } from "../aws/tags";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingRight } from "../bootstrap/tagging";
 import type { Group } from "../spec/group";
 import { groupSize } from "../spec/instances/defaults";
 import { DEFAULT_LAUNCH } from "../spec/instances/launch-kinds";
-import type { Slot } from "../spec/instances/types";
+import type { UserDataPart } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
+import { backupTargetTags } from "./backup-policies";
 import type { Declarer } from "./declarer";
 import { guestPolicy, policySizeProblems } from "./guest-policy";
 import { declareProfile, type Profile } from "./instance-profile";
 import { LAUNCHERS } from "./launchers";
-import type { Launcher, ScalingResources } from "./launchers/launcher";
+import type { Launcher, LaunchSite } from "./launchers/launcher";
 import { lookUpImage, subnetId } from "./lookups";
 import { declareProgramObject } from "./program-object";
-import { declareNodeGroupTarget, declareSafeguards } from "./safeguards";
-import { siteLabel, siteTags } from "./site-tags";
-import { declareSlotVolumes, type PersistentDisk, type SlotVolumes } from "./slot-volumes";
-import { type Tags, withCloudLabels } from "./tags";
+import { declareNodeGroupTargets, declareSafeguards, type SafeguardResources } from "./safeguards";
+import { type DeclaredSlot, declareSlots } from "./slots";
+import { ownTags, withCloudLabels } from "./tags";
 import { isToken } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
 
-type SiteResources = Launcher & Pick<ScalingResources, "volumes">;
+/** What runs the instances of a whole group, or of one slot. */
+export interface RunningSite {
+  readonly site: LaunchSite;
+  readonly launcher: Launcher;
+  readonly slot?: DeclaredSlot;
+}
 
-export interface GroupResources {
+export interface GroupResources extends SafeguardResources {
   readonly profile: Profile;
   readonly policy?: string;
-  /** By slot. A group without slots has one entry, under `undefined`. */
-  readonly scaling: ReadonlyMap<string | undefined, SiteResources>;
+  /** One for each slot. A group without slots has one. */
+  readonly running: readonly RunningSite[];
 }
 
-/** Where one Auto Scaling group runs, and how large it is. */
-interface Site {
-  readonly slot?: Slot;
-  readonly declarer: Declarer;
-  readonly label: string;
-  readonly tags: Tags & { readonly Name: string };
-  readonly subnets: string[];
-  readonly size: { readonly minSize: number; readonly maxSize: number };
-  readonly disks: readonly PersistentDisk[];
-  readonly lifecycle?: TerraformResourceLifecycle;
-}
+/** Is given the problems that show only while declaring, and throws if one is an error. */
+export type Refuse = (problems: Problem[]) => void;
 
-/** Declares everything for a group that has passed its checks. `refuse` is given what only shows now, and throws. */
+/** Declares everything for a group that has passed its checks. */
 export function declareGroup(
   declarer: Declarer,
   group: Required<Group>,
-  refuse: (problems: Problem[]) => void,
+  usersDependencies: readonly ITerraformDependable[],
+  refuse: Refuse,
 ): GroupResources {
   const { name, cluster, spec } = group;
-  const binRules = declareSafeguards(declarer, group);
-  const backupTarget = spec.backup && groupPath(cluster, name);
-  const slots = spec.slots && declareSlotVolumes(declarer, group, binRules);
-  const sites = (slots?.map((slot) => slotSite(declarer, group, slot)) ?? [wholeSite(declarer, group)]).map((site) => {
-    const volumeIds = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource.id]));
-    const userData = groupUserData(group, site.slot, site.disks.length > 0 ? volumeIds : undefined);
-    refuse(userData.problems);
-    return { ...site, userData };
-  });
+  const safeguards = declareSafeguards(declarer, group);
+  // The Recycle Bin rule must exist before the first volume, and outlast the last.
+  const beforeVolumes = [...usersDependencies, ...(safeguards.recycleBinRule ? [safeguards.recycleBinRule] : [])];
+  const slots = declareSlots(declarer, group, beforeVolumes);
+  const sites = (spec.slots ? slots : [undefined]).map((slot) => ({
+    slot,
+    site: slot?.site ?? wholeSite(declarer, group),
+    userData: checkedUserData(group, slot, refuse),
+  }));
 
-  const disks = sites.flatMap((site) => site.disks);
-  const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
-  const volumes = disks.map((disk) => disk.resource.arn);
-  if (spec.iam?.profile === undefined) refuse(policySizeProblems(volumes.length, keys.size));
-  const hasScript = sites.some((site) => site.userData.script !== undefined);
-  const needs = {
-    tagging: taggingRight(spec),
-    volumes,
-    keys: [...keys.values()],
-    programFolder: storedProgram(group)?.folder,
-  };
-  const policy = hasScript ? guestPolicy({ cluster, group: name, ...needs }) : undefined;
+  const hasScript = sites.some(({ userData }) => userData.script !== undefined);
+  const needs = guestNeeds(group, slots, refuse);
+  const policy = hasScript ? guestPolicy(needs) : undefined;
   const program = hasScript ? declareProgramObject(declarer, group) : [];
   const profile = declareProfile(declarer, { name, spec, policy, tags: ownershipTags(cluster, name) });
   const image = lookUpImage(declarer, spec.image);
 
-  const dependsOn = [...profile.rights, ...program, ...binRules];
-  const scaling = sites.map((site): [string | undefined, SiteResources] => {
-    const resources = LAUNCHERS[spec.launch ?? DEFAULT_LAUNCH](site.declarer, {
+  const backupTargets = backupTargetTags(group);
+  const launch = (site: LaunchSite, userData?: string): Launcher =>
+    LAUNCHERS[spec.launch ?? DEFAULT_LAUNCH]({
+      ...site,
       spec,
       cluster,
-      label: site.label,
       image,
       profile,
       tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
-      userData: inBase64(site.declarer, site.userData.text),
-      slot: site.slot?.name,
-      backupTarget,
-      scaling: {
-        name: site.tags.Name,
-        ...site.size,
-        vpcZoneIdentifier: site.subnets,
-        dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
-        lifecycle: site.lifecycle,
-      },
+      instanceTags: { ...site.instanceTags, ...backupTargets },
+      userData: inBase64(site.declarer, userData),
+      dependsOn: [...profile.rights, ...program, ...beforeVolumes],
     });
-    if (backupTarget && resources.nodeGroup) {
-      declareNodeGroupTarget(declarer, resources.nodeGroup, backupTarget);
-    }
-    const byDevice = Object.fromEntries(site.disks.map((disk) => [disk.device, disk.resource]));
-    return [site.slot?.name, { ...resources, volumes: byDevice }];
-  });
-  return { profile, policy, scaling: new Map(scaling) };
+  const running = sites.map(({ slot, site, userData }) => ({ slot, site, launcher: launch(site, userData.text) }));
+  for (const site of slots.flatMap(({ retiredSites }) => retiredSites)) launch(site);
+  const nodeGroup = running[0]?.launcher.nodeGroup;
+  if (nodeGroup) declareNodeGroupTargets(declarer, nodeGroup, backupTargets);
+  return { ...safeguards, profile, policy, running };
 }
 
-function wholeSite(declarer: Declarer, group: Required<Group>): Site {
-  const { name, spec } = group;
-  const { subnets = [] } = spec;
+/** Writes each site's user data again, with these parts in place of the group's `additionalUserData`. */
+export function replaceUserData(
+  group: Required<Group>,
+  { running }: GroupResources,
+  additionalUserData: UserDataPart[],
+  refuse: Refuse,
+): void {
+  for (const { slot, site, launcher } of running) {
+    const { text } = checkedUserData({ ...group, spec: { ...group.spec, additionalUserData } }, slot, refuse);
+    const encoded = inBase64(site.declarer, text) as string;
+    if (launcher.launchTemplate) launcher.launchTemplate.userData = encoded;
+    if (launcher.launchConfiguration) launcher.launchConfiguration.userDataBase64 = encoded;
+  }
+}
+
+function checkedUserData(
+  group: Group,
+  slot: DeclaredSlot | undefined,
+  refuse: Refuse,
+): ReturnType<typeof groupUserData> {
+  const ids = slot?.disks.map(({ device, resource }) => [device, resource.id] as const) ?? [];
+  const userData = groupUserData(group, slot?.slot, ids.length > 0 ? Object.fromEntries(ids) : undefined);
+  refuse(userData.problems);
+  return userData;
+}
+
+function guestNeeds(
+  group: Required<Group>,
+  slots: readonly DeclaredSlot[],
+  refuse: Refuse,
+): Parameters<typeof guestPolicy>[0] {
+  const disks = slots.flatMap((slot) => slot.disks);
+  const keys = new Map(disks.flatMap(({ key }) => (key === undefined ? [] : [[key.identity, key.arn] as const])));
+  if (group.spec.iam?.profile === undefined) refuse(policySizeProblems(disks.length, keys.size));
   return {
-    declarer,
-    label: name,
-    tags: siteTags(group),
-    subnets: isToken(subnets) ? subnets : subnets.map((subnet) => subnetId(declarer, subnet)),
-    size: groupSize(spec),
-    disks: [],
+    cluster: group.cluster,
+    group: group.name,
+    tagging: taggingRight(group.spec),
+    volumes: disks.map((disk) => disk.resource.arn),
+    keys: [...keys.values()],
+    programFolder: storedProgram(group)?.folder,
   };
 }
 
-function slotSite(declarer: Declarer, group: Required<Group>, { slot, subnetId, ...volumes }: SlotVolumes): Site {
+function wholeSite(declarer: Declarer, group: Required<Group>): LaunchSite {
+  const { subnets = [] } = group.spec;
+  const tags = ownTags(group);
   return {
-    slot,
-    declarer: declarer.within(slot.name),
-    label: siteLabel(group.name, slot.name),
-    tags: siteTags(group, slot.name),
-    subnets: [subnetId],
-    size: groupSize({ slots: [slot] }),
-    ...volumes,
+    declarer,
+    label: group.name,
+    name: tags.Name,
+    tags,
+    size: groupSize(group.spec),
+    subnets: isToken(subnets) ? subnets : subnets.map((subnet) => subnetId(declarer, subnet)),
   };
 }

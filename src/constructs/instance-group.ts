@@ -1,10 +1,12 @@
 import type { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { DlmLifecyclePolicy } from "@cdktf/provider-aws/lib/dlm-lifecycle-policy";
 import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { LaunchConfiguration } from "@cdktf/provider-aws/lib/launch-configuration";
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { type TerraformProvider, TerraformStack } from "cdktf";
+import type { RbinRule } from "@cdktf/provider-aws/lib/rbin-rule";
+import { dependable, type ITerraformDependable, type TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { readManifestsSync } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
@@ -12,11 +14,14 @@ import { CLUSTER_NAME, type Group, GROUP_SPEC, type InstanceGroupSpec } from "..
 import { error, type Problem } from "../spec/problem";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
+import { addedTagProblems, addTags, tagCountProblems } from "./added-tags";
 import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
-import { declareGroup, type GroupResources } from "./group-resources";
+import { declareGroup, type GroupResources, replaceUserData } from "./group-resources";
+import { declareAddedPolicy, type PolicyStatement } from "./instance-profile";
+import type { Launcher } from "./launchers/launcher";
 import { inConstruct, type Locate, reportProblems, throwErrors } from "./problems";
-import type { ScalingResources } from "./launchers/launcher";
+import { type SlotResources, slotResources } from "./slots/resources";
 import { typedTokens } from "./tokens";
 
 export interface InstanceGroupProps extends InstanceGroupSpec {
@@ -35,6 +40,11 @@ export interface InstanceGroupProps extends InstanceGroupSpec {
    * @default - the one without an alias
    */
   readonly provider?: TerraformProvider;
+  /**
+   * What must exist before the group's volumes and instances, such as a NAT gateway's route.
+   * @default - only what the props refer to
+   */
+  readonly dependsOn?: ITerraformDependable[];
 }
 
 /** Values that replace a manifest's, field by field. Unlike the manifest's, they may be Terraform tokens. */
@@ -49,6 +59,11 @@ export interface ManifestOverrides extends InstanceGroupSpec {
    * @default - the one without an alias
    */
   readonly provider?: TerraformProvider;
+  /**
+   * What must exist before the group's volumes and instances, such as a NAT gateway's route.
+   * @default - only what the props refer to
+   */
+  readonly dependsOn?: ITerraformDependable[];
 }
 
 /** For props that were read from a manifest, the way back to its lines. */
@@ -82,55 +97,131 @@ export class InstanceGroup extends Construct {
 
   readonly name: string;
   readonly cluster: string;
-  /** Absent under `launch: "LaunchConfiguration"`, and with slots, where each has its own. */
-  readonly launchTemplate?: LaunchTemplate;
-  /** Present only under `launch: "LaunchConfiguration"`, without slots. */
-  readonly launchConfiguration?: LaunchConfiguration;
+  /** The slots in the order of their names. Empty in a group without slots. */
+  readonly slots: readonly SlotResources[];
+  /** Every Auto Scaling group that may run instances: one, or one for each slot. Empty in a node group. */
+  readonly autoScalingGroups: readonly AutoscalingGroup[];
+  /** Every launch template: one, or one for each slot. Empty under `launch: "LaunchConfiguration"`. */
+  readonly launchTemplates: readonly LaunchTemplate[];
   /** Present only under `launch: "EksNodeGroup"`. */
   readonly nodeGroup?: EksNodeGroup;
-  /** Absent with `iam.profile` or `eks.nodeRole`. */
+  /** The instances' role. Absent with `iam.profile` or `eks.nodeRole`. */
   readonly role?: IamRole;
-  /** Absent with `iam.profile`, and in a node group, where EKS makes it. */
+  /** Absent with `iam.profile`, and in a node group, where EKS creates it. */
   readonly instanceProfile?: IamInstanceProfile;
   /** The IAM policy that the guest bootstrap needs, in JSON, to attach to a role of your own. Absent if it needs none. */
   readonly guestPolicy?: string;
+  /** The Data Lifecycle Manager policy of `backup.every`. Absent without `backup`. */
+  readonly backupPolicy?: DlmLifecyclePolicy;
+  /** That policy, followed by those of `backup.weekly` and `backup.monthly`. */
+  readonly backupPolicies: readonly DlmLifecyclePolicy[];
+  /** The role that takes and copies the backups. Absent without `backup`, and with `backup.role`. */
+  readonly backupRole?: IamRole;
+  /** The Recycle Bin rule. Absent without `undelete`. */
+  readonly recycleBinRule?: RbinRule;
 
-  private readonly scaling: GroupResources["scaling"];
+  private readonly group: Required<Group>;
+  private readonly declarer: Declarer;
+  private readonly resources: GroupResources;
+  private readonly addedCommands: string[] = [];
+  private readonly addedStatements: PolicyStatement[] = [];
+  private tagAdditions = 0;
 
+  /** @throws {@link InvalidGroupError} with every error in the props. */
   constructor(scope: Construct, id: string, props: InstanceGroupProps) {
     super(scope, id);
-    const { name = id, cluster, provider, ...spec } = props;
+    const { name = id, cluster, provider, dependsOn = [], ...spec } = props;
     const locate = origins.get(props) ?? inConstruct(this);
     const report = (problems: Problem[]): void => reportProblems(this, problems.map(locate));
     report([...checkProps({ name, cluster, spec }), ...this.claimName(name)]);
 
-    const group = { name, cluster: typedTokens(CLUSTER_NAME, cluster), spec: typedTokens(GROUP_SPEC, spec) };
-    const { profile, policy, scaling } = declareGroup(Declarer.forGroup(this, name, provider), group, report);
+    this.group = { name, cluster: typedTokens(CLUSTER_NAME, cluster), spec: typedTokens(GROUP_SPEC, spec) };
+    this.declarer = Declarer.forGroup(this, name, provider);
+    this.resources = declareGroup(this.declarer, this.group, dependsOn, report);
+    report(tagCountProblems(this, "cloudLabels"));
+
+    const { running, profile, policy, backupPolicies, backupRole, recycleBinRule } = this.resources;
     this.name = name;
-    this.cluster = group.cluster;
-    this.launchTemplate = scaling.get(undefined)?.launchTemplate;
-    this.launchConfiguration = scaling.get(undefined)?.launchConfiguration;
-    this.nodeGroup = scaling.get(undefined)?.nodeGroup;
+    this.cluster = this.group.cluster;
+    this.slots = running.flatMap(({ slot, launcher }) => (slot ? [slotResources(slot, launcher)] : []));
+    this.autoScalingGroups = running.flatMap(({ launcher }) => launcher.autoScalingGroup ?? []);
+    this.launchTemplates = running.flatMap(({ launcher }) => launcher.launchTemplate ?? []);
+    this.nodeGroup = running[0]?.launcher.nodeGroup;
     this.role = profile.role;
     this.instanceProfile = profile.instanceProfile;
     this.guestPolicy = policy;
-    this.scaling = scaling;
+    this.backupPolicy = backupPolicies[0];
+    this.backupPolicies = backupPolicies;
+    this.backupRole = backupRole;
+    this.recycleBinRule = recycleBinRule;
   }
 
-  /** The Auto Scaling group. With slots there is one for each: use {@link slot}. */
+  /** The Auto Scaling group. With slots this throws: use {@link autoScalingGroups} or {@link slot}. */
   get autoScalingGroup(): AutoscalingGroup {
-    const whole = this.scaling.get(undefined)?.autoScalingGroup;
-    if (whole !== undefined) return whole;
-    if (this.nodeGroup) throw new UserError(`EKS makes the Auto Scaling group of ${this.name}. Use nodeGroup.`);
-    throw new UserError(`${this.name} has an Auto Scaling group for each slot. Use slot(name).`);
+    const { autoScalingGroup } = this.onlyLauncher("an Auto Scaling group", "autoScalingGroups");
+    if (autoScalingGroup !== undefined) return autoScalingGroup;
+    throw new UserError(`EKS creates the Auto Scaling group of ${this.name}. Use nodeGroup.`);
+  }
+
+  /** Absent under `launch: "LaunchConfiguration"`. With slots this throws: use {@link launchTemplates} or {@link slot}. */
+  get launchTemplate(): LaunchTemplate | undefined {
+    if (this.launchTemplates.length === 0) return undefined;
+    return this.onlyLauncher("a launch template", "launchTemplates").launchTemplate;
+  }
+
+  /** Present only under `launch: "LaunchConfiguration"`. With slots this throws: use {@link slots} or {@link slot}. */
+  get launchConfiguration(): LaunchConfiguration | undefined {
+    if (this.launchTemplates.length > 0) return undefined;
+    return this.onlyLauncher("a launch configuration", "slots").launchConfiguration;
   }
 
   /** The resources of one slot. */
-  slot(name: string): ScalingResources {
-    const found = this.scaling.get(name);
-    if (found?.autoScalingGroup !== undefined) return { ...found, autoScalingGroup: found.autoScalingGroup };
-    const names = [...this.scaling.keys()].filter((each) => each !== undefined);
-    throw new UserError(`${this.name} has no slot ${name}. Its slots are: ${names.join(", ") || "none"}.`);
+  slot(name: string): SlotResources {
+    const found = this.slots.find((slot) => slot.name === name);
+    if (found !== undefined) return found;
+    const names = this.slots.map((slot) => slot.name).join(", ");
+    throw new UserError(`${this.name} has no slot ${name}. Its slots are: ${names || "none"}.`);
+  }
+
+  /** Tags every resource of the group, its instances and their volumes. Backups copy their volume's tags. */
+  addTags(tags: Record<string, string>): void {
+    this.refuse(addedTagProblems(tags));
+    addTags(this, this.declarer.within(`added_tags_${++this.tagAdditions}`), tags);
+    this.refuse(tagCountProblems(this, "addTags"));
+  }
+
+  /** Adds lines to a bash script that runs once on each instance, after the guest bootstrap and `additionalUserData`. */
+  addUserData(...commands: string[]): void {
+    this.addedCommands.push(...commands);
+    const content = ["#!/bin/bash", ...this.addedCommands, ""].join("\n");
+    // cloud-init runs scripts in the order of their names.
+    const added = { name: "zz-added.sh", type: "text/x-shellscript", content };
+    const parts = [...(this.group.spec.additionalUserData ?? []), added];
+    this.refuse(checkProps({ ...this.group, spec: { ...this.group.spec, additionalUserData: parts } }));
+    replaceUserData(this.group, this.resources, parts, (problems) => this.refuse(problems));
+  }
+
+  /** Gives the instances' role one more permission, which is in place before the first instance boots. */
+  addToRolePolicy(statement: PolicyStatement): void {
+    if (this.role === undefined) {
+      throw new UserError(`${this.name} uses a role of your own, so it has no policy to add to. Add it to that role.`);
+    }
+    this.addedStatements.push(statement);
+    const policy = declareAddedPolicy(this.declarer.within("added_policy"), this.role, this.addedStatements);
+    for (const group of this.nodeGroup ? [this.nodeGroup] : this.autoScalingGroups) {
+      if (this.addedStatements.length === 1) group.dependsOn = [...(group.dependsOn ?? []), dependable(policy)];
+    }
+  }
+
+  private onlyLauncher(noun: string, plural: string): Launcher {
+    const [only] = this.resources.running;
+    if (only !== undefined && this.slots.length === 0) return only.launcher;
+    throw new UserError(`${this.name} has ${noun} for each slot. Use slot(name), or ${plural} for all of them.`);
+  }
+
+  /** Throws the errors. The constructor has given the warnings. */
+  private refuse(problems: Problem[]): void {
+    throwErrors(problems.map(inConstruct(this)));
   }
 
   /** cdktf would merge two resources with one address without a word. */

@@ -6,10 +6,11 @@ import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy
 import { Fn, type ITerraformDependable, TerraformCount, Token } from "cdktf";
 import { policyDocument } from "../aws/policy-document";
 import { NODE_POLICIES } from "../aws/eks";
+import type { Tags } from "../aws/tags";
 import type { InstanceGroupSpec } from "../spec/group";
 import { isNodeGroup } from "../spec/instances/launch-kinds";
-import { Declarer, shortHash } from "./declarer";
-import type { Tags } from "./tags";
+import { isRecord } from "../text/parsed";
+import { type Declarer, shortHash } from "./declarer";
 import { isToken, literal } from "./tokens";
 
 export interface Profile {
@@ -92,4 +93,38 @@ function attachPolicies(declarer: Declarer, role: string, arns: string[] = []): 
   const count = TerraformCount.of(Fn.lengthOf(deferred));
   const policyArn = Token.asString(Fn.element(deferred, count.index));
   return [...attachments, declarer.declare(IamRolePolicyAttachment, { count, role, policyArn })];
+}
+
+/** A statement of an IAM policy, as AWS's documentation writes it. */
+export interface PolicyStatement {
+  /** A name for the statement. @default - none */
+  readonly Sid?: string;
+  /** Whether it allows or denies. @default "Allow" */
+  readonly Effect?: "Allow" | "Deny";
+  /** The actions, such as `s3:GetObject`. */
+  readonly Action: string | string[];
+  /** The ARNs, or `*`. A policy variable in them, such as `${aws:userid}`, is left for IAM. */
+  readonly Resource: string | string[];
+  /** By operator and then by key, such as `{ Bool: { "aws:SecureTransport": "true" } }`. @default - none */
+  readonly Condition?: Record<string, Record<string, string | string[]>>;
+}
+
+/** The inline policy that holds a program's own statements. Declaring it again replaces them. */
+export function declareAddedPolicy(
+  declarer: Declarer,
+  role: IamRole,
+  statements: readonly PolicyStatement[],
+): IamRolePolicy {
+  const document = withLiterals(policyDocument(statements));
+  // Through a local, Terraform encodes the tokens' values, which may be lists.
+  const policy = Fn.jsonencode(declarer.local(document).expression);
+  return declarer.declare(IamRolePolicy, { name: "ivol-added", role: role.name, policy });
+}
+
+function withLiterals(value: unknown): unknown {
+  if (typeof value === "string") return literal(value);
+  if (isToken(value)) return value;
+  if (Array.isArray(value)) return value.map(withLiterals);
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withLiterals(inner)]));
 }

@@ -21,6 +21,7 @@ export function blockDeviceMapping(declarer: Declarer, volume: ResolvedVolume): 
       iops: volume.iops,
       throughput: volume.throughput,
       snapshotId: volume.snapshotId,
+      volumeInitializationRate: volume.snapshotId === undefined ? undefined : volume.initializationRate,
       encrypted: flagText(volume.encrypted),
       kmsKeyId: keyArn(declarer, volume.key),
       deleteOnTermination: flagText(volume.deleteOnTermination),

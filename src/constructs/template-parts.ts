@@ -1,4 +1,4 @@
-import { ownershipTags } from "../aws/tags";
+import { ownershipTags, type Tags } from "../aws/tags";
 import { taggingRight } from "../bootstrap/tagging";
 import { deviceTags } from "../spec/device-tags";
 import type { Group } from "../spec/group";
@@ -7,7 +7,7 @@ import type { UserDataPart } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
 import type { Declarer } from "./declarer";
 import { guestPolicy } from "./guest-policy";
-import { type Tags, withCloudLabels, withMoreTags } from "./tags";
+import { withCloudLabels, withMoreTags } from "./tags";
 import { literal } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
 

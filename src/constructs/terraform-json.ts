@@ -16,6 +16,13 @@ import { literal } from "./tokens";
 export interface Synthesis {
   readonly module?: UnknownRecord;
   readonly problems: LocatedProblem[];
+  /** For a child module, what its root has to import. The addresses are those within the module. */
+  readonly imports?: readonly ImportBlock[];
+}
+
+export interface ImportBlock {
+  readonly to: string;
+  readonly id: string;
 }
 
 export interface RootModuleSettings {
@@ -45,7 +52,9 @@ export function asChild({ module, problems }: Synthesis): Synthesis {
   if (module === undefined) return { problems };
   const aws = valueAt(module, "terraform", "required_providers", "aws") as { readonly version: string };
   const terraform = { required_providers: { aws: { source: "hashicorp/aws", version: `>= ${aws.version}` } } };
-  return { module: { ...module, provider: undefined, terraform }, problems };
+  // In a child module, Terraform silently ignores an import block, and OpenTofu refuses it.
+  const imports = ((module.import ?? []) as ImportBlock[]).map(({ to, id }) => ({ to, id }));
+  return { module: { ...module, provider: undefined, import: undefined, terraform }, problems, imports };
 }
 
 /** Declares each group in one stack, with its name as its id, then lets `finish` add to it what is about all of them. */

@@ -5,6 +5,7 @@ import type {
 import type { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
 import { attachmentPoint } from "../aws/devices";
+import type { Tags } from "../aws/tags";
 import { checkSpec } from "../spec/check";
 import { dataVolumes, rootVolume } from "../spec/disks/defaults";
 import { VOLUME, VOLUME_SET } from "../spec/disks/fields";
@@ -19,7 +20,6 @@ import { Declarer } from "./declarer";
 import { lookUpImage } from "./lookups";
 import { blockDeviceMapping } from "./mappings";
 import { inConstruct, reportProblems } from "./problems";
-import type { Tags } from "./tags";
 import { templateParts } from "./template-parts";
 import { isToken, literal, typedTokens } from "./tokens";
 

@@ -1,6 +1,6 @@
 /** The IAM policy of each command that calls AWS. Tests run the commands under these, and fail on a right not used. */
 import { policyDocument } from "../aws/policy-document";
-import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../aws/tags";
+import { BACKUP_TARGET_TAGS, KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../aws/tags";
 import { UserError } from "../text/user-error";
 
 type Condition = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
@@ -106,7 +106,7 @@ const RIGHTS = {
       Sid: "TagInstancesForBackup",
       Action: ["ec2:CreateTags"],
       Resource: INSTANCES,
-      Condition: { "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.backupTarget] } },
+      Condition: { "ForAllValues:StringEquals": { "aws:TagKeys": [...BACKUP_TARGET_TAGS] } },
       perCluster: true,
     },
     // The volumes that need protecting may have no tag yet to confine these by.

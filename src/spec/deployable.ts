@@ -14,6 +14,9 @@ export const DEPLOY_RULES = {
     "A managed node group's name has at most 63 characters, and neither it nor its cluster's has a dot.",
   "user-data": "The user data fits 16 KB, and a part that is itself multipart can be read.",
   "role-policy-size": "The role's policy can name all of a group's persistent volumes and keys, about 100.",
+  "too-many-tags": "With the group's own tags, no resource has more than 50.",
+  "previous-volume-taken": "A volume under `previous` is named nowhere else in the group.",
+  "reserved-volume-tag": "No key among the tags of a slot's volume starts with aws: or ivol:.",
   "group-duplicate": "No two groups in a stack have the same name.",
 } as const;
 

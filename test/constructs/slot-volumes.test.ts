@@ -1,5 +1,5 @@
 import { TerraformVariable } from "cdktf";
-import { addGroup, newStack, synthesize } from "../testbed/synth";
+import { addGroup, newStack, synthesize, terraformOf } from "../testbed/synth";
 
 const DISK = { device: "/dev/xvdd", size: 10, persistent: true };
 const [A, B] = [
@@ -25,8 +25,10 @@ test("nothing that can change without an edit replaces a slot's volume", () => {
   const volume = (fields) =>
     resources({ slots: [{ ...A, paused: true }], volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
   expect(volume({ encrypted: false })).not.toHaveProperty("encrypted");
-  expect(volume({ key: "alias/db" }).lifecycle).toEqual({ ignore_changes: ["kms_key_id"] });
-  expect(volume({ key: "arn:aws:kms:us-east-1:111122223333:key/a" })).not.toHaveProperty("lifecycle");
+  expect(volume({ key: "alias/db" }).lifecycle.ignore_changes).toContain("kms_key_id");
+  expect(volume({ key: "arn:aws:kms:us-east-1:111122223333:key/a" }).lifecycle.ignore_changes).not.toContain(
+    "kms_key_id",
+  );
 });
 
 test("deleting a slot's volume has time for its final snapshot", () => {
@@ -56,18 +58,84 @@ test("reordering slots changes nothing", () => {
 test("a paused slot has no instance and keeps its volume", () => {
   const paused = resources({ slots: [{ ...A, paused: true }] });
   expect(paused.aws_autoscaling_group.ivol_db__a).toMatchObject({ min_size: 0, max_size: 0, desired_capacity: 0 });
-  expect(resources({}).aws_ebs_volume).toMatchObject(paused.aws_ebs_volume);
+  expect({ ...paused.aws_ebs_volume.ivol_db__a__d, lifecycle: 0 }).toEqual({
+    ...resources({}).aws_ebs_volume.ivol_db__a__d,
+    lifecycle: 0,
+  });
 });
 
-test("of a running slot's volume, only a restore can change what would replace it, and that ends its instance", () => {
+test("no edit replaces a volume of a slot that runs or was restored", () => {
   const volumes = [{ device: "/dev/xvdd", snapshotId: "snap-1" }];
-  const held = ["availability_zone", "encrypted", "kms_key_id"];
-  const ignored = (slot) => resources({ slots: [slot] }).aws_ebs_volume.ivol_db__a__d.lifecycle.ignore_changes;
-  expect(ignored({ ...A, volumes })).toEqual([...held, "snapshot_id"]);
-  expect(ignored({ ...A, volumes, restorePoint: "2026-03-01T12:00:00Z" })).toEqual(held);
-  expect(resources({}).aws_autoscaling_group.ivol_db__a.lifecycle.replace_triggered_by).toEqual([
-    "aws_ebs_volume.ivol_db__a__d.id",
-  ]);
+  const origin = ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
+  for (const slot of [A, { ...A, paused: true, restorePoint: "2026-03-01T12:00:00Z" }]) {
+    const { lifecycle } = resources({ slots: [{ ...slot, volumes }] }).aws_ebs_volume.ivol_db__a__d;
+    expect(lifecycle.ignore_changes).toEqual(expect.arrayContaining(origin));
+  }
+});
+
+test.each([
+  [{}, { volumeMounts: [{ device: "/dev/sdd", path: "/var/lib/data", filesystem: "xfs" }] }, "xfs /var/lib/data"],
+  [{}, { volumeMounts: [{ device: "/dev/xvdd", path: "/data" }] }, "ext4 /data"],
+  [{ persistentVolume: {} }, { storageClasses: [{ name: "ivol", fsType: "xfs" }] }, "xfs PersistentVolume"],
+  [{ persistentVolume: { mode: "Block" } }, {}, "block"],
+  [{}, {}, "none"],
+])("a plan shows how the guest uses a volume with %j in a group with %j", (fields, props, expected) => {
+  const { tags } = resources({ volumes: [{ ...DISK, ...fields }], ...props }).aws_ebs_volume.ivol_db__a__d;
+  expect(tags["ivol:mounts"]).toBe(expected);
+});
+
+test("a volume's own tags win over cloudLabels, and the Recycle Bin rule still finds it under another Name", () => {
+  const slots = (tags) => [{ ...A, volumes: [{ device: "/dev/xvdd", volumeId: "vol-1", tags }] }];
+  const { aws_ebs_volume, aws_rbin_rule } = resources({
+    slots: slots({ Name: "old ${x}", team: "b" }),
+    cloudLabels: { team: "a" },
+    undelete: "1d",
+  });
+  expect(aws_ebs_volume.ivol_db__a__d.tags).toMatchObject({ Name: "old $${x}", team: "b" });
+  expect(aws_rbin_rule.ivol_db.resource_tags).toEqual([{ resource_tag_key: "ivol:group", resource_tag_value: "db" }]);
+  expect(() => resources({ slots: slots({ "ivol:slot": "b" }) })).toThrow("reserved");
+});
+
+describe("a restored slot", () => {
+  const first = { generation: 1, subnet: A.subnet, volumes: [{ device: "/dev/xvdd", volumeId: "vol-1" }] };
+  const restored = { ...A, generation: 2, volumes: [{ device: "/dev/xvdd", snapshotId: "snap-1" }], previous: [first] };
+
+  test("loads its new volumes at the declared rate, which a blank volume can't have", () => {
+    const volumes = resources({ slots: [restored, B], volumes: [{ ...DISK, initializationRate: 300 }] }).aws_ebs_volume;
+    expect(volumes.ivol_db__a__gen2__d.volume_initialization_rate).toBe(300);
+    expect(volumes.ivol_db__b__d).not.toHaveProperty("volume_initialization_rate");
+  });
+
+  test("may attach only its current volumes", () => {
+    const { policy } = resources({ slots: [restored] }).aws_iam_role_policy.ivol_db;
+    expect(policy.match(/aws_ebs_volume\.\w+\.arn/g)).toEqual(["aws_ebs_volume.ivol_db__a__gen2__d.arn"]);
+  });
+
+  test("can't use a number or a previous volume twice", () => {
+    expect(() => resources({ slots: [{ ...restored, generation: 1 }] })).toThrow("generation 1 twice");
+    expect(() => resources({ slots: [restored, { ...B, volumes: first.volumes }] })).toThrow("vol-1 is named twice");
+  });
+
+  test("under a launch configuration has its group replaced by a new name", () => {
+    const { aws_autoscaling_group } = resources({ launch: "LaunchConfiguration", slots: [restored] });
+    expect(aws_autoscaling_group.ivol_db__a.name).toBe("db_a_2.prod");
+    expect(aws_autoscaling_group.ivol_db__a.lifecycle).not.toHaveProperty("ignore_changes");
+  });
+
+  test("has the same addresses in each synthesis when its subnets are tokens", () => {
+    const addresses = () => {
+      const stack = newStack();
+      const [old, now] = ["old", "now"].map((name) => new TerraformVariable(stack, name, {}));
+      const previous = [1, 2].map((generation) => ({ generation, subnet: old!.stringValue, volumes: [] }));
+      addGroup(stack, "db", {
+        slots: [{ ...restored, subnet: now!.stringValue, generation: 3, previous }],
+        volumes: [DISK],
+      });
+      return Object.keys(terraformOf(stack).resource.aws_autoscaling_group);
+    };
+    expect(addresses()).toHaveLength(2);
+    expect(addresses()).toEqual(addresses());
+  });
 });
 
 test.each([
@@ -92,7 +160,7 @@ test("each slot's resources can be reached by its name", () => {
   const group = addGroup(newStack(), "db", { slots: [A, B], volumes: [DISK] });
   expect(group.slot("b").volumes["/dev/xvdd"]!.friendlyUniqueId).toBe("ivol_db__b__d");
   expect(() => group.slot("c")).toThrow("Its slots are: a, b.");
-  expect(() => group.autoScalingGroup).toThrow("Use slot(name).");
+  expect(() => group.autoScalingGroup).toThrow("Use slot(name), or autoScalingGroups");
 });
 
 test("a persistent volume's device can't be a token, since its address is made from it", () => {

@@ -334,7 +334,7 @@ function nodeGroups() {
     ...[{ profile: "own" }, { managedPolicyArns: [] }, { permissionsBoundary: "arn" }].map((iam) => ({ iam })),
     ...[{ instances: ["m5.large"] }, { onDemandBase: 0 }].map((mixedInstancesPolicy) => ({ mixedInstancesPolicy })),
     ...[20, 21].map((count) => ({ mixedInstancesPolicy: { instances: times(count, (index) => `m${index}.large`) } })),
-    ...[{ minSize: 0 }, { maxSize: 0 }, { minSize: 0, maxSize: 1 }, { suspendProcesses: [] }, { localVolumes: [] }],
+    ...[{ minSize: 0 }, { maxSize: 0 }, { minSize: 0, maxSize: 1 }, { suspendProcesses: [] }, { healthCheck: {} }, { externalLoadBalancers: [] }, { localVolumes: [] }],
     ...[undefined, {}].map((persistentVolume) => ({ volumes: [{ device: "/dev/xvdd", size: 1, persistentVolume }] })),
     { localVolumes: [{ name: "a", sparseLoopDevice: { size: "1Gi" } }] },
     ...["application/toml", "text/x-shellscript"].map(part),
@@ -375,6 +375,26 @@ function guestLimits() {
   ];
 }
 
+/** Stable addresses, generations and copies, each with what it needs and with what it can't have. */
+function addressesAndGenerations() {
+  const slot = (name: string, more = {}) => ({ name, subnet: "a", ...more });
+  const entry = (generation: number) => ({ generation, subnet: "a", volumes: [] });
+  const slots = [
+    undefined,
+    [slot("a")],
+    ...["10.0.0.4", "10.0.0.5"].map((privateIp) => [slot("a", { privateIp: "10.0.0.4" }), slot("b", { privateIp })]),
+    ...[undefined, 1, 2, 3].map((generation) => [slot("a", { generation, previous: [entry(1), entry(3)] })]),
+  ];
+  const others = [{}, { launch: "LaunchConfiguration" }, { associatePublicIp: false }];
+  const key = "arn:aws:kms:us-west-2:111122223333:key/a";
+  return [
+    ...[undefined, {}].flatMap((stableAddress) =>
+      slots.flatMap((each) => others.map((other) => ({ stableAddress, slots: each, ...other }))),
+    ),
+    ...["us-west-2", "us-west-1"].map((region) => ({ backup: { every: "1h", keep: "1d", copy: { region, keep: "1d", key } } })),
+  ];
+}
+
 /** Specs as JSON carries them, each once. */
 export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
   const random = seeded(seed);
@@ -390,6 +410,7 @@ export function generatedSpecs(seed = Number(process.env.IVOL_SEED ?? 1)) {
     ...instanceStores(),
     ...fates(),
     ...guestLimits(),
+    ...addressesAndGenerations(),
     ...tangled,
   ];
   return [...new Set(specs.map((spec) => JSON.stringify(spec)))].map((text) => JSON.parse(text));

@@ -6,8 +6,8 @@ const labels = (count: number) => Object.fromEntries(Array.from({ length: count 
 
 test.each([
   ["a backup of a root alone", ["backup-without-volumes"], { backup }],
-  ["a backup with 37 labels", [], { backup, volumes, cloudLabels: labels(37) }],
-  ["a backup with 38 labels", ["backup-too-many-tags"], { backup, volumes, cloudLabels: labels(38) }],
+  ["a backup with 33 labels", [], { backup, volumes, cloudLabels: labels(33) }],
+  ["a backup with 34 labels", ["backup-too-many-tags"], { backup, volumes, cloudLabels: labels(34) }],
   ["undelete of untagged volumes", ["undelete-untagged"], { undelete: "1d", launch: "LaunchConfiguration" }],
   [
     "undelete where the guest tags",

@@ -11,8 +11,10 @@ import threading
 import uuid
 
 import chosen_ids
+import interfaces
 import lifecycle_manager
 import node_groups
+import outages
 import recycle_bin
 import snapshot_sets
 import snapshot_sizes
@@ -147,6 +149,9 @@ def replace_autoscaling_group_instances(_, group, count, tags):
     overrides = (group.mixed_instances_policy or {}).get("LaunchTemplate", {}).get("Overrides") or [{}]
     subnets = group.vpc_zone_identifier.split(",") if group.vpc_zone_identifier else [None]
     for _ in range(count):
+        network = interfaces.launch_settings(group)
+        if network is None:
+            return
         (instance,) = group.ec2_backend.run_instances(
             group.image_id,
             1,
@@ -156,7 +161,7 @@ def replace_autoscaling_group_instances(_, group, count, tags):
             is_instance_type_default=True,
             tags={"instance": {**tags, **group.instance_tags, autoscaling.ASG_NAME_TAG: group.name}},
             placement=group.availability_zones[0],
-            subnet_id=subnets[len(group.instance_states) % len(subnets)],
+            **{"subnet_id": subnets[len(group.instance_states) % len(subnets)], **network},
             launch_config=None if template else group.launch_config,
             launch_template=template and {"LaunchTemplateId": template.id, "Version": group.launch_template_version},
         ).instances

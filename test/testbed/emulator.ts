@@ -77,7 +77,7 @@ export async function startEmulator() {
   const ec2 = new EC2Client(settings);
   const autoScaling = new AutoScalingClient(settings);
   /** Calls Data Lifecycle Manager or the Recycle Bin as the administrator. */
-  async function rest(service: "dlm" | "rbin", method: string, path: string, body?: object) {
+  async function rest(service: "dlm" | "rbin" | "outages", method: string, path: string, body?: object) {
     const authorization = `AWS4-HMAC-SHA256 Credential=testing/20000101/${REGION}/${service}/aws4_request`;
     const headers = { authorization, "content-type": "application/json" };
     const answer = await fetch(endpoint + path, { method, headers, body: JSON.stringify(body) });
@@ -87,6 +87,9 @@ export async function startEmulator() {
   }
   /** Runs each backup policy once, as if it were this time. */
   const runPolicies = (at = new Date()) => rest("dlm", "POST", "/testbed/run", { at });
+  /** Switches on these faults of outages.py, and switches off all others. */
+  const setOutages = (faults: { lostZone?: string; slowInstances?: string[]; unusableSnapshots?: string[] }) =>
+    rest("outages", "POST", "/testbed/set", faults);
   const stop = async () => {
     ec2.destroy();
     autoScaling.destroy();
@@ -98,7 +101,7 @@ export async function startEmulator() {
     const subnets = Subnets.toSorted((a, b) => a.AvailabilityZone!.localeCompare(b.AvailabilityZone!)).map(
       (subnet) => subnet.SubnetId!,
     );
-    return { endpoint, env, ec2, autoScaling, iam, subnets, rest, runPolicies, log: server.log, stop };
+    return { endpoint, env, ec2, autoScaling, iam, subnets, rest, runPolicies, setOutages, log: server.log, stop };
   } catch (error) {
     await stop();
     throw new Error(`The emulator did not start:\n${server.log()}`, { cause: error });

@@ -1,6 +1,6 @@
 import { namesDevice } from "../../aws/devices";
 import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
-import { KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "../../aws/tags";
+import { BACKUP_TARGET_TAGS, KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "../../aws/tags";
 import type { InstanceVolume } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { counted, listed } from "../../text/wording";
@@ -102,9 +102,11 @@ export function planProtection(survey: Survey, devices: readonly string[]): Prot
 
 /** A group passes a new tag only to the instances that it launches from then on. */
 function enrolment({ instance, autoScalingGroup, region, group, slot }: SurveyedMember): Enrolment[] {
-  const target = autoScalingGroup?.tags[TAG.backupTarget];
-  if (target === undefined || instance.tags[TAG.backupTarget] === target) return [];
-  const tags = { [TAG.backupTarget]: target };
+  const missing = Object.entries(autoScalingGroup?.tags ?? {}).filter(
+    ([key, value]) => BACKUP_TARGET_TAGS.includes(key) && instance.tags[key] !== value,
+  );
+  if (missing.length === 0) return [];
+  const tags = Object.fromEntries(missing);
   return [{ instanceId: instance.id, region: region.name, group, slot, tags, outcome: "planned" }];
 }
 

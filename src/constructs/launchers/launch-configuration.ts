@@ -9,8 +9,8 @@ import { declareScalingGroup } from "../scaling-group";
 import { isToken, literal, literalList } from "../tokens";
 import { metadataOptions, type DeclareLauncher } from "./launcher";
 
-export const declareConfigurationGroup: DeclareLauncher = (declarer, blueprint) => {
-  const { spec } = blueprint;
+export const declareConfigurationGroup: DeclareLauncher = (blueprint) => {
+  const { declarer, spec } = blueprint;
   const volumes = launchedVolumes(spec);
   // Removing the last ebs_block_device plans as no change. With the devices in the name, it forces a replacement.
   const devices = shortHash(volumes.map(({ device }) => (isToken(device) ? "token" : device)).join());
@@ -34,12 +34,12 @@ export const declareConfigurationGroup: DeclareLauncher = (declarer, blueprint) 
     securityGroups: literalList(spec.additionalSecurityGroups),
     associatePublicIpAddress: spec.associatePublicIp,
     // The provider turns paid monitoring on by default here, and off in a launch template.
-    enableMonitoring: false,
+    enableMonitoring: spec.detailedInstanceMonitoring ?? false,
     spotPrice: spec.maxPrice,
     userDataBase64: blueprint.userData,
-    lifecycle: { createBeforeDestroy: true },
+    lifecycle: { createBeforeDestroy: true, ...(blueprint.isRetired && { ignoreChanges: "all" }) },
   });
-  const autoScalingGroup = declareScalingGroup(declarer, blueprint, { launchConfiguration: launchConfiguration.name });
+  const autoScalingGroup = declareScalingGroup(blueprint, { launchConfiguration: launchConfiguration.name });
   return { launchConfiguration, autoScalingGroup };
 };
 

@@ -1,22 +1,27 @@
 import type { AutoscalingGroupMixedInstancesPolicy } from "@cdktf/provider-aws/lib/autoscaling-group";
-import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { type Postcondition, TerraformIterator, Token } from "cdktf";
+import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/lib/launch-template";
+import { conditional, dependable, Fn, type Postcondition, TerraformIterator, Token } from "cdktf";
+import type { Tags } from "../../aws/tags";
 import { type ResolvedVolume, rootVolume } from "../../spec/disks/defaults";
 import type { InstanceGroupSpec } from "../../spec/group";
 import type { MixedInstancesPolicy } from "../../spec/instances/types";
-import { Declarer } from "../declarer";
 import { blockDeviceMapping, flagText, launchedVolumes } from "../mappings";
-import { declareScalingGroup, type LaunchSource } from "../scaling-group";
-import type { Tags } from "../tags";
+import { declareScalingGroup, type LaunchReference } from "../scaling-group";
+import { isEmpty } from "../slots/conditions";
 import { isToken, literal, literalList } from "../tokens";
 import { type Blueprint, metadataOptions, type DeclareLauncher } from "./launcher";
 
-export const declareTemplateGroup: DeclareLauncher = (declarer, blueprint) => {
-  const launchTemplate = declareLaunchTemplate(declarer, blueprint, {
-    instanceType: blueprint.spec.machineType,
-    securityGroups: literalList(blueprint.spec.additionalSecurityGroups),
+export const declareTemplateGroup: DeclareLauncher = (blueprint) => {
+  const { spec, restartKey, lifecycle } = blueprint;
+  const launchTemplate = declareLaunchTemplate(blueprint, {
+    instanceType: spec.machineType,
+    securityGroups: literalList(spec.additionalSecurityGroups),
   });
-  const autoScalingGroup = declareScalingGroup(declarer, blueprint, launchSource(blueprint.spec, launchTemplate));
+  const replaceTriggeredBy = [...(lifecycle?.replaceTriggeredBy ?? []), `${dependable(launchTemplate)}.description`];
+  const autoScalingGroup = declareScalingGroup(
+    restartKey ? { ...blueprint, lifecycle: { ...lifecycle, replaceTriggeredBy } } : blueprint,
+    launchReference(spec, launchTemplate),
+  );
   return { launchTemplate, autoScalingGroup };
 };
 
@@ -29,16 +34,16 @@ interface TemplateUse {
 }
 
 export function declareLaunchTemplate(
-  declarer: Declarer,
   blueprint: Blueprint,
   { instanceType, securityGroups, instanceTags }: TemplateUse,
 ): LaunchTemplate {
-  const { spec, image, tags, profile } = blueprint;
+  const { declarer, spec, image, tags, profile } = blueprint;
   const volumes = [{ ...rootVolume(spec), device: image.rootDevice }, ...launchedVolumes(spec)];
   const postcondition = volumes.flatMap(refuseLeftoverFigures);
-  const { associatePublicIp, rootVolumeOptimization, maxPrice } = spec;
+  const { detailedInstanceMonitoring: monitoring, rootVolumeOptimization, maxPrice } = spec;
   return declarer.declare(LaunchTemplate, {
     namePrefix: `${blueprint.label.slice(0, 90)}-`.padStart(3, "_"),
+    description: blueprint.restartKey?.text,
     imageId: image.id,
     instanceType,
     keyName: literal(spec.sshKeyName),
@@ -46,14 +51,8 @@ export function declareLaunchTemplate(
     metadataOptions: metadataOptions(spec),
     ebsOptimized: rootVolumeOptimization === undefined ? undefined : flagText(rootVolumeOptimization),
     blockDeviceMappings: volumes.map((volume) => blockDeviceMapping(declarer, volume)),
-    // With a network interface, AWS wants the security groups on it.
-    ...(associatePublicIp === undefined
-      ? { vpcSecurityGroupIds: securityGroups }
-      : {
-          networkInterfaces: [
-            { associatePublicIpAddress: flagText(associatePublicIp), deleteOnTermination: "true", securityGroups },
-          ],
-        }),
+    ...network(blueprint, securityGroups),
+    monitoring: monitoring === undefined ? undefined : { enabled: monitoring },
     instanceMarketOptions:
       maxPrice === undefined || spec.mixedInstancesPolicy !== undefined
         ? undefined
@@ -65,8 +64,28 @@ export function declareLaunchTemplate(
     ],
     tags,
     updateDefaultVersion: true,
-    lifecycle: postcondition.length > 0 ? { postcondition } : undefined,
+    lifecycle: blueprint.isRetired
+      ? { ignoreChanges: "all" }
+      : postcondition.length > 0
+        ? { postcondition }
+        : undefined,
   });
+}
+
+/** With a network interface, AWS wants the security groups on the interface. */
+function network({ spec, networkInterface }: Blueprint, securityGroups: string[] | undefined): LaunchTemplateConfig {
+  if (networkInterface !== undefined) {
+    const each = TerraformIterator.fromList(networkInterface.ids);
+    const whilePending = (ids: string[]): string[] =>
+      Token.asList(conditional(isEmpty(networkInterface.ids), Fn.tolist(ids), Token.nullValue()));
+    return {
+      networkInterfaces: each.dynamic({ network_interface_id: Token.asString(each.value), device_index: 0 }),
+      vpcSecurityGroupIds: securityGroups && whilePending(securityGroups),
+    };
+  }
+  if (spec.associatePublicIp === undefined) return { vpcSecurityGroupIds: securityGroups };
+  const associatePublicIpAddress = flagText(spec.associatePublicIp);
+  return { networkInterfaces: [{ associatePublicIpAddress, deleteOnTermination: "true", securityGroups }] };
 }
 
 /**
@@ -88,7 +107,7 @@ function refuseLeftoverFigures(volume: ResolvedVolume, position: number): Postco
   ];
 }
 
-function launchSource(spec: InstanceGroupSpec, template: LaunchTemplate): LaunchSource {
+function launchReference(spec: InstanceGroupSpec, template: LaunchTemplate): LaunchReference {
   // With "$Latest" the group would not change with its template: no refresh would start, and no plan would show it.
   const version = Token.asString(template.latestVersion);
   const policy = spec.mixedInstancesPolicy;

@@ -64,6 +64,10 @@ export function dataVolumes(spec: VolumeSetSpec): ResolvedVolume[] {
     .sort((a, b) => compareDevices(a.device, b.device));
 }
 
+export function persistentVolumes(spec: VolumeSetSpec): ResolvedVolume[] {
+  return dataVolumes(spec).filter((volume) => volume.persistent);
+}
+
 function withDefaults(volume: Omit<Volume, "device">): ResolvedRoot {
   const type = volume.type ?? DISK_DEFAULTS.type;
   return {

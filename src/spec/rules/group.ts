@@ -34,6 +34,9 @@ function spotSetting(spec: InstanceGroupSpec): Path | undefined {
 }
 
 const RESERVED_TAG = "^([aA][wW][sS]|ivol):";
+
+export const isReservedTag = (key: string): boolean => new RegExp(RESERVED_TAG).test(key) && key !== TAG.keep;
+
 const FOR_OWN_ROLE = ["managedPolicyArns", "permissionsBoundary"] as const;
 
 const minAboveMax = (min: number | string, max: number | string): Wording => ({
@@ -84,7 +87,7 @@ export const GROUP_RULES = rulesFor(theGroup, [
     summary: `No tag key starts with aws: (in any letter case) or ivol:, apart from ${TAG.keep}.`,
     check(spec) {
       return Object.keys(spec.cloudLabels ?? {})
-        .filter((key) => new RegExp(RESERVED_TAG).test(key) && key !== TAG.keep)
+        .filter(isReservedTag)
         .map((key) => ({ at: ["cloudLabels", key], ...reservedTag(quoted(key)) }));
     },
     cel() {

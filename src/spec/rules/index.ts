@@ -1,3 +1,4 @@
+import { ADDRESS_RULES } from "./addresses";
 import { DEVICE_RULES, EBS_RULES } from "./ebs";
 import type { Place } from "./enforcement";
 import { FATE_RULES } from "./fate";
@@ -26,6 +27,7 @@ export const RULE_SETS: readonly RuleSet[] = [
   INSTANCE_STORE_RULES,
   ...MOUNT_OPTIONS_RULES,
   ...SLOT_RULES,
+  ...ADDRESS_RULES,
   SAFEGUARD_RULES,
   USER_DATA_RULES,
 ];

@@ -49,6 +49,8 @@ const FORBIDDEN: readonly (readonly [FieldPath, string, string])[] = [
   [["iam", "profile"], "EKS makes the instance profile", "Name your role in eks.nodeRole."],
   [["instanceRefresh"], "EKS replaces the nodes at every change", "Remove it."],
   [["suspendProcesses"], "EKS runs the Auto Scaling group", USE_A_TEMPLATE],
+  [["externalLoadBalancers"], "EKS runs the Auto Scaling group", USE_A_TEMPLATE],
+  [["healthCheck"], "EKS runs the Auto Scaling group", USE_A_TEMPLATE],
   [["maxPrice"], "EKS buys the instances", USE_SPOT],
   ...PURCHASE_OPTIONS.map((name) => [["mixedInstancesPolicy", name], "EKS buys the instances", USE_SPOT] as const),
 ];

@@ -1,11 +1,34 @@
 import { launchKindOf } from "../instances/launch-kinds";
 import { isSet } from "../unknown-value";
+import { shown } from "./cel";
+import { COMPARES_VALUES, type Wording } from "./enforcement";
 import { rulesFor, theGroup } from "./rule";
 
-/** Of a snapshot's 50 tags, up to nine are ours on its volume, and the policy adds four. */
-const MAX_LABELS_ON_BACKUPS = 37;
+/** Of a snapshot's 50 tags, up to thirteen are ours on its volume, and the policy adds four. */
+const MAX_LABELS_ON_BACKUPS = 33;
+
+const keyElsewhere = (region: string): Wording => ({
+  message: `A copy is encrypted in the region that it goes to, and this key is not in ${region}.`,
+  fix: "Name a key of that region, or remove key to use the account's EBS key there.",
+});
 
 export const SAFEGUARD_RULES = rulesFor(theGroup, [
+  {
+    name: "copy-key-region",
+    summary: "The key of a backup's copies is in their region.",
+    check({ backup }) {
+      const copy = backup?.copy;
+      if (copy?.key === undefined || copy.key.includes(`:kms:${copy.region}:`)) return undefined;
+      return { at: ["backup", "copy", "key"], ...keyElsewhere(copy.region) };
+    },
+    cel: () => ({
+      on: "backup.copy",
+      when: "has(self.key) && !self.key.contains(':kms:' + self.region + ':')",
+      at: "key",
+      message: keyElsewhere(shown("self.region")),
+    }),
+    json: COMPARES_VALUES,
+  },
   {
     name: "backup-without-volumes",
     severity: "warning",

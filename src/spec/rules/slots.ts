@@ -1,16 +1,21 @@
 import { attachmentPoint } from "../../aws/devices";
 import { listed } from "../../text/wording";
+import { generationOf } from "../instances/slots";
+import type { Slot } from "../instances/types";
 import { formatPath } from "../problem";
 import { isSet } from "../unknown-value";
 import { isTrue, pointOf, shown } from "./cel";
 import { BY_LIST_KEY, COMPARES_VALUES, type Refusal, type Wording } from "./enforcement";
 import { volumeAt } from "./guest";
 import { exactlyOneOf, having, implies, PRESENT, without } from "./json-schema";
-import { each, eachWithin, earlierTwin, type RuleSet, rulesFor, theGroup } from "./rule";
+import { each, eachWithin, earlierTwin, type RuleDefinition, type RuleSet, rulesFor, theGroup } from "./rule";
 import { aliasIn, unique } from "./unique";
 
 const eachSlot = each("slots");
 const eachSlotVolume = eachWithin(eachSlot, "volumes");
+
+const eachPrevious = eachWithin(eachSlot, "previous");
+const eachPreviousVolume = eachWithin(eachPrevious, "volumes");
 
 const SIZES = ["subnets", "minSize", "maxSize"] as const;
 const LOSES_DATA = ["deleteOnTermination", "disposable"] as const;
@@ -85,6 +90,30 @@ function takenInCel(): Refusal[] {
   ];
 }
 
+const generationTwice = (generation: number | string): Wording => ({
+  message: `This slot has the generation ${generation} twice, and its volumes' Terraform addresses are made from that number.`,
+  fix: "Give the slot a generation that is higher than any under previous, as `ivol restore` does.",
+});
+
+const CURRENT_IN_CEL = "(has(self.generation) ? self.generation : 1)";
+
+const GENERATION_ONCE: RuleDefinition<Slot> = {
+  name: "generation-duplicate",
+  summary: "A slot's generation and those under its previous all differ.",
+  check(slot) {
+    const all = [generationOf(slot), ...(slot.previous ?? []).map(({ generation }) => generation)];
+    const index = all.findIndex((generation, position) => all.indexOf(generation) < position);
+    return index < 0 ? undefined : { at: ["previous", index - 1, "generation"], ...generationTwice(`${all[index]}`) };
+  },
+  // The list's key refuses two entries with one number.
+  cel: () => ({
+    when: `has(self.previous) && self.previous.exists(entry, entry.generation == ${CURRENT_IN_CEL})`,
+    at: "previous",
+    message: generationTwice(shown(CURRENT_IN_CEL)),
+  }),
+  json: COMPARES_VALUES,
+};
+
 /** Slots, and the persistent volumes that they hold. */
 export const SLOT_RULES: readonly RuleSet[] = [
   rulesFor(theGroup, [
@@ -144,6 +173,21 @@ export const SLOT_RULES: readonly RuleSet[] = [
         implies(PERSISTENT, { properties: Object.fromEntries(LOSES_DATA.map((flag) => [flag, { const: false }])) }),
     },
     {
+      name: "initialization-rate-unused",
+      severity: "warning",
+      summary: "A volume with an initializationRate can be created from a snapshot at that rate.",
+      check(volume, { spec }) {
+        const isUsed = volume.persistent || (isSet(volume, "snapshotId") && spec.launch !== "LaunchConfiguration");
+        if (isUsed || !isSet(volume, "initializationRate")) return undefined;
+        return {
+          at: "initializationRate",
+          message:
+            "The rate applies only to a persistent volume, and to one that a template creates from a snapshotId.",
+          fix: "Remove it.",
+        };
+      },
+    },
+    {
       name: "final-snapshot-needs-persistent",
       summary: "Only a persistent volume asks for a final snapshot.",
       check(volume) {
@@ -158,7 +202,10 @@ export const SLOT_RULES: readonly RuleSet[] = [
       json: () => implies(having({ finalSnapshot: { const: true } }), PERSISTENT),
     },
   ]),
-  rulesFor(eachSlot, [unique("slot-duplicate", eachSlot, "slots", "name", BY_LIST_KEY)]),
+  rulesFor(eachSlot, [unique("slot-duplicate", eachSlot, "slots", "name", BY_LIST_KEY), GENERATION_ONCE]),
+  rulesFor(eachPreviousVolume, [
+    unique("previous-volume-duplicate", eachPreviousVolume, "volumes of a previous generation", "device", BY_LIST_KEY),
+  ]),
   rulesFor(eachSlotVolume, [
     {
       name: "slot-volume-not-persistent",
