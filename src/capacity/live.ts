@@ -23,7 +23,8 @@ export interface CephReports {
 /** Volumes, claims and classes; and nodes, if local volumes need them and the user may list them. */
 export async function liveObjects(live: Live): Promise<UnknownRecord[]> {
   const objects = await kubectlGet(live, "pv,pvc,sc", "--all-namespaces");
-  if (!objects.some((object) => valueAt(object, "spec", "local") !== undefined)) return objects;
+  if (!objects.some((object) => valueAt(object, "spec", "local") ?? valueAt(object, "spec", "hostPath")))
+    return objects;
   return objects.concat((await unlessRefused(kubectlGet(live, "nodes"), live.warn)) ?? []);
 }
 

@@ -10,6 +10,8 @@ export interface LocalCapacity {
   storageClass: string | null;
   /** Null if the list does not tell. */
   node: string | null;
+  /** The list has nodes, and not this one. No claim can use its volumes, so none of them counts as free. */
+  nodeGone: boolean;
   volumes: number;
   totalBytes: bigint;
   boundBytes: bigint;
@@ -26,6 +28,7 @@ export function localCapacities(
   nodes: readonly Node[],
 ): { readonly local: LocalCapacity[]; readonly wiped: number } {
   const findNode = nodeFinder(nodes);
+  const present = new Set(nodes.map(({ name }) => name));
   let wiped = 0;
   const rows = new Map<string, LocalCapacity>();
   for (const { storageClass = null, nodeAffinity, state, bytes, isInstanceStore } of volumes) {
@@ -38,13 +41,14 @@ export function localCapacities(
     let row = rows.get(key);
     if (row === undefined) {
       const sums = { totalBytes: 0n, boundBytes: 0n, releasedBytes: 0n, freeBytes: 0n, largestFreeBytes: 0n };
-      rows.set(key, (row = { storageClass, node, volumes: 0, ...sums }));
+      const nodeGone = node !== null && present.size > 0 && !present.has(node);
+      rows.set(key, (row = { storageClass, node, nodeGone, volumes: 0, ...sums }));
     }
     row.volumes++;
     row.totalBytes += bytes;
     if (state === "bound") row.boundBytes += bytes;
     else if (state === "released") row.releasedBytes += bytes;
-    else {
+    else if (!row.nodeGone) {
       row.freeBytes += bytes;
       row.largestFreeBytes = larger(row.largestFreeBytes, bytes);
     }

@@ -64,8 +64,11 @@ function verdict({ pools, local, unmapped }: Assessment, minimum: Minimum | unde
     );
   }
   if (local.length > 0) {
-    const [free, total] = [sum(local, (row) => row.freeBytes), sum(local, (row) => row.totalBytes)];
+    const [usable, gone] = [local.filter(({ nodeGone }) => !nodeGone), local.filter(({ nodeGone }) => nodeGone)];
+    const [free, total] = [sum(usable, (row) => row.freeBytes), sum(usable, (row) => row.totalBytes)];
     sentences.push(`Local volumes have ${size(free)} free, of ${size(total)}.`);
+    if (gone.length > 0)
+      sentences.push(`Another ${size(sum(gone, (row) => row.totalBytes))} is on nodes that have left the cluster.`);
   }
   if (unmapped.length > 0) {
     const bytes = size(sum(unmapped, (each) => each.sizeBytes));
@@ -103,7 +106,7 @@ function bar({ totalBytes, storedBytes, availableBytes }: PoolCapacity, width: n
 function localColumns(local: readonly LocalCapacity[]): ColumnOf<LocalCapacity>[] {
   return [
     { title: "local class", cell: ({ storageClass }) => storageClass ?? "(none)" },
-    { title: "node", cell: ({ node }) => node ?? "(unknown)" },
+    { title: "node", cell: ({ node, nodeGone }) => (nodeGone ? `${node} (gone)` : (node ?? "(unknown)")) },
     figure("total", "totalBytes"),
     figure("bound", "boundBytes"),
     ...(local.some((row) => row.releasedBytes > 0n) ? [figure("released", "releasedBytes")] : []),

@@ -1,5 +1,5 @@
 import { expectGroups, readSources } from "../manifest/files";
-import { readFleets } from "../manifest/fleets";
+import { hasOtherToolsInput, readFleets } from "../manifest/fleets";
 import { inInputOrder, parseManifests } from "../manifest/groups";
 import { jsonText } from "../report/json";
 import { groupsText, summarise, summariseStated } from "../show/groups";
@@ -18,13 +18,14 @@ export const command: Subcommand<{ readonly format: string }> = {
     const sources = await readSources(paths, io.stdin);
     const manifests = parseManifests(sources);
     const fleets = readFleets(manifests.documents);
-    const own = fleets.groups.length + fleets.problems.length > 0 ? manifests : expectGroups(manifests, sources);
+    const own = hasOtherToolsInput(manifests) ? manifests : expectGroups(manifests, sources);
     const problems = inInputOrder([...own.problems, ...fleets.problems], sources);
     const isValid = remarkOn(problems, io);
     // Some of the groups could pass for all of them.
     const groups = isValid ? [...manifests.groups.map(summarise), ...fleets.groups.map(summariseStated)] : [];
     if (format === "json") io.print(jsonText({ groups, problems: problemsJson(problems) }));
-    else if (isValid) io.print(groupsText(groups, io));
+    else if (isValid)
+      io.print(groups.length > 0 ? groupsText(groups, io) : "There is no group with EBS volumes to list.");
     return isValid ? EXIT.nothingFound : EXIT.found;
   },
 };

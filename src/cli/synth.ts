@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Option } from "commander";
 import { stringify } from "yaml";
+import { TAG } from "../aws/tags";
 import type { Synthesis } from "../constructs/terraform-json";
-import { declaresResources, soleBlocksIn } from "../input/terraform-folder";
+import { readSynthesisedFile, type SynthesisedFile } from "../input/synthesised-file";
+import { soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
-import { changeProblems, removalProblems } from "../karpenter/changes";
+import { changeProblems, noLongerRetained } from "../karpenter/changes";
 import { nodeClassOf } from "../karpenter/node-class";
 import { type ManifestDocument, parseDocuments } from "../manifest/documents";
 import { readManifestSync } from "../manifest/files";
@@ -16,7 +18,7 @@ import { printable } from "../report/terminal";
 import { CLUSTER_NAME } from "../spec/group";
 import { hasErrors } from "../spec/problem";
 import { checkShape } from "../spec/shape";
-import type { UnknownRecord } from "../text/parsed";
+import { type UnknownRecord, valueAt } from "../text/parsed";
 import { UserError } from "../text/user-error";
 import { counted, quoted } from "../text/wording";
 import { nonEmpty } from "./account-options";
@@ -24,6 +26,7 @@ import { EXIT, formatOption, repeated, type Subcommand } from "./command";
 import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./package-manifest";
 import { importsText, rootImports } from "./synth-imports";
+import { type Drop, dropName, droppedGroups, refuseDrops } from "./synth-drops";
 
 interface Options {
   readonly out: string;
@@ -33,6 +36,7 @@ interface Options {
   readonly backend?: string;
   readonly backendConfig?: readonly string[];
   readonly nodeRole?: string;
+  readonly drop?: readonly string[];
   readonly format: string;
 }
 
@@ -69,10 +73,7 @@ const OUTPUTS = {
     options: { "--region": "region", "--backend": "backend", "--backend-config": "backendConfig" },
     write: writeRoot,
   },
-  module: {
-    file: TERRAFORM_FILE,
-    write: (groups) => inTerraform(async () => (await import("../constructs/child-module")).childModule(groups)),
-  },
+  module: { file: TERRAFORM_FILE, write: writeModule },
   disks: { file: TERRAFORM_FILE, write: writeDisks },
   karpenter: { file: CLASSES_FILE, options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
 } satisfies Record<string, Output>;
@@ -81,7 +82,8 @@ export const command: Subcommand<Options> = {
   summary: "write Terraform JSON, or Karpenter's EC2NodeClasses",
   description:
     `Writes the groups as ${TERRAFORM_FILE} in a folder, or as ${CLASSES_FILE}, and touches nothing else there. ` +
-    "It needs no network and no credentials. Exits 1, and writes nothing, if a manifest is invalid or lacks what a deploy needs.",
+    "It needs no network and no credentials. It keeps the backend and region of the file that it replaces, and refuses " +
+    "to leave out one of that file's groups. Exits 1, and writes nothing, if a manifest is invalid or lacks what a deploy needs.",
   examples: [
     "ivol synth groups.yaml --out infra",
     "ivol synth groups/ --out infra --region eu-west-1 --backend s3 \\\n    --backend-config bucket=state --backend-config key=db.tfstate",
@@ -91,9 +93,12 @@ export const command: Subcommand<Options> = {
   configure: (declared) =>
     declared
       .argument(...FILES_ARGUMENT)
-      .requiredOption("--out <folder>", "where to write")
+      .requiredOption("--out <folder>", "the folder to write to")
       .addOption(
-        new Option("--as <kind>", "a root module, a child module, one for a template of your own, or EC2NodeClasses")
+        new Option(
+          "--as <kind>",
+          "a root module, a child module, outputs for your own launch template, or EC2NodeClasses",
+        )
           .choices(Object.keys(OUTPUTS))
           .default("root"),
       )
@@ -102,6 +107,11 @@ export const command: Subcommand<Options> = {
       .option("--backend <type>", "a Terraform backend; by default the state is kept in the folder")
       .option("--backend-config <key=value>", "a setting of the backend; may be repeated", repeated)
       .option("--node-role <name>", "the role of Karpenter's nodes; by default KarpenterNodeRole-CLUSTER", nonEmpty)
+      .option(
+        "--drop <what>",
+        "give up something that the folder's file has: backend, region, root, group:NAME or retention:NAME; may be repeated",
+        dropName,
+      )
       .addOption(formatOption("json")),
 
   async run(paths, options, io) {
@@ -145,27 +155,60 @@ async function inTerraform(synthesise: () => Promise<Synthesis>): Promise<Writte
 
 /** Beside files of the user's own, the root leaves out the blocks that those have. */
 function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<Written> {
-  const [backend, region] = [backendOf(options), regionOf([options.region, ...groups.map((group) => group.region)])];
+  const [named, region] = [backendOf(options), regionOf([options.region, ...groups.map((group) => group.region)])];
   const theirs = soleBlocksIn(options.out, TERRAFORM_FILE);
   const refuse = (flag: string, what: string, file: string): never => {
     throw new UserError(`${join(options.out, file)} already sets ${what}. Leave out ${flag}, or remove that block.`);
   };
-  if (backend && theirs.backend) refuse("--backend", "the backend", theirs.backend);
+  if (named && theirs.backend) refuse("--backend", "the backend", theirs.backend);
   if (options.region && theirs.provider) refuse("--region", "the AWS provider", theirs.provider);
-  const present = { provider: Boolean(theirs.provider), requiredProviders: Boolean(theirs.requiredProviders) };
-  return inTerraform(async () =>
-    (await import("../constructs/terraform-json")).rootModule(groups, { backend, region, present }),
+  const earlier = earlierTerraform(groups, options, (file) =>
+    region && file.region && region !== file.region && !theirs.provider
+      ? [
+          {
+            name: "region",
+            reason: `It is for ${file.region}. In ${region}, Terraform would find none of its resources, and create them all again.`,
+          },
+        ]
+      : [],
   );
+  // Without its backend, Terraform would start from an empty state.
+  const keeps = (name: string): boolean => !options.drop?.includes(name);
+  const settings = {
+    backend: named ?? (keeps("backend") && !theirs.backend ? earlier.backend : undefined),
+    region: region ?? (keeps("region") ? earlier.region : undefined),
+    present: { provider: Boolean(theirs.provider), requiredProviders: Boolean(theirs.requiredProviders) },
+  };
+  return inTerraform(async () => (await import("../constructs/terraform-json")).rootModule(groups, settings));
+}
+
+function writeModule(groups: readonly ManifestGroup[], options: Options): Promise<Written> {
+  const reason =
+    "It is a root module. A child module has no backend or provider, so Terraform would lose its state here.";
+  earlierTerraform(groups, options, ({ isRoot }) => (isRoot ? [{ name: "root", reason }] : []));
+  return inTerraform(async () => (await import("../constructs/child-module")).childModule(groups));
 }
 
 function writeDisks(groups: readonly ManifestGroup[], { out }: Options): Promise<Written> {
   const file = join(out, TERRAFORM_FILE);
-  if (declaresResources(file)) {
+  if (readSynthesisedFile(file, TAG.group).groups.length > 0) {
     throw new UserError(
-      `${file} has groups, which the next apply would destroy in favour of mere outputs. Name another folder.`,
+      `${file} declares groups, and --as disks writes only outputs, so the next apply would destroy them. Name another folder.`,
     );
   }
   return inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups));
+}
+
+/** Reads the file that is about to be replaced, and refuses to lose its groups or what `otherDrops` finds. */
+function earlierTerraform(
+  groups: readonly ManifestGroup[],
+  { out, drop }: Options,
+  otherDrops: (file: SynthesisedFile) => Drop[],
+): SynthesisedFile {
+  const path = join(out, TERRAFORM_FILE);
+  const file = readSynthesisedFile(path, TAG.group);
+  refuseDrops(path, [...otherDrops(file), ...droppedGroups(file.groups, groups)], drop);
+  return file;
 }
 
 /** The file's name is one that people give their own classes, too. */
@@ -181,7 +224,7 @@ function earlierClasses(folder: string): ManifestDocument[] {
   return parseDocuments(source).documents;
 }
 
-function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole }: Options): Written {
+function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole, drop }: Options): Written {
   const earlier = earlierClasses(out);
   const objects = earlier.map(({ value }) => value);
   const results = groups.map((group) => ({ group, ...nodeClassOf(group, groups, nodeRole) }));
@@ -189,8 +232,15 @@ function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole }: O
     [...problems, ...(nodeClass ? changeProblems(group, nodeClass, objects) : [])].map(group.locate),
   );
   if (hasErrors(problems)) return { problems };
-  problems.push(...earlier.flatMap(({ value, locate }) => removalProblems(value, groups).map(locate)));
   const classes = results.flatMap(({ nodeClass }) => nodeClass ?? []);
+  const names = objects.map((object) => String(valueAt(object, "metadata", "name")));
+  const unretained = classes.flatMap((nodeClass) =>
+    noLongerRetained(nodeClass, objects).map((device) => ({
+      name: `retention:${nodeClass.name}`,
+      reason: `Its class ${nodeClass.name} retains ${device}, and new nodes would delete that volume when they terminate.`,
+    })),
+  );
+  refuseDrops(join(out, CLASSES_FILE), [...droppedGroups(names, groups), ...unretained], drop);
   // kubectl reads YAML 1.1, in which a bare `no` or `on` is a flag.
   const style = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
   const documents = classes.map(({ object }) => stringify(object, style));

@@ -1,6 +1,6 @@
 import { DIALECTS } from "../manifest/dialects";
 import { expectGroups, readSources } from "../manifest/files";
-import { readFleets } from "../manifest/fleets";
+import { hasOtherToolsInput, readFleets } from "../manifest/fleets";
 import { inInputOrder, ownedBy, parseManifests } from "../manifest/groups";
 import { jsonText } from "../report/json";
 import { wrapped } from "../report/terminal";
@@ -10,7 +10,7 @@ import { EXIT, formatOption, type Subcommand } from "./command";
 import { FILES_ARGUMENT, problemCounts, problemsJson, problemsText } from "./manifest-input";
 
 export const command: Subcommand<{ readonly format: string }> = {
-  summary: "check manifests against the limits and rules",
+  summary: "check manifests against EBS's limits and the safety rules",
   description:
     "Checks instance groups, EC2NodeClasses, eksctl's node groups, MetalK8s Volumes, and the mount options of PersistentVolumes and StorageClasses. " +
     "Exits 1 on an error; warnings alone exit 0.",
@@ -24,8 +24,7 @@ export const command: Subcommand<{ readonly format: string }> = {
     const others = documents.filter(({ value }) => DIALECTS.some((each) => each.check && each.owns(value))).length;
     const fleets = readFleets(documents);
     const found = [
-      ...(others + fleets.groups.length + fleets.problems.length > 0 ? manifests : expectGroups(manifests, sources))
-        .problems,
+      ...(others > 0 || hasOtherToolsInput(manifests) ? manifests : expectGroups(manifests, sources)).problems,
       ...fleets.problems,
       ...DIALECTS.flatMap((dialect) => dialect.check?.(ownedBy(dialect, documents), documents) ?? []),
     ];

@@ -33,11 +33,6 @@ export function soleBlocksIn(folder: string, own: string): SoleBlocks {
   }
 }
 
-/** Whether there is a Terraform JSON file at this path that declares resources. */
-export function declaresResources(path: string): boolean {
-  return existsSync(path) && /^\s*"resource":/m.test(readFileSync(path, "utf8"));
-}
-
 const HEREDOC_STRING_OR_COMMENT = /<<-?(\w+)\r?\n[^]*?^\s*\1\b|"(?:[^"\\\n]|\\.)*"|(?:#|\/\/).*|\/\*[^]*?\*\//gm;
 
 function inHcl(text: string): Found {

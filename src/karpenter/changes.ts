@@ -1,10 +1,11 @@
 /** `kubectl apply` has no plan to review, so the classes that a folder already has stand in for the cluster's. */
 import { isDeepStrictEqual } from "node:util";
+import { attachmentPoint } from "../aws/devices";
 import type { Group } from "../spec/group";
 import { type Problem, warning } from "../spec/problem";
 import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
 import { shellCommand } from "../text/shell";
-import { listed, quoted } from "../text/wording";
+import { listed } from "../text/wording";
 import type { NodeClass } from "./node-class";
 
 /** Warns if the group's class differs from its namesake among `earlier`. */
@@ -27,11 +28,14 @@ export function changeProblems(
   return [warning("karpenter-replaces-nodes", ["name"], message, fix)];
 }
 
-/** Warns if none of `groups` makes this earlier class again. The problem's path starts at the class. */
-export function removalProblems(earlier: UnknownRecord, groups: readonly Group[]): Problem[] {
-  const name = valueAt(earlier, "metadata", "name");
-  if (groups.some((group) => group.name === name)) return [];
-  const message = `No manifest here makes the class ${quoted(name)}, so it leaves this file. A sync that prunes then deletes it.`;
-  const fix = "To keep it, run this again with its manifest too.";
-  return [warning("karpenter-class-removed", ["metadata", "name"], message, fix)];
+/** The devices that the class's namesake among `earlier` retains, and that the class deletes. */
+export function noLongerRetained({ name, object }: NodeClass, earlier: readonly UnknownRecord[]): string[] {
+  const devices = (nodeClass: unknown, isDeleted: boolean): string[] =>
+    [valueAt(nodeClass, "spec", "blockDeviceMappings")]
+      .flat()
+      .filter((mapping) => valueAt(mapping, "ebs", "deleteOnTermination") === isDeleted)
+      .map((mapping) => String(valueAt(mapping, "deviceName")));
+  const old = earlier.find((each) => valueAt(each, "metadata", "name") === name);
+  const retained = devices(old, false).map(attachmentPoint);
+  return devices(object, true).filter((device) => retained.includes(attachmentPoint(device)));
 }

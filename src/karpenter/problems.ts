@@ -12,7 +12,6 @@ import { runsBottlerocket } from "../spec/instances/eks";
 import { error, type Problem, warning } from "../spec/problem";
 import { typeOf } from "../spec/rules/ebs";
 import { FATE_RULE, fateUnstated, statesFate } from "../spec/rules/fate";
-import { holdsData } from "../spec/rules/group";
 import { each, eachEbsVolume } from "../spec/rules/rule";
 import { unkeptData } from "../spec/unkept-data";
 import { type Uptake, uptakeProblems } from "../spec/uptake";
@@ -109,11 +108,23 @@ function imageProblems(spec: InstanceGroupSpec): Problem[] {
     const fix = "Remove amiType, and name the image.";
     problems.push(error("karpenter-limit", ["eks", "amiType"], "Karpenter has no alias for FIPS images.", fix));
   }
-  if ((image === undefined || imageChangesByItself(image)) && holdsData(spec)) {
+  const hasData = [spec.volumes?.filter(({ disposable }) => !disposable), spec.localVolumes].some(
+    (list) => list?.length,
+  );
+  if (!isPinned(image) && (hasData || spec.rootVolumeDeleteOnTermination === false)) {
     const message = "Karpenter replaces every node when a new image is released, and each starts with blank volumes.";
-    problems.push(warning("refresh-with-changing-image", ["image"], message, "Name the image by its id."));
+    const fix =
+      "Pin the image by its id or full name, such as `image: amazon/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120`.";
+    problems.push(error("karpenter-image-unpinned", ["image"], message, fix));
   }
   return problems;
+}
+
+/** An SSM parameter names one image for good if its path has a release, or if it is read at a version. */
+function isPinned(image: string | undefined): boolean {
+  return (
+    image !== undefined && (!imageChangesByItself(image) || /^ssm:.*(-v\d{8}\/|\/\d+\.\d+\.\d+[/-]|:\d+$)/.test(image))
+  );
 }
 
 /** Karpenter keeps only each part's type and text, so cloud-init would take an encoded part for what it holds. */

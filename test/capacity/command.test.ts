@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { stringify } from "yaml";
 import { ivol } from "../testbed/cli";
-import { scratchFile } from "../testbed/files";
+import { ROOT, scratchFile } from "../testbed/files";
 import { bound, capacity, claim, df, GiB, inGiB, inPool, layout, list, report, storageClass, volume } from "./fixtures";
 
 const ceph = df({ rbd: [9, 21] });
@@ -96,4 +98,19 @@ test.each([
 
 test("with no input it says what to give", async () => {
   expect(await ivol(["capacity"])).toMatchObject({ code: 2, stderr: expect.stringContaining("--volumes FILE") });
+});
+
+test("a node that has left the cluster is marked, and none of its space is promised", async () => {
+  const objects = JSON.parse(readFileSync(join(ROOT, "test/cases/local-volumes-node-left.json"), "utf8"));
+  const unclaimed = structuredClone(objects.items.at(-1));
+  Object.assign(unclaimed, { metadata: { name: "free" }, status: { phase: "Available" } });
+  delete unclaimed.spec.claimRef;
+  const stdin = JSON.stringify({ ...objects, items: [...objects.items, unclaimed] });
+  expect((await ivol(["capacity", "--volumes", "-", "--format", "json"], { stdin })).json.local).toMatchObject([
+    { node: "node-here", nodeGone: false },
+    { node: "node-left", nodeGone: true, volumes: 3, freeBytes: 0, largestFreeBytes: 0 },
+  ]);
+  expect((await ivol(["capacity", "--volumes", "-"], { stdin })).stdout).toMatch(
+    /free, of 100 GiB\.[^]*node-left \(gone\)/,
+  );
 });

@@ -152,7 +152,7 @@ describe("synth", () => {
   const written = (folder: string) => JSON.parse(readFileSync(join(folder, "ivol.tf.json"), "utf8"));
 
   test("replaces its own file only, and a failure leaves that as it was", async () => {
-    const folder = scratch({ "terraform.tfstate": "state", "ivol.tf.json": "old" });
+    const folder = scratch({ "terraform.tfstate": "state", "ivol.tf.json": "{}" });
     expect((await synth(manifest(DEPLOYABLE), folder)).code).toBe(0);
     const first = written(folder);
     expect(first.terraform).not.toHaveProperty("backend");

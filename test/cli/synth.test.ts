@@ -128,3 +128,44 @@ test.each([
 ])("%j is refused", async (flags, message) => {
   expect(await synth(groupText(WHOLE), flags)).toMatchObject({ code: 2, stderr: `error: ${message}\n` });
 });
+
+describe("the file that a folder already has", () => {
+  const [DB, WEB] = ["db", "web"].map((name) => groupText(WHOLE, name)) as [string, string];
+  const BOTH = `${DB}---\n${WEB}`;
+  const PLACE = ["--region", "eu-west-1", "--backend", "s3", "--backend-config", "bucket=state"];
+  const earlier = async (flags = PLACE) => ({ "ivol.tf.json": JSON.stringify((await synth(BOTH, flags)).module) });
+  const placeOf = ({ module }) => [module.terraform.backend, module.provider?.aws[0].region];
+
+  test("keeps its backend and region, until they are dropped or a file of one's own sets them", async () => {
+    const files = await earlier();
+    expect(placeOf(await synth(BOTH, [], files))).toEqual([{ s3: { bucket: "state" } }, "eu-west-1"]);
+    expect(placeOf(await synth(BOTH, ["--drop", "backend", "--drop", "region"], files))).toEqual([
+      undefined,
+      undefined,
+    ]);
+    const own = 'terraform {\n  backend "s3" {}\n}\nprovider "aws" {}';
+    expect(placeOf(await synth(BOTH, [], { ...files, "main.tf": own }))).toEqual([undefined, undefined]);
+  });
+
+  test.each([
+    ["group:web", DB, [], PLACE],
+    ["group:web", DB, ["--as", "module"], ["--as", "module"]],
+    ["region", BOTH, ["--region", "us-east-1"], PLACE],
+    ["root", BOTH, ["--as", "module"], PLACE],
+    ["root", BOTH, ["--as", "module"], []],
+  ])("gives up %s only when --drop names it", async (drop, stdin, flags, first) => {
+    const files = await earlier(first);
+    expect(await synth(stdin, flags, files)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`--drop ${drop}\n`),
+    });
+    expect((await synth(stdin, [...flags, "--drop", drop], files)).code).toBe(0);
+  });
+
+  test("is not replaced if it can't be read", async () => {
+    expect(await synth(DB, [], { "ivol.tf.json": "<<<<<<< HEAD" })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("is not valid JSON"),
+    });
+  });
+});

@@ -96,3 +96,15 @@ test.each([
 ])("a list that %s is an error, also beside a valid group", async (_, list) => {
   expect(await problemsOf(`${GROUP}---\n${list}`)).toMatchObject([{ severity: "error", rule: "incomplete-list" }]);
 });
+
+describe.each(["validate", "show"])("`%s`", (command) => {
+  test.each([
+    ["bottlerocket-root-flag", ["warning karpenter-root-volume"]],
+    ["own-image-sda1", []],
+    ["eksctl-no-node-groups", []],
+    ["kops-other-cloud", ["warning kops-other-cloud"]],
+  ])("passes %s with %j", async (name, problems) => {
+    const { code, json } = await ivol([command, "-", "--format", "json"], { stdin: caseOf(`${name}.yaml`) });
+    expect([code, json.problems.map(({ severity, rule }) => `${severity} ${rule}`)]).toEqual([0, problems]);
+  });
+});

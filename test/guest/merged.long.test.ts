@@ -36,7 +36,7 @@ const LAUNCHERS = {
     };
   },
   async karpenter() {
-    const { nodeClass, policies } = await synthNodeClass(SPEC);
+    const { nodeClass, policies } = await synthNodeClass({ ...SPEC, image: "ami-1e749f67" });
     return {
       userData: mergedByKarpenter(nodeClass.spec.userData),
       tags: nodeClass.spec.tags,

@@ -17,7 +17,7 @@ test.each([
   [
     "every field that a class carries",
     {
-      image: "amazon/amazon-eks-node-al2023-*",
+      image: "amazon/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120",
       subnets: ["subnet-0a1b2c3d", "private-a"],
       additionalSecurityGroups: ["sg-1", "by-name"],
       associatePublicIp: false,
@@ -46,7 +46,7 @@ test.each([
   ["a size that EBS takes", (spec) => (spec.blockDeviceMappings[1].ebs.volumeSize = "59001Gi"), "too large"],
   ["a type that EBS has", (spec) => (spec.blockDeviceMappings[1].ebs.volumeType = "gp3a"), "Unsupported value"],
 ])("the server refuses a class with %s, and so does `ivol validate`", async (_, spoil, reason) => {
-  const { nodeClass } = await synthNodeClass({ volumes: [RETAINED] });
+  const { nodeClass } = await synthNodeClass({ image: "ami-1e749f67", volumes: [RETAINED] });
   spoil(nodeClass.spec);
   await expect(kubernetes.apply(nodeClass, { dryRun: true })).rejects.toThrow(reason);
   expect((await ivol(["validate", "-"], { stdin: JSON.stringify(nodeClass) })).code).toBe(1);

@@ -25,7 +25,10 @@ test("a class states both flags of each volume, and has the tags that Karpenter 
 });
 
 test("`ivol show` gives a class the volumes of its manifest", async () => {
-  const spec = { volumes: [RETAINED, { device: "/dev/xvde", snapshotId: "snap-1", type: "st1", disposable: true }] };
+  const spec = {
+    ...PINNED,
+    volumes: [RETAINED, { device: "/dev/xvde", snapshotId: "snap-1", type: "st1", disposable: true }],
+  };
   const shown = async (stdin?: string) =>
     (await ivol(["show", "-", "--format", "json"], { stdin })).json.groups[0].volumes;
   const [root, ...others] = await shown(groupText(spec));
@@ -40,14 +43,14 @@ test.each([
   [{}, ["--node-role", "nodes"], { role: "nodes" }],
   [{ iam: { profile: "arn:aws:iam::111122223333:instance-profile/own" } }, [], { instanceProfile: "own" }],
 ])("with %j and %j the policy is for %j", async (spec, flags, identity) => {
-  const { nodeClass, policies } = await synthNodeClass({ ...spec, volumes: [RETAINED] }, { flags });
+  const { nodeClass, policies } = await synthNodeClass({ ...PINNED, ...spec, volumes: [RETAINED] }, { flags });
   expect(nodeClass.spec).toMatchObject(identity);
   expect(policies).toMatchObject([{ group: "db", ...identity }]);
 });
 
 test("the policy is printed as IAM takes it", async () => {
   const { stdout } = await ivol(["synth", "-", "--as", "karpenter", "--out", scratch()], {
-    stdin: groupText({ volumes: [RETAINED] }),
+    stdin: groupText({ ...PINNED, volumes: [RETAINED] }),
   });
   expect(stdout).toContain("For db, add this policy to the role KarpenterNodeRole-prod:");
   expect(JSON.parse(stdout.slice(stdout.indexOf("{"))).Statement).toContainEqual(
@@ -74,12 +77,26 @@ test.each([
   ],
   [part("#!/bin/sh\necho café"), "user-data spec.additionalUserData[0].content"],
 ])("%j is an error, and nothing is written", async (spec, problem) => {
-  const { code, text, problems } = await synthNodeClass(spec);
+  const { code, text, problems } = await synthNodeClass("launch" in spec ? spec : { ...PINNED, ...spec });
   expect([code, text, problems.filter((line) => line.startsWith("error"))]).toEqual([
     1,
     undefined,
     [`error ${problem}`],
   ]);
+});
+
+const PARAMETER = "ssm:/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard";
+
+test.each([
+  [undefined, RETAINED, 1],
+  [undefined, { ...RETAINED, deleteOnTermination: true }, 1],
+  [undefined, { device: "/dev/xvdd", size: 1, disposable: true }, 0],
+  ["amazon/amazon-eks-node-al2023-*", RETAINED, 1],
+  [`${PARAMETER}/recommended/image_id`, RETAINED, 1],
+  [`${PARAMETER}/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120/image_id`, RETAINED, 0],
+])("the image %s with the volume %j exits %d", async (image, volume, expected) => {
+  const { code, problems } = await synthNodeClass({ image, volumes: [volume] });
+  expect([code, problems.includes("error karpenter-image-unpinned spec.image")]).toEqual([expected, expected === 1]);
 });
 
 test("user data must leave room for Karpenter's own", async () => {
@@ -105,7 +122,6 @@ test.each([
     { ...PINNED, volumes: [{ device: "/dev/xvdd", size: 1, deleteOnTermination: true }] },
     "karpenter-deletes-data spec.volumes[0]",
   ],
-  [{ volumes: [RETAINED] }, "refresh-with-changing-image spec.image"],
   [{ image: "ami-1e749f67" }, "karpenter-image spec.image"],
   [{ machineType: "m6i.large", maxSize: 3 }, "not-carried spec.machineType"],
 ])("%j is written with a warning", async (spec, problem) => {
@@ -113,8 +129,8 @@ test.each([
 });
 
 describe("a folder that has classes", () => {
-  const write = (folder: string, spec: object, name?: string) =>
-    ivol(["synth", "-", "--as", "karpenter", "--out", folder, "--format", "json"], {
+  const write = (folder: string, spec: object, name?: string, ...flags: string[]) =>
+    ivol(["synth", "-", "--as", "karpenter", "--out", folder, "--format", "json", ...flags], {
       stdin: groupText({ ...PINNED, ...spec }, name),
     });
 
@@ -125,16 +141,25 @@ describe("a folder that has classes", () => {
     expect(readFileSync(join(folder, "ec2nodeclasses.yaml"), "utf8")).toBe(mine);
   });
 
-  test("gets a warning for a class that changes or goes, and none for one that is new or the same", async () => {
+  test.each([
+    ["group:db", "other", RETAINED],
+    ["retention:db", "db", { ...RETAINED, deleteOnTermination: true }],
+  ])("gives up %s only when --drop names it", async (drop, name, volume) => {
+    const folder = scratch();
+    const text = () => readFileSync(join(folder, "ec2nodeclasses.yaml"), "utf8");
+    await write(folder, { volumes: [RETAINED] });
+    const before = text();
+    const refused = await write(folder, { volumes: [volume] }, name);
+    expect([refused.code, refused.stderr, text()]).toEqual([2, expect.stringContaining(`--drop ${drop}`), before]);
+    expect((await write(folder, { volumes: [volume] }, name, "--drop", drop)).code).toBe(0);
+    expect(text()).not.toBe(before);
+  });
+
+  test("gets a warning for a class that changes, and none for one that is new or the same", async () => {
     const folder = scratch();
     const spec = { volumes: [RETAINED], cloudLabels: { on: "no", code: "010", time: "1:20", day: "2026-01-01" } };
-    const problems = async (more = {}, name?: string) =>
-      (await write(folder, { ...spec, ...more }, name)).json.problems;
-    expect(await problems({}, "other")).toEqual([]);
-    expect(await problems()).toMatchObject([
-      { severity: "warning", rule: "karpenter-class-removed", message: expect.stringContaining('"other"') },
-    ]);
-    expect(await problems()).toEqual([]);
+    const problems = async (more = {}) => (await write(folder, { ...spec, ...more })).json.problems;
+    expect([await problems(), await problems()]).toEqual([[], []]);
     expect(await problems({ rootVolumeSize: 200 })).toMatchObject([
       {
         severity: "warning",

@@ -28,7 +28,9 @@ async function shown(stdin: string | Buffer) {
 const nodeClass = (spec: string, version = "v1") =>
   `apiVersion: karpenter.k8s.aws/${version}\nkind: EC2NodeClass\nmetadata: { name: db }\nspec:\n${spec.replace(/^/gm, "  ")}\n`;
 const mapped = (ebs: string, device = "/dev/xvdd") =>
-  nodeClass(`amiFamily: AL2023\nblockDeviceMappings:\n  - deviceName: ${device}\n    ebs: { ${ebs} }`);
+  nodeClass(
+    `amiFamily: AL2023\nblockDeviceMappings:\n  - deviceName: ${device}\n    ebs: { ${ebs} }\ntags: { "ivol:disposable": ${device} }`,
+  );
 
 /** Its node group's fields start on line 6. */
 const eksctl = (fields: string) =>
@@ -83,6 +85,19 @@ describe("an EC2NodeClass", () => {
     [nodeClass("role: a").replace("NodeClass", "Nodeclass"), "error kind 2 kind"],
   ])("%j gives %s", async (text, problem) => {
     expect((await shown(text)).problems).toEqual([problem]);
+  });
+
+  test.each([
+    ["al2023@v1", "/dev/xvdd", "deleteOnTermination: true", ["karpenter-deletes-data"]],
+    ["al2023@v1", "/dev/xvdd", "encrypted: true", ["karpenter-deletes-data"]],
+    ["al2023@v1", "/dev/xvdd", "deleteOnTermination: false", []],
+    ["al2023@latest", "/dev/xvdd", "deleteOnTermination: false", ["karpenter-image-unpinned"]],
+    ["al2023@latest", "/dev/xvda", "deleteOnTermination: true", []],
+    ["bottlerocket@latest", "/dev/xvdb", "deleteOnTermination: true", []],
+  ])("of %s that maps %s with %s is warned of %j", async (alias, device, flag, rules) => {
+    const mappings = `blockDeviceMappings: [{ deviceName: ${device}, ebs: { volumeSize: 9Gi, ${flag} } }]`;
+    const { json } = await shown(nodeClass(`amiSelectorTerms: [{ alias: ${alias} }]\n${mappings}`));
+    expect(json.problems).toMatchObject(rules.map((rule) => ({ severity: "warning", rule })));
   });
 
   test("gets advice in Karpenter's own words", async () => {
@@ -203,7 +218,7 @@ for (const file of [...publicCases(5, "karpenter"), ...publicCases(5, "eksctl")]
 test("any value in any place gives problems or volumes, and never a fault", () => {
   const ebs = "volumeSize: 9Gi, volumeType: gp3, iops: 3000, kmsKeyID: a, encrypted: true";
   const whole = [
-    `${mapped(ebs)}  amiSelectorTerms: [{ alias: a@b }]\n  tags: { "ivol:disposable": xvdd }\n`,
+    `${mapped(ebs)}  amiSelectorTerms: [{ alias: a@b }]\n`,
     eksctl(
       "amiFamily: Bottlerocket\nvolumeEncrypted: true\nlaunchTemplate: {}\nadditionalVolumes: [{ volumeName: a, volumeSize: 1 }]",
     ),

@@ -87,14 +87,20 @@ const NAMES = {
   key: "volumeKmsKeyID",
 };
 
+const KIND = "ClusterConfig";
 const DEFAULTS = { sizeGiB: 80, type: "gp3", typeOnOutposts: "gp2", nodes: 2 };
 const LISTS = { nodeGroups: "LaunchTemplate", managedNodeGroups: "EksNodeGroup" } as const;
 
 /** The node groups of eksctl's ClusterConfigs. */
 export const EKSCTL: Dialect = {
   apiGroups: ["eksctl.io"],
-  owns: ({ apiVersion, kind }) => String(apiVersion).startsWith("eksctl.io/") && kind === "ClusterConfig",
+  owns: ({ apiVersion, kind }) =>
+    String(apiVersion).startsWith("eksctl.io/") && nearest(String(kind), [KIND]) !== undefined,
   fleets(document) {
+    if (document.kind !== KIND) {
+      const message = `Expected the kind ${KIND}; got ${quoted(document.kind)}.`;
+      return { groups: [], problems: [error("kind", ["kind"], message, `Write \`kind: ${KIND}\`.`)] };
+    }
     const cluster = valueAt(document, "metadata", "name");
     const read = Object.entries(document).flatMap(([field, groups]): Fleets[] => {
       const meant = nearest(field, Object.keys(LISTS)) as keyof typeof LISTS | undefined;

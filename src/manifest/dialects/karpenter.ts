@@ -1,4 +1,5 @@
 import { attachmentPoint, isRootDevice, namesDevice } from "../../aws/devices";
+import { CONTAINER_DEVICE } from "../../aws/eks";
 import {
   defaultMappings,
   KARPENTER_API_GROUP,
@@ -89,7 +90,11 @@ function readNodeClass(document: UnknownRecord): Fleets {
 
   const mappings: readonly ClassMapping[] =
     (written as ClassMapping[]).length > 0 ? (written as ClassMapping[]) : defaultMappings(family);
-  const imageRoot = defaultMappings(family)[0]?.deviceName;
+  // An image that is chosen by id, name or tags names its own root, whatever its family.
+  const alias = textAt(document, "spec", "amiSelectorTerms", 0, "alias");
+  const isStock = alias !== undefined || valueAt(document, "spec", "amiSelectorTerms", 0) === undefined;
+  const imageRoot = isStock ? defaultMappings(family)[0]?.deviceName : undefined;
+  const isBottlerocket = /^bottlerocket$/i.test(family ?? "");
   const tag = (key: string): string | undefined => textAt(document, "spec", "tags", key);
   const disposable = parseDevices(tag(TAG.disposable) ?? "");
   const placed = mappings.flatMap(({ deviceName: device, ebs }, index): PlacedVolume[] => {
@@ -108,10 +113,50 @@ function readNodeClass(document: UnknownRecord): Fleets {
     launch: "Karpenter" as const,
     volumes: asLaunched(placed.map(({ volume }) => volume)),
   };
+  const kubelets = [mappings.find(({ rootVolume }) => rootVolume)?.deviceName, isBottlerocket && CONTAINER_DEVICE];
+  const data = placed.filter(({ volume }) => !volume.root && !volume.disposable && !kubelets.includes(volume.device));
   return {
     groups: [group],
-    problems: [...problems, ...volumeProblems(placed, NAMES), ...mappingProblems(mappings, imageRoot)],
+    problems: [
+      ...problems,
+      ...volumeProblems(placed, NAMES),
+      ...mappingProblems(mappings, imageRoot),
+      ...(isBottlerocket ? bottlerocketProblems(mappings) : []),
+      ...dataProblems(data, alias),
+    ],
   };
+}
+
+/** Bottlerocket boots from a small disk, and keeps containers and the kubelet's folder on a second one. */
+function bottlerocketProblems(mappings: readonly ClassMapping[]): Problem[] {
+  return mappings.flatMap(({ deviceName, rootVolume }, index) => {
+    if (!rootVolume || !isRootDevice(deviceName)) return [];
+    const message = `Bottlerocket keeps pods' storage on ${CONTAINER_DEVICE}, but Karpenter would size it by ${deviceName}.`;
+    return warning(
+      "karpenter-root-volume",
+      [...AT, index, "rootVolume"],
+      message,
+      `Move \`rootVolume: true\` to ${CONTAINER_DEVICE}.`,
+    );
+  });
+}
+
+/** `data` are the volumes that are neither the node's own nor listed as disposable. */
+function dataProblems(data: readonly PlacedVolume[], alias: string | undefined): Problem[] {
+  const problems = data
+    .filter(({ volume }) => volume.deleteOnTermination !== false)
+    .map(({ volume, path }) =>
+      warning(
+        "karpenter-deletes-data",
+        path,
+        `${volume.device} is deleted with its node, and Karpenter terminates nodes at any time, with no plan to review.`,
+        `Set deleteOnTermination: false to keep it, or list it in the tag ${TAG.disposable} if losing it is expected.`,
+      ),
+    );
+  if (data.length === 0 || !alias?.endsWith("@latest")) return problems;
+  const message = `With ${alias}, Karpenter replaces every node at each release, and each starts with blank volumes.`;
+  const fix = "Replace latest with a release, such as al2023@v20251120 or bottlerocket@v1.50.0.";
+  return [...problems, warning("karpenter-image-unpinned", ["spec", "amiSelectorTerms", 0, "alias"], message, fix)];
 }
 
 function textAt(value: unknown, ...path: readonly (string | number)[]): string | undefined {

@@ -3,6 +3,8 @@ import { isRecord, type UnknownRecord, valueAt } from "../../../text/parsed";
 /** What a kops Cluster document gives to its groups. */
 export interface KopsCluster {
   readonly name: unknown;
+  /** `aws`, `gce` and so on. */
+  readonly cloud: string;
   readonly region?: string;
   /** Each subnet's id, if it has one, by its name. */
   readonly subnets: ReadonlyMap<string, string | undefined>;
@@ -15,7 +17,10 @@ export function kopsCluster(document: UnknownRecord): KopsCluster {
   const listed = valueAt(document, "spec", "subnets") ?? valueAt(document, "spec", "networking", "subnets");
   const subnets: unknown[] = Array.isArray(listed) ? listed : [];
   const cloudLabels = valueAt(document, "spec", "cloudLabels");
+  // v1alpha3 names the cloud by a key, with its settings beneath.
+  const provider = valueAt(document, "spec", "cloudProvider");
   return {
+    cloud: (isRecord(provider) ? Object.keys(provider)[0] : textAt(provider)) ?? "aws",
     name: valueAt(document, "metadata", "name"),
     region: subnets.map((subnet) => regionOfZone(textAt(subnet, "zone"))).find((region) => region !== undefined),
     subnets: new Map(subnets.map((subnet) => [textAt(subnet, "name") ?? "", textAt(subnet, "id")])),

@@ -67,14 +67,29 @@ export const KOPS: Dialect = {
   groups(documents, defaultCluster) {
     const clusters = documents.flatMap(({ value }) => (value.kind === "Cluster" ? [kopsCluster(value)] : []));
     const groups = documents.filter(({ value }) => value.kind === "InstanceGroup");
-    const isSkipped = ({ value }: ManifestDocument): boolean => valueAt(value, "spec", "manager") === "Karpenter";
-    const drafts = groups.filter((each) => !isSkipped(each)).map((each) => draftOf(each, clusters, defaultCluster));
-    return {
-      drafts,
-      notes: [...groups.filter(isSkipped).map(({ locate }) => locate(KARPENTER)), ...ignoredFields(drafts)],
-    };
+    const [drafts, skipped]: [KopsDraft[], LocatedProblem[]] = [[], []];
+    for (const document of groups) {
+      const cluster = clusterOf(document, clusters);
+      const reason = reasonToSkip(document, cluster);
+      if (reason === undefined) drafts.push(draftOf(document, cluster, defaultCluster));
+      else skipped.push(document.locate(reason));
+    }
+    return { drafts, notes: [...skipped, ...ignoredFields(drafts)] };
   },
 };
+
+function clusterOf(document: ManifestDocument, clusters: readonly KopsCluster[]): KopsCluster | undefined {
+  const { cluster: label } = identityOf(document, "kops.k8s.io/cluster");
+  return label === undefined && clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === label);
+}
+
+function reasonToSkip({ value }: ManifestDocument, cluster: KopsCluster | undefined): Problem | undefined {
+  if (cluster !== undefined && cluster.cloud.toLowerCase() !== "aws") {
+    const message = `This group's cluster runs on ${quoted(cluster.cloud)} and has no EBS volumes, so the group is skipped.`;
+    return warning("kops-other-cloud", ["metadata", "name"], message, "ivol reads only groups on AWS.");
+  }
+  return valueAt(value, "spec", "manager") === "Karpenter" ? KARPENTER : undefined;
+}
 
 /** `ignored` has the paths, from the document, of the fields that are outside our job. */
 type KopsDraft = Draft & { readonly ignored: readonly Path[] };
@@ -88,11 +103,9 @@ function ignoredFields(drafts: readonly KopsDraft[]): LocatedProblem[] {
   return first ? [first.document.locate(warning("kops-ignored", first.ignored[0] ?? [], message, fix))] : [];
 }
 
-function draftOf(document: ManifestDocument, clusters: readonly KopsCluster[], defaultCluster?: string): KopsDraft {
+function draftOf(document: ManifestDocument, cluster: KopsCluster | undefined, defaultCluster?: string): KopsDraft {
   const { value } = document;
   const { cluster: label, ...named } = identityOf(document, "kops.k8s.io/cluster");
-  const cluster =
-    label === undefined && clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === label);
   const identity = { ...named, cluster: label ?? cluster?.name, region: cluster?.region, caveat: CAVEAT };
   const { flat, nested, problems: rootProblems } = flattenRoot(withV1alpha2Names(value.spec ?? {}));
   const spec = withoutNulls(GROUP_SPEC, flat);

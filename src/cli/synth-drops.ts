@@ -1,0 +1,33 @@
+/** What a folder's file has and its replacement would not. `synth` gives none of it up unless `--drop` names it. */
+import { InvalidArgumentError } from "commander";
+import { UserError } from "../text/user-error";
+
+export interface Drop {
+  /** The value of `--drop` that accepts it. */
+  readonly name: string;
+  /** What the file has, and what would follow from losing it. */
+  readonly reason: string;
+}
+
+/** Reads one value of `--drop`. */
+export function dropName(value: string, earlier: readonly string[] = []): string[] {
+  if (/^(backend|region|root|(group|retention):.+)$/.test(value)) return [...earlier, value];
+  throw new InvalidArgumentError("Expected backend, region, root, group:NAME or retention:NAME.");
+}
+
+export function droppedGroups(earlier: readonly string[], groups: readonly { readonly name: string }[]): Drop[] {
+  const staying = new Set(groups.map(({ name }) => name));
+  return earlier
+    .filter((name) => !staying.has(name))
+    .map((name) => ({
+      name: `group:${name}`,
+      reason: `It has the group ${name}, which none of these manifests declares. Applying the new file would destroy that group. Pass its manifest too.`,
+    }));
+}
+
+export function refuseDrops(file: string, drops: readonly Drop[], accepted: readonly string[] = []): void {
+  const refused = drops.filter(({ name }) => !accepted.includes(name));
+  if (refused.length === 0) return;
+  const lines = refused.map(({ name, reason }) => `  ${reason} If you mean it, add --drop ${name}`);
+  throw new UserError([`${file} was left as it is.`, ...lines].join("\n"));
+}
