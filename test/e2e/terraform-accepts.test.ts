@@ -51,9 +51,10 @@ describe("the examples, the largest volumes, and what `synth` makes of kops's ma
       },
     });
     for (const manifest of [join(ROOT, "test/manifest/fixtures/kops.yaml"), ...publicData("kops", /\.yaml$/)]) {
-      const { code, stdout, stderr } = await ivol(["synth", manifest, "--out", outdir]);
+      const folder = scratch();
+      const { code, stdout, stderr } = await ivol(["synth", manifest, "--out", folder]);
       if (code !== 0) throw new Error(stdout + stderr);
-      configurations[basename(manifest)] = JSON.parse(readFileSync(join(outdir, "ivol.tf.json"), "utf8"));
+      configurations[basename(manifest)] = JSON.parse(readFileSync(join(folder, "ivol.tf.json"), "utf8"));
     }
   }, TIMEOUT);
 
