@@ -1,17 +1,17 @@
-import { readdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { type ByteStream, fileError, type InputKind, readSource, readSourceSync, type Source } from "../input/read";
 import { error, hasErrors } from "../spec/problem";
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
-import { type Manifests, parseManifests } from "./groups";
+import { type Manifests, type ManifestSource, parseManifests } from "./groups";
 
 const MANIFEST: InputKind = { noun: "a manifest", maxMegabytes: 16 };
 
 /** Reads files, folders and `-`. */
-export async function readSources(paths: readonly string[], stdin: ByteStream): Promise<Source[]> {
-  const sources: Source[] = [];
-  for (const file of manifestFiles(paths)) sources.push(await readSource(file, MANIFEST, stdin));
+export async function readSources(paths: readonly string[], stdin: ByteStream): Promise<ManifestSource[]> {
+  const sources: ManifestSource[] = [];
+  for (const file of manifestFiles(paths)) sources.push(marked(await readSource(file, MANIFEST, stdin), paths));
   return sources;
 }
 
@@ -19,8 +19,19 @@ export const readManifestSync = (file: string): Source => readSourceSync(file, M
 
 /** For constructs, which can't wait. Input with no group is a problem. */
 export function readManifestsSync(paths: readonly string[]): Manifests {
-  const sources = manifestFiles(paths).map(readManifestSync);
+  const sources = manifestFiles(paths).map((file) => marked(readManifestSync(file), paths));
   return expectGroups(parseManifests(sources), sources);
+}
+
+/** Words without which a file declares nothing that we read. */
+const OURS =
+  /InstanceGroup|EC2NodeClass|ClusterConfig|metalk8s|kops\.k8s\.io|kind:\W*(StorageClass|PersistentVolume)\b|rootVolume|deleteOnTermination|device:\W*dev\//i;
+
+/** A folder of manifests may also hold a Helm chart, whose templates are not YAML yet and whose values are not ours. */
+function marked(source: Source, named: readonly string[]): ManifestSource {
+  const { name, text } = source;
+  const isOfChart = text.includes("{{") || existsSync(join(dirname(name), "Chart.yaml"));
+  return { ...source, isForeign: !named.includes(name) && isOfChart && !OURS.test(text) };
 }
 
 /** Adds an error if the input holds no group and nothing says why: deploying it would destroy every group. */

@@ -19,6 +19,11 @@ export interface ManifestGroup extends Group {
   readonly locate: (problem: Problem) => LocatedProblem;
 }
 
+export interface ManifestSource extends Source {
+  /** It was found in a folder and belongs to another tool, so it is not parsed. */
+  readonly isForeign?: boolean;
+}
+
 export interface Manifests {
   readonly groups: readonly ManifestGroup[];
   /** All problems, in the order of the input. */
@@ -32,8 +37,8 @@ export interface Manifests {
 }
 
 /** Reads and checks the groups in these files. A document may refer to one in another file. */
-export function parseManifests(sources: readonly Source[], defaultCluster?: string): Manifests {
-  const parsed = sources.map(parseDocuments);
+export function parseManifests(sources: readonly ManifestSource[], defaultCluster?: string): Manifests {
+  const parsed = sources.filter(({ isForeign }) => !isForeign).map(parseDocuments);
   const reading = parsed.flatMap(({ problems }) => problems);
   const all = parsed.flatMap((each) => each.documents);
   const documents = all.filter(({ value, locate }) => {
@@ -66,7 +71,7 @@ export function parseManifests(sources: readonly Source[], defaultCluster?: stri
     problems: inInputOrder([...reading, ...checking], sources),
     notes: reading.filter(({ severity }) => severity === "warning"),
     documents,
-    skipped: all.length - documents.length,
+    skipped: all.length - documents.length + sources.length - parsed.length,
   };
 }
 

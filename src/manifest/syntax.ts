@@ -1,4 +1,4 @@
-import { MAX_ALIAS_EXPANSION, MAX_DEPTH, type YamlFault } from "../input/yaml/document";
+import { MAX_DEPTH, type YamlFault } from "../input/yaml/document";
 import type { Problem } from "../spec/problem";
 
 export type Explanation = Pick<Problem, "rule" | "message" | "fix">;
@@ -46,7 +46,7 @@ const LIMITS: Partial<Record<YamlFault["kind"], Explanation>> = {
   },
   "alias-expansion": {
     rule: "alias-expansion",
-    message: `The aliases here expand to more than ${MAX_ALIAS_EXPANSION} values.`,
+    message: "The aliases here expand to too many values, or refer to themselves.",
     fix: "Write the values out, or nest fewer aliases.",
   },
 };

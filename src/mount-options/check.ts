@@ -168,7 +168,12 @@ function whyRefused(option: string, filesystem: string, table: OptionTable): Opt
 function suggestion(option: string, table: OptionTable): string {
   if (/\s/.test(option)) return "Write one option for each list item, with no spaces.";
   const name = nameOf(option);
-  const meant = nearest(name, [...flagsOf(table), ...Object.keys({ ...ANY_FILESYSTEM.values, ...table.values })]);
+  if (/^(uid|gid|[udf]mask)$/.test(name)) {
+    return "This filesystem stores owners and permissions itself. Set the mount's owner and mode, or a pod's fsGroup.";
+  }
+  // An option with a value can't have been meant as a flag.
+  const withValue = Object.keys({ ...ANY_FILESYSTEM.values, ...table.values });
+  const meant = nearest(name, name === option ? [...flagsOf(table), ...withValue] : withValue);
   if (meant !== undefined) return `Did you mean ${meant}${option.slice(name.length, name.length + 60)}?`;
   return "Remove it. An option for a program other than the kernel starts with x-.";
 }

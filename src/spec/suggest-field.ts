@@ -28,7 +28,12 @@ export function suggestField(name: string, holder: ObjectField): string | undefi
     return `Write ${opposite} instead, with the opposite value: \`${opposite}: false\` keeps the volume.`;
   }
   const synonym = SYNONYMS[nearest(name, Object.keys(SYNONYMS)) ?? ""];
-  const meant = nearest(name, known) ?? known.find((field) => field === synonym);
+  // In a group, eksctl's `volumeSize` and the like are about the root.
+  const ofRoot = `root${name}`.toLowerCase();
+  const meant =
+    known.find((field) => field.toLowerCase() === ofRoot) ??
+    nearest(name, known) ??
+    known.find((field) => field === synonym);
   if (meant !== undefined) return `Did you mean ${meant}?`;
   const inner = known.filter((field) => holds(holder.fields[field], name));
   return inner.length === 0 ? undefined : `It belongs under ${listed(inner, "or")}. Check the indentation.`;

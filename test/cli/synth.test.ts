@@ -108,7 +108,10 @@ describe("a child module", () => {
 
   // Users' HCL refers to these.
   test.each([
-    ["module", "autoscaling_group_names backup_role_arn iam_policy launch_template_ids node_group_arn role_arn role_name slots volume_ids"],
+    [
+      "module",
+      "autoscaling_group_names backup_role_arn iam_policy launch_template_ids node_group_arn role_arn role_name slots volume_ids",
+    ],
     [
       "disks",
       "block_device_mappings block_device_mappings_by_name group_tags iam_policy tag_specifications user_data user_data_parts volume_tags",

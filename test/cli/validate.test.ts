@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { KOPS, manifest, withVolumeField } from "../manifest/manifests";
 import { persistentVolume } from "../schema/persistent-volumes";
 import { ivol } from "../testbed/cli";
-import { ROOT } from "../testbed/files";
+import { ROOT, scratch } from "../testbed/files";
 
 const caseOf = (name: string) => readFileSync(join(ROOT, "test/cases", name), "utf8");
 const validate = (stdin: string) => ivol(["validate", "-", "--format", "json"], { stdin });
@@ -107,4 +107,62 @@ describe.each(["validate", "show"])("`%s`", (command) => {
     const { code, json } = await ivol([command, "-", "--format", "json"], { stdin: caseOf(`${name}.yaml`) });
     expect([code, json.problems.map(({ severity, rule }) => `${severity} ${rule}`)]).toEqual([0, problems]);
   });
+});
+
+test.each([
+  ["uid=postgres", /stores owners and permissions itself/],
+  ["noatme=1", /^(?!.*Did you mean)/],
+  ["comit=5", /Did you mean commit=5\?/],
+])("the mount option %s gets advice that would work", async (option, advice) => {
+  const text = caseOf("csi-class-tls.yaml").split("---")[0]!.replace("tls", option);
+  expect(await problemsOf(text)).toMatchObject([{ message: expect.stringMatching(advice) }]);
+});
+
+test.each(["Size", "Type", "Iops"])("volume%s in a kops group suggests the root's field", async (name) => {
+  const text = caseOf("kops-other-cloud.yaml")
+    .split("---")[1]!
+    .replace(/rootVolumeType: .*/, `volume${name}: 1`);
+  expect(await problemsOf(text)).toMatchObject([
+    { message: expect.stringContaining(`Did you mean rootVolume${name}?`) },
+  ]);
+});
+
+describe("a folder with a Helm chart", () => {
+  const FILES = {
+    "db.yaml": GROUP,
+    "chart/Chart.yaml": "apiVersion: v2\nname: web\n",
+    "chart/values.yaml": "replicaCount: 1\nvolumes: []\nvolumeMounts: []\n",
+    "chart/templates/pod.yaml":
+      '{{- if .Values.on }}\nkind: Pod\nmetadata:\n  name: "{{ include "name" . }}"\n{{- end }}\n',
+  };
+
+  test("passes, and counts the chart's files as not checked", async () => {
+    const { code, json } = await ivol(["validate", scratch(FILES), "--format", "json"]);
+    expect([code, json]).toMatchObject([0, { problems: [], unchecked: { otherDocuments: 3 } }]);
+  });
+
+  test("fails on a template of one of our kinds, and on one that is named", async () => {
+    const ours = scratch({ ...FILES, "chart/templates/db.yaml": `{{- if .Values.on }}\n${GROUP}{{- end }}\n` });
+    for (const path of [ours, join(scratch(FILES), "chart/templates/pod.yaml")]) {
+      const { json } = await ivol(["validate", path, "--format", "json"]);
+      expect(json.problems).toMatchObject([{ rule: "unrendered-template" }]);
+    }
+  });
+});
+
+test.each([
+  ["ivol.dev/v1alpha1", "InstanceGroup"],
+  ["kops.k8s.io/v1alpha2", "InstanceGroup"],
+  ["kops.k8s.io/v1alpha2", "Cluster"],
+  ["karpenter.k8s.aws/v1", "EC2NodeClass"],
+  ["eksctl.io/v1alpha5", "ClusterConfig"],
+  ["storage.k8s.io/v1", "StorageClass"],
+  ["v1", "PersistentVolume"],
+  ["storage.metalk8s.scality.com/v1alpha1", "Volume"],
+])("a %s %s in the wrong letter case is an error beside a valid group", async (apiVersion, kind) => {
+  for (const written of [kind.toLowerCase(), kind.toUpperCase()]) {
+    const other = `apiVersion: ${apiVersion}\nkind: ${written}\nmetadata: { name: x }\nspec: {}\n`;
+    const problems = await problemsOf(`${GROUP}\n---\n${other}`);
+    expect(problems).toMatchObject([{ severity: "error", rule: "kind", message: expect.stringContaining(kind) }]);
+  }
 });

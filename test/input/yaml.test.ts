@@ -57,9 +57,22 @@ describe.each([
   });
 });
 
-test("above 1 MB an alias is refused, with that limit", async () => {
-  const { json } = await validate(`a: &a [1]\nb: *a\n${PAST_1_MB}`);
-  expect(json.problems).toMatchObject([{ line: 2, message: expect.stringContaining("above 1 MB") }]);
+test("above 1 MB a valid manifest may have aliases and merge keys", async () => {
+  const text = manifest(
+    "volumes:\n  - &first { device: /dev/xvdd, size: &size 10 }\n  - { <<: *first, device: /dev/xvde }\nrootVolumeSize: *size",
+  );
+  const { code, json } = await ivol(["show", "-", "--format", "json"], { stdin: text + PAST_1_MB });
+  expect([code, json.groups[0].volumes.map(({ size }) => size)]).toEqual([0, [10, 10, 10]]);
+});
+
+test.each([
+  [
+    "a bomb",
+    ["a0: &a0 [1]", ...Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)].join("\n"),
+  ],
+  ["a loop", "a: &a [*a]"],
+])("above 1 MB %s of aliases is refused", async (_, text) => {
+  expect((await validate(`${text}\n${PAST_1_MB}`)).json.problems).toMatchObject([{ rule: "alias-expansion" }]);
 });
 
 test.each([

@@ -12,11 +12,13 @@ import { MAX_DEPTH, tooDeep, type YamlDocument, type YamlFault } from "./documen
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
-/** A fault ends the whole stream. Aliases are refused, since this parser does not count what they expand to. */
+/** A fault ends the whole stream. */
 export function parseGenerated(text: string): YamlDocument[] {
   try {
     const events = parseEvents(text, { maxDepth: MAX_DEPTH });
-    const values = constructFromEvents(events, { source: text, schema: SCHEMA, maxAliases: 0 });
+    const values = constructFromEvents(events, { source: text, schema: SCHEMA, maxTotalMergeKeys: text.length });
+    // Without aliases, each value takes at least one character. A text that expands beyond that is a bomb, or a loop.
+    if (valueCount(values, new Map()) > text.length) return [{ fault: EXPANDS }];
     let documents: readonly Outline[] | undefined;
     return values.map((value, position) => ({
       value,
@@ -28,9 +30,24 @@ export function parseGenerated(text: string): YamlDocument[] {
   }
 }
 
+const EXPANDS: YamlFault = { kind: "alias-expansion", reason: "its aliases expand too far", offset: 0 };
+
+/** How many values there are once every alias is written out. `counts` has those of the collections seen so far. */
+function valueCount(value: unknown, counts: Map<object, number>): number {
+  if (typeof value !== "object" || value === null) return 1;
+  if (!counts.has(value)) {
+    counts.set(value, Infinity);
+    counts.set(
+      value,
+      Object.values(value).reduce<number>((sum, inner) => sum + valueCount(inner, counts), 1),
+    );
+  }
+  return counts.get(value)!;
+}
+
 function faultOf(reason: string, offset: number): YamlFault {
   if (reason.includes("maxDepth")) return tooDeep(offset);
-  if (reason.includes("maxAliases")) return { kind: "syntax", reason: "above 1 MB, it can have no aliases", offset };
+  if (reason.includes("maxTotalMergeKeys")) return { ...EXPANDS, offset };
   return { kind: reason.includes("duplicated") ? "duplicate-key" : "syntax", reason, offset };
 }
 
