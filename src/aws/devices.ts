@@ -47,3 +47,8 @@ export function namesDevice(written: string, { device, root }: Place): boolean {
   if (written === ROOT) return root;
   return (root && isRootDevice(written)) || (device != null && attachmentPoint(written) === attachmentPoint(device));
 }
+
+/** The first of these that is at this device, however either is spelled. */
+export function atDevice<Item extends Pick<Place, "device">>(items: readonly Item[], device: string): Item | undefined {
+  return items.find((each) => attachmentPoint(each.device ?? "") === attachmentPoint(device));
+}

@@ -26,6 +26,8 @@ export const TAG = {
   kubernetes: "ivol:kubernetes",
   /** On a slot's volumes, and so on their backups: the group's DNS name, which a clone may not share. */
   dnsName: "ivol:dns-name",
+  /** On an instance that `ivol roll` is about to terminate: until when no other roll may take down another slot. */
+  roll: "ivol:roll",
   /** On a slot's volumes: how the guest uses it. `xfs /var/lib/data`, `ext4 PersistentVolume`, `block` or `none`. */
   mounts: "ivol:mounts",
   /** On an instance, from its guest: how full each filesystem is, in percent, such as `xvdd=42 xvde=91,ro`. */

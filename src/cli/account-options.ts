@@ -61,6 +61,17 @@ export function contextOption(): Option {
   );
 }
 
+/** `--cluster` and `--group`, for a command about one group. */
+export function withGroupOptions(command: Command): Command {
+  return command
+    .addOption(clusterOption("the cluster").makeOptionMandatory())
+    .requiredOption("--group <name>", "the group", onlyName);
+}
+
+export function slotOption(description: string): Option {
+  return new Option("--slot <name>", `${description}; may be repeated`).argParser(names);
+}
+
 export function withRegionOptions(
   command: Command,
   profileOption = new Option("--profile <name>", "AWS profile").argParser(onlyName),

@@ -1,85 +1,180 @@
-import { InvalidArgumentError } from "commander";
-import { readSlot } from "../account/backups/slot";
-import { planRestore, type RestoreRequest } from "../account/restore/plan";
-import { rebindCommand, RESTORE_VIEWS, restoreProps, type RestoreReport } from "../account/restore/report";
+import { InvalidArgumentError, Option } from "commander";
+import { planRestore, type RestorePlan, type RestoreRequest } from "../account/restore/plan";
+import type { GroupName } from "../account/restore/read";
+import { RESTORE_VIEWS, restoreReport } from "../account/restore/report";
+import { SNAPSHOT_ID } from "../aws/identifiers";
 import { rewriteFile } from "../input/write";
 import { readSources } from "../manifest/files";
-import { type DeclaredSlot, findDeclaredSlot, withRestore } from "../manifest/restored-slot";
+import { type DeclaredGroup, findDeclaredGroup, withSlots } from "../manifest/restored-slot";
+import { shellCommand } from "../text/shell";
+import { toSecond } from "../text/units";
 import { UserError } from "../text/user-error";
-import { type AccountOptions, clusterOption, onlyName, withAccountOptions } from "./account-options";
-import { inRegions, printReport } from "./account-run";
+import { type AccountOptions, clusterOption, names, onlyName, slotOption, withAccountOptions } from "./account-options";
+import { runOnAccount } from "./account-run";
 import { EXIT, type Subcommand } from "./command";
 import { groupsIn, remarkOn } from "./manifest-input";
 
 interface Options extends AccountOptions {
   readonly group: string;
-  readonly slot: string;
+  readonly slot?: readonly string[];
   readonly at?: Date;
+  readonly backup?: readonly string[];
   readonly subnet?: string;
+  readonly from?: GroupName;
+  readonly undo?: boolean;
+  readonly generation?: number;
+  readonly acceptLostWrites?: boolean;
+  readonly acceptMixedTimes?: boolean;
   readonly yes?: boolean;
 }
 
 const PROGRAM = /\.[cm]?[jt]s$/i;
 
 export const command: Subcommand<Options> = {
-  summary: "put a slot back to a backup, or move it to another zone",
+  summary: "put slots back to a backup, move one to another zone, or clone a group",
   description:
-    "Picks the slot's newest complete set of snapshots, and says how much time that gives up. With --yes it writes the " +
-    "set into the manifest, and one apply then does the restore. For a TypeScript program it prints the props. " +
-    "It changes nothing in AWS. Exits 1 while the edit is still to be made.",
+    "Picks each slot's newest usable backup, and says how much time that gives up. With --yes it writes the backup " +
+    "into the manifest, and the next apply creates new volumes from it. The old volumes are kept, and --undo goes " +
+    "back to them. For a TypeScript program it prints the props. It changes nothing in AWS. " +
+    "It exits 1 while an edit is still to be made.",
   examples: [
     "ivol restore db.yaml --group db --slot a --at 2026-03-01T12:00Z --yes",
-    "ivol restore db.yaml --group db --slot a --subnet subnet-1a2b3c4d --yes",
-    "ivol restore main.ts --cluster prod --group db --slot a",
+    "ivol restore db.yaml --group db --slot a --undo --yes",
+    "ivol restore db.yaml --group db --slot a --subnet subnet-1a2b3c4d --accept-lost-writes --yes",
+    "ivol restore staging.yaml --group db --from prod/db --yes",
+    "ivol restore main.ts --cluster prod --group db",
   ],
   configure(declared) {
     declared
       .argument("<file>", "the manifest, a folder of them, or the TypeScript program")
       .addOption(clusterOption("the cluster, where the file does not name just one"))
       .requiredOption("--group <name>", "the group", onlyName)
-      .requiredOption("--slot <name>", "the slot", onlyName)
-      .option("--at <time>", "the newest set at or before this time, such as 2026-03-01T12:00Z", instant)
-      .option("--subnet <id>", "move the slot here, with a set that was taken while it was paused", onlyName)
+      .addOption(slotOption("only this slot, and not the whole group"))
+      .option("--at <time>", "the newest backup at or before this time, such as 2026-03-01T12:00Z", instant)
+      .option("--backup <snapshot-id>", "the backup that has this snapshot; may be repeated", snapshotIds)
+      .option("--subnet <id>", "move the slot to this subnet", onlyName)
+      .option("--accept-lost-writes", "move a slot that can't be paused, and give up the writes since its backup")
+      .option("--accept-mixed-times", "restore slots from backups of different runs")
+      .option("--from <cluster/group>", "take the backups of this other group", groupName)
+      .addOption(new Option("--undo", "go back to the previous volumes").conflicts(["at", "backup", "subnet", "from"]))
+      .addOption(new Option("--generation <number>", "with --undo, go back to this generation").argParser(generation))
       .option("--yes", "edit the manifest");
     return withAccountOptions(declared, RESTORE_VIEWS);
   },
   async run([path = ""], options, io) {
     if (path === "-") throw new UserError("Standard input can't be edited. Name the manifest's file.");
-    let declared: DeclaredSlot | undefined;
+    let declared: DeclaredGroup | undefined;
     if (!PROGRAM.test(path)) {
       const sources = await readSources([path], io.stdin);
       const { groups, problems } = groupsIn(sources, options.cluster);
       if (!remarkOn(problems, io)) return EXIT.failed;
-      declared = findDeclaredSlot(sources, groups, options);
+      declared = findDeclaredGroup(sources, groups, options);
     }
     const request = requestOf(options, declared);
     const region = options.region ?? (declared?.group.region ? [declared.group.region] : undefined);
-    const plan = await inRegions({ ...options, region }, io, async (regions) =>
-      planRestore(await readSlot(regions, request), request, new Date()),
-    );
-    const props = restoreProps(plan);
-    // The edit is tried without --yes too, so that the plan tells if it can't be made.
-    const edited = declared && withRestore(declared, props);
-    if (edited && options.yes) rewriteFile(edited.before, edited.text);
-    const hasClaims = declared?.volumes.some(({ persistentVolume }) => persistentVolume) ?? true;
-    const report: RestoreReport = {
-      ...plan,
-      file: edited?.before.name ?? path,
-      outcome: edited === undefined ? "by-hand" : options.yes ? "edited" : "planned",
-      props,
-      commands: hasClaims ? [rebindCommand(plan, options.profile)] : [],
-    };
-    return printReport(report, RESTORE_VIEWS, report.outcome !== "edited", options, io);
+    return runOnAccount({ ...options, region }, io, {
+      views: RESTORE_VIEWS,
+      async prepare(regions) {
+        const plan = await planRestore(regions, request, new Date());
+        // The edit is tried without --yes too, so that the plan tells if it can't be made.
+        const edited =
+          declared &&
+          withSlots(
+            declared,
+            plan.changes.map(({ after }) => after),
+          );
+        const report = restoreReport(plan, request, {
+          file: edited?.before.name ?? path,
+          outcome: edited ? "planned" : "by-hand",
+          commands: nextCommands(plan, request, path, options),
+        });
+        if (edited === undefined) return { plan: report };
+        const apply = () =>
+          Promise.resolve(rewriteFile(edited.before, edited.text)).then(() => ({
+            ...report,
+            outcome: "edited" as const,
+          }));
+        return { plan: report, apply };
+      },
+      isDone: ({ outcome, pausesFirst }) => outcome === "edited" && !pausesFirst,
+    });
   },
 };
 
-function requestOf(options: Options, declared: DeclaredSlot | undefined): RestoreRequest {
-  const { group, slot, at, subnet, cluster = declared?.group.cluster } = options;
+function requestOf(options: Options, declared: DeclaredGroup | undefined): RestoreRequest {
+  const { group, at, subnet, from, generation, slot: slots = [], cluster = declared?.group.cluster } = options;
   if (cluster === undefined) throw new UserError("Only a manifest's label can name the cluster. Pass --cluster.");
-  return { cluster, group, slot, at, subnet, volumes: declared?.volumes };
+  if (subnet !== undefined && slots.length !== 1) throw new UserError("--subnet moves one slot. Name it with --slot.");
+  if (generation !== undefined && !options.undo) throw new UserError("--generation needs --undo.");
+  if (from?.cluster === cluster && from.group === group)
+    throw new UserError("--from names this very group. A clone needs a cluster or a name of its own.");
+  const { backup: named = [], undo = false, acceptLostWrites = false, acceptMixedTimes = false } = options;
+  return {
+    cluster,
+    group,
+    spec: declared?.group.spec,
+    slots,
+    at,
+    named,
+    subnet,
+    from,
+    undo,
+    generation,
+    acceptLostWrites,
+    acceptMixedTimes,
+  };
 }
 
-/** A time with no zone is refused: a guess at one could pick a set from after the damage. */
+/** The second half of a whole group's restore, held to the backups that were chosen now; or else the rebind. */
+function nextCommands(
+  { region, changes, pausesFirst }: RestorePlan,
+  request: RestoreRequest,
+  path: string,
+  { profile }: Options,
+): string[] {
+  const { cluster, group, spec, from, undo, generation, slots, named, acceptMixedTimes } = request;
+  const line = (
+    words: string[],
+    flags: Record<string, string | number | boolean | undefined | readonly string[]>,
+  ): string => {
+    const given = Object.entries({ cluster, group, ...flags, region, profile, yes: true }).flatMap(([name, value]) =>
+      [value].flat().flatMap((each) => (each === true ? [`--${name}`] : each ? [`--${name}`, `${each}`] : [])),
+    );
+    return shellCommand(["ivol", ...words, ...given]);
+  };
+  if (!pausesFirst)
+    return (spec?.volumes?.some(({ persistentVolume }) => persistentVolume) ?? !spec)
+      ? [line(["rebind"], { slot: slots })]
+      : [];
+  const at = !undo && toSecond(new Date(Math.max(...changes.map(({ backup }) => +(backup?.takenAt ?? 0)))));
+  const flags = {
+    at,
+    backup: named,
+    from: from && `${from.cluster}/${from.group}`,
+    undo,
+    generation,
+    "accept-mixed-times": acceptMixedTimes,
+  };
+  return [line(["restore", path], flags)];
+}
+
+function snapshotIds(text: string, earlier?: readonly string[]): string[] {
+  if (SNAPSHOT_ID.test(text)) return names(text, earlier);
+  throw new InvalidArgumentError("Expected a snapshot's id, as `ivol backup --list` shows them.");
+}
+
+function groupName(text: string): GroupName {
+  const [, cluster, group] = /^([^/\s]+)\/([^/\s]+)$/.exec(text) ?? [];
+  if (cluster && group) return { cluster, group };
+  throw new InvalidArgumentError("Expected a cluster and a group, such as prod/db.");
+}
+
+function generation(text: string): number {
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Expected the number of an entry under `previous`, such as 1.");
+}
+
+/** A time with no zone is refused: a guess at one could pick a backup from after the damage. */
 function instant(text: string): Date {
   const [, day, clock, fraction, zone] =
     /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:?\d\d)$/.exec(text.trim().toUpperCase()) ?? [];
@@ -90,6 +185,6 @@ function instant(text: string): Date {
       "Expected a time with its zone, such as 2026-03-01T12:00Z or 2026-03-01T13:00+01:00.",
     );
   }
-  // Reports give a set's time to the second, and that must choose the set.
+  // Reports give a backup's time to the second, and that must choose the backup.
   return new Date(time + (fraction === undefined ? 999 : 0));
 }

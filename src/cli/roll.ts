@@ -1,51 +1,71 @@
+import { Option } from "commander";
 import { applyRoll } from "../account/roll/apply";
-import { leavesWork, planRoll } from "../account/roll/plan";
+import { contextToDrainIn } from "../account/roll/kubernetes";
+import { planRoll } from "../account/roll/plan";
 import { ROLL_VIEWS } from "../account/roll/report";
-import { lookAtSlots } from "../account/roll/slots";
+import { readRollingGroup, type RollRequest } from "../account/roll/slots";
 import { printable } from "../report/terminal";
-import { type AccountOptions, clusterOption, onlyName, withAccountOptions } from "./account-options";
-import { inRegions, printReport } from "./account-run";
+import {
+  type AccountOptions,
+  contextOption,
+  names,
+  onlyName,
+  slotOption,
+  withAccountOptions,
+  withGroupOptions,
+} from "./account-options";
+import { allAre, runOnAccount } from "./account-run";
 import type { Subcommand } from "./command";
 import { timeOption } from "./durations";
 
 interface Options extends AccountOptions {
   readonly cluster: string;
   readonly group: string;
+  readonly slot?: readonly string[];
+  readonly allowDown?: readonly string[];
   readonly context?: string;
+  /** False with `--no-drain`. */
+  readonly drain: boolean;
   readonly check?: string;
   readonly timeout: number;
   readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {
-  summary: "replace a group's outdated slots, one at a time",
+  summary: "replace a group's outdated instances, one slot at a time",
   description:
-    "For each outdated slot: drains its Node, ends its instance, waits until the new one is ready with the same volumes, " +
-    "and runs --check until it passes. It stops at the first failure, and is safe to interrupt and run again. " +
-    "Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or a reason not to start.",
+    "For each outdated slot, it waits until the other slots are up and --check passes, drains the Node if there is " +
+    "one, terminates the instance, and waits until the new instance is ready with the same volumes. It stops at the " +
+    "first failure, and is safe to interrupt and run again. Without --yes it only prints its plan. " +
+    "It exits 1 when there is a plan to confirm, or a reason not to start.",
   examples: [
     "ivol roll --cluster prod --group db",
-    "ivol roll --cluster prod --group db --context prod --check ./synced --yes",
+    "ivol roll --cluster prod --group db --slot b --slot c --slot a --check ./synced --yes",
   ],
   configure(declared) {
-    declared
-      .addOption(clusterOption("the cluster").makeOptionMandatory())
-      .requiredOption("--group <name>", "the group", onlyName)
-      .option("--context <name>", "kubectl's context, to drain each Node and wait for the new one", onlyName)
+    withGroupOptions(declared)
+      .addOption(slotOption("only this slot, in the order given"))
       .option("--check <command>", "a shell command that passes when the next slot may go down", onlyName)
+      .option("--allow-down <slot>", "go on although this slot is paused or down; may be repeated", names)
+      .addOption(contextOption())
+      .addOption(new Option("--no-drain", "terminate Kubernetes nodes without draining them").conflicts("context"))
       .addOption(timeOption("--timeout", "how long a drain, a new instance or the check may take", "30m"))
       .option("--yes", "carry out the plan");
     return withAccountOptions(declared, ROLL_VIEWS);
   },
-  async run(_, options, io) {
-    const { cluster, group, context, check, timeout: timeoutMs } = options;
-    const kubernetes = context === undefined ? undefined : { context, progress: (text: string) => io.progress(text) };
-    const report = await inRegions(options, io, async (regions) => {
-      const target = { regions, selection: { cluster, groups: [group] }, kubernetes, timeoutMs };
-      const plan = planRoll(await lookAtSlots(target), target);
-      if (!options.yes || plan.partial || plan.holds.length > 0) return plan;
-      return applyRoll(plan, { ...target, check, remark: (text) => io.remark(printable(text)) });
+  run(_, options, io) {
+    const { cluster, group, slot: slots = [], allowDown: allowedDown = [], check, timeout: timeoutMs } = options;
+    return runOnAccount(options, io, {
+      views: ROLL_VIEWS,
+      async prepare(regions) {
+        const inAws: RollRequest = { regions, cluster, group, slots, allowedDown, timeoutMs, kubernetes: undefined };
+        const found = await readRollingGroup(inAws);
+        const kubernetes = options.drain ? await contextToDrainIn(found.slots, options.context, io) : undefined;
+        const run = { ...inAws, kubernetes, check, remark: (text: string) => io.remark(printable(text)) };
+        const plan = planRoll(kubernetes ? await readRollingGroup(run) : found, run);
+        return { plan, apply: plan.holds.length > 0 ? undefined : () => applyRoll(plan, run) };
+      },
+      isDone: (roll) => roll.holds.length === 0 && allAre(roll.slots, "replaced", "current", "paused", "skipped"),
     });
-    return printReport(report, ROLL_VIEWS, leavesWork(report), options, io);
   },
 };

@@ -1,8 +1,7 @@
-import { lacksBackup } from "../account/status/backups";
 import { STATUS_VIEWS } from "../account/status/report";
-import { needsAttention, readStatus, withBackups } from "../account/status/status";
+import { isHealthy, readStatus } from "../account/status/status";
 import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOptions } from "./account-options";
-import { inRegions, printReport } from "./account-run";
+import { runOnAccount } from "./account-run";
 import type { Subcommand } from "./command";
 import { timeOption } from "./durations";
 
@@ -23,12 +22,12 @@ export const command: Subcommand<Options> = {
     );
     return withAccountOptions(declared, STATUS_VIEWS);
   },
-  async run(_, options, io) {
-    const selection = selectionOf(options);
-    const status = await inRegions(options, io, async (regions) =>
-      withBackups(await readStatus(regions, selection, options.stuckAfter)),
-    );
-    const isAlarming = status.instances.some(needsAttention) || status.backups.some(lacksBackup);
-    return printReport(status, STATUS_VIEWS, isAlarming, options, io);
+  run(_, options, io) {
+    const request = { selection: selectionOf(options), startMs: options.stuckAfter };
+    return runOnAccount(options, io, {
+      views: STATUS_VIEWS,
+      prepare: async (regions) => ({ plan: await readStatus(regions, request) }),
+      isDone: isHealthy,
+    });
   },
 };

@@ -4,7 +4,7 @@ import { counted, thousands } from "../text/wording";
 import { type Access, clientsOf, type Login, logIn, regionNames, regionOf } from "./connect";
 import { accountOf } from "./identity";
 import type { Account, AccountReading, Region } from "./records";
-import { turnsOf } from "./turns";
+import { turnsOf } from "../text/turns";
 
 export interface Scope extends Omit<Access, "profile"> {
   /** With none, the credentials are the environment's. */

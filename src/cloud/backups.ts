@@ -72,6 +72,10 @@ function toPolicy({ PolicyDetails: details, ...policy }: LifecyclePolicy): Backu
     statusMessage: policy.StatusMessage ?? "",
     targetTags: details?.TargetTags?.map(({ Key = "", Value = "" }) => [Key, Value] as const) ?? [],
     everyHours: intervals.length > 0 ? Math.min(...intervals) : null,
+    copyRegions: (details?.Schedules ?? [])
+      .flatMap(({ CrossRegionCopyRules = [] }) => CrossRegionCopyRules)
+      .flatMap(({ Target, TargetRegion }) => Target ?? TargetRegion ?? []),
     createdAt: dateOrNow(policy.DateCreated),
+    modifiedAt: dateOrNow(policy.DateModified ?? policy.DateCreated),
   };
 }

@@ -5,6 +5,7 @@ import {
   paginateDescribeSnapshots,
   paginateDescribeVolumes,
 } from "@aws-sdk/client-ec2";
+import { TAG, type Tags } from "../aws/tags";
 import { thousands } from "../text/wording";
 import { attempt, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
 import type {
@@ -16,6 +17,7 @@ import type {
   Region,
   Snapshot,
   EbsVolume,
+  TagFilter,
 } from "./records";
 import { GROUP_NAME_TAG, toGroups, toInstances, toSnapshots, toVolumes } from "./translate";
 
@@ -56,9 +58,9 @@ const SNAPSHOTS: Lister<Snapshot> = {
   noun: "snapshots",
   action: "ec2:DescribeSnapshots",
   key: ({ id }) => id,
-  async *pages({ ec2: client }, Filters) {
+  async *pages({ ec2: client, region }, Filters) {
     for await (const page of paginateDescribeSnapshots({ client, pageSize: 1000 }, { OwnerIds: ["self"], Filters })) {
-      yield toSnapshots(page.Snapshots);
+      yield toSnapshots(page.Snapshots, region);
     }
   },
 };
@@ -67,8 +69,8 @@ const GROUPS: Lister<AutoScalingGroup> = {
   noun: "groups",
   action: "autoscaling:DescribeAutoScalingGroups",
   key: ({ name }) => name,
-  async *pages({ autoScaling: client }) {
-    for await (const page of paginateDescribeAutoScalingGroups({ client, pageSize: 100 }, {})) {
+  async *pages({ autoScaling: client }, Filters) {
+    for await (const page of paginateDescribeAutoScalingGroups({ client, pageSize: 100 }, { Filters })) {
       yield toGroups(page.AutoScalingGroups);
     }
   },
@@ -77,6 +79,9 @@ const GROUPS: Lister<AutoScalingGroup> = {
 type Listings = Pick<
   Region,
   | "inventory"
+  | "groupsCalled"
+  | "volumesTagged"
+  | "snapshotsTagged"
   | "volumes"
   | "snapshots"
   | "snapshotsOf"
@@ -90,13 +95,13 @@ const exists = ({ state }: Instance): boolean => state !== "terminated";
 const isLive = (instance: Instance): boolean => exists(instance) && instance.state !== "shutting-down";
 
 export function listingsIn(clients: Clients): Listings {
-  const instancesTagged: Region["instancesTagged"] = async (key, values) => {
-    const found = await matching(clients, INSTANCES, `tag:${key}`, values);
-    // A filter takes `*` and `?` in a value for wildcards.
-    return found.filter(exists).filter(({ tags }) => values.some((value) => value === tags[key]));
-  };
+  const instancesTagged: Region["instancesTagged"] = async (key, values) =>
+    (await tagged(clients, INSTANCES, { [key]: values })).filter(exists);
   return {
     inventory: (listings) => inventory(clients, listings),
+    groupsCalled: (names) => groupsCalled(clients, names),
+    volumesTagged: (tags) => tagged(clients, VOLUMES, tags),
+    snapshotsTagged: (tags) => tagged(clients, SNAPSHOTS, tags),
     volumes: (ids) => matching(clients, VOLUMES, "volume-id", ids),
     snapshots: (ids) => matching(clients, SNAPSHOTS, "snapshot-id", ids),
     snapshotsOf: (volumeIds) => matching(clients, SNAPSHOTS, "volume-id", volumeIds),
@@ -140,16 +145,51 @@ async function inventory(clients: Clients, listings: readonly Listing[]): Promis
   };
 }
 
+async function groupsCalled(clients: Clients, names: readonly string[]): Promise<Inventory> {
+  const failures: string[] = [];
+  const noting = (error: Error): never[] => (failures.push(error.message), []);
+  // Auto Scaling takes five values in a filter.
+  const lists = chunks(names, 5).map((some) => matching(clients, GROUPS, "tag-value", some).catch(noting));
+  const groups = [...new Map((await Promise.all(lists)).flat().map((group) => [group.name, group])).values()];
+  const filters = [{ [TAG.group]: names }, { [GROUP_NAME_TAG]: groups.map(({ name }) => name) }] as TagFilter[];
+  const found = await Promise.all(filters.map((filter) => tagged(clients, INSTANCES, filter).catch(noting)));
+  const instances = lastOfEach(found.flat()).filter(exists);
+  return { region: clients.region, volumes: [], instances, groups, snapshots: [], failures };
+}
+
+/** AWS filters by the last tag's values in chunks, so only that one may have many. */
+async function tagged<Item extends { tags: Tags }>(
+  clients: Clients,
+  lister: Lister<Item>,
+  tags: TagFilter,
+): Promise<Item[]> {
+  const filters = Object.entries(tags).map(([key, values]) => ({
+    key,
+    Name: `tag:${key}`,
+    Values: [...new Set(values)],
+  }));
+  if (filters.some(({ Values }) => Values.length === 0)) return [];
+  const { Name, Values } = filters.at(-1)!;
+  const found = await matching(clients, lister, Name, Values, filters.slice(0, -1));
+  // A filter takes `*` and `?` in a value for wildcards.
+  const wanted = filters.map(({ key, Values }) => [key, new Set<string | undefined>(Values)] as const);
+  return found.filter((item) => wanted.every(([key, values]) => values.has(item.tags[key])));
+}
+
 /** Asks by filter, since a list of ids fails the whole call when one of them has vanished. */
 async function matching<Item>(
   clients: Clients,
   lister: Lister<Item>,
   Name: string,
   values: readonly string[],
+  others: readonly Filter[] = [],
 ): Promise<Item[]> {
   const found = new Map<string, Item>();
-  for (const Values of chunks([...new Set(values)], MAX_FILTER_VALUES)) {
-    await collect(clients, lister, found, [{ Name, Values }]);
+  for (const Values of chunks(
+    [...new Set(values)],
+    MAX_FILTER_VALUES - others.flatMap(({ Values }) => Values).length,
+  )) {
+    await collect(clients, lister, found, [...others, { Name, Values }]);
   }
   return [...found.values()];
 }
@@ -194,7 +234,7 @@ function lastOfEach<Item extends { id: string }>(items: readonly Item[]): Item[]
   return [...new Map(items.map((item) => [item.id, item])).values()];
 }
 
-const UNDESCRIBED = { sizeGiB: null, type: null, iops: null, throughput: null, tags: {} };
+const UNDESCRIBED = { sizeGiB: null, type: null, iops: null, throughput: null, keyId: null, tags: {} };
 
 async function withVolumes(clients: Clients, chosen: readonly Instance[]): Promise<LiveInstance[]> {
   const live = chosen.filter(isLive);

@@ -22,6 +22,8 @@ export interface EbsVolume {
   readonly createdAt: Date;
   /** The snapshot that it was made from. */
   readonly snapshotId: string | null;
+  /** The ARN of its KMS key, if it is encrypted. */
+  readonly keyId: string | null;
   readonly attachments: readonly Attachment[];
   readonly tags: Tags;
 }
@@ -34,6 +36,8 @@ export interface Instance {
   readonly imageId: string | null;
   /** When it was launched or last started. A reboot is neither. */
   readonly launchedAt: Date;
+  /** When it began to terminate or stop, where EC2 tells that. */
+  readonly endingSince: Date | null;
   readonly privateDnsName: string | null;
   /** Whether an AWS service runs it, as EKS Auto Mode does. Its volumes' flags can't be changed then. */
   readonly managed: boolean;
@@ -46,7 +50,8 @@ export interface Instance {
 }
 
 /** A volume as its instance holds it. */
-export interface InstanceVolume extends Pick<EbsVolume, "id" | "iops" | "throughput" | "tags"> {
+export interface InstanceVolume extends Pick<EbsVolume, "id" | "iops" | "throughput" | "keyId" | "tags"> {
+  readonly createdAt?: Date;
   /** False where only its instance names it so far. Its figures and type are then `null`, and its tags empty. */
   readonly described: boolean;
   readonly sizeGiB: number | null;
@@ -104,6 +109,10 @@ export interface Snapshot {
   readonly fullSizeGiB: number | null;
   readonly startedAt: Date;
   readonly percentDone: number;
+  /** No volume can be created from it until it is restored to the standard tier. */
+  readonly archived: boolean;
+  /** A copy's `startedAt` is when it was copied, and its `volumeId` means nothing. */
+  readonly isCopy: boolean;
   readonly description: string;
   readonly tags: Tags;
 }
@@ -123,7 +132,10 @@ export interface BackupPolicy {
   readonly targetTags: readonly (readonly [key: string, value: string])[];
   /** `null` for a schedule that someone has changed to a cron expression. */
   readonly everyHours: number | null;
+  /** The regions that it copies each backup to. */
+  readonly copyRegions: readonly string[];
   readonly createdAt: Date;
+  readonly modifiedAt: Date;
 }
 
 /** What a group launches from. A template's version may be `$Latest` or `$Default`. */
@@ -139,6 +151,8 @@ export interface AutoScalingGroup {
   readonly instanceIds: readonly string[];
   /** Those of them that are protected from scale-in. */
   readonly protectedInstanceIds: readonly string[];
+  readonly unhealthyInstanceIds: readonly string[];
+  readonly targetGroupArns: readonly string[];
   readonly suspendedProcesses: readonly string[];
   readonly source: LaunchSource | null;
   /** The instance types that a mixed instances policy gives a template of their own. */
@@ -209,6 +223,9 @@ export interface Inventory {
   readonly failures: readonly string[];
 }
 
+/** Matches what has, for every key, one of its values. */
+export type TagFilter = Readonly<Record<string, readonly string[]>>;
+
 export type Listing = "volumes" | "instances" | "groups" | "snapshots";
 
 /**
@@ -221,6 +238,10 @@ export interface Region {
   account(): Promise<string>;
   /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
   inventory(listings: readonly Listing[]): Promise<Inventory>;
+  /** As `inventory(["instances", "groups"])`, but only what has one of these names of a group in its tags. */
+  groupsCalled(names: readonly string[]): Promise<Inventory>;
+  volumesTagged(tags: TagFilter): Promise<EbsVolume[]>;
+  snapshotsTagged(tags: TagFilter): Promise<Snapshot[]>;
   volumes(ids: readonly string[]): Promise<EbsVolume[]>;
   snapshots(ids: readonly string[]): Promise<Snapshot[]>;
   snapshotsOf(volumeIds: readonly string[]): Promise<Snapshot[]>;

@@ -1,7 +1,7 @@
 /** The SDK's shapes, in which every field is optional, as records. */
 import type * as scaling from "@aws-sdk/client-auto-scaling";
 import type * as ec2 from "@aws-sdk/client-ec2";
-import type { Tags } from "../aws/tags";
+import { TAG, type Tags } from "../aws/tags";
 import type { AutoScalingGroup, Instance, LaunchSource, Snapshot, EbsVolume } from "./records";
 
 export const GROUP_NAME_TAG = "aws:autoscaling:groupName";
@@ -26,6 +26,7 @@ export function toVolumes(volumes: readonly ec2.Volume[] = []): EbsVolume[] {
       throughput: volume.Throughput ?? null,
       createdAt: dateOrNow(volume.CreateTime),
       snapshotId: volume.SnapshotId || null,
+      keyId: volume.KmsKeyId || null,
       attachments: Attachments.filter(({ State }) => State !== "detached").map((attachment) => ({
         instanceId: attachment.InstanceId ?? "",
         volumeId: id,
@@ -49,6 +50,7 @@ export function toInstances(reservations: readonly ec2.Reservation[] = []): Inst
         type: instance.InstanceType ?? "unknown",
         imageId: instance.ImageId ?? null,
         launchedAt: dateOrNow(instance.LaunchTime),
+        endingSince: timeOfTransition(instance.StateTransitionReason),
         privateDnsName: instance.PrivateDnsName || null,
         managed: instance.Operator?.Managed === true,
         rootDevice: instance.RootDeviceName ?? null,
@@ -69,7 +71,13 @@ export function toInstances(reservations: readonly ec2.Reservation[] = []): Inst
     });
 }
 
-export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[] {
+/** EC2 gives it only in words, such as `User initiated (2026-03-01 12:00:00 GMT)`. */
+function timeOfTransition(reason = ""): Date | null {
+  const [, day, clock] = /\((\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) (GMT|UTC)\)/.exec(reason) ?? [];
+  return day ? new Date(`${day}T${clock}Z`) : null;
+}
+
+export function toSnapshots(snapshots: readonly ec2.Snapshot[] = [], region?: string): Snapshot[] {
   return snapshots.map((snapshot) => ({
     id: snapshot.SnapshotId ?? "",
     volumeId: snapshot.VolumeId ?? "",
@@ -78,9 +86,15 @@ export function toSnapshots(snapshots: readonly ec2.Snapshot[] = []): Snapshot[]
     fullSizeGiB: snapshot.FullSnapshotSizeInBytes === undefined ? null : snapshot.FullSnapshotSizeInBytes / 2 ** 30,
     startedAt: dateOrNow(snapshot.StartTime),
     percentDone: parseInt(snapshot.Progress ?? "") || 0,
+    archived: snapshot.StorageTier === "archive",
+    isCopy: /^vol-f+$/.test(snapshot.VolumeId ?? "") || isFromAnotherRegion(snapshot, region),
     description: snapshot.Description ?? "",
     tags: toTags(snapshot.Tags),
   }));
+}
+
+function isFromAnotherRegion({ Tags = [] }: ec2.Snapshot, region: string | undefined): boolean {
+  return region !== undefined && Tags.some(({ Key, Value }) => Key === TAG.backupRegion && Value !== region);
 }
 
 export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): AutoScalingGroup[] {
@@ -98,6 +112,10 @@ export function toGroups(groups: readonly scaling.AutoScalingGroup[] = []): Auto
       protectedInstanceIds: Instances.flatMap(({ InstanceId: id, ProtectedFromScaleIn }) =>
         id && ProtectedFromScaleIn ? id : [],
       ),
+      unhealthyInstanceIds: Instances.flatMap(({ InstanceId: id, HealthStatus = "" }) =>
+        id && HealthStatus.toLowerCase() === "unhealthy" ? id : [],
+      ),
+      targetGroupArns: group.TargetGroupARNs ?? [],
       suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
       source: LaunchTemplateSpecification ? toTemplate(LaunchTemplateSpecification) : configuration,
       sourceByType: new Map(

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../text/user-error";
 import { decodeText, encodeLike } from "./decode";
@@ -11,6 +11,8 @@ export function replaceFile(path: string, text: string | Buffer, mode?: number):
     mkdirSync(dirname(path), { recursive: true });
     try {
       writeFileSync(draft, text, { mode });
+      // The umask has taken some permissions away.
+      if (mode !== undefined) chmodSync(draft, mode);
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });
@@ -23,11 +25,32 @@ export function replaceFile(path: string, text: string | Buffer, mode?: number):
 /** Gives a file that was read earlier a new text. Its encoding, its permissions and any link to it stay. */
 export function rewriteFile({ name, text: before }: Source, text: string): void {
   try {
-    const bytes = readFileSync(name);
-    if (decodeText(bytes, name) !== before) throw new UserError(`${name} has changed meanwhile. Run this again.`);
-    replaceFile(realpathSync(name), encodeLike(bytes, text), statSync(name).mode);
+    const path = realpathSync(name);
+    whileLocked(path, () => {
+      const bytes = readFileSync(path);
+      if (decodeText(bytes, name) !== before) throw new UserError(`${name} has changed meanwhile. Run this again.`);
+      replaceFile(path, encodeLike(bytes, text), statSync(path).mode);
+    });
   } catch (error) {
     throw fileError(error, "write", name);
+  }
+}
+
+/** Without the lock, two runs could both find the file unchanged, and the second would overwrite the first's edit. */
+function whileLocked(path: string, work: () => void): void {
+  const lock = `${path}.lock`;
+  try {
+    writeFileSync(lock, "", { flag: "wx" });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    throw new UserError(
+      `Another run is editing ${path}. Run this again. If no other is running, delete ${lock} first.`,
+    );
+  }
+  try {
+    work();
+  } finally {
+    rmSync(lock, { force: true });
   }
 }
 

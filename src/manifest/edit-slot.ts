@@ -1,4 +1,4 @@
-/** Sets fields of one slot in a manifest's text. Every other byte stays, so comments and layout do. */
+/** Changes fields of one slot in a manifest's text. The slot's other fields, and every byte outside it, stay. */
 import {
   isCollection,
   isMap,
@@ -11,148 +11,103 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { attachmentPoint } from "../aws/devices";
 import { positionsIn } from "../input/position";
 
-export interface SlotEdit {
-  readonly subnet?: string;
-  readonly restorePoint: string;
-  readonly volumes: readonly { readonly device: string; readonly snapshotId: string }[];
-}
+/** A field whose value is `undefined` is removed. */
+export type FieldChanges = readonly (readonly [key: string, value: unknown])[];
 
-interface Splice {
-  readonly from: number;
-  readonly to: number;
+/** One field as it is written, after the line break, comments and indentation that precede it. */
+interface Field {
+  readonly key: string;
+  readonly lead: string;
   readonly text: string;
 }
 
-type Value = string | readonly Value[] | { readonly [key: string]: Value };
-
 /** Edits the slot of this name that starts nearest to `line`. An anchor may share it: the caller checks the result. */
-export function editSlot(text: string, name: string, line: number, { volumes, ...fields }: SlotEdit): string {
+export function editSlot(text: string, name: string, line: number, changes: FieldChanges): string {
   // The parser knows no line that ends in CR alone. This moves no offset.
-  const slot = findSlot(text.replace(/\r(?!\n)/g, "\n"), name, line);
-  if (slot === undefined) return text;
-  const isJson = /^\{\s*"/.test(text.slice(startOf(slot), endOf(slot)));
-  const editor = new Editor(text, isJson);
-  const listed = slot.get("volumes", true);
-  if (!isSeq(listed) || listed.items.length === 0) return editor.set(slot, { ...fields, volumes }).done();
+  const [slot, list] = findSlot(text.replace(/\r(?!\n)/g, "\n"), name, line) ?? [];
+  if (slot === undefined || changes.length === 0) return text;
+  // Inside brackets, as in JSON, the slot must stay in braces. Elsewhere it becomes a block, with a line for each volume.
+  const inBraces = list?.flow === true;
+  const start = startOf(slot);
+  const column = text
+    .slice(0, start)
+    .split(/[\r\n]/)
+    .at(-1)!.length;
+  const newline = (/\r\n?|\n/.exec(text)?.[0] ?? "\n") + " ".repeat(column);
+  const separator = inBraces ? ", " : newline;
+  const endOfLine = (offset: number): number => {
+    // The range of a block scalar takes in its line's end.
+    const end = text.slice(0, offset).replace(/\r?\n$|\r$/, "").length;
+    return end + text.slice(end).search(/[\r\n]|$/);
+  };
 
-  const entryOf = (device: string): YAMLMap | undefined =>
-    listed.items
-      .filter(isMap)
-      .find((entry) => attachmentPoint(String(entry.get("device"))) === attachmentPoint(device));
-  for (const { device, snapshotId } of volumes) {
-    const entry = entryOf(device);
-    if (entry?.has("volumeId") && !entry.has("snapshotId"))
-      editor.replacePair(entry, "volumeId", "snapshotId", snapshotId);
-    else if (entry) editor.set(entry, { snapshotId });
+  let end = start;
+  let fields = slot.items.map(({ key, value }): Field => {
+    const lead = slot.flow ? separator : text.slice(end, startOf(key));
+    end = endOf(isNode(value) ? value : key);
+    if (!slot.flow) end = endOfLine(end);
+    return { key: String(isScalar(key) ? key.value : key), lead, text: text.slice(startOf(key), end) };
+  });
+  if (slot.flow) end = inBraces ? endOf(slot) : endOfLine(endOf(slot));
+  const comment = slot.flow ? text.slice(endOf(slot), end) : "";
+
+  for (const [key, value] of changes) {
+    const old = fields.find((field) => field.key === key);
+    const written = inBraces ? `"${key}": ${JSON.stringify(value)}` : blockLines(key, value).join(newline);
+    const field = value === undefined ? [] : [{ key, lead: old?.lead || separator, text: written }];
+    fields = old ? fields.flatMap((each) => (each === old ? field : each)) : [...fields, ...field];
   }
-  const added = volumes.filter(({ device }) => entryOf(device) === undefined);
-  return editor.append(listed, added).set(slot, fields).done();
+  const body = fields
+    .map((field, index) => (index === 0 ? field.text + comment : (field.lead || separator) + field.text))
+    .join("");
+  return text.slice(0, start) + (inBraces ? `{ ${body} }` : body) + text.slice(end);
 }
 
-function findSlot(text: string, name: string, line: number): YAMLMap | undefined {
-  const found: YAMLMap[] = [];
+function findSlot(text: string, name: string, line: number): readonly [YAMLMap, YAMLSeq] | undefined {
+  const found: (readonly [YAMLMap, YAMLSeq])[] = [];
   for (const document of parseAllDocuments(text, { merge: true })) {
     visit(document, {
       Pair(_, { key, value }) {
         if (!isScalar(key) || key.value !== "slots" || !isSeq(value)) return;
-        found.push(...value.items.filter(isMap).filter((slot) => slot.get("name") === name));
+        for (const slot of value.items) if (isMap(slot) && slot.get("name") === name) found.push([slot, value]);
       },
     });
   }
   const positionOf = positionsIn(text);
   const distance = (slot: YAMLMap): number => Math.abs(positionOf(startOf(slot)).line - line);
-  return found.sort((a, b) => distance(a) - distance(b))[0];
+  return found.sort(([a], [b]) => distance(a) - distance(b))[0];
 }
 
 const startOf = (node: unknown): number => (node as Node).range?.[0] ?? 0;
 
 /** Where a node's own text ends. A block collection's range runs on over the comments that follow it. */
 function endOf(node: unknown): number {
-  return isCollection(node) && !node.flow ? endOfLastItem(node) : ((node as Node).range?.[1] ?? 0);
-}
-
-function endOfLastItem(collection: YAMLMap | YAMLSeq): number {
-  if (isSeq(collection)) return endOf(collection.items.at(-1));
-  const { key, value } = collection.items.at(-1)!;
+  if (!isCollection(node) || node.flow) return (node as Node).range?.[1] ?? 0;
+  if (isSeq(node)) return endOf(node.items.at(-1));
+  const { key, value } = node.items.at(-1)!;
   return endOf(isNode(value) ? value : key);
 }
 
-class Editor {
-  private readonly splices: Splice[] = [];
-  private readonly newline: string;
+/** A list has a line for each item, and an item that holds a list has a line for each field. */
+function blockLines(key: string, value: unknown): string[] {
+  if (!Array.isArray(value) || value.length === 0) return [`${key}: ${inline(value)}`];
+  const items = (value as object[]).flatMap((item) => {
+    const fields = Object.entries(item);
+    const lines = fields.some(([, inner]) => Array.isArray(inner))
+      ? fields.flatMap((field) => blockLines(...field))
+      : [inline(item)];
+    return lines.map((text, index) => (index === 0 ? "  - " : "    ") + text);
+  });
+  return [`${key}:`, ...items];
+}
 
-  constructor(
-    private readonly text: string,
-    private readonly isJson: boolean,
-  ) {
-    this.newline = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-  }
-
-  set(map: YAMLMap, fields: Readonly<Record<string, Value>>): this {
-    const added: string[] = [];
-    for (const [key, value] of Object.entries(fields)) {
-      const old = map.get(key, true);
-      if (isNode(old)) this.replace(old, this.written(value));
-      else if (map.flow || !Array.isArray(value)) added.push(`${this.written(key)}: ${this.written(value)}`);
-      else added.push(`${key}:`, ...value.map((item: Value) => `  - ${this.written(item)}`));
-    }
-    return this.add(map, map.items.at(-1)?.key, added);
-  }
-
-  replacePair(map: YAMLMap, oldKey: string, key: string, value: string): void {
-    const pair = map.items.find((each) => isScalar(each.key) && each.key.value === oldKey)!;
-    this.replace(pair.key, this.written(key));
-    this.replace(pair.value, this.written(value));
-  }
-
-  append(list: YAMLSeq, values: readonly Value[]): this {
-    const items = values.map((value) => (list.flow ? "" : "- ") + this.written(value));
-    return this.add(list, list.flow ? list.items.at(-1) : list, items);
-  }
-
-  /** From the end, so that no splice moves another. Those at one place come out in the order they were made. */
-  done(): string {
-    return this.splices
-      .toSorted((a, b) => a.from - b.from)
-      .reduceRight((text, splice) => text.slice(0, splice.from) + splice.text + text.slice(splice.to), this.text);
-  }
-
-  private replace(node: unknown, text: string): void {
-    const [from, to] = [startOf(node), endOf(node)];
-    // An empty value may have no space between it and its key, or its comment.
-    const [before, after] =
-      from < to ? ["", ""] : [this.text[from - 1] === ":" ? " " : "", this.text[to] === "#" ? " " : ""];
-    this.splices.push({ from, to, text: before + text + after });
-  }
-
-  /** Adds entries after a collection's last, in the column of `model`. */
-  private add(collection: YAMLMap | YAMLSeq, model: unknown, entries: readonly string[]): this {
-    const before = this.text
-      .slice(0, startOf(model))
-      .split(/[\r\n]/)
-      .at(-1)!;
-    const ownLine = this.newline + " ".repeat(before.length);
-    const separator = collection.flow ? `,${before.trim() === "" ? ownLine : " "}` : ownLine;
-    // The range of a block scalar takes in its line's end.
-    const end = this.text.slice(0, endOfLastItem(collection)).replace(/\r?\n$|\r$/, "").length;
-    // In a block, the rest of the last line is its comment.
-    const at = collection.flow ? end : end + this.text.slice(end).search(/[\r\n]|$/);
-    this.splices.push({ from: at, to: at, text: entries.map((entry) => separator + entry).join("") });
-    return this;
-  }
-
-  private written(value: Value): string {
-    if (typeof value === "string") {
-      const isPlain =
-        !this.isJson && /^(\/dev\/\w+|(snap|subnet)-\w+|[a-z]+[A-Z]\w*|device|subnet|volumes)$/.test(value);
-      return isPlain ? value : JSON.stringify(value);
-    }
-    if (Array.isArray(value)) return `[${value.map((item: Value) => this.written(item)).join(", ")}]`;
-    return `{ ${Object.entries(value)
-      .map(([key, inner]) => `${this.written(key)}: ${this.written(inner)}`)
-      .join(", ")} }`;
-  }
+function inline(value: unknown): string {
+  if (typeof value === "string" && /^(\/dev\/\w+|(snap|subnet|vol)-\w+|device|tags|snapshotId|volumeId)$/.test(value))
+    return value;
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return JSON.stringify(value);
+  return `{ ${Object.entries(value)
+    .map(([key, inner]) => `${inline(key)}: ${inline(inner)}`)
+    .join(", ")} }`;
 }

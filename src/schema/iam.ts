@@ -32,7 +32,6 @@ const SURVEY = [
   "ec2:DescribeRegions",
   "ec2:DescribeVolumes",
 ];
-const SLOT = ["autoscaling:DescribeAutoScalingGroups", "ec2:DescribeRegions", "ec2:DescribeSnapshots", "ec2:DescribeVolumes"];
 const LAUNCHES = [
   "autoscaling:DescribeLaunchConfigurations",
   "ec2:DescribeImages",
@@ -123,15 +122,22 @@ const RIGHTS = {
     },
   ],
   prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
-  rebind: [read(...SLOT)],
+  rebind: [read(...SURVEY, "ec2:DescribeSnapshots")],
   resize: [
     read(...SURVEY, ...LAUNCHES, "ec2:DescribeVolumesModifications"),
     { Sid: "ModifyVolumes", Action: ["ec2:ModifyVolume"], Resource: VOLUMES, perCluster: true },
   ],
-  restore: [read(...SLOT, "autoscaling:DescribeScalingActivities")],
+  restore: [read(...SURVEY, "ec2:DescribeSnapshots", "autoscaling:DescribeScalingActivities")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeSnapshots", "ec2:DescribeVolumes")],
   roll: [
     read(...SURVEY, ...LAUNCHES),
+    {
+      Sid: "ClaimInstances",
+      Action: ["ec2:CreateTags"],
+      Resource: INSTANCES,
+      Condition: { "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.roll] } },
+      perCluster: true,
+    },
     { Sid: "ReplaceInstances", Action: ["autoscaling:TerminateInstanceInAutoScalingGroup"], Resource: GROUPS, perCluster: true },
   ],
   status: [read(...SURVEY, ...LAUNCHES, "ec2:DescribeSnapshots", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],

@@ -53,6 +53,7 @@ export function offlineEnvironment(): NodeJS.ProcessEnv {
     XDG_CACHE_HOME: folder,
     AWS_CONFIG_FILE: join(folder, "none"),
     AWS_SHARED_CREDENTIALS_FILE: join(folder, "none"),
+    KUBECONFIG: join(folder, "none"),
     AWS_EC2_METADATA_DISABLED: "true",
   };
 }

@@ -1,6 +1,5 @@
 import { groupedBy } from "../../text/order";
 import { shellCommand } from "../../text/shell";
-import { NO_VOLUME } from "../backups/sets";
 import type { Audit } from "./audit";
 import { isVolume, type AuditRow } from "./rows";
 
@@ -11,7 +10,7 @@ import { isVolume, type AuditRow } from "./rows";
 function isLeftOver(row: AuditRow): boolean {
   if (isVolume(row)) return false;
   if (row.idle === "image-gone") return true;
-  return row.volumeExists === false && row.volumeId !== NO_VOLUME && row.backup?.lasting !== null;
+  return row.volumeExists === false && !/^vol-f+$/.test(row.volumeId) && row.backup?.lasting !== null;
 }
 
 /**

@@ -3,7 +3,7 @@ import type { Views } from "../../report/formats";
 import { gib } from "../../text/units";
 import { counted } from "../../text/wording";
 import { column, DEVICE, INSTANCE, noteSections, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
-import type { Backup, BackupSnapshot } from "./take";
+import type { BackupRun, BackupSnapshot } from "./take";
 
 const COLUMNS: readonly ColumnOf<BackupSnapshot>[] = [
   SLOT,
@@ -19,25 +19,26 @@ const COLUMNS: readonly ColumnOf<BackupSnapshot>[] = [
   },
 ];
 
-export const BACKUP_VIEWS: Views<Backup> = {
+const BILLED = "No policy deletes these snapshots, so they are billed until you do. `ivol audit` lists them.";
+
+export const BACKUP_VIEWS: Views<BackupRun> = {
   document: (backup) => ({
     sections: [
       verdict(backup),
       ...tableSection(undefined, backup.snapshots, COLUMNS),
-      { text: "No policy expires these snapshots: they are billed until you delete them. `ivol audit` lists them." },
       ...noteSections(backup),
+      ...(backup.snapshots.length > 0 ? [{ text: BILLED }] : []),
     ],
   }),
   json: reportAsJson,
 };
 
-function verdict({ applied, partial, snapshots }: Backup): Section {
-  const sets = new Set(snapshots.map(({ region, slot, instanceId }) => `${region} ${slot ?? instanceId}`)).size;
-  const work = `${counted(snapshots.length, "volume")}, in ${counted(sets, "set")}`;
-  if (!partial) return { text: applied ? `Backed up ${work}.` : `This would back up ${work}. Add --yes to do it.` };
+function verdict({ applied, partial, snapshots }: BackupRun): Section {
+  const backups = new Set(snapshots.map(({ region, slot, instanceId }) => `${region} ${slot ?? instanceId}`)).size;
+  const work = `${counted(backups, "backup")}, of ${counted(snapshots.length, "volume")}`;
+  if (!partial) return { text: applied ? `Took ${work}.` : `This would take ${work}. Add --yes to do it.` };
   const done = snapshots.filter(({ state }) => state === "completed").length;
-  const text = applied
-    ? `This backup is not complete: ${done} of ${counted(snapshots.length, "snapshot")} are.`
-    : "The account was not read whole, so nothing was backed up.";
-  return { text, tone: "alarming" };
+  return {
+    text: applied ? `Completed ${done} of ${counted(snapshots.length, "snapshot")}.` : "Nothing was backed up.",
+  };
 }

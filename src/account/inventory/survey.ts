@@ -1,5 +1,6 @@
-/** What `drift` and `protect` both start from: the chosen instances, each with what its group would launch now. */
+/** The chosen instances, each with what its group would launch now. */
 import type { AutoScalingGroup, Inventory, ResolvedLaunch, LiveInstance, Region } from "../../cloud/records";
+import { turnsOf } from "../../text/turns";
 import { sortedBy } from "../../text/order";
 import { recordingFailure } from "../failures";
 import { undescribedVolume } from "./coverage";
@@ -25,16 +26,35 @@ export interface Survey {
   readonly failures: readonly string[];
 }
 
+/** Lists whole regions, and refuses a name that matches nothing or that is unclear. */
 export async function survey(regions: readonly Region[], selection: Selection, withLaunches: boolean): Promise<Survey> {
+  const found = await surveyOf(regions, selection, withLaunches, (region) => region.inventory(["instances", "groups"]));
+  if (found.inventories.every((inventory) => inventory.failures.length === 0)) {
+    const candidates = found.inventories.flatMap((inventory) => [
+      ...inventory.groups.map(selectableGroup),
+      ...[...fleetOf(inventory).members.values()].map(selectableMember),
+    ]);
+    refuseUnclearNames(selection, found.inventories, candidates);
+  }
+  return found;
+}
+
+const TEMPLATES_AT_ONCE = 10;
+
+export async function surveyOf(
+  regions: readonly Region[],
+  selection: Selection,
+  withLaunches: boolean,
+  list: (region: Region) => Promise<Inventory>,
+): Promise<Survey> {
   const failures: string[] = [];
   const byRegion = regions.map(async (region) => {
-    const inventory = await region.inventory(["instances", "groups"]);
+    const inventory = await list(region);
     const fleet = fleetOf(inventory);
     const isSelected = selector(selection, inventory);
     const chosen = [...fleet.members.values()].filter((member) => isSelected(selectableMember(member)));
     const instances = await recordingFailure(failures, region.withVolumes(chosen.map(({ instance }) => instance)));
-    const members: SurveyedMember[] = [];
-    for (const instance of instances ?? []) {
+    const examine = async (instance: LiveInstance): Promise<SurveyedMember> => {
       const member = fleet.members.get(instance.id) as Member;
       const source = member.autoScalingGroup?.sourceByType.get(instance.type) ?? member.autoScalingGroup?.source;
       const launch = withLaunches && source ? await recordingFailure(failures, region.launch(source)) : undefined;
@@ -44,29 +64,22 @@ export async function survey(regions: readonly Region[], selection: Selection, w
       }
       // The first cluster is the one that `protect` tags volumes for.
       const clusters = [...new Set([selection.cluster ?? [], member.clusters].flat())];
-      members.push({ ...member, clusters, region, fleet, instance, launch });
-    }
+      return { ...member, clusters, region, fleet, instance, launch };
+    };
+    const inTurn = turnsOf(TEMPLATES_AT_ONCE);
+    const members = await Promise.all((instances ?? []).map((instance) => inTurn(() => examine(instance))));
     const groups = inventory.groups.filter((group) => isSelected(selectableGroup(group)));
     const inTransition = instances ? notAmong(instances, inventory, chosen, groups) : [];
     return {
       inventory,
-      fleet,
       inTransition,
       groups: groups.map((autoScalingGroup) => ({ region, autoScalingGroup })),
       members: sortedBy(members, ({ group, slot, instance }) => [group, slot, instance.id]),
     };
   });
   const found = await Promise.all(byRegion);
-  const inventories = found.map(({ inventory }) => inventory);
-  if (inventories.every((inventory) => inventory.failures.length === 0)) {
-    const candidates = found.flatMap(({ inventory, fleet }) => [
-      ...inventory.groups.map(selectableGroup),
-      ...[...fleet.members.values()].map(selectableMember),
-    ]);
-    refuseUnclearNames(selection, inventories, candidates);
-  }
   return {
-    inventories,
+    inventories: found.map(({ inventory }) => inventory),
     members: found.flatMap(({ members }) => members),
     groups: found.flatMap(({ groups }) => groups),
     inTransition: found.flatMap(({ inTransition }) => inTransition),

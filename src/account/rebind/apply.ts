@@ -2,16 +2,16 @@
 import { type ClusterAccess, kubectl, kubectlDelete } from "../../kubernetes/kubectl";
 import { isRecord, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
-import type { SlotHistory } from "../backups/slot";
 import { waitFor } from "../poll";
 import { claimName, findMoves, type Move, readClaim, volumeNameOf } from "./plan";
+import type { Succession } from "./successions";
 
 /** What Kubernetes notes on a claim about the volume that it had. */
 const OF_BINDING = /^(pv|volume)\.(beta\.)?kubernetes\.io\//;
 
 /** Takes each move one step on, again and again, until none is open. `seen` hears of the unfinished at each turn. */
 export async function applyMoves(
-  history: SlotHistory,
+  successions: readonly Succession[],
   access: ClusterAccess,
   deadline: number,
   seen: (unfinished: readonly Move[]) => void,
@@ -21,7 +21,7 @@ export async function applyMoves(
   let moves: readonly Move[] = [];
   const advanceAll = async (): Promise<true | string> => {
     const before = moves;
-    moves = await findMoves(history, access);
+    moves = await findMoves(successions, access);
     const closed = before.filter(({ claim }) => !moves.some((move) => claimName(move.claim) === claimName(claim)));
     for (const move of closed) if (!(await hasArrived(move, access))) astray.push(move);
     seen([...moves, ...astray]);
@@ -86,7 +86,7 @@ async function rebind(
   }
   if (object === undefined) {
     const original = originals.get(name);
-    if (original === undefined) return `the claim ${name}, which you or its StatefulSet must make again`;
+    if (original === undefined) return `the claim ${name}, which you or its StatefulSet must create again`;
     await kubectl(access, ["create", "--filename=-"], JSON.stringify(copyOf(original, to!.name))).catch(
       (error: Error) => {
         if (!error.message.includes("(AlreadyExists)")) throw error;

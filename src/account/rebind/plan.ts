@@ -1,11 +1,10 @@
 /** Pairs each claim on a slot's former disk with the volume that now stands at that disk's device. */
-import { attachmentPoint } from "../../aws/devices";
 import { type ClusterAccess, kubectlGet } from "../../kubernetes/kubectl";
 import { textAt, type UnknownRecord } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
-import type { SlotHistory, SlotVolume } from "../backups/slot";
 import { type Namespaced, type PersistentVolume, readVolumes } from "../prune/objects";
+import type { Succession } from "./successions";
 
 export interface Move {
   readonly device: string;
@@ -29,11 +28,10 @@ export async function readClaim(access: ClusterAccess, claim: Namespaced): Promi
 }
 
 /** A move is open for as long as the former disk's PersistentVolume is there, so one that was cut short is found again. */
-export async function findMoves(history: SlotHistory, access: ClusterAccess): Promise<Move[]> {
+export async function findMoves(successions: readonly Succession[], access: ClusterAccess): Promise<Move[]> {
   const persistentVolumes = await readVolumes(access);
   const moves: Move[] = [];
-  for (const volume of history.volumes) {
-    const former = formerIds(history, volume);
+  for (const { volume, former } of successions) {
     const to = persistentVolumes.find(({ volumeId }) => volumeId === volume.id);
     const open: Move[] = [];
     for (const from of persistentVolumes.filter(({ volumeId = "" }) => former.has(volumeId))) {
@@ -51,13 +49,6 @@ export async function findMoves(history: SlotHistory, access: ClusterAccess): Pr
     moves.push(...open);
   }
   return moves;
-}
-
-/** The deleted volumes that the slot had at this device. Only their snapshots still tell. */
-function formerIds({ sets, existing }: SlotHistory, { device }: SlotVolume): Set<string> {
-  const snapshots = sets.flatMap((set) => set.snapshots);
-  const here = snapshots.filter((each) => attachmentPoint(each.device ?? "") === attachmentPoint(device));
-  return new Set(here.map(({ volumeId }) => volumeId).filter((id) => !existing.has(id)));
 }
 
 function refuseRivals(moves: readonly Move[]): void {

@@ -16,6 +16,7 @@ export interface ReboundClaim {
 
 export interface Rebinding extends Coverage {
   readonly applied: boolean;
+  readonly context: string;
   readonly claims: readonly ReboundClaim[];
 }
 
@@ -27,13 +28,13 @@ export const REBINDING_VIEWS: Views<Rebinding> = {
 };
 
 function verdict({ applied, partial, claims }: Rebinding): Section {
-  const count = counted(claims.length, "claim");
-  if (partial) return { text: "Not every claim has its new volume yet.", tone: "alarming" };
-  if (claims.length === 0) {
-    return {
-      text: "No claim is bound to a former disk of this slot. If one should be, check the apply and --context.",
-    };
-  }
-  if (applied) return { text: `Bound ${count} to the slot's new volumes.` };
-  return { text: `This would delete ${count}, and make each again on its device's new volume. Add --yes to do it.` };
+  const open = claims.filter(({ outcome }) => outcome !== "bound");
+  if (claims.length === 0)
+    return { text: "No claim is bound to a volume of this slot, or to one that it had before.", tone: "alarming" };
+  if (open.length === 0 && !partial)
+    return { text: `Bound to the slot's current volumes: ${counted(claims.length, "claim")}.` };
+  if (applied) return { text: "Not every claim has its new volume yet." };
+  return {
+    text: `This would delete ${counted(open.length, "claim")}, and create each again on its device's new volume. Add --yes to do it.`,
+  };
 }

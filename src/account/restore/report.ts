@@ -1,97 +1,161 @@
 import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
-import { shellCommand } from "../../text/shell";
-import { counted } from "../../text/wording";
-import { column, DEVICE, noteSections, reportAsJson, SIZE } from "../report-parts";
-import type { Restore, RestoredVolume } from "./plan";
+import { changedFields, generationOf } from "../../spec/instances/slots";
+import type { Slot } from "../../spec/instances/types";
+import { lengthOfTime, toSecond } from "../../text/units";
+import { listed } from "../../text/wording";
+import type { BackupSet } from "../backups/sets";
+import { completeness } from "../failures";
+import type { Coverage } from "../inventory/coverage";
+import { column, DEVICE, noteSections, reportAsJson, SIZE, SLOT } from "../report-parts";
+import type { RestoredVolume, RestorePlan, RestoreRequest, SlotChange } from "./plan";
 
-/** The slot's fields that make Terraform do the restore. */
-export interface RestoreProps {
-  readonly subnet?: string;
-  readonly restorePoint: string;
-  readonly volumes: readonly { readonly device: string; readonly snapshotId: string }[];
+export interface RestoredSlot {
+  readonly slot: string;
+  readonly generation: number;
+  readonly restorePoint: string | null;
+  /** `null` for an undo. */
+  readonly kind: BackupSet["kind"] | "copy" | null;
+  readonly givenUpSeconds: number;
+  readonly paused: boolean;
+  /** The fields that change. One that is removed is `null`. */
+  readonly props: { readonly [Key in keyof Slot]?: Slot[Key] | null };
 }
 
-export interface RestoreReport extends Restore {
+/** The fields of {@link RestoredSlot} are those of the slot with the oldest backup. */
+export interface RestoreReport extends Coverage, RestoredSlot {
+  readonly cluster: string;
+  readonly group: string;
+  /** `CLUSTER/GROUP`, for a clone. */
+  readonly from: string | null;
+  readonly subnet: string | null;
+  readonly slots: readonly RestoredSlot[];
+  readonly snapshots: readonly RestoredVolume[];
+  /** The time between the oldest and the newest of the slots' backups. */
+  readonly spreadSeconds: number;
+  /** The edit only pauses the slots. After its apply, the first of `commands` writes the restore. */
+  readonly pausesFirst: boolean;
   readonly file: string;
   /** `planned` without --yes; `by-hand` for a program, whose props are only printed. */
   readonly outcome: "planned" | "edited" | "by-hand";
-  readonly props: RestoreProps;
   /** What to run after the apply. */
   readonly commands: readonly string[];
 }
 
-export function restoreProps({ subnet, restorePoint, snapshots }: Restore): RestoreProps {
-  const volumes = snapshots.map(({ device, id }) => ({ device, snapshotId: id }));
-  return { ...(subnet !== null && { subnet }), restorePoint, volumes };
+export function restoreReport(
+  { region, changes, pausesFirst, notes }: RestorePlan,
+  { cluster, group, from, subnet }: RestoreRequest,
+  rest: Pick<RestoreReport, "file" | "outcome" | "commands">,
+): RestoreReport {
+  const oldestFirst = changes.toSorted((a, b) => +(a.backup?.takenAt ?? 0) - +(b.backup?.takenAt ?? 0));
+  const times = oldestFirst.map(({ backup }) => +(backup?.takenAt ?? 0));
+  return {
+    ...{ regions: [region], ...completeness([]), notes, cluster, group },
+    ...{ from: from ? `${from.cluster}/${from.group}` : null, subnet: subnet ?? null },
+    ...rowOf(oldestFirst[0]!),
+    slots: changes.map(rowOf),
+    snapshots: changes.flatMap(({ snapshots }) => snapshots),
+    spreadSeconds: Math.round((times.at(-1)! - times[0]!) / 1000),
+    pausesFirst,
+    ...rest,
+  };
 }
 
-export function rebindCommand({ cluster, group, slot, regions }: Restore, profile: string | undefined): string {
-  const options = { cluster, group, slot, region: regions[0], profile };
-  const words = Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]));
-  return shellCommand(["ivol", "rebind", ...words, "--yes"]);
+function rowOf({ before, after, backup, givenUpSeconds }: SlotChange): RestoredSlot {
+  return {
+    slot: after.name,
+    generation: generationOf(after),
+    restorePoint: backup ? toSecond(backup.takenAt) : (after.restorePoint ?? null),
+    kind: backup?.isCopy ? "copy" : (backup?.kind ?? null),
+    givenUpSeconds,
+    paused: after.paused === true,
+    props: Object.fromEntries(changedFields(before, after).map(([key, value]) => [key, value ?? null])),
+  };
 }
 
-const KINDS = { policy: "scheduled backup", "on-demand": "backup", final: "final snapshots" };
+const KINDS = { policy: "scheduled backup", "on-demand": "backup", final: "final snapshots", copy: "copied backup" };
 
-const COLUMNS: readonly ColumnOf<RestoredVolume>[] = [DEVICE, column("id", "snapshot"), SIZE, column("replaces")];
+const COLUMNS: readonly ColumnOf<RestoredVolume>[] = [
+  SLOT,
+  DEVICE,
+  column("id", "snapshot"),
+  SIZE,
+  { ...column("replaces", "kept as previous"), optional: true },
+];
 
 export const RESTORE_VIEWS: Views<RestoreReport> = {
   document: (restore) => ({
     sections: [
-      verdict(restore),
+      ...restore.slots.map((slot) => verdict(restore, slot)),
+      ...spread(restore),
       ...tableSection(undefined, restore.snapshots, COLUMNS),
-      ...noteSections(restore),
-      edit(restore),
+      ...noteSections(restore).map((note): Section => ({ ...note, tone: "alarming" })),
       { text: whatTheApplyDoes(restore) },
-      ...restore.commands.map((code) => ({ text: CLAIMS, code })),
+      ...edit(restore),
+      ...restore.commands.map((code) => ({ text: restore.pausesFirst ? "After the apply, run:" : CLAIMS, code })),
     ],
   }),
   json: reportAsJson,
 };
 
 const CLAIMS =
-  "Each restored disk gets a new PersistentVolume, and the pod waits. After the apply, give each claim its own device's:";
+  "If pods use these volumes, they wait until their claims are bound to the new ones. After the apply, run:";
 
-function verdict({ group, slot, subnet, kind, restorePoint, givenUpSeconds }: Restore): Section {
-  const moves = subnet === null ? "goes back to" : `moves to ${subnet} with`;
-  const loss = givenUpSeconds === 0 ? "No write is lost." : `That gives up the writes of ${lengthOf(givenUpSeconds)}.`;
-  const text = `Slot ${slot} of ${group} ${moves} its ${KINDS[kind]} of ${restorePoint}. ${loss}`;
+function verdict({ group, subnet, from, pausesFirst }: RestoreReport, row: RestoredSlot): Section {
+  const { slot, kind, generation, restorePoint, givenUpSeconds } = row;
+  const subject = `Slot ${slot} of ${group}`;
+  if (kind === null)
+    return {
+      text: `${subject} goes back to ${pausesFirst ? "its previous volumes" : `the volumes of generation ${generation}`}.`,
+    };
+  const backup = `${KINDS[kind]} of ${restorePoint}`;
+  if (from !== null) return { text: `${subject} starts from ${from}'s ${backup}.` };
+  const loss =
+    givenUpSeconds === 0 ? "No write is lost." : `That gives up the writes of ${lengthOfTime(givenUpSeconds)}.`;
+  const text = `${subject} ${subnet === null ? "goes back to" : `moves to ${subnet} with`} its ${backup}. ${loss}`;
   return { text, tone: givenUpSeconds > 0 ? "alarming" : undefined };
 }
 
-/** `2 days 5 hours`, `5 hours 12 minutes`, `1 minute`: rounded up to a minute. */
-function lengthOf(seconds: number): string {
-  const minutes = Math.ceil(seconds / 60);
-  const parts = { day: Math.floor(minutes / 1440), hour: Math.floor(minutes / 60) % 24, minute: minutes % 60 };
-  return Object.entries(parts)
-    .flatMap(([unit, count]) => (count > 0 ? counted(count, unit) : []))
-    .join(" ");
+function spread({ slots, kind, spreadSeconds }: RestoreReport): Section[] {
+  if (slots.length < 2 || kind === null) return [];
+  return [{ text: `The slots' backups were taken within ${lengthOfTime(spreadSeconds)} of each other.` }];
 }
 
-function edit({ outcome, file, slot, props }: RestoreReport): Section {
+function whatTheApplyDoes({ pausesFirst, slots, kind }: RestoreReport): string {
+  if (pausesFirst)
+    return "This takes two applies, so that no restored slot starts beside an unrestored one. The first only pauses every slot.";
+  const volumes = kind === null ? "puts those volumes back into use" : "creates new volumes from the snapshots";
+  const paused = slots.flatMap(({ slot, paused }) => (paused ? slot : []));
+  const starts =
+    paused.length > 0
+      ? `Remove \`paused\` from slot ${listed(paused, "and")} to start it, in that apply or a later one.`
+      : "It terminates any instance on the old volumes, and starts a new one.";
+  return `The apply ${volumes}, and deletes no volume. ${starts}`;
+}
+
+function edit({ outcome, file, slots }: RestoreReport): Section[] {
   if (outcome === "edited")
-    return { text: `Edited ${file}. Nothing in AWS has changed yet: review the plan, and apply.` };
-  if (outcome === "planned") return { text: `Nothing was changed: add --yes to write this into ${file}.` };
-  const lines = [
-    ...(props.subnet === undefined ? [] : [`subnet: ${JSON.stringify(props.subnet)},`]),
-    `restorePoint: "${props.restorePoint}",`,
-    "volumes: [",
-    ...props.volumes.map(
-      ({ device, snapshotId }) => `  { device: ${JSON.stringify(device)}, snapshotId: "${snapshotId}" },`,
-    ),
-    "],",
-  ];
-  return {
-    text: `Give slot ${slot} these props in ${file}, in place of any that it has, and apply:`,
-    code: lines.join("\n"),
-  };
+    return [{ text: `Edited ${file}. Nothing in AWS has changed yet: review the plan, and apply.` }];
+  if (outcome === "planned") return [{ text: `Nothing was changed: add --yes to write this into ${file}.` }];
+  return slots.map(({ slot, props }) => ({
+    text:
+      `Give slot ${slot} these props in ${file}, in place of any that it has, and apply.` +
+      (props.previous
+        ? " Write each subnet exactly as the program had it for that generation, with its privateIp if it had one."
+        : ""),
+    code: Object.entries(props)
+      .map(([key, value]) => `${key}: ${asTypeScript(value, "")},`)
+      .join("\n"),
+  }));
 }
 
-function whatTheApplyDoes({ paused, snapshots }: Restore): string {
-  if (snapshots.every(({ replaces }) => replaces === null)) return "The apply makes the slot's volumes from the set.";
-  const replaces = "takes a final snapshot of each volume, and makes it anew from the set.";
-  return paused
-    ? `The apply ${replaces} Take \`paused\` out to start the slot, in that apply or a later one.`
-    : `The apply ends the slot's instance, ${replaces}`;
+function asTypeScript(value: unknown, indent: string): string {
+  if (typeof value === "string" && value.startsWith("<")) return `/* ${value.slice(1, -1)} */`;
+  if (typeof value !== "object") return JSON.stringify(value);
+  if (value === null) return "undefined";
+  if (Array.isArray(value))
+    return `[\n${value.map((item) => `${indent}  ${asTypeScript(item, `${indent}  `)},\n`).join("")}${indent}]`;
+  return `{ ${Object.entries(value)
+    .map(([key, inner]) => `${key}: ${asTypeScript(inner, indent)}`)
+    .join(", ")} }`;
 }

@@ -2,42 +2,48 @@
 import { TAG } from "../../aws/tags";
 import { deleteNode, drainNode } from "../../kubernetes/nodes";
 import { unlessRefused, UserError } from "../../text/user-error";
-import { isPersistent } from "../inventory/fleet";
 import { completeness, recordingFailure } from "../failures";
-import { waitFor as waitUntil, within } from "../poll";
-import { checkFailure } from "./check";
+import { waitFor, within } from "../poll";
+import { checkFailure, type Turn } from "./check";
+import { type Claim, claim, refuseRivals } from "./claim";
 import { holdsOn } from "./holds";
-import { describeFault, type Roll, type Step } from "./plan";
-import { lookAtSlots, type Slot, type Target } from "./slots";
+import { describeBlock, isBlocking, outcomeOf, type Roll, type RollStep } from "./plan";
+import { readRollingGroup, type RollingSlot, type RollRequest } from "./slots";
 
-export interface Run extends Target {
+export interface RollRun extends RollRequest {
   readonly check: string | undefined;
   readonly remark: (text: string) => void;
 }
 
-export async function applyRoll(plan: Roll, run: Run): Promise<Roll> {
+type Slots = readonly RollingSlot[];
+
+export async function applyRoll(plan: Roll, run: RollRun): Promise<Roll> {
   const failures: string[] = [];
   const steps = new Map(plan.slots.map((step) => [step.slot, step]));
-  const update = (slot: string, change: Partial<Step>): void =>
-    void steps.set(slot, { ...steps.get(slot)!, ...change });
-  const due = plan.slots.filter(({ outcome }) => outcome === "planned");
+  const update = (slot: string, change: Partial<RollStep>): void => {
+    steps.set(slot, {
+      slot,
+      instanceId: null,
+      newInstanceId: null,
+      reason: null,
+      outcome: "unknown",
+      ...steps.get(slot),
+      ...change,
+    });
+  };
 
   async function rollAll(): Promise<void> {
-    const slots = await allUpBut(due[0]?.slot, run);
-    // An earlier run may have been cut short before its check passed. With a slot down, no check could pass.
-    if (slots.every(({ why }) => why === undefined)) await passCheck(undefined, run);
-    for (const { slot: name } of due) {
-      const before = await replaceable(name, run);
+    for (const sentence of plan.wiped) run.remark(sentence);
+    let replaced: RollingSlot | undefined;
+    for (const { slot: next } of plan.slots.filter(({ outcome }) => outcome === "planned")) {
+      const before = await takeDown({ replaced, next }, run, () => update(next, { outcome: "failed" }));
       if (before === undefined) continue;
-      update(name, { outcome: "failed" });
-      const after = await replace(before, run);
-      update(name, { newInstanceId: after.member?.instance.id });
-      await passCheck(after, run);
-      update(name, { outcome: "replaced" });
+      replaced = await replacementOf(before, run);
+      run.remark(`Slot ${next}: ${replaced.instance?.id} is ready`);
+      update(next, { outcome: "replaced", newInstanceId: replaced.instance?.id });
     }
-    for (const { name, outdated, health } of await allUpBut(undefined, run)) {
-      if (steps.get(name)?.outcome === "replaced") continue;
-      update(name, { outcome: health === "paused" ? health : outdated ? "planned" : "current" });
+    for (const slot of await checked({ replaced, next: undefined }, run)) {
+      if (steps.get(slot.name)?.outcome !== "replaced") update(slot.name, { outcome: outcomeOf(slot, run) });
     }
   }
 
@@ -45,97 +51,122 @@ export async function applyRoll(plan: Roll, run: Run): Promise<Roll> {
   return { ...plan, applied: true, ...completeness(failures), slots: [...steps.values()] };
 }
 
-/** The slot as it is now, once all others are up; nothing if it was paused or replaced in the meantime. */
-async function replaceable(name: string, run: Run): Promise<Slot | undefined> {
-  const slot = (await allUpBut(name, run)).find((each) => each.name === name);
-  if (!slot?.outdated || slot.health === "paused") return undefined;
-  const [hold] = holdsOn(slot);
-  if (hold !== undefined) throw new UserError(hold);
+/** Terminates the next slot's instance, and gives the slot as it was; nothing if it was paused or replaced meanwhile. */
+async function takeDown(
+  turn: Turn & { next: string },
+  run: RollRun,
+  beginning: () => void,
+): Promise<RollingSlot | undefined> {
+  const first = await waitForSlots(run, (slots) => othersUp(slots, turn.next, run));
+  const slot = first.find(({ name }) => name === turn.next);
+  if (slot === undefined || outcomeOf(slot, run) !== "planned") return undefined;
+  const { kubernetes } = run;
+  const { name, node, instance } = slot;
+  const held = await claim(slot, 3 * run.timeoutMs + 300_000);
+  try {
+    const seen = await checked(turn, run, held);
+    if (seen.find((each) => each.name === name)?.instance?.id !== instance?.id) return undefined;
+    beginning();
+    if (kubernetes && node) {
+      run.remark(`Slot ${name}: draining ${node.name}`);
+      await drainNode(kubernetes, node, run.timeoutMs / 1000)
+        .then(() => refuseChange(seen, name, run))
+        .catch(({ message }: Error) => {
+          throw new UserError(
+            `${message} The instance was not terminated. To give up, run \`kubectl uncordon ${node.name}\`.`,
+          );
+        });
+    }
+    run.remark(`Slot ${name}: terminating ${instance!.id}`);
+  } catch (error) {
+    await unlessRefused(held.release(), run.remark);
+    throw error;
+  }
+  // If this call fails it may still have worked, so the claim stays.
+  await slot.api.replaceInstance(instance!.id);
+  // With no cloud controller manager the Node would stay, and hand its cordon to a new instance of the same name.
+  if (kubernetes && node) await unlessRefused(deleteNode(kubernetes, node), run.remark);
   return slot;
 }
 
-async function replace(before: Slot, run: Run): Promise<Slot> {
-  const { name, node } = before;
-  const { region, instance } = before.member!;
-  const { kubernetes } = run;
-  if (kubernetes && node) {
-    run.remark(`slot ${name}: draining ${node.name}`);
-    try {
-      await drainNode(kubernetes, node, run.timeoutMs / 1000);
-      // A drain can take long, so what allowed it is read again.
-      const now = await replaceable(name, run);
-      if (now?.member?.instance.id !== instance.id) throw new UserError(`Slot ${name} changed during its drain.`);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      throw new UserError(
-        `${error.message} The instance was not ended. To give up, run \`kubectl uncordon ${node.name}\`.`,
-      );
+/** Waits until the other slots are up, the check passes, and a look after the check shows that nothing has changed. */
+async function checked(turn: Turn, run: RollRun, held?: Claim): Promise<Slots> {
+  const { deadline } = within(run.timeoutMs);
+  const clear = (slots: Slots): Slots | string => {
+    const next = slots.find(({ name }) => name === turn.next);
+    if (next && held) {
+      refuseRivals(slots, next.name);
+      const [hold] = holdsOn(next);
+      if (hold !== undefined) throw new UserError(hold);
+      if (outcomeOf(next, run) === "planned" && !held.isShown(next))
+        return `EC2 to show this roll's tag on slot ${next.name}`;
     }
-  }
-  run.remark(`slot ${name}: terminating ${instance.id}`);
-  await region.replaceInstance(instance.id);
-  // With no cloud controller manager the Node would stay, and hand its cordon to a new instance of the same name.
-  if (kubernetes && node) await unlessRefused(deleteNode(kubernetes, node), run.remark);
-  const after = await replacementOf(before, run);
-  run.remark(`slot ${name}: ${after.member?.instance.id} is ready`);
-  return after;
+    return othersUp(slots, turn.next, run);
+  };
+  return waitForSlots(run, async (slots) => {
+    const before = clear(slots);
+    const next = slots.find(({ name }) => name === turn.next);
+    // A stopped instance serves nobody, and no check could pass because of it.
+    if (typeof before === "string" || run.check === undefined || (next && next.instance?.state !== "running"))
+      return before;
+    const failure = await checkFailure(run.check, turn, deadline);
+    if (failure !== undefined) return `the check to pass (${failure})`;
+    return look(run, (after) =>
+      instanceIds(after) === instanceIds(before) ? clear(after) : "the check to pass again",
+    );
+  });
 }
 
-function replacementOf(before: Slot, run: Run): Promise<Slot> {
-  const { name, member, autoScalingGroup } = before;
-  const kept = member!.instance.volumes.filter(({ device }) => isPersistent(autoScalingGroup, device));
+const instanceIds = (slots: Slots): string => slots.map(({ instance }) => instance?.id).join();
+
+/** A drain can take long, and the check can't pass while the pods are gone. So the slots must be as they were checked. */
+function refuseChange(seen: Slots, name: string, run: RollRun): Promise<Slots> {
+  return waitForSlots(run, (slots) => {
+    refuseRivals(slots, name);
+    const [hold] = slots.flatMap((slot) => (slot.name === name ? holdsOn(slot) : []));
+    if (hold !== undefined) throw new UserError(hold);
+    if (instanceIds(slots) !== instanceIds(seen))
+      throw new UserError(`A slot's instance changed while ${name} was drained.`);
+    return othersUp(slots, name, run);
+  });
+}
+
+function replacementOf({ name, instance: old, volumes }: RollingSlot, run: RollRun): Promise<RollingSlot> {
   return waitForSlots(run, (slots) => {
     const slot = slots.find((each) => each.name === name);
-    if (slot === undefined || slot.health === "paused") throw new UserError(`Slot ${name} was paused or removed.`);
-    const instance = slot.member?.instance;
-    if (instance === undefined || instance.id === member!.instance.id) return `slot ${name}: its new instance`;
-    if (slot.health === "down") throw new UserError(describeFault(slot));
-    if (slot.health === "coming") return `slot ${name} (${slot.why})`;
+    if (slot === undefined || slot.state === "paused") throw new UserError(`Slot ${name} was paused or removed.`);
+    const { instance, state, reason } = slot;
+    if (instance === undefined || instance.id === old?.id) return `slot ${name}: its new instance`;
+    if (state === "down") throw new UserError(`Slot ${name} is down: ${reason}.`);
+    if (state === "starting") return `slot ${name} (${reason})`;
     if (instance.tags[TAG.status] !== "ready") return `slot ${name} (${instance.id} has no ${TAG.status} tag)`;
-    const absent = kept.find(({ id }) => !instance.volumes.some((volume) => volume.id === id));
+    const absent = volumes.find(({ id }) => !instance.attachments.some(({ volumeId }) => volumeId === id));
     if (absent)
       throw new UserError(`Slot ${name}'s new instance ${instance.id} does not have ${absent.id} at ${absent.device}.`);
     return slot;
   });
 }
 
-/** Waits for the other slots that are on their way up. One that is down ends the roll. */
-function allUpBut(name: string | undefined, run: Run): Promise<readonly Slot[]> {
-  return waitForSlots(run, (slots) => {
-    const others = slots.filter((slot) => slot.name !== name);
-    const down = others.find(({ health }) => health === "down");
-    if (down) throw new UserError(describeFault(down));
-    const coming = others.find(({ health }) => health === "coming");
-    return coming ? `slot ${coming.name} (${coming.why})` : slots;
-  });
+/** Names a slot that is still starting. One that is down ends the roll, and so does a paused one before a termination. */
+function othersUp(slots: Slots, next: string | undefined, run: RollRun): Slots | string {
+  const others = slots.filter(({ name }) => name !== next && !run.allowedDown.includes(name));
+  const blocking = others.find((slot) => isBlocking(slot, run) && (next !== undefined || slot.state === "down"));
+  if (blocking) throw new UserError(describeBlock(blocking));
+  const starting = others.find(({ state }) => state === "starting");
+  return starting ? `slot ${starting.name} (${starting.reason})` : slots;
 }
 
-async function passCheck(slot: Slot | undefined, run: Run): Promise<void> {
-  const { check } = run;
-  if (check === undefined) return;
-  await waitFor(run, async (deadline) => {
-    const failure = await checkFailure(check, slot, deadline);
-    return failure === undefined ? {} : `the check to pass (${failure})`;
-  });
+type Judge<Result> = (slots: Slots) => Result | string | Promise<Result | string>;
+
+function waitForSlots<Result>(run: RollRun, judge: Judge<Result>): Promise<Result> {
+  return waitFor(within(run.timeoutMs, run.remark), () => look(run, judge));
 }
 
-/** A look that is not whole decides nothing, and is taken again. */
-function waitForSlots<Result extends object>(
-  run: Run,
-  judge: (slots: readonly Slot[]) => Result | string,
-): Promise<Result> {
-  return waitFor(run, async () => {
-    const refusals: string[] = [];
-    const look = await recordingFailure(refusals, lookAtSlots(run));
-    return look && !look.partial ? judge(look.slots) : `a whole answer (${look?.failures[0] ?? refusals[0]})`;
-  });
-}
-
-/** Polls until `probe` gives a result, and not the text of what is still awaited. */
-async function waitFor<Result extends object>(
-  run: Run,
-  probe: (deadline: number) => Promise<Result | string>,
-): Promise<Result> {
-  const waiting = within(run.timeoutMs, run.remark);
-  return waitUntil(waiting, () => probe(waiting.deadline));
+/** If any call fails, the roll tries again instead of acting on partial data. */
+async function look<Result>(run: RollRun, judge: Judge<Result>): Promise<Result | string> {
+  const failures: string[] = [];
+  const group = await recordingFailure(failures, readRollingGroup(run));
+  return group && !group.partial
+    ? judge(group.slots)
+    : `an answer with no error (${group?.failures[0] ?? failures[0]})`;
 }

@@ -1,16 +1,25 @@
 import { exec } from "node:child_process";
-import type { Slot } from "./slots";
+import type { RollingSlot } from "./slots";
 
 /** Even a check that starts at the deadline gets this long. */
 const LEAST_MS = 10_000;
 
-/** Runs the user's own command in a shell, and says how it failed, if it did. `slot` is the one just replaced. */
-export function checkFailure(command: string, slot: Slot | undefined, deadline: number): Promise<string | undefined> {
+/** Where the roll is when the check runs. */
+export interface Turn {
+  /** Absent before the first slot. */
+  readonly replaced: RollingSlot | undefined;
+  /** Absent after the last slot. */
+  readonly next: string | undefined;
+}
+
+/** Runs the user's own command in a shell, and says how it failed, if it did. */
+export function checkFailure(command: string, { replaced, next }: Turn, deadline: number): Promise<string | undefined> {
   const env = {
     ...process.env,
-    IVOL_SLOT: slot?.name ?? "",
-    IVOL_INSTANCE_ID: slot?.member?.instance.id ?? "",
-    IVOL_NODE: slot?.node?.name ?? "",
+    IVOL_SLOT: replaced?.name ?? "",
+    IVOL_INSTANCE_ID: replaced?.instance?.id ?? "",
+    IVOL_NODE: replaced?.node?.name ?? "",
+    IVOL_NEXT_SLOT: next ?? "",
   };
   const timeout = Math.max(deadline - Date.now(), LEAST_MS);
   return new Promise((resolve) => {

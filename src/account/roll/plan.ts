@@ -1,20 +1,16 @@
-import { hasInstanceStore } from "../../aws/instance-store";
-import { isKubernetesVolume } from "../../aws/ownership";
-import { TAG } from "../../aws/tags";
 import { UserError } from "../../text/user-error";
-import { listed } from "../../text/wording";
 import type { Coverage } from "../inventory/coverage";
-import { isPersistent } from "../inventory/fleet";
-import { holdsOn } from "./holds";
-import type { Look, Slot, Target } from "./slots";
+import { onlyRegion, slotsNamed } from "../slots/read";
+import { holdsOn, wipedBy } from "./holds";
+import type { RollingGroup, RollingSlot, RollRequest } from "./slots";
 
-export interface Step {
+export interface RollStep {
   readonly slot: string;
   /** The instance that the slot had when the run began. */
   readonly instanceId: string | null;
   readonly newInstanceId: string | null;
-  /** A slot that the run did not reach stays `planned`. */
-  readonly outcome: "planned" | "replaced" | "failed" | "current" | "paused" | "unknown";
+  /** A slot that the run did not reach stays `planned`. One that the options leave out is `skipped`. */
+  readonly outcome: "planned" | "replaced" | "failed" | "current" | "paused" | "skipped" | "unknown";
   /** Why the slot was not up when the run began. */
   readonly reason: string | null;
 }
@@ -22,78 +18,66 @@ export interface Step {
 export interface Roll extends Coverage {
   readonly applied: boolean;
   /** In the order of their replacement. */
-  readonly slots: readonly Step[];
+  readonly slots: readonly RollStep[];
+  /** What the replacements wipe or leave behind. */
+  readonly wiped: readonly string[];
   /** Why the roll does not start. */
   readonly holds: readonly string[];
 }
 
-export function planRoll({ slots, ...read }: Look, { selection, kubernetes }: Target): Roll {
-  if (slots.length === 0 && !read.partial) {
-    throw new UserError(
-      `The group ${selection.groups[0]} has no slots. Replace its instances with an instance refresh.`,
-    );
-  }
+export function planRoll({ slots, ...read }: RollingGroup, request: RollRequest): Roll {
+  const { group, kubernetes } = request;
+  if (read.partial) return { ...read, applied: false, slots: [], wiped: [], holds: [] };
+  if (slots.length === 0)
+    throw new UserError(`The group ${group} has no slots. Replace its instances with an instance refresh.`);
   // An Auto Scaling group's name selects one slot, and would hide the others from every check.
-  const named = slots.find(({ autoScalingGroup }) => autoScalingGroup.name === selection.groups[0]);
-  if (named) {
-    throw new UserError(
-      `${selection.groups[0]} is one slot. Name its group: --group ${named.autoScalingGroup.tags[TAG.group]}.`,
-    );
-  }
-  if (read.regions.length > 1) throw new UserError("A roll stays in one region. Name it with --region.");
+  const other = slots.find((slot) => slot.group !== group);
+  if (other) throw new UserError(`${group} is one slot. Name its group: --group ${other.group}.`);
+  onlyRegion(
+    slots.map(({ api }) => api),
+    group,
+  );
+  slotsNamed(slots, request.allowedDown, group);
+
+  const due = slotsNamed(slots, request.slots, group).filter((slot) => outcomeOf(slot, request) === "planned");
   // A slot that is down already goes first, as does the one that an interrupted run has drained.
-  const due = slots.filter(isDue).toSorted((a, b) => Number(a.health === "up") - Number(b.health === "up"));
-  const hasNoNode = kubernetes !== undefined && due.length > 0 && slots.every(({ node }) => node === undefined);
-  const holds = hasNoNode
-    ? ["No slot of the group has a Node in this cluster. Check --context."]
-    : [
-        ...slots.filter((slot) => slot.health === "down" && slot !== due[0]).map(describeFault),
-        ...due.flatMap(holdsOn),
-      ];
-  const notes = [
-    ...due.flatMap(blankDisksNote),
-    ...(kubernetes || due.length === 0 ? [] : ["Without --context, no Node is drained or waited for."]),
-  ];
-  return {
-    ...read,
-    notes,
-    applied: false,
-    holds,
-    slots: [...due, ...slots.filter((slot) => !isDue(slot))].map(stepOf),
-  };
+  if (request.slots.length === 0) due.sort((a, b) => Number(a.state === "up") - Number(b.state === "up"));
+  const blocking = slots.filter(
+    (slot) => slot !== due[0] && isBlocking(slot, request) && (due.length > 0 || slot.state === "down"),
+  );
+  const holds =
+    kubernetes && due.length > 0 && slots.every(({ node }) => node === undefined)
+      ? [`No slot of the group has a Node in the context ${kubernetes.context}. Check --context, or pass --no-drain.`]
+      : [...blocking.map(describeBlock), ...due.flatMap(holdsOn)];
+  const steps = [...due, ...slots.filter((slot) => !due.includes(slot))].map((slot): RollStep => {
+    const { name, instance, reason } = slot;
+    return {
+      slot: name,
+      instanceId: instance?.id ?? null,
+      newInstanceId: null,
+      outcome: outcomeOf(slot, request),
+      reason,
+    };
+  });
+  return { ...read, applied: false, slots: steps, wiped: due.flatMap(wipedBy), holds };
 }
 
-export function leavesWork({ holds, slots }: Roll): boolean {
-  return holds.length > 0 || slots.some(({ outcome }) => outcome === "planned" || outcome === "unknown");
+/** What is left to do for a slot. */
+export function outcomeOf(
+  { name, state, outdated, member }: RollingSlot,
+  { slots, allowedDown }: RollRequest,
+): RollStep["outcome"] {
+  if (state === "paused") return "paused";
+  if ((slots.length > 0 && !slots.includes(name)) || (state !== "up" && allowedDown.includes(name))) return "skipped";
+  return outdated ? "planned" : member?.launch ? "current" : "unknown";
 }
 
-export function describeFault({ name, why }: Slot): string {
-  return `Slot ${name} is down: ${why}.`;
+/** Whether no other slot may go down beside this one, however long the roll waits. */
+export function isBlocking({ name, state }: RollingSlot, { allowedDown }: RollRequest): boolean {
+  return (state === "down" || state === "paused") && !allowedDown.includes(name);
 }
 
-function isDue({ outdated, health }: Slot): boolean {
-  return outdated && health !== "paused";
-}
-
-function stepOf(slot: Slot): Step {
-  const { name, member, health, why } = slot;
-  const outcome = health === "paused" ? health : isDue(slot) ? "planned" : member?.launch ? "current" : "unknown";
-  return { slot: name, instanceId: member?.instance.id ?? null, newInstanceId: null, outcome, reason: why ?? null };
-}
-
-/** The disks that are not deleted by surprise, and that the next instance does not get either. */
-function blankDisksNote({ name, member, autoScalingGroup }: Slot): string[] {
-  const { volumes = [], type = "" } = member?.instance ?? {};
-  const retained = volumes
-    .filter(
-      ({ deleteOnTermination, device, tags }) =>
-        !deleteOnTermination && !isPersistent(autoScalingGroup, device) && !isKubernetesVolume(tags),
-    )
-    .map(({ device }) => device);
-  return [
-    ...(retained.length > 0
-      ? [`Slot ${name} leaves ${listed(retained, "and")} behind, retained and billed, and starts blank there.`]
-      : []),
-    ...(hasInstanceStore(type) ? [`Slot ${name}'s instance store is wiped.`] : []),
-  ];
+export function describeBlock({ name, state, reason }: RollingSlot): string {
+  const what = state === "paused" ? `Slot ${name} is paused.` : `Slot ${name} is down: ${reason}.`;
+  return `${what} If the group can do without it and one more slot, pass --allow-down ${name}.`;
 }

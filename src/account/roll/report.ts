@@ -2,7 +2,7 @@ import { type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { counted } from "../../text/wording";
 import { column, INSTANCE, noteSections, reportAsJson, SLOT } from "../report-parts";
-import type { Roll, Step } from "./plan";
+import type { Roll, RollStep } from "./plan";
 
 const COLUMNS = [
   SLOT,
@@ -15,6 +15,7 @@ const COLUMNS = [
 export const ROLL_VIEWS: Views<Roll> = {
   document: (roll) => ({
     sections: [
+      ...(roll.applied || roll.wiped.length === 0 ? [] : [{ remarks: roll.wiped }]),
       verdict(roll),
       ...roll.holds.map((text) => ({ text })),
       ...tableSection(undefined, roll.slots, COLUMNS),
@@ -25,12 +26,12 @@ export const ROLL_VIEWS: Views<Roll> = {
 };
 
 function verdict({ applied, partial, holds, slots }: Roll): Section {
-  const count = (outcome: Step["outcome"]): number => slots.filter((step) => step.outcome === outcome).length;
+  const count = (outcome: RollStep["outcome"]): number => slots.filter((step) => step.outcome === outcome).length;
   const [planned, replaced] = [count("planned"), counted(count("replaced"), "slot")];
   if (applied && partial) {
-    return { text: `The roll stopped after ${replaced}. Mend the cause, and run it again.`, tone: "alarming" };
+    return { text: `The roll stopped after ${replaced}. Fix the cause, and run it again.` };
   }
-  if (partial) return { text: "Not all could be read, so nothing was changed.", tone: "alarming" };
+  if (partial) return { text: "Nothing was changed." };
   if (holds.length > 0) return { text: "The roll can't start. Nothing was changed.", tone: "alarming" };
   if (applied && planned > 0)
     return { text: `Replaced ${replaced}; ${planned} became outdated meanwhile. Run it again.` };

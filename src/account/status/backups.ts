@@ -1,15 +1,13 @@
 /** How old each volume's last backup is, and whether another will come. */
-import { groupOf } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
-import type { AutoScalingGroup, BackupPolicy, Instance, Region } from "../../cloud/records";
+import type { BackupPolicy, Instance, Region } from "../../cloud/records";
 import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
-import { sortedBy } from "../../text/order";
+import { groupedBy, sortedBy } from "../../text/order";
 import { targets } from "../backups/expiry";
 import { backupSets } from "../backups/sets";
-import { volumesOfSlot } from "../backups/slot";
-import type { Survey } from "../inventory/survey";
-import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
 import { recordingFailure } from "../failures";
+import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
+import type { Holder } from "../slots/holders";
 
 const HOUR_MS = 3_600_000;
 /** AWS starts a snapshot within an hour of its time, and it then has to complete. */
@@ -31,21 +29,10 @@ export interface BackupStatus {
   readonly unscheduled: string | null;
 }
 
-/** An instance with its data volumes, or a slot that has only those. */
-interface Holder {
-  readonly group: string | null;
-  readonly slot: string | null;
-  readonly autoScalingGroup: AutoScalingGroup | undefined;
-  readonly instance: Instance | undefined;
-  readonly volumes: readonly { readonly id: string; readonly device: string }[];
-}
-
 /** A row for each data volume of a group with `backup`, and for each other that has been backed up. */
-export async function readBackups(found: Survey, failures: string[]): Promise<BackupStatus[]> {
-  const regions = new Set([...found.members, ...found.groups].map(({ region }) => region));
-  const rows = await Promise.all(
-    [...regions].map((region) => recordingFailure(failures, inRegion(region, found, failures))),
-  );
+export async function readBackups(holders: readonly Holder[], failures: string[]): Promise<BackupStatus[]> {
+  const byRegion = [...groupedBy(holders, ({ region }) => region)];
+  const rows = await Promise.all(byRegion.map(([region, own]) => recordingFailure(failures, inRegion(region, own))));
   return sortedBy(
     rows.flatMap((each) => each ?? []),
     ({ region, group, slot, instanceId, device }) => [region, group, slot, instanceId, device],
@@ -56,50 +43,32 @@ export function lacksBackup({ overdue, unscheduled }: BackupStatus): boolean {
   return overdue || unscheduled !== null;
 }
 
-const asksForBackups = ({ autoScalingGroup }: Holder): boolean => TAG.backupTarget in (autoScalingGroup?.tags ?? {});
-const isPaused = ({ autoScalingGroup }: Holder): boolean => autoScalingGroup?.desiredCapacity === 0;
+const targetOf = ({ autoScalingGroup }: Holder): string | undefined => autoScalingGroup?.tags[TAG.backupTarget];
+const isDue = (holder: Holder): boolean => targetOf(holder) !== undefined && holder.slot?.condition.paused !== true;
 
-async function inRegion(region: Region, found: Survey, failures: string[]): Promise<BackupStatus[]> {
-  const holders = await holdersIn(region, found, failures);
-  const idsOf = (some: readonly Holder[]): string[] => some.flatMap(({ volumes }) => volumes.map(({ id }) => id));
-  const completed = backupSets(await region.snapshotsOf(idsOf(holders))).filter((set) => set.completed);
-  const oldestFirst = completed.flatMap(({ snapshots }) => snapshots).reverse();
+async function inRegion(region: Region, holders: readonly Holder[]): Promise<BackupStatus[]> {
+  const snapshots = await region.snapshotsOf(holders.flatMap(({ volumes }) => volumes.map(({ id }) => id)));
+  const oldestFirst = backupSets(snapshots)
+    .flatMap((set) => (set.completed ? set.snapshots : []))
+    .reverse();
   const latest = new Map(oldestFirst.map(({ volumeId, startedAt }) => [volumeId, startedAt]));
-  const due = holders.filter((holder) => asksForBackups(holder) && !isPaused(holder));
-  const policies = due.length > 0 ? await region.backupPolicies() : [];
-  const unsaved = await region.volumes(idsOf(due).filter((id) => !latest.has(id)));
+  const policies = holders.some(isDue) ? await region.backupPolicies() : [];
 
   return holders.flatMap((holder) => {
     const { group, slot, instance, autoScalingGroup } = holder;
-    const isDue = due.includes(holder);
-    const policy = isDue ? policies.find((each) => targets(each, autoScalingGroup!)) : undefined;
-    const unscheduled = isDue ? whyUnscheduled(policy, instance) : null;
-    return holder.volumes.flatMap(({ id: volumeId, device }) => {
+    // The weekly and the monthly policy have no interval. The one that has says when a backup is due.
+    const own = isDue(holder) ? policies.filter((each) => targets(each, autoScalingGroup!)) : [];
+    const policy = own.find(({ everyHours }) => everyHours !== null) ?? own[0];
+    const reasons = isDue(holder) ? [policy, ...own].map((each) => whyUnscheduled(each, instance)) : [];
+    const unscheduled = reasons.find((reason) => reason !== null) ?? null;
+    return holder.volumes.flatMap(({ id: volumeId, device, createdAt = new Date() }) => {
       const latestAt = latest.get(volumeId) ?? null;
-      if (latestAt === null && !asksForBackups(holder)) return [];
-      const since = latestAt ?? unsaved.find(({ id }) => id === volumeId)?.createdAt ?? new Date();
-      const overdue = policy !== undefined && Date.now() > deadline(policy, since, latestAt === null);
-      const place = { region: region.name, group, slot, instanceId: instance?.id ?? null, volumeId, device };
-      return { ...place, latestAt, overdue, unscheduled };
+      if (latestAt === null && targetOf(holder) === undefined) return [];
+      const overdue = policy !== undefined && Date.now() > deadline(policy, latestAt ?? createdAt, latestAt === null);
+      const place = { region: region.name, group, slot: slot?.name ?? null, instanceId: instance?.id ?? null };
+      return { ...place, volumeId, device, latestAt, overdue, unscheduled };
     });
   });
-}
-
-async function holdersIn(region: Region, { members, groups }: Survey, failures: string[]): Promise<Holder[]> {
-  const running = members.filter((member) => member.region === region);
-  const empty = groups
-    .flatMap((each) => (each.region === region ? each.autoScalingGroup : []))
-    .filter((each) => TAG.slot in each.tags && !running.some(({ autoScalingGroup }) => autoScalingGroup === each));
-  const inventory = await region.inventory(empty.length > 0 ? ["volumes"] : []);
-  failures.push(...inventory.failures);
-  return [
-    ...running.map((member) => ({ ...member, volumes: member.instance.volumes.filter(({ root }) => !root) })),
-    ...empty.map((autoScalingGroup) => {
-      const { tags } = autoScalingGroup;
-      const place = { group: groupOf(tags) ?? null, slot: tags[TAG.slot] ?? null };
-      return { ...place, autoScalingGroup, instance: undefined, volumes: volumesOfSlot(inventory.volumes, tags) };
-    }),
-  ];
 }
 
 function whyUnscheduled(policy: BackupPolicy | undefined, instance: Instance | undefined): string | null {

@@ -3,8 +3,8 @@ import type { Views } from "../../report/formats";
 import { groupedBy } from "../../text/order";
 import { counted, listed, thousands } from "../../text/wording";
 import { column, GROUP, INSTANCE, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
+import { INSTANCE_STATES } from "../slots/condition";
 import { backupGauges, backupSections, lacksBackup } from "./backups";
-import { STATES } from "./state";
 import { type InstanceStatus, needsAttention, type Status } from "./status";
 
 export const STATUS_VIEWS: Views<Status> = {
@@ -73,7 +73,9 @@ function metrics({ cluster, instances, backups, partial }: Status): Gauge[] {
     {
       name: "ivol_status_instances",
       help: "The instances, and the slots with none, by the state of their disks.",
-      samples: [...STATES, "stuck", "paused"].flatMap((state) => count((row) => shownState(row) === state, { state })),
+      samples: [...INSTANCE_STATES, "stuck", "paused"].flatMap((state) =>
+        count((row) => shownState(row) === state, { state }),
+      ),
     },
     {
       name: "ivol_status_outdated_instances",

@@ -1,24 +1,24 @@
-import { groupOf } from "../../aws/ownership";
-import { TAG } from "../../aws/tags";
-import type { AutoScalingGroup, EbsVolume, Region } from "../../cloud/records";
+import type { Region } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
 import { completeness } from "../failures";
-import { type Coverage, coverage } from "../inventory/coverage";
+import type { Coverage } from "../inventory/coverage";
 import { olderLaunch } from "../inventory/differences";
 import type { Selection } from "../inventory/selection";
-import { type Survey, survey, type SurveyedMember } from "../inventory/survey";
-import { type BackupStatus, readBackups } from "./backups";
-import { absentDevices, type Condition, conditionOf, lostVolumes, type Verdict } from "./state";
+import type { SurveyedMember } from "../inventory/survey";
+import { type Condition, instanceCondition, type SlotState, stateOf } from "../slots/condition";
+import { holdersOf } from "../slots/holders";
+import { type GroupReading, readGroups } from "../slots/read";
+import { type BackupStatus, lacksBackup, readBackups } from "./backups";
 
-/** An instance, or a slot that has none. */
+/** A slot, or an instance that is in none. */
 export interface InstanceStatus extends Condition {
   readonly instanceId: string | null;
   readonly region: string;
   readonly group: string | null;
   readonly slot: string | null;
+  readonly slotState: SlotState | null;
   /** Whether its group would launch another template or image now; `null` where there is nothing to compare. */
   readonly outdated: boolean | null;
-  readonly paused: boolean;
 }
 
 export interface Status extends Coverage {
@@ -27,71 +27,50 @@ export interface Status extends Coverage {
   readonly backups: readonly BackupStatus[];
 }
 
-/** The status, with the survey that it was made from. */
-export async function readStatus(
-  regions: readonly Region[],
-  selection: Selection,
-  stuckAfterMs: number,
-): Promise<{ status: Status; found: Survey }> {
-  const found = await survey(regions, selection, true);
-  const failures = [...found.failures];
-  const held = new Set(found.members.map(({ autoScalingGroup }) => autoScalingGroup));
-  const empty = found.groups.filter(
-    ({ autoScalingGroup }) => TAG.slot in autoScalingGroup.tags && !held.has(autoScalingGroup),
-  );
-  const detached = [...empty, ...found.members.filter((member) => absentDevices(member).length > 0)];
-  const slotVolumes: EbsVolume[] = [];
-  for (const region of new Set(detached.map((each) => each.region))) {
-    const inventory = await region.inventory(["volumes"]);
-    slotVolumes.push(...inventory.volumes.filter(({ tags }) => TAG.slot in tags));
-    failures.push(...inventory.failures);
-  }
-  const read = coverage(found.inventories, [], failures);
-  const rows = [
-    ...found.members.map((member) => ofInstance(member, conditionOf(member, slotVolumes, stuckAfterMs))),
-    ...empty.map(({ region, autoScalingGroup: group }) => {
-      const lost = read.partial ? undefined : lostVolumes(group, slotVolumes);
-      return ofEmptySlot(region.name, group, lost ?? { ...vacancy(group, found, read), lacksDisks: false });
-    }),
-  ];
-  const instances = sortedBy(rows, ({ region, group, slot, instanceId }) => [region, group, slot, instanceId]);
-  return { status: { ...read, cluster: selection.cluster ?? null, instances, backups: [] }, found };
+export interface StatusRequest {
+  readonly selection: Selection;
+  readonly startMs: number;
 }
 
-/** Apart from the rest, since `roll` reads that again and again, and needs no right to backups. */
-export async function withBackups({ status, found }: { status: Status; found: Survey }): Promise<Status> {
-  const failures = [...status.failures];
-  const backups = await readBackups(found, failures);
-  return { ...status, backups, ...completeness(failures) };
-}
-
-export function needsAttention({ state, stuck }: Condition): boolean {
-  return state === "failed" || stuck;
-}
-
-function ofInstance(member: SurveyedMember, condition: Condition): InstanceStatus {
-  const { instance, region, group, slot, launch } = member;
-  const outdated = launch === undefined ? null : olderLaunch(member).length > 0;
-  return { instanceId: instance.id, region: region.name, group, slot, ...condition, outdated, paused: false };
-}
-
-function ofEmptySlot(region: string, group: AutoScalingGroup, condition: Omit<Condition, "stuck">): InstanceStatus {
-  const place = { region, group: groupOf(group.tags) ?? group.name, slot: group.tags[TAG.slot] ?? null };
+export async function readStatus(regions: readonly Region[], request: StatusRequest): Promise<Status> {
+  const { selection, startMs } = request;
+  const reading = await readGroups(regions, selection, { withLaunches: true, startMs });
+  const [failures, holders] = [[...reading.failures], holdersOf(reading)];
+  const backups = await readBackups(holders, failures);
   return {
-    instanceId: null,
-    ...place,
-    ...condition,
-    stuck: false,
-    outdated: null,
-    paused: group.desiredCapacity === 0,
+    regions: reading.regions,
+    ...completeness(failures),
+    notes: [],
+    cluster: selection.cluster ?? null,
+    instances: instanceRows(reading, startMs),
+    backups,
   };
 }
 
-/** Why a slot has no instance. */
-function vacancy(group: AutoScalingGroup, { inventories }: Survey, { partial }: Coverage): Verdict {
-  if (group.desiredCapacity === 0) return { state: "unknown", reason: "paused" };
-  if (partial) return { state: "unknown", reason: "its instance was not read" };
-  const isEnding = inventories.some(({ instances }) => instances.some((each) => each.autoScalingGroup === group.name));
-  if (isEnding || group.instanceIds.length > 0) return { state: "starting", reason: "its instance is being replaced" };
-  return { state: "failed", reason: "no instance was launched" };
+export function isHealthy({ instances, backups }: Status): boolean {
+  return !instances.some(needsAttention) && !backups.some(lacksBackup);
+}
+
+export function needsAttention(condition: Condition): boolean {
+  return stateOf(condition) === "down";
+}
+
+const UNREAD = { state: "unknown", reason: "it was not read completely", stuck: false, slotState: null } as const;
+
+export function instanceRows({ slots, others, partial }: GroupReading, startMs: number): InstanceStatus[] {
+  const launchOf = (member: SurveyedMember | undefined): Pick<InstanceStatus, "instanceId" | "outdated"> => ({
+    instanceId: member?.instance.id ?? null,
+    outdated: member?.launch === undefined ? null : olderLaunch(member).length > 0,
+  });
+  const rows = [
+    ...slots.map(({ region, group, name, state, condition, member }): InstanceStatus => {
+      const row = { ...launchOf(member), region, group, slot: name, slotState: state, ...condition };
+      return partial && (state === "down" || (state === "starting" && !member)) ? { ...row, ...UNREAD } : row;
+    }),
+    ...others.map((member): InstanceStatus => {
+      const place = { region: member.region.name, group: member.group, slot: null, slotState: null };
+      return { ...launchOf(member), ...place, ...instanceCondition(member.instance, startMs) };
+    }),
+  ];
+  return sortedBy(rows, ({ region, group, slot, instanceId }) => [region, group, slot, instanceId]);
 }

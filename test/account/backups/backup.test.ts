@@ -61,11 +61,43 @@ test.each([
 
 test.each([
   ["a slot that the group lacks", ["--slot", "c"], () => undefined, "no slot c. It has a"],
-  ["two volumes for one device", [], ({ volume }) => aws.region().volume(volume.tags), "are each tagged as /dev/xvdd"],
   ["a listing that breaks off", [], () => aws.refuse("DescribeVolumes", "UnauthorizedOperation"), "DescribeVolumes"],
 ])("with %s, nothing is taken", async (_, flags, arrange, reason) => {
   arrange(slot(aws.region(), "a", 0));
   const { code, stderr } = await backup("--yes", ...flags);
   expect([code, aws.changes]).toEqual([2, []]);
   expect(flowed(stderr)).toContain(reason);
+});
+
+test("a slot that has lost a volume fails the backup and names the device, and what is left is still backed up", async () => {
+  const { group, volume, start } = slot(aws.region(), "a");
+  start({ "ivol:status": "ready" });
+  group.tags["ivol:persistent"] = "xvdd xvde";
+  const { code, json, stderr } = await backup("--yes");
+  expect([code, json.snapshots]).toMatchObject([2, [{ volumeId: volume.id, state: "completed" }]]);
+  expect(stderr).toContain("The backup of slot a can't be restored: no volume exists for /dev/xvde.");
+});
+
+test("an old volume that came back from the Recycle Bin is not backed up, and holds up nothing", async () => {
+  const { volume, start } = slot(aws.region(), "a");
+  start();
+  aws.region().volume(volume.tags, { created: new Date() });
+  expect(await backup("--yes")).toMatchObject({ code: 0, json: { snapshots: [{ volumeId: volume.id }] } });
+});
+
+test("--list shows the backups newest first, and why one can't be used", async () => {
+  slot(aws.region(), "a").start();
+  expect(await backup("--list")).toMatchObject({ code: 1, json: { backups: [] } });
+  await backup("--yes");
+  aws.region().newSnapshots = { archived: true, started: new Date(Date.now() + 60_000) };
+  await backup("--yes");
+  const [older, newer] = aws.region().snapshots;
+  const { code, json } = await backup("--list");
+  expect([code, json.backups]).toMatchObject([
+    0,
+    [
+      { slot: "a", restorable: false, reason: expect.stringContaining("is archived"), snapshotIds: [newer!.id] },
+      { kind: "on-demand", region: "us-east-1", restorable: true, reason: null, takenAt: older!.started.toISOString() },
+    ],
+  ]);
 });

@@ -1,5 +1,5 @@
 import { lastingSets } from "../../../src/account/backups/expiry";
-import { backupSets, lacking } from "../../../src/account/backups/sets";
+import { backupSets } from "../../../src/account/backups/sets";
 import type { BackupPolicy, Instance } from "../../../src/cloud/records";
 import { byPolicy, final, NOON, onDemand } from "./snapshots";
 
@@ -17,7 +17,7 @@ test("two instances that a policy backs up at one time have a set each", () => {
 });
 
 test.each([
-  ["a quarter of an hour apart", [final("d", 0), final("e", 15)], ["final e", "final d"]],
+  ["that name no devices, two hours apart", [final("d", 0), final("e", 120)], ["final e", "final d"]],
   ["of one device twice", [final("d", 0), final("e", 0), final("d", 1), final("e", 1)], ["final de", "final de"]],
   [
     "from before and after a restore",
@@ -27,11 +27,10 @@ test.each([
   ["of two slots", [final("d", 0), final("e", 1, { "ivol:slot": "b" })], ["final e", "final d"]],
 ])("final snapshots %s are not mixed", (_, snapshots, sets) => expect(brief(snapshots)).toEqual(sets));
 
-test("what cleanup or another tool took, and a copy, are in no set", () => {
+test("what cleanup or another tool took is in no set", () => {
   const others = [
     final("d", 0, { "ivol:cleanup": "vol-d" }),
     final("d", 0, {}, { description: "This snapshot is created by the AWS Backup service." }),
-    byPolicy("d", 0, {}, { volumeId: "vol-ffffffff" }),
   ];
   expect(backupSets(others)).toEqual([]);
 });
@@ -41,12 +40,10 @@ test("a set of untagged volumes still knows its group", () => {
   expect(backupSets([final("d", 0, {}, { tags })])).toMatchObject([{ cluster: "prod", group: "web", slot: null }]);
 });
 
-test("a set lacks a device whose snapshot is absent or unfinished, in either spelling", () => {
-  const [set] = backupSets([byPolicy("d", 0), byPolicy("e", 0, {}, { state: "pending" })]);
-  expect([set!.completed, lacking(set!, ["/dev/sdd", "/dev/xvde", "/dev/xvdf"])]).toEqual([
-    false,
-    ["/dev/xvde", "/dev/xvdf"],
-  ]);
+test("final snapshots that name their slot's devices are one backup however far apart they start", () => {
+  const listed = { "ivol:persistent": "xvdd xvde" };
+  const snapshots = [final("e", -9000, listed), final("d", 0, listed), final("e", 360, listed)];
+  expect(brief(snapshots)).toEqual(["final de", "final e"]);
 });
 
 describe("the sets that no policy will expire", () => {

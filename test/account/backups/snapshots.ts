@@ -13,6 +13,8 @@ export const final = (letter: string, minutes: number, tags = {}, fields: Partia
   startedAt: new Date(NOON + minutes * 60_000),
   percentDone: 100,
   description: "",
+  archived: false,
+  isCopy: false,
   tags: { ...OWNER, "ivol:device": `/dev/xvd${letter}`, ...tags },
   ...fields,
 });

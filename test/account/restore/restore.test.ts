@@ -1,6 +1,6 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ivol } from "../../testbed/cli";
+import { ivol, spawnIvol } from "../../testbed/cli";
 import { scratch, scratchFile } from "../../testbed/files";
 import { usePagingServer } from "../../testbed/paging";
 import { flowed, PROD } from "../clusters";
@@ -47,7 +47,7 @@ async function edited(text: string) {
   return readFileSync(file, "utf8");
 }
 
-describe("the set", () => {
+describe("the backup", () => {
   const chosen = async (...flags: string[]) =>
     (await restore(scratchFile("db.yaml", PLAIN), "--format", "json", ...flags)).json.snapshots.map(({ id }) => id);
 
@@ -97,16 +97,6 @@ describe("the set", () => {
     aws.region().snapshot("vol-former", tags, { started: new Date("2026-03-01T12:00Z") });
     expect(await chosen()).toEqual(["snap-6d", "snap-6e"]);
   });
-
-  test("is said to be of replaced volumes, when it is what an earlier restore threw away", async () => {
-    const notes = async () => (await restore(scratchFile("db.yaml", PLAIN), "--format", "json")).json.notes;
-    expect(await notes()).toEqual([]);
-    for (const letter of "de") {
-      const tags = { ...SLOT, "ivol:device": `/dev/xvd${letter}` };
-      aws.region().snapshot(`vol-old${letter}`, tags, { started: new Date("2026-03-01T12:00Z"), description: "" });
-    }
-    expect(await notes()).toEqual([expect.stringContaining("going back to them undoes that")]);
-  });
 });
 
 test("without --yes it says how much time is given up and how to bind the claims, and changes nothing", async () => {
@@ -123,7 +113,14 @@ test("without --yes it says how much time is given up and how to bind the claims
 test("for a program it prints the props", async () => {
   const { code, stdout } = await restore("main.ts", "--cluster", "prod", "--yes");
   expect(code).toBe(1);
-  expect(stdout).toContain(`  restorePoint: "2026-03-01T06:00:00Z",
+  expect(stdout).toContain(`  generation: 2,
+  restorePoint: "2026-03-01T06:00:00Z",
+  previous: [
+    { generation: 1, subnet: /* the subnet of generation 1 */, volumes: [
+      { device: "/dev/xvdd", volumeId: "vol-d" },
+      { device: "/dev/xvde", volumeId: "vol-e" },
+    ] },
+  ],
   volumes: [
     { device: "/dev/xvdd", snapshotId: "snap-6d" },
     { device: "/dev/xvde", snapshotId: "snap-6e" },
@@ -131,50 +128,42 @@ test("for a program it prints the props", async () => {
 });
 
 describe("the edit", () => {
-  const POINT = `restorePoint: "2026-03-01T06:00:00Z"`;
   const [D, E] = [..."de"].map((letter) => `{ device: /dev/xvd${letter}, snapshotId: snap-6${letter} }`);
+  const lines = (indent: number, ...texts: string[]) => texts.map((text) => `\n${" ".repeat(indent)}${text}`).join("");
+  const POINT = ["generation: 2", `restorePoint: "2026-03-01T06:00:00Z"`];
+  const VOLUMES = ["volumes:", `  - ${D}`, `  - ${E}`];
+  const previous = (...more: string[]) => [
+    ...["previous:", "  - generation: 1", "    subnet: subnet-1", ...more, "    volumes:"],
+    ...[..."de"].map((letter) => `      - { device: /dev/xvd${letter}, volumeId: vol-${letter} }`),
+  ];
+  const ALL = [...POINT, ...VOLUMES, ...previous()];
 
   test.each([
     [
       "on one line",
       "    - { name: a, subnet: subnet-1 }  # first\n    - {name: b, subnet: subnet-1}",
-      `    - { name: a, subnet: subnet-1, ${POINT}, volumes: [${D}, ${E}] }  # first\n    - {name: b, subnet: subnet-1}`,
+      `    - name: a  # first${lines(6, "subnet: subnet-1", ...ALL)}\n    - {name: b, subnet: subnet-1}`,
     ],
     [
       "in a block",
-      "  - name: a\n    subnet: subnet-1 # zone a\n\n  # The replica.\n  - name: b\n    subnet: subnet-1",
-      `  - name: a\n    subnet: subnet-1 # zone a\n    ${POINT}\n    volumes:\n      - ${D}\n      - ${E}\n\n  # The replica.\n  - name: b\n    subnet: subnet-1`,
+      "  - name: a\n    # Zone a.\n    subnet: subnet-1 # private\n\n  # The replica.\n  - name: b\n    subnet: subnet-1",
+      `  - name: a\n    # Zone a.\n    subnet: subnet-1 # private${lines(4, ...ALL)}\n\n  # The replica.\n  - name: b\n    subnet: subnet-1`,
     ],
     [
       "that took a volume over",
-      "  - name: a\n    subnet: subnet-1\n    volumes:\n    - device: /dev/sdd\n      volumeId: vol-d # from the old host",
-      `  - name: a\n    subnet: subnet-1\n    volumes:\n    - device: /dev/sdd\n      snapshotId: snap-6d # from the old host\n    - ${E}\n    ${POINT}`,
-    ],
-    [
-      "that was restored before",
-      "  - { name: a, restorePoint: 2026-01-01T00:00:00Z, volumes: [{ snapshotId: 'snap-1', device: /dev/xvdd }], subnet: s }",
-      `  - { name: a, ${POINT}, volumes: [{ snapshotId: snap-6d, device: /dev/xvdd }, ${E}], subnet: s }`,
+      "  - name: a\n    volumes:\n    - device: /dev/sdd\n      volumeId: vol-d\n      tags: { 'yes': '1' }\n    subnet: subnet-1",
+      `  - name: a${lines(4, "volumes:", `  - ${D!.replace(" }", ', tags: { "yes": "1" } }')}`, `  - ${E}`, "subnet: subnet-1", ...POINT, ...previous())}`,
     ],
     [
       "that ends in a folded value",
-      "  - name: a\n    subnet: >-\n      s\n  - name: b\n    subnet: s",
-      `  - name: a\n    subnet: >-\n      s\n    ${POINT}\n    volumes:\n      - ${D}\n      - ${E}\n  - name: b\n    subnet: s`,
+      "  - name: a\n    subnet: >-\n      subnet-1\n  - name: b\n    subnet: s",
+      `  - name: a\n    subnet: >-\n      subnet-1${lines(4, ...ALL)}\n  - name: b\n    subnet: s`,
     ],
-    [
-      "with an empty list",
-      "  - name: a\n    volumes: [] # none\n    subnet: s",
-      `  - name: a\n    volumes: [${D}, ${E}] # none\n    subnet: s\n    ${POINT}`,
-    ],
-    [
-      "with a field left empty",
-      "  - name: a\n    subnet: s\n    volumes:",
-      `  - name: a\n    subnet: s\n    volumes: [${D}, ${E}]\n    ${POINT}`,
-    ],
-    [
-      "with only a comment for a value",
-      "  - name: a\n    subnet: s\n    volumes: # none",
-      `  - name: a\n    subnet: s\n    volumes: [${D}, ${E}] # none\n    ${POINT}`,
-    ],
+    ...["volumes: []", "volumes:", "volumes: # none"].map((field) => [
+      `with \`${field}\``,
+      `  - name: a\n    subnet: subnet-1\n    ${field}`,
+      `  - name: a${lines(4, "subnet: subnet-1", ...VOLUMES, ...POINT, ...previous())}`,
+    ]),
   ])("of a slot %s keeps every other byte, and can be made twice", async (_, before, after) => {
     expect(await edited(manifest(before))).toBe(manifest(after));
     expect(await edited(manifest(after))).toBe(manifest(after));
@@ -212,11 +201,11 @@ describe("the edit", () => {
       const block = manifest("  - name: a\n    subnet: s");
       const saved = (text: string) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, encoding);
       const [file, link] = [scratchFile("db.yaml", saved(block)), join(scratch(), "link.yaml")];
-      chmodSync(file, 0o600);
+      chmodSync(file, 0o666);
       symlinkSync(file, link);
       expect(await restore(link, "--yes")).toMatchObject({ code: 0 });
       expect(readFileSync(file)).toEqual(saved(await edited(block)));
-      expect([statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([0o600, true]);
+      expect([statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([0o666, true]);
     },
   );
 });
@@ -231,20 +220,23 @@ items:
 `;
 
 test.each([
-  ["no final snapshot", manifest("    - { name: a, subnet: s }", ", finalSnapshot: false"), [], "finalSnapshot: false"],
   [
     "a volume that no set has",
     `${PLAIN}    - { device: /dev/xvdf, size: 1, persistent: true }\n`,
     [],
     "snapshot of /dev/xvdf",
   ],
-  ["a volume that is no longer declared", PLAIN.replace(/ {4}- {3}device[^]*/, ""), [], "vol-e at /dev/xvde"],
   ["a size below the snapshot's", PLAIN.replace("size: 100", "size: 99"), [], "Raise it to 100"],
   ["a time before the first set", PLAIN, ["--at", "2026-03-01T05:00Z"], "The oldest is of 2026-03-01T06:00:00Z"],
   ["a time with no zone", PLAIN, ["--at", "2026-03-01T12:00"], "with its zone"],
   ["a day that there is not", PLAIN, ["--at", "2026-02-30T12:00Z"], "with its zone"],
   ["a move of a running slot", PLAIN, ["--subnet", "subnet-2"], "the slot is not paused"],
-  ["a cluster that the account lacks", PLAIN.replace("cluster: prod", "cluster: test"), [], "Nothing in us-east-1"],
+  [
+    "a cluster that the account lacks",
+    PLAIN.replace("cluster: prod", "cluster: test"),
+    [],
+    "Found no slots or backups",
+  ],
   ["another cluster's set", PLAIN.replace("cluster: prod", "cluster: test"), ["--cluster", "prod"], "has db of test"],
   ["a slot that is not declared", PLAIN.replace("name: a", "name: b"), [], "no slot a. It has b"],
   ["a slot that another group shares", SHARED, [], "through an anchor"],
@@ -255,17 +247,26 @@ test.each([
   expect(flowed(stderr)).toContain(reason);
 });
 
-test("a volume that was last applied with no final snapshot is refused, whatever the file says by now", async () => {
-  const tags = { ...SLOT, "ivol:slot": "b", "ivol:device": "/dev/xvdd" };
-  aws.region().volume({ ...tags, "ivol:final-snapshot": "false" });
-  aws.region().group("db_b.prod", { ...SLOT, "ivol:slot": "b", "ivol:persistent": "xvdd" });
-  for (const file of [scratchFile("db.yaml", PLAIN.replace("name: a", "name: b")), "main.ts"]) {
-    const { code, stderr } = await ivol(["restore", file, "--cluster", "prod", "--group", "db", "--slot", "b"]);
-    expect([code, flowed(stderr)]).toEqual([2, expect.stringContaining("That is what was last applied")]);
-  }
+test("two runs at once on one file lose no edit", async () => {
+  const tags = { ...SLOT, "ivol:slot": "b" };
+  for (const letter of "de")
+    aws.region().snapshot(`vol-b${letter}`, { ...tags, "ivol:device": `/dev/xvd${letter}` }, { description: "" });
+  const file = scratchFile("db.yaml", manifest("    - { name: a, subnet: s }\n    - { name: b, subnet: s }"));
+  const run = (slot: string) => spawnIvol(["restore", file, "--group", "db", "--slot", slot, "--yes"]);
+  const succeeded = (await Promise.all([run("a"), run("b")])).filter(({ code }) => code === 0);
+  expect(readFileSync(file, "utf8").match(/restorePoint/g)).toHaveLength(succeeded.length);
+
+  writeFileSync(`${file}.lock`, "");
+  expect(await restore(file, "--yes")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Another run is editing"),
+  });
 });
 
 test("a listing that breaks off chooses no set", async () => {
   aws.refuse("DescribeSnapshots", "UnauthorizedOperation");
-  expect(await restore(scratchFile("db.yaml", PLAIN))).toMatchObject({ code: 2, stdout: expect.stringContaining("partial") });
+  expect(await restore(scratchFile("db.yaml", PLAIN))).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("partial"),
+  });
 });

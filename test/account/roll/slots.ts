@@ -47,7 +47,9 @@ export function outdatedSlots(aws: PagingServer, tags: Record<string, string> = 
     ],
   };
   aws.after("TerminateInstanceInAutoScalingGroup", ({ params }) => {
-    const each = slots.find(({ instance }) => instance.id === params.get("InstanceId"))!;
+    const each = slots.find(({ instance }) => instance.id === params.get("InstanceId"));
+    // Another roll has asked for this termination already.
+    if (each === undefined || each.steps.length > 0) return;
     expect(params.get("ShouldDecrementDesiredCapacity")).toBe("false");
     fleet.ended.push(each.name);
     each.steps = fleet.lifecycle(each, each.instance);

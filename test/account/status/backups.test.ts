@@ -24,23 +24,12 @@ async function rowOf({
 }) {
   const region = {
     name: "us-east-1",
-    inventory: async () => ({ volumes: [], failures: [] }),
     snapshotsOf: async () => snapshots,
     backupPolicies: async () => policies,
-    volumes: async () => [{ id: "vol-d", createdAt }],
   };
-  const instance = {
-    id: "i-1",
-    tags,
-    volumes: [
-      { id: "vol-a", root: true },
-      { id: "vol-d", device: "/dev/xvdd" },
-    ],
-  };
-  const members = [
-    { region, instance, group: "db", slot: "a", autoScalingGroup: { tags: TARGET, desiredCapacity: 1 } },
-  ];
-  const rows = await readBackups({ members, groups: [] } as never, []);
+  const volumes = [{ id: "vol-d", device: "/dev/xvdd", createdAt }];
+  const holder = { region, instance: { id: "i-1", tags }, volumes, group: "db", autoScalingGroup: { tags: TARGET } };
+  const rows = await readBackups([holder] as never, []);
   expect(rows).toHaveLength(1);
   return rows[0];
 }

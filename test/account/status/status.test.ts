@@ -26,7 +26,7 @@ test.each([
   ["failed: xvdd: holds LUKS", "running", 0, 1, ["failed", "xvdd: holds LUKS"]],
   ["failed", "running", 0, 1, ["failed", null]],
   [undefined, "running", 9, 0, ["unknown", "no ivol:status tag"]],
-  ["Ready", "running", 9, 0, ["unknown", "its ivol:status tag says Ready"]],
+  ["Ready", "running", 9, 1, ["failed", "its ivol:status tag says Ready"]],
   ["ready", "stopped", 9, 0, ["unknown", "the instance is stopped"]],
   ["ready", "pending", 0, 0, ["starting", null]],
 ])("the tag %s on an instance %s for %i days gives exit %i and %j", async (tag, state, days, code, row) => {
@@ -70,7 +70,7 @@ test("a paused slot whose volume is deleted has failed, but not one whose volume
   const { code, stdout } = await status();
   expect([code, stdout]).toEqual([1, expect.stringMatching(/a +- +failed +- +no volume exists for \/dev\/xvdd/)]);
   aws.refuse("DescribeVolumes", "UnauthorizedOperation");
-  expect(await rows()).toEqual([2, ["unknown", "paused"]]);
+  expect(await rows()).toEqual([2, ["unknown", "it was not read completely"]]);
 });
 
 test("with several regions, each row names its own", async () => {
@@ -104,7 +104,7 @@ test("a volume that was declared after the launch waits for the next instance", 
 test("instances that can't be read make the status partial, and no slot is called empty", async () => {
   slot(region, "a").start(told("ready"));
   aws.refuse("DescribeInstances", "UnauthorizedOperation");
-  expect(await rows()).toEqual([2, ["unknown", "its instance was not read"]]);
+  expect(await rows()).toEqual([2, ["unknown", "it was not read completely"]]);
   expect((await status("--format", "prometheus")).stdout).toContain('ivol_status_partial{cluster="prod"} 1');
 });
 

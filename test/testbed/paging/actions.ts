@@ -85,6 +85,7 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   volumeId,
   size: volume.size,
   snapshotId: volume.snapshot,
+  kmsKeyId: volume.key,
   volumeType: volume.type,
   iops: volume.iops,
   throughput: volume.throughput,
@@ -112,11 +113,13 @@ const snapshotTree = ({
   tags,
   key,
   written = size,
+  archived,
 }: StoredSnapshot) => ({
   snapshotId: id,
   volumeId,
   volumeSize: size,
   kmsKeyId: key,
+  storageTier: archived ? "archive" : "standard",
   fullSnapshotSizeInBytes: state === "completed" ? written * 2 ** 30 : undefined,
   status: state,
   description,
@@ -152,6 +155,8 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
   }));
   return {
     autoScalingGroupName: group.name,
+    createdTime: group.created?.toISOString(),
+    targetGroupARNs: group.targetGroups,
     desiredCapacity: group.desired,
     suspendedProcesses: group.suspended?.map((processName) => ({ processName })),
     launchConfigurationName: group.configuration,
@@ -167,6 +172,7 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
       .map(({ id, state, configuration, ...instance }) => ({
         instanceId: id,
         protectedFromScaleIn: instance.protected,
+        healthStatus: instance.unhealthy ? "Unhealthy" : "Healthy",
         lifecycleState: instance.ending || /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
         launchConfigurationName: configuration,
       })),
@@ -190,9 +196,18 @@ export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
     },
   }),
   DescribeAutoScalingGroups(call) {
-    const [groups, nextToken] = page(call, call.region.groups, 100);
+    if ((call.params.get("Filters.member.1.Name") ?? "tag-value") !== "tag-value") throw new Refusal("ValidationError");
+    const wanted = values(call.params, "Filters.member.1.Values.member");
+    const [groups, nextToken] = page(
+      call,
+      call.region.groups.filter(
+        ({ tags }) => wanted.length === 0 || Object.values(tags).some((value) => wanted.includes(value)),
+      ),
+      100,
+    );
     return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
   },
+  DescribeScalingActivities: () => ({ activities: [] }),
   TerminateInstanceInAutoScalingGroup({ region, params }) {
     find(region.instances, params.get("InstanceId"), "InstanceID").ending = true;
     return {};
@@ -230,9 +245,10 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
       const ebs = { volumeId, deleteOnTermination: attachment?.deleted };
       mappings.get(attachment?.instanceId ?? "")?.push({ deviceName: attachment!.device, ebs });
     }
-    const trees = instances.map(({ id, type, state, root, image, managed, launched, tags, described }) => ({
+    const trees = instances.map(({ id, type, state, root, image, managed, launched, reason, tags, described }) => ({
       ...described,
       instanceId: id,
+      reason,
       launchTime: launched?.toISOString(),
       instanceType: type,
       instanceState: { name: state },
@@ -308,6 +324,16 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     if (Object.keys(tags).some((key) => key.startsWith("aws:"))) throw new Refusal("InvalidParameterValue");
     const description = params.get("Description") ?? undefined;
     return snapshotTree(region.snapshot(id, tags, { size, description, ...region.newSnapshots }));
+  },
+  CreateSnapshots({ region, params }) {
+    const { id, root } = find(region.instances, params.get("InstanceSpecification.InstanceId"), "InstanceID");
+    const [tags, description] = [tagsIn(params, "TagSpecification.1.Tag"), params.get("Description") ?? undefined];
+    const snapshots = region.volumes
+      .filter(({ attachment }) => attachment?.instanceId === id && attachment.device !== root)
+      .map((each) =>
+        region.snapshot(each.id, { ...each.tags, ...tags }, { size: each.size, description, ...region.newSnapshots }),
+      );
+    return { snapshotSet: snapshots.map(snapshotTree).map(({ status: state, ...rest }) => ({ state, ...rest })) };
   },
   DescribeVolumesModifications(call) {
     const modified = call.region.volumes.filter(({ modification }) => modification);

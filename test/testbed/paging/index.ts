@@ -70,6 +70,7 @@ export class PagingServer {
   get env() {
     return {
       AWS_ENDPOINT_URL: `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`,
+      KUBECONFIG: this.nowhere,
       AWS_EC2_METADATA_DISABLED: "true",
       AWS_CONFIG_FILE: this.nowhere,
       AWS_SHARED_CREDENTIALS_FILE: this.nowhere,

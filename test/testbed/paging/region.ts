@@ -29,6 +29,9 @@ export interface StoredInstance {
   image?: string;
   launched?: Date;
   protected?: boolean;
+  unhealthy?: boolean;
+  /** Why, and when, it began to terminate. */
+  reason?: string;
   /** Its group is ending it, which EC2 does not show yet. */
   ending?: boolean;
   /** As EKS Auto Mode's are: hidden, with its volumes, from a listing that does not ask for such. */
@@ -51,6 +54,7 @@ export interface StoredSnapshot {
   started: Date;
   description?: string;
   percent?: number;
+  archived?: boolean;
   unlisted?: boolean;
   tags: Tags;
 }
@@ -74,6 +78,8 @@ export type TemplateChoice = { id: string; version?: string };
 export interface StoredGroup {
   name: string;
   desired: number;
+  created?: Date;
+  targetGroups?: string[];
   suspended?: string[];
   tags: Tags;
   template?: TemplateChoice;
@@ -113,7 +119,7 @@ export class StoredRegion {
   }
 
   snapshot(volumeId: string, tags: Tags = {}, more: Partial<StoredSnapshot> = {}) {
-    const started = new Date();
+    const started = new Date(Date.now());
     return add(this.snapshots, { id: newId("snap"), volumeId, size: 100, state: "completed", started, tags, ...more });
   }
 

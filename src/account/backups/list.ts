@@ -1,0 +1,86 @@
+/** `ivol backup --list`: a group's backups, and why any of them can't be used. */
+import { TAG } from "../../aws/tags";
+import type { Region } from "../../cloud/records";
+import { type ColumnOf, tableSection } from "../../report/document";
+import type { Views } from "../../report/formats";
+import { toSecond } from "../../text/units";
+import { counted } from "../../text/wording";
+import { type Coverage, regionNames } from "../inventory/coverage";
+import { column, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
+import { backupsOf, readSnapshots } from "../slots/backups";
+import { readGroups } from "../slots/read";
+import type { BackupRequest } from "./plan";
+import { type BackupSet, backupSets } from "./sets";
+
+export interface ListedBackup {
+  readonly slot: string | null;
+  readonly takenAt: Date;
+  readonly kind: BackupSet["kind"] | "copy";
+  readonly region: string;
+  readonly restorable: boolean;
+  /** Why it can't be restored, or why it is restored only when it is named. */
+  readonly reason: string | null;
+  readonly snapshotIds: readonly string[];
+}
+
+export interface BackupList extends Coverage {
+  readonly backups: readonly ListedBackup[];
+}
+
+const DISCARDED = "a restore discarded this data; name it with --backup";
+
+export async function listBackups(
+  regions: readonly Region[],
+  { cluster, group, slots: names }: BackupRequest,
+): Promise<BackupList> {
+  const {
+    slots,
+    regions: searched,
+    partial,
+    failures,
+  } = await readGroups(regions, { cluster, groups: [group] }, { mayBeAbsent: true });
+  const inRegion = async (region: Region): Promise<ListedBackup[]> => {
+    const deployed = slots.filter(({ api }) => api === region);
+    const snapshots = await readSnapshots(region, cluster, group, deployed);
+    const row = (set: BackupSet, fault: string | null, discarded = false): ListedBackup => ({
+      ...{ slot: set.slot, takenAt: set.takenAt, kind: set.isCopy ? "copy" : set.kind, region: region.name },
+      restorable: fault === null,
+      reason: fault ?? (discarded ? DISCARDED : null),
+      snapshotIds: set.snapshots.map(({ id }) => id),
+    });
+    const ofSlots = [...new Set(snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []))]
+      .sort()
+      .flatMap((name) => backupsOf(deployed.find((each) => each.name === name) ?? { cluster, group, name }, snapshots))
+      .map((backup) => row(backup, backup.fault, backup.discarded));
+    const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
+    return [...ofSlots, ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots"))];
+  };
+  const backups = (partial ? [] : (await Promise.all(regions.map(inRegion))).flat())
+    .filter(({ slot }) => names.length === 0 || names.includes(slot ?? ""))
+    .sort((a, b) => +b.takenAt - +a.takenAt);
+  const where = regionNames(searched.map((region) => ({ region })));
+  const notes =
+    backups.length > 0 || partial
+      ? []
+      : [`Found no backups of group ${group} (cluster ${cluster}) in ${where}. Check the names and --region.`];
+  return { regions: searched, partial, failures, notes, backups };
+}
+
+const COLUMNS: readonly ColumnOf<ListedBackup>[] = [
+  { title: "taken", essential: true, cell: ({ takenAt }) => toSecond(takenAt) },
+  { ...SLOT, essential: true },
+  column("kind"),
+  { title: "first snapshot", essential: true, cell: ({ snapshotIds }) => snapshotIds[0] ?? null },
+  { ...column("reason", "not used, because"), optional: true, essential: true },
+];
+
+export const BACKUP_LIST_VIEWS: Views<BackupList> = {
+  document(list) {
+    const usable = list.backups.filter(({ restorable }) => restorable).length;
+    const title = `Found ${counted(list.backups.length, "backup")}, of which ${usable} can be restored.`;
+    return {
+      sections: [...tableSection(title, list.backups, [...regionColumns(list), ...COLUMNS]), ...noteSections(list)],
+    };
+  },
+  json: reportAsJson,
+};

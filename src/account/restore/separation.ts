@@ -1,0 +1,41 @@
+/** A clone, or a standby in another region, must share nothing with the group whose backups it takes. */
+import { TAG } from "../../aws/tags";
+import type { InstanceGroupSpec } from "../../spec/group";
+import { UserError } from "../../text/user-error";
+import type { SlotBackup } from "../slots/backups";
+import type { DeployedSlot } from "../slots/slot";
+
+const plain = (name: string | undefined): string | undefined => name?.toLowerCase().replace(/\.$/, "");
+
+/** `originals` are the deployed slots of a clone's source. It is `undefined` where a group restores its own backups. */
+export function refuseSharing(
+  spec: InstanceGroupSpec,
+  region: string,
+  backups: readonly SlotBackup[],
+  originals: readonly DeployedSlot[] | undefined,
+): void {
+  const snapshots = backups.flatMap((backup) => backup.snapshots);
+  const otherRegions = snapshots.flatMap(({ tags }) => tags[TAG.backupRegion] ?? []).filter((each) => each !== region);
+  if (originals === undefined && otherRegions.length === 0) return;
+
+  const name = plain(spec.stableAddress?.dns?.name);
+  const tagged = [...snapshots, ...(originals ?? []).flatMap(({ volumes }) => volumes)];
+  if (name !== undefined && tagged.some(({ tags }) => plain(tags[TAG.dnsName]) === name))
+    throw new UserError(`${name} is the DNS name of the group that these backups come from. Give this group its own.`);
+
+  const theirs = (originals ?? []).flatMap(({ autoScalingGroup }) => autoScalingGroup?.targetGroupArns ?? []);
+  const shared = spec.externalLoadBalancers?.find(({ targetGroupArn = "" }) => theirs.includes(targetGroupArn));
+  if (shared)
+    throw new UserError(
+      `${shared.targetGroupArn} serves the group that these backups come from. Remove it from this group.`,
+    );
+
+  // The standby's own backups may be copied back to the first region.
+  const text = JSON.stringify({ ...spec, backup: { ...spec.backup, copy: undefined } });
+  for (const [arn, its = ""] of text.matchAll(/arn:[\w-]+:[\w-]+:([\w-]+):[^"\s\\]*/g)) {
+    if (otherRegions.includes(its))
+      throw new UserError(
+        `The group names ${arn}, which is in ${its}, where these backups were copied from. Replace it with one in ${region}.`,
+      );
+  }
+}

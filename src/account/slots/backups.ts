@@ -1,0 +1,141 @@
+/** A slot's backups: which of them can be restored, and which hold data that a restore has discarded. */
+import { atDevice } from "../../aws/devices";
+import { parseDevices, TAG, type Tags } from "../../aws/tags";
+import type { Region, Snapshot } from "../../cloud/records";
+import { listed } from "../../text/wording";
+import { type BackupSet, backupSets, originalTime, snapshotAt } from "../backups/sets";
+import { generationIn, type SlotParts } from "./slot";
+
+export interface SlotBackup extends BackupSet {
+  readonly slot: string;
+  readonly generation: number;
+  /** The devices that restoring it fills. */
+  readonly devices: readonly string[];
+  /** Why it can't be restored, as the end of a sentence. */
+  readonly fault: string | null;
+  /** It holds writes that a restore or an undo has given up, so it is restored only when it is named. */
+  readonly discarded: boolean;
+}
+
+/** What is known of a slot apart from its snapshots. Of one that is not deployed, that may be its name alone. */
+export type BackupSubject = Pick<SlotParts, "cluster" | "group" | "name"> &
+  Partial<Pick<SlotParts, "generation" | "devices" | "volumes">> & {
+    /** Generations that its manifest lists under `previous`. */
+    readonly left?: readonly number[];
+  };
+
+/** A group's snapshots. Those from before its cluster was renamed are known by their volumes. */
+export async function readSnapshots(
+  region: Region,
+  cluster: string,
+  group: string,
+  slots: readonly SlotParts[],
+): Promise<Snapshot[]> {
+  const found = await Promise.all([
+    region.snapshotsTagged({ [TAG.cluster]: [cluster], [TAG.group]: [group] }),
+    region.snapshotsOf(slots.flatMap(({ volumes }) => volumes.map(({ id }) => id))),
+  ]);
+  return [...new Map(found.flat().map((snapshot) => [snapshot.id, snapshot])).values()];
+}
+
+/** The slot's backups among these snapshots of its region, the newest first. */
+export function backupsOf(slot: BackupSubject, snapshots: readonly Snapshot[]): SlotBackup[] {
+  const { volumes = [] } = slot;
+  // A backup has all that its instance had attached, which may include another slot's volume.
+  const own = snapshots.filter(
+    ({ tags, volumeId }) =>
+      tags[TAG.group] === slot.group &&
+      tags[TAG.slot] === slot.name &&
+      (tags[TAG.cluster] === slot.cluster || volumes.some(({ id }) => id === volumeId)),
+  );
+  const sets = backupSets(own).map((set) => withoutVisitors(set, volumes));
+  const isDiscarded = discardedBy(currentLife(slot, sets));
+  return sets.map((set, index) => {
+    const devices = slot.devices ?? devicesOf(set, sets[index + 1]);
+    const { generation } = lifeOf(set);
+    return { ...set, slot: slot.name, generation, devices, fault: faultOf(set, devices), discarded: isDiscarded(set) };
+  });
+}
+
+/** The backup that `restore` takes unless it is told otherwise. */
+export function newestUsable(backups: readonly SlotBackup[]): SlotBackup | undefined {
+  return backups.find(({ fault, discarded }) => fault === null && !discarded);
+}
+
+/** Where a backup has one of the slot's current volumes, any other that is tagged as that device was only a visitor. */
+function withoutVisitors(set: BackupSet, volumes: SlotParts["volumes"]): BackupSet {
+  const inSet = volumes.filter(({ id }) => set.snapshots.some(({ volumeId }) => volumeId === id));
+  const snapshots = set.snapshots.filter(
+    ({ volumeId, device }) => (atDevice(inSet, device ?? "")?.id ?? volumeId) === volumeId,
+  );
+  return { ...set, snapshots };
+}
+
+/** A backup with no list of its slot's devices may be incomplete, so it must have those of the one before it too. */
+function devicesOf(set: BackupSet, earlier: BackupSet | undefined): string[] {
+  const stated = set.snapshots.find(({ tags }) => TAG.persistent in tags)?.tags[TAG.persistent];
+  if (stated !== undefined) return parseDevices(stated);
+  const both = [...set.snapshots, ...(earlier?.snapshots ?? [])].filter(({ tags }) => tags[TAG.retain] !== "false");
+  return [...new Set(both.flatMap(({ device }) => device ?? []))];
+}
+
+const FAULTS: readonly (readonly [
+  (snapshot: Snapshot | undefined) => boolean | undefined,
+  (devices: string) => string,
+])[] = [
+  [(each) => each === undefined, (devices) => `it has no snapshot of ${devices}`],
+  [(each) => each?.state === "pending", (devices) => `its snapshot of ${devices} is not complete yet`],
+  [(each) => each?.state !== "completed", (devices) => `its snapshot of ${devices} failed`],
+  [
+    (each) => each?.archived,
+    (devices) => `its snapshot of ${devices} is archived, and \`aws ec2 restore-snapshot-tier\` takes up to 72 hours`,
+  ],
+];
+
+function faultOf(set: BackupSet, devices: readonly string[]): string | null {
+  for (const [isFaulty, describe] of FAULTS) {
+    const faulty = devices.filter((device) => isFaulty(snapshotAt(set, device)));
+    if (faulty.length > 0) return describe(listed(faulty, "and"));
+  }
+  return set.isCopy && !originalTime(set.snapshots[0]!) ? "it is a copy that does not tell its original's time" : null;
+}
+
+/** The time from one restore of a slot to the next. Its volumes and their snapshots carry both tags. */
+interface Life {
+  readonly generation: number;
+  readonly restorePoint: string | undefined;
+}
+
+function lifeIn(tagged: readonly { readonly tags: Tags }[]): Life {
+  // A backup also holds the volumes that came with the instance, which have neither tag.
+  const tags = tagged.find((each) => TAG.generation in each.tags || TAG.restorePoint in each.tags)?.tags ?? {};
+  return { generation: generationIn(tags), restorePoint: tags[TAG.restorePoint] };
+}
+
+const lifeOf = (set: BackupSet): Life => lifeIn(set.snapshots);
+
+function currentLife({ volumes = [], generation, left = [] }: BackupSubject, sets: readonly BackupSet[]): Life {
+  if (volumes.length > 0) return lifeIn(volumes);
+  // Deleting previous volumes gives new final snapshots of old data, so only other backups show what was in use.
+  // A generation that has none of those was restored too recently to have one.
+  const generations = (some: readonly BackupSet[]): number[] =>
+    some.map((set) => lifeOf(set).generation).filter((each) => !left.includes(each));
+  const backedUp = generations(sets.filter(({ kind }) => kind !== "final"));
+  generation ??= Math.max(backedUp[0] ?? 1, ...generations(sets).filter((each) => !backedUp.includes(each)));
+  return sets.map(lifeOf).find((life) => life.generation === generation) ?? { generation, restorePoint: undefined };
+}
+
+/**
+ * Follows the slot's data back in time, so it must see the backups newest first. The data before a restore point is
+ * that of the newest backup up to that point. Every other backup is on a branch that was given up.
+ */
+function discardedBy(current: Life): (set: BackupSet) => boolean {
+  return (set) => {
+    const life = lifeOf(set);
+    if (life.generation === current.generation && life.restorePoint === current.restorePoint) return false;
+    // A restore point is written to the second.
+    if (!(+set.takenAt < Date.parse(current.restorePoint ?? "") + 1000)) return true;
+    current = life;
+    return false;
+  };
+}

@@ -1,0 +1,119 @@
+/** The one model of a deployed slot. Every command takes a slot's parts and its state from here. */
+import { attachmentPoint, compareDevices } from "../../aws/devices";
+import { parseDevices, TAG, type Tags } from "../../aws/tags";
+import type { AutoScalingGroup, EbsVolume, Instance, Inventory } from "../../cloud/records";
+import { groupedBy, sortedBy } from "../../text/order";
+import { slotKey } from "../inventory/fleet";
+import { type Condition, slotCondition, type SlotState, stateOf } from "./condition";
+
+/** How long an instance may take to start, unless an option says otherwise. */
+const START_MS = 30 * 60_000;
+
+export interface SlotVolume extends EbsVolume {
+  readonly device: string;
+  readonly generation: number;
+}
+
+/** A slot exists if its Auto Scaling group, an instance or a volume does. */
+export interface SlotParts {
+  readonly region: string;
+  readonly cluster: string;
+  readonly group: string;
+  readonly name: string;
+  /** Never one that is only kept for a subnet that the slot has left. */
+  readonly autoScalingGroup: AutoScalingGroup | undefined;
+  /** The instance that the Auto Scaling group counts. */
+  readonly instance: Instance | undefined;
+  /** Instances that are terminating, or that belong to a previous generation. */
+  readonly otherInstances: readonly Instance[];
+  readonly generation: number;
+  /** The devices that should each have a persistent volume. */
+  readonly devices: readonly string[];
+  /** The current volumes, in the order of their devices. */
+  readonly volumes: readonly SlotVolume[];
+  /** The volumes that Terraform keeps from before a restore. */
+  readonly previous: readonly SlotVolume[];
+  /** Other volumes with the slot's tags, such as an old one that came back from the Recycle Bin. */
+  readonly strays: readonly SlotVolume[];
+}
+
+export interface DeployedSlot extends SlotParts {
+  readonly state: SlotState;
+  /** The detail behind `state`, with its reason. */
+  readonly condition: Condition;
+}
+
+export type SlotListing = Pick<Inventory, "region" | "groups" | "instances" | "volumes">;
+
+/** The slots in one region's listings, in the order of their names. */
+export function slotsOf({ region, groups, instances, volumes }: SlotListing, startMs = START_MS): DeployedSlot[] {
+  const groupTags = new Map(groups.map(({ name, tags }) => [name, tags]));
+  const bySlot = <Item>(items: readonly Item[], tagsOf: (item: Item) => Tags): Map<string, Item[]> =>
+    groupedBy(
+      items.filter((item) => [TAG.cluster, TAG.group, TAG.slot].every((key) => key in tagsOf(item))),
+      (item) => slotKey(tagsOf(item)),
+    );
+  const groupsOf = bySlot(groups, ({ tags }) => tags);
+  const instancesOf = bySlot(instances, (each) => ({ ...each.tags, ...groupTags.get(each.autoScalingGroup ?? "") }));
+  const volumesOf = bySlot(volumes.flatMap(asSlotVolume), ({ tags }) => tags);
+  const slots = [...new Set([...groupsOf.keys(), ...instancesOf.keys(), ...volumesOf.keys()])].map((key) => {
+    const [cluster, group, name] = JSON.parse(key) as [string, string, string];
+    const parts = assemble(groupsOf.get(key) ?? [], instancesOf.get(key) ?? [], volumesOf.get(key) ?? []);
+    const slot = { region, cluster, group, name, ...parts };
+    const condition = slotCondition(slot, startMs);
+    return { ...slot, condition, state: stateOf(condition) };
+  });
+  return sortedBy(slots, ({ cluster, group, name }) => [cluster, group, name]);
+}
+
+export function generationIn(tags: Tags): number {
+  return Number(tags[TAG.generation]) || 1;
+}
+
+/** The generations that the slot's Auto Scaling group says are kept under `previous`. */
+export function previousGenerations(group: AutoScalingGroup | undefined): number[] {
+  return group?.tags[TAG.previous]?.split(" ").map(Number) ?? [];
+}
+
+function asSlotVolume(volume: EbsVolume): SlotVolume[] {
+  const device = volume.tags[TAG.device];
+  return device === undefined ? [] : [{ ...volume, device, generation: generationIn(volume.tags) }];
+}
+
+const newestFirst = (a: { createdAt: Date }, b: { createdAt: Date }): number => +b.createdAt - +a.createdAt;
+
+function assemble(
+  groups: readonly AutoScalingGroup[],
+  instances: readonly Instance[],
+  all: readonly SlotVolume[],
+): Omit<SlotParts, "region" | "cluster" | "group" | "name"> {
+  const [autoScalingGroup] = groups.filter(({ tags }) => !(TAG.retired in tags)).sort(newestFirst);
+  const instance = instances.find(
+    ({ id, state }) => state !== "shutting-down" && autoScalingGroup?.instanceIds.includes(id),
+  );
+  // Only the Auto Scaling group tells which generation is current. Without it, an apply is taken to be half done.
+  const generation = autoScalingGroup
+    ? generationIn(autoScalingGroup.tags)
+    : Math.max(1, ...all.map((each) => each.generation));
+  const isAttached = ({ id }: SlotVolume): number =>
+    Number(instance?.attachments.some(({ volumeId }) => volumeId === id));
+  // Of two volumes for one device of one generation, the other is a stray.
+  const chosen = [...groupedBy(all, (each) => `${each.generation} ${attachmentPoint(each.device)}`).values()]
+    .map((twins) => twins.sort((a, b) => isAttached(b) - isAttached(a) || newestFirst(a, b))[0]!)
+    .sort((a, b) => a.generation - b.generation || compareDevices(a.device, b.device));
+  const ofGeneration = chosen.filter((each) => each.generation === generation);
+  const stated = (autoScalingGroup ?? ofGeneration.toSorted(newestFirst)[0])?.tags[TAG.persistent];
+  const devices =
+    stated !== undefined || autoScalingGroup ? parseDevices(stated ?? "") : ofGeneration.map(({ device }) => device);
+  const points = devices.map(attachmentPoint);
+  const volumes = ofGeneration.filter(({ device }) => points.includes(attachmentPoint(device)));
+  // A generation above the current one that is not listed belongs to a restore whose apply is not finished.
+  const isKept = (number: number): boolean =>
+    !autoScalingGroup || number > generation || previousGenerations(autoScalingGroup).includes(number);
+  const previous = chosen.filter((each) => each.generation !== generation && isKept(each.generation));
+  return {
+    ...{ autoScalingGroup, instance, generation, devices, volumes, previous },
+    otherInstances: instances.filter((each) => each !== instance),
+    strays: all.filter((each) => !volumes.includes(each) && !previous.includes(each)),
+  };
+}
