@@ -5,7 +5,7 @@ const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_
 
 /** An age has no `m`, which could be meant as months. */
 export const age = duration("hdw", "hours, days or weeks, such as 12h, 30d or 8w");
-const time = duration("smhd", "seconds, minutes, hours or days, such as 90s, 30m, 6h or 2d");
+export const time = duration("smhd", "seconds, minutes, hours or days, such as 90s, 30m, 6h or 2d");
 
 export function timeOption(flag: string, description: string, byDefault: string): Option {
   return new Option(`${flag} <time>`, description).argParser(time).default(time(byDefault), byDefault);

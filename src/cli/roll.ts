@@ -62,7 +62,7 @@ export const command: Subcommand<Options> = {
         const found = await readRollingGroup(inAws);
         const kubernetes = options.drain ? await contextToDrainIn(found.slots, options.context, io) : undefined;
         const run = { ...inAws, kubernetes, check, remark: (text: string) => io.remark(printable(text)) };
-        const plan = planRoll(kubernetes ? await readRollingGroup(run) : found, run);
+        const plan = await planRoll(kubernetes ? await readRollingGroup(run) : found, run);
         return { plan, apply: plan.holds.length > 0 ? undefined : () => applyRoll(plan, run) };
       },
       isDone: (roll) => roll.holds.length === 0 && allAre(roll.slots, "replaced", "current", "paused", "skipped"),

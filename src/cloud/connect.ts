@@ -9,6 +9,7 @@ import { backupsIn } from "./backups";
 import { changesIn } from "./changes";
 import { attempt, type Clients, firstSentences } from "./clients";
 import { definitionsIn } from "./definitions";
+import { healthIn } from "./health";
 import { accountOf } from "./identity";
 import { launchesIn } from "./launches";
 import { listingsIn } from "./listings";
@@ -91,6 +92,7 @@ export function clientsOf(login: Login, region = login.home): Clients {
 export function regionOf(clients: Clients): Region {
   return {
     name: clients.region,
+    sibling: (name) => regionOf(clientsOf({ ...clients, home: name })),
     account: () => accountOf(clients),
     products: () => productsOf(clients),
     ...listingsIn(clients),
@@ -101,6 +103,7 @@ export function regionOf(clients: Clients): Region {
     ...modificationsIn(clients),
     ...recycleBinIn(clients),
     ...backupsIn(clients),
+    ...healthIn(clients),
   };
 }
 

@@ -207,6 +207,14 @@ export interface Modification {
   readonly startedAt: Date;
 }
 
+/** AWS's status checks of a volume. */
+export interface VolumeCheck {
+  readonly volumeId: string;
+  readonly health: "ok" | "warning" | "impaired" | "unknown";
+  /** How much of a volume that was created from a snapshot has been loaded. */
+  readonly initializedPercent: number | null;
+}
+
 /** A deleted volume in the Recycle Bin, which tells no tags. */
 export interface BinnedVolume extends Pick<EbsVolume, "id" | "zone" | "sizeGiB" | "type" | "iops" | "throughput"> {
   readonly deletedAt: Date;
@@ -234,6 +242,8 @@ export type Listing = "volumes" | "instances" | "groups" | "snapshots";
  */
 export interface Region {
   readonly name: string;
+  /** Another region of the same account. */
+  sibling(name: string): Region;
   /** The id of the account that the credentials are for. */
   account(): Promise<string>;
   /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
@@ -273,6 +283,9 @@ export interface Region {
   modifyVolume(id: string, target: VolumeTarget): Promise<Modification | null>;
   /** Asks its Auto Scaling group to end an instance and launch another. It returns before the instance has ended. */
   replaceInstance(id: string): Promise<void>;
+  volumeChecks(ids: readonly string[]): Promise<VolumeCheck[]>;
+  /** As KMS names it, such as `Enabled` or `PendingDeletion`; `Deleted` for a key that no longer exists. */
+  keyState(arn: string): Promise<string>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
   /** The Data Lifecycle Manager policies that have a group's tag. */

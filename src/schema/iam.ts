@@ -130,7 +130,7 @@ const RIGHTS = {
   restore: [read(...SURVEY, "ec2:DescribeSnapshots", "autoscaling:DescribeScalingActivities")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeSnapshots", "ec2:DescribeVolumes")],
   roll: [
-    read(...SURVEY, ...LAUNCHES),
+    read(...SURVEY, ...LAUNCHES, "kms:DescribeKey"),
     {
       Sid: "ClaimInstances",
       Action: ["ec2:CreateTags"],
@@ -140,7 +140,7 @@ const RIGHTS = {
     },
     { Sid: "ReplaceInstances", Action: ["autoscaling:TerminateInstanceInAutoScalingGroup"], Resource: GROUPS, perCluster: true },
   ],
-  status: [read(...SURVEY, ...LAUNCHES, "ec2:DescribeSnapshots", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],
+  status: [read(...SURVEY, ...LAUNCHES, "ec2:DescribeSnapshots", "ec2:DescribeVolumeStatus", "kms:DescribeKey", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],
   undelete: [
     read("ec2:DescribeRegions", "ec2:DescribeVolumes", "ec2:ListVolumesInRecycleBin"),
     // The bin tells no tags, so a cluster's can't be counted on to confine this.

@@ -35,12 +35,28 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: An instance of {{ $labels.group }} in {{ $labels.cluster }} is {{ $labels.state }}. `ivol status` says why.
+      - alert: IvolVolumeFilling
+        expr: ivol_status_volume_used_ratio >= 0.9
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.device }} of {{ $labels.group }} in {{ $labels.cluster }} is {{ $value | humanizePercentage }} full.'
+      - alert: IvolVolumeFailing
+        expr: ivol_status_volume_read_only == 1 or ivol_status_volume_impaired == 1
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.device }} of {{ $labels.group }} in {{ $labels.cluster }} is read-only or impaired.'
+      - alert: IvolKeyUnusable
+        expr: ivol_status_volume_key_unusable == 1
+        labels: { severity: critical }
+        annotations:
+          summary: A KMS key of {{ $labels.group }} in {{ $labels.cluster }} can't be used, so the next instance won't get its volumes.
       - alert: IvolBackupFailing
         expr: ivol_status_backup_failing > 0
         for: 1h
         labels: { severity: critical }
         annotations:
-          summary: A backup of {{ $labels.group }} in {{ $labels.cluster }} is overdue, or no policy will take another.
+          summary: A backup of {{ $labels.group }} in {{ $labels.cluster }}, or its copy, is overdue, or no policy will take another.
       # A run that can't start writes no metrics, and leaves the last ones standing.
       - alert: IvolStatusStale
         expr: time() - ivol_status_timestamp_seconds > 3600

@@ -27,7 +27,9 @@ const pool = async (claimed: string, name = "rbd") => {
   return (await capacity({ df: df({ rbd: [0, 100] }), volumes }, ...FORMAT)).stdout;
 };
 const status = (state: string, groupTags = {}) => {
-  const { group, instance } = database(aws.region());
+  const { group, instance, data } = database(aws.region());
+  instance.tags["ivol:usage"] = state === "ready" ? "xvdd=42" : "xvdd=95,ro";
+  [data.key, aws.keyStates.key] = ["key", state === "ready" ? "Enabled" : "Disabled"];
   instance.tags["ivol:status"] = state;
   Object.assign(group.tags, groupTags);
   return metrics("status", "--cluster", "prod");

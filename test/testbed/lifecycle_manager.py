@@ -1,5 +1,6 @@
 """Data Lifecycle Manager, which moto lacks. It has no clock: a test calls `run`. Only policies for instances run."""
 
+import copy
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -103,6 +104,17 @@ class LifecycleManager(Service, name="dlm", invalid="InvalidRequestException"):
                 if copied.keys() & tags.keys():
                     raise PolicyFailure(f"Duplicate tag key '{min(copied.keys() & tags.keys())}' specified.")
                 snapshot.add_tags(copied)
+                for rule in schedule.get("CrossRegionCopyRules", []):
+                    self.copy_snapshot(policy, rule, snapshot)
+
+    def copy_snapshot(self, policy, rule, snapshot):
+        """A copy has its own time and no real volume id. Only the tags that it was given tell what it is."""
+        self.authorize(policy, "CopySnapshot", {})
+        made = ec2_backends[self.account][rule["Target"]].copy_snapshot(snapshot.id, self.region, "[Copied]", None)
+        made.volume = copy.copy(snapshot.volume)
+        made.volume.id, made.start_time = "vol-ffffffff", timestamp(datetime.now(UTC))
+        tags = ec2_backends[self.account][self.region].tags.get(snapshot.id, {}) if rule.get("CopyTags") else {}
+        made.add_tags({**{key: value for key, value in tags.items() if not key.startswith("aws:")}, POLICY_TAG: policy["PolicyId"]})
 
     def expire_snapshots(self, policy, schedule, now):
         """Retention by age never takes an instance's last set."""

@@ -1,15 +1,20 @@
-"""Faults that a test switches on and off: a lost zone, a slow termination, and a volume that can't be created."""
+"""Faults that a test switches on and off: a lost zone or region, a slow termination, an impaired volume, and one that can't be created."""
 
 import copy
+import re
 
 from moto.autoscaling import models as autoscaling
+from moto.core import DEFAULT_ACCOUNT_ID
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.elastic_block_store import EBSBackend
 from moto.ec2.models.elastic_network_interfaces import NetworkInterfaceBackend
 from moto.ec2.models.instances import Instance
 from moto.ec2.models.tags import TagBackend
+from moto.ec2.responses.elastic_block_store import ElasticBlockStore
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from patching import patch
 from rest_json import Service
+from werkzeug import Response
 
 
 class Outages(Service, name="outages", invalid="ValidationError"):
@@ -18,9 +23,10 @@ class Outages(Service, name="outages", invalid="ValidationError"):
         self.shutting_down = []
         self.set()
 
-    def set(self, lostZone=None, slowInstances=(), unusableSnapshots=()):
+    def set(self, lostZone=None, slowInstances=(), unusableSnapshots=(), impairedVolumes=(), lostRegion=False):
         """Replaces the faults. An instance that is no longer held back then finishes its termination."""
         self.lost_zone, self.slow_instances, self.unusable_snapshots = lostZone, slowInstances, unusableSnapshots
+        self.impaired_volumes, self.lost_region = impairedVolumes, lostRegion
         waiting, self.shutting_down = self.shutting_down, []
         for instance in waiting:
             instance.terminate()
@@ -93,3 +99,24 @@ def instances(original, group):
     held = [each for each in outages(group.ec2_backend).shutting_down if getattr(each, "autoscaling_group", None) is group]
     terminating = [autoscaling.InstanceState(each, lifecycle_state="Terminating", autoscaling_group=group) for each in held]
     return [*(state for state in original(group) if state.instance not in held), *terminating]
+
+
+def describe_volume_status(response):
+    """moto lacks this call."""
+    backend = response.ec2_backend
+    volumes = [backend.get_volume(each) for each in response._get_param("VolumeIds", [])]
+    statuses = ((each.id, "impaired" if each.id in outages(backend).impaired_volumes else "ok") for each in volumes)
+    items = "".join(f"<item><volumeId>{id}</volumeId><volumeStatus><status>{status}</status></volumeStatus></item>" for id, status in statuses)
+    return f"<DescribeVolumeStatusResponse><volumeStatusSet>{items}</volumeStatusSet></DescribeVolumeStatusResponse>"
+
+
+ElasticBlockStore.describe_volume_status = describe_volume_status
+
+
+@patch(DomainDispatcherApplication)
+def __call__(original, dispatcher, environ, start_response):
+    """A lost region answers no call of EC2, Auto Scaling or KMS. IAM and Route 53 are global."""
+    scope = re.search(r"/([\w-]+)/(ec2|autoscaling|kms)/aws4_request", environ.get("HTTP_AUTHORIZATION", ""))
+    if scope and Outages.of(DEFAULT_ACCOUNT_ID, scope[1]).lost_region:
+        return Response("The region is lost.", 400)(environ, start_response)
+    return original(dispatcher, environ, start_response)

@@ -6,6 +6,7 @@ import { parseDevices, TAG } from "../../aws/tags";
 import type { InstanceVolume } from "../../cloud/records";
 import { shellCommand } from "../../text/shell";
 import { listed } from "../../text/wording";
+import { keyFaults } from "../slots/keys";
 import type { RollingSlot } from "./slots";
 
 const devicesOf = (volumes: readonly InstanceVolume[]): string[] => volumes.map(({ device }) => device);
@@ -38,6 +39,17 @@ export function holdsOn({ name, region, member, autoScalingGroup: group }: Rolli
     suspended.length > 0 &&
       `Slot ${name}'s Auto Scaling group has suspended ${listed(suspended, "and")}. Resume that first.`,
   ].filter((hold) => hold !== false);
+}
+
+/** The next instance could not attach a volume whose key can't be used, or start from one. */
+export async function keyHolds(slots: readonly RollingSlot[]): Promise<string[]> {
+  const volumes = slots.flatMap(
+    ({ name, member }) => member?.instance.volumes.map((volume) => ({ ...volume, name })) ?? [],
+  );
+  const faults = slots[0] && (await keyFaults(slots[0].api, volumes));
+  return volumes.flatMap(({ name, device, keyId }) =>
+    faults?.has(keyId) ? `Slot ${name} would not get ${device} back, because ${faults.get(keyId)}.` : [],
+  );
 }
 
 /** A sentence for each kind of disk that the slot's next instance does not get. */

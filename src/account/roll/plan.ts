@@ -1,7 +1,7 @@
 import { UserError } from "../../text/user-error";
 import type { Coverage } from "../inventory/coverage";
 import { onlyRegion, slotsNamed } from "../slots/read";
-import { holdsOn, wipedBy } from "./holds";
+import { holdsOn, keyHolds, wipedBy } from "./holds";
 import type { RollingGroup, RollingSlot, RollRequest } from "./slots";
 
 export interface RollStep {
@@ -25,7 +25,7 @@ export interface Roll extends Coverage {
   readonly holds: readonly string[];
 }
 
-export function planRoll({ slots, ...read }: RollingGroup, request: RollRequest): Roll {
+export async function planRoll({ slots, ...read }: RollingGroup, request: RollRequest): Promise<Roll> {
   const { group, kubernetes } = request;
   if (read.partial) return { ...read, applied: false, slots: [], wiped: [], holds: [] };
   if (slots.length === 0)
@@ -48,7 +48,7 @@ export function planRoll({ slots, ...read }: RollingGroup, request: RollRequest)
   const holds =
     kubernetes && due.length > 0 && slots.every(({ node }) => node === undefined)
       ? [`No slot of the group has a Node in the context ${kubernetes.context}. Check --context, or pass --no-drain.`]
-      : [...blocking.map(describeBlock), ...due.flatMap(holdsOn)];
+      : [...blocking.map(describeBlock), ...due.flatMap(holdsOn), ...(await keyHolds(due))];
   const steps = [...due, ...slots.filter((slot) => !due.includes(slot))].map((slot): RollStep => {
     const { name, instance, reason } = slot;
     return {

@@ -75,7 +75,7 @@ function withDisks({ volumes }: SlotParts, instance: Instance, startMs: number):
   // An instance with no tag gets as long to attach its volumes as one that says it is starting.
   const isLate = isOlderThan(startMs, instance.launchedAt);
   const isOver = told.state === "ready" || (told.state === "unknown" && isLate);
-  const reason = `not attached: ${devices(lacking)}`;
+  const reason = `not attached: ${devices(lacking)}${told.state === "unknown" && isLate ? `, and ${told.reason}` : ""}`;
   return condition(isOver ? "failed" : told.state, reason, { stuck: !isOver && isLate, lacksDisks: true });
 }
 

@@ -1,10 +1,10 @@
 /** How old each volume's last backup is, and whether another will come. */
-import { TAG } from "../../aws/tags";
+import { atDevice } from "../../aws/devices";
+import { BACKUP_TARGET_TAGS, parseDevices, TAG } from "../../aws/tags";
 import type { BackupPolicy, Instance, Region } from "../../cloud/records";
 import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
-import { groupedBy, sortedBy } from "../../text/order";
 import { targets } from "../backups/expiry";
-import { backupSets } from "../backups/sets";
+import { type BackupSet, backupSets } from "../backups/sets";
 import { recordingFailure } from "../failures";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
 import type { Holder } from "../slots/holders";
@@ -14,6 +14,8 @@ const HOUR_MS = 3_600_000;
 const GRACE_HOURS = 2;
 /** AWS chooses the time of a policy's first run. */
 const FIRST_RUN_HOURS = 24;
+/** A copy starts once its original is complete, and may take this much longer. */
+const COPY_HOURS = 4;
 
 export interface BackupStatus {
   readonly region: string;
@@ -27,48 +29,102 @@ export interface BackupStatus {
   readonly overdue: boolean;
   /** Why no further backup will be taken of a running instance whose group asks for them. */
   readonly unscheduled: string | null;
+  /** The region that its backups are copied to. */
+  readonly copyRegion: string | null;
+  /** When the original of the newest complete copy started. */
+  readonly latestCopyAt: Date | null;
+  readonly copyOverdue: boolean;
 }
 
-/** A row for each data volume of a group with `backup`, and for each other that has been backed up. */
-export async function readBackups(holders: readonly Holder[], failures: string[]): Promise<BackupStatus[]> {
-  const byRegion = [...groupedBy(holders, ({ region }) => region)];
-  const rows = await Promise.all(byRegion.map(([region, own]) => recordingFailure(failures, inRegion(region, own))));
-  return sortedBy(
-    rows.flatMap((each) => each ?? []),
-    ({ region, group, slot, instanceId, device }) => [region, group, slot, instanceId, device],
-  );
-}
-
-export function lacksBackup({ overdue, unscheduled }: BackupStatus): boolean {
-  return overdue || unscheduled !== null;
+export function lacksBackup({ overdue, copyOverdue, unscheduled }: BackupStatus): boolean {
+  return overdue || copyOverdue || unscheduled !== null;
 }
 
 const targetOf = ({ autoScalingGroup }: Holder): string | undefined => autoScalingGroup?.tags[TAG.backupTarget];
 const isDue = (holder: Holder): boolean => targetOf(holder) !== undefined && holder.slot?.condition.paused !== true;
 
-async function inRegion(region: Region, holders: readonly Holder[]): Promise<BackupStatus[]> {
+/** A row for each data volume of a group with `backup`, and for each other that has been backed up. */
+export async function readBackups(
+  region: Region,
+  holders: readonly Holder[],
+  failures: string[],
+): Promise<BackupStatus[]> {
   const snapshots = await region.snapshotsOf(holders.flatMap(({ volumes }) => volumes.map(({ id }) => id)));
   const oldestFirst = backupSets(snapshots)
     .flatMap((set) => (set.completed ? set.snapshots : []))
     .reverse();
   const latest = new Map(oldestFirst.map(({ volumeId, startedAt }) => [volumeId, startedAt]));
   const policies = holders.some(isDue) ? await region.backupPolicies() : [];
+  const policyByTag = new Map(
+    policies.flatMap((each) => each.targetTags.map(([key, value]) => [`${key}=${value}`, each])),
+  );
+  const policyFor = (key: string, value: string | undefined): BackupPolicy | undefined =>
+    policyByTag.get(`${key}=${value}`);
+  const copies = await newestCopies(region, policies, new Set(holders.filter(isDue).map(targetOf)), failures);
 
   return holders.flatMap((holder) => {
     const { group, slot, instance, autoScalingGroup } = holder;
-    // The weekly and the monthly policy have no interval. The one that has says when a backup is due.
-    const own = isDue(holder) ? policies.filter((each) => targets(each, autoScalingGroup!)) : [];
-    const policy = own.find(({ everyHours }) => everyHours !== null) ?? own[0];
-    const reasons = isDue(holder) ? [policy, ...own].map((each) => whyUnscheduled(each, instance)) : [];
-    const unscheduled = reasons.find((reason) => reason !== null) ?? null;
-    return holder.volumes.flatMap(({ id: volumeId, device, createdAt = new Date() }) => {
+    const tags = isDue(holder) ? autoScalingGroup!.tags : {};
+    const reasons = BACKUP_TARGET_TAGS.flatMap(
+      (key) => (key in tags && whyUnscheduled(policyFor(key, tags[key]), instance)) || [],
+    );
+    // The weekly and the monthly policy have target tags of their own, and don't say when a backup is due.
+    const policy = policyFor(TAG.backupTarget, tags[TAG.backupTarget]);
+    const copyRegion = policy?.copyRegions[0] ?? null;
+    const copied = copies.get(policy);
+    const latestCopyAt = copied?.get(slot?.name ?? instance?.id ?? null) ?? null;
+    return holder.volumes.flatMap(({ id: volumeId, device, createdAt = new Date() }): BackupStatus[] => {
       const latestAt = latest.get(volumeId) ?? null;
       if (latestAt === null && targetOf(holder) === undefined) return [];
-      const overdue = policy !== undefined && Date.now() > deadline(policy, latestAt ?? createdAt, latestAt === null);
       const place = { region: region.name, group, slot: slot?.name ?? null, instanceId: instance?.id ?? null };
-      return { ...place, volumeId, device, latestAt, overdue, unscheduled };
+      const overdue =
+        policy !== undefined && Date.now() > deadline(policy, latestAt, latestAt ?? createdAt, policy.createdAt);
+      const copyOverdue =
+        policy !== undefined &&
+        copied !== undefined &&
+        Date.now() > deadline(policy, latestCopyAt, createdAt, policy.modifiedAt) + COPY_HOURS * HOUR_MS;
+      return [
+        {
+          ...place,
+          volumeId,
+          device,
+          latestAt,
+          overdue,
+          unscheduled: reasons[0] ?? null,
+          copyRegion,
+          latestCopyAt,
+          copyOverdue,
+        },
+      ];
     });
   });
+}
+
+/** For each policy whose copies could be read, the time of the newest whole copy, by slot or else by instance. */
+async function newestCopies(
+  region: Region,
+  policies: readonly BackupPolicy[],
+  wanted: ReadonlySet<string | undefined>,
+  failures: string[],
+): Promise<Map<BackupPolicy | undefined, Map<string | null, Date>>> {
+  const found = new Map<BackupPolicy | undefined, Map<string | null, Date>>();
+  for (const policy of policies) {
+    const [[name], [, path = ""] = []] = [policy.copyRegions, policy.targetTags[0]];
+    if (name === undefined || !wanted.has(path)) continue;
+    const snapshots = await recordingFailure(
+      failures,
+      region.sibling(name).snapshotsTagged({ [TAG.backupOf]: [path] }),
+    );
+    const oldestFirst = snapshots && backupSets(snapshots).filter(isWholeCopy).reverse();
+    if (oldestFirst) found.set(policy, new Map(oldestFirst.map((set) => [set.slot ?? set.instanceId, set.takenAt])));
+  }
+  return found;
+}
+
+/** Each snapshot is copied on its own, so one of a backup's copies may not have been started yet. */
+function isWholeCopy({ isCopy, completed, snapshots }: BackupSet): boolean {
+  const devices = snapshots.flatMap(({ tags }) => parseDevices(tags[TAG.persistent] ?? ""));
+  return isCopy && completed && devices.every((device) => atDevice(snapshots, device));
 }
 
 function whyUnscheduled(policy: BackupPolicy | undefined, instance: Instance | undefined): string | null {
@@ -80,9 +136,10 @@ function whyUnscheduled(policy: BackupPolicy | undefined, instance: Instance | u
     : null;
 }
 
-function deadline({ everyHours, createdAt }: BackupPolicy, since: Date, isFirst: boolean): number {
-  const next = since.getTime() + (everyHours ?? FIRST_RUN_HOURS) * HOUR_MS;
-  return Math.max(next, isFirst ? createdAt.getTime() + FIRST_RUN_HOURS * HOUR_MS : 0) + GRACE_HOURS * HOUR_MS;
+/** A volume that is newer than the last backup has a whole interval from its creation. */
+function deadline({ everyHours }: BackupPolicy, latest: Date | null, createdAt: Date, scheduledAt: Date): number {
+  const next = Math.max(+(latest ?? 0), +createdAt) + (everyHours ?? FIRST_RUN_HOURS) * HOUR_MS;
+  return Math.max(next, latest ? 0 : +scheduledAt + FIRST_RUN_HOURS * HOUR_MS) + GRACE_HOURS * HOUR_MS;
 }
 
 const COLUMNS: readonly ColumnOf<BackupStatus>[] = [
@@ -92,10 +149,17 @@ const COLUMNS: readonly ColumnOf<BackupStatus>[] = [
   VOLUME_ID,
   { title: "age", align: "right", cell: ({ latestAt }) => (latestAt ? age(latestAt, new Date()) : "none") },
   {
+    title: "copy",
+    align: "right",
+    optional: true,
+    cell: ({ copyRegion, latestCopyAt }) => copyRegion && (latestCopyAt ? age(latestCopyAt, new Date()) : "none"),
+  },
+  {
     title: "fault",
     optional: true,
     essential: true,
-    cell: ({ overdue, unscheduled }) => unscheduled ?? (overdue ? "overdue" : null),
+    cell: ({ overdue, copyOverdue, copyRegion, unscheduled }) =>
+      unscheduled ?? (overdue ? "overdue" : copyOverdue ? `the copy in ${copyRegion} is overdue` : null),
   },
 ];
 
@@ -120,7 +184,7 @@ export function backupGauges(cluster: string | null, backups: readonly BackupSta
     },
     {
       name: "ivol_status_backup_failing",
-      help: "1 if the volume's backup is overdue, or no policy will take another.",
+      help: "1 if the volume's backup or its copy is overdue, or no policy will take another.",
       samples: backups.map((row) => sample(row, lacksBackup(row))),
     },
   ];

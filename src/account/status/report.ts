@@ -1,3 +1,4 @@
+import { TAG } from "../../aws/tags";
 import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { groupedBy } from "../../text/order";
@@ -5,7 +6,9 @@ import { counted, listed, thousands } from "../../text/wording";
 import { column, GROUP, INSTANCE, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
 import { INSTANCE_STATES } from "../slots/condition";
 import { backupGauges, backupSections, lacksBackup } from "./backups";
-import { type InstanceStatus, needsAttention, type Status } from "./status";
+import { previousSections } from "./previous";
+import { type InstanceStatus, isHealthy, needsAttention, type Status } from "./status";
+import { volumeGauges, volumeSections } from "./volumes";
 
 export const STATUS_VIEWS: Views<Status> = {
   document: (status) => ({
@@ -13,7 +16,9 @@ export const STATUS_VIEWS: Views<Status> = {
       verdict(status),
       ...tableSection(undefined, status.instances, [...regionColumns(status), ...COLUMNS]),
       ...advice(status),
+      ...volumeSections(status.volumes),
       ...backupSections(status.backups),
+      ...previousSections(status.previous),
       ...noteSections(status),
     ],
   }),
@@ -39,7 +44,8 @@ const COLUMNS: readonly ColumnOf<InstanceStatus>[] = [
   },
 ];
 
-function verdict({ instances, backups, partial }: Status): Section {
+function verdict(status: Status): Section {
+  const { instances, volumes, backups, notReady, partial } = status;
   const byState = groupedBy(instances, shownState);
   const counts = ["failed", "stuck", "starting", "unknown", "paused", "ready"].flatMap((state) => {
     const count = byState.get(state)?.length;
@@ -47,23 +53,48 @@ function verdict({ instances, backups, partial }: Status): Section {
   });
   const found = counts.length > 0 ? listed(counts, "and") : "no instance";
   if (partial) return { text: `Found so far: ${found}.`, tone: "alarming" };
-  const exposed = backups.filter(lacksBackup).length;
-  const warning = exposed > 0 ? ` Backups are overdue or not scheduled for ${counted(exposed, "volume")}.` : "";
-  const isAlarming = exposed > 0 || instances.some(needsAttention);
-  return { text: `Status: ${found}.${warning}`, tone: isAlarming ? "alarming" : undefined };
+  const [exposed, faulty] = [
+    backups.filter(lacksBackup).length,
+    volumes.filter(({ faults }) => faults.length > 0).length,
+  ];
+  const sentences = [
+    `Status: ${found}.`,
+    faulty > 0 && `Something is wrong with ${counted(faulty, "volume")}.`,
+    exposed > 0 && `Backups are overdue or not scheduled for ${counted(exposed, "volume")}.`,
+    notReady !== null && `Stopped waiting for ${notReady}.`,
+  ];
+  return { text: sentences.filter(Boolean).join(" "), tone: isHealthy(status) ? undefined : "alarming" };
 }
 
 function advice({ instances }: Status): Section[] {
   const outdatedSlots = instances.filter(({ slot, outdated }) => slot !== null && outdated).length;
+  const failing = instances.filter(needsAttention);
   const remarks = [
-    instances.some((each) => needsAttention(each) && each.instanceId) &&
-      "On the instance, `journalctl -u 'ivol*'` has the whole story.",
+    failing.some(({ instanceId }) => instanceId) &&
+      "On the instance, `journalctl -u 'ivol*'` shows what the guest did.",
+    instances.some(({ reason }) => reason?.includes(`no ${TAG.status} tag`)) &&
+      "An instance with no tag may be unable to reach the EC2 API. Its log, `journalctl -u 'ivol*'`, then names the " +
+        "route or the VPC endpoint that it needs.",
+    ...ADVICE.flatMap(([cause, text]) => (failing.some(({ reason }) => reason?.includes(cause)) ? text : [])),
     outdatedSlots > 0 && `\`ivol roll\` replaces ${counted(outdatedSlots, "outdated slot")}, one at a time.`,
   ].filter((remark) => remark !== false);
   return remarks.length > 0 ? [{ remarks }] : [];
 }
 
-function metrics({ cluster, instances, backups, partial }: Status): Gauge[] {
+/** By the words of a reason. */
+const ADVICE = [
+  [
+    "no Auto Scaling group",
+    "A slot with no Auto Scaling group needs its apply to be finished. If you removed the slot, `ivol audit` lists its volumes.",
+  ],
+  [
+    "no volume exists",
+    "Don't apply while a volume is missing. Bring it back with `ivol undelete`, or use `ivol restore`.",
+  ],
+  ["is still running", "An old instance can still write and answer. Terminate it with `aws ec2 terminate-instances`."],
+] as const;
+
+function metrics({ cluster, instances, volumes, backups, partial }: Status): Gauge[] {
   const count = (holds: (row: InstanceStatus) => boolean, more = {}): Gauge["samples"] =>
     instances.map((row) => ({
       labels: { cluster, region: row.region, group: row.group, slot: row.slot, ...more },
@@ -82,6 +113,7 @@ function metrics({ cluster, instances, backups, partial }: Status): Gauge[] {
       help: "The instances whose group would launch another template or image now.",
       samples: count(({ outdated }) => outdated === true),
     },
+    ...volumeGauges(cluster, volumes),
     ...backupGauges(cluster, backups),
     {
       name: "ivol_status_timestamp_seconds",

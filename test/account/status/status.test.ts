@@ -88,7 +88,7 @@ test.each([
   const { start, volume } = slot(region, "a");
   start(told(tag)).launched = daysAgo(days);
   delete volume.attachment;
-  expect(await rows()).toEqual([code, [state, "not attached: /dev/xvdd"]]);
+  expect(await rows()).toEqual([code, [state, expect.stringMatching("^not attached: /dev/xvdd")]]);
 });
 
 test("a volume that was declared after the launch waits for the next instance", async () => {

@@ -335,6 +335,12 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
       );
     return { snapshotSet: snapshots.map(snapshotTree).map(({ status: state, ...rest }) => ({ state, ...rest })) };
   },
+  DescribeVolumeStatus: ({ region, params }) => ({
+    volumeStatusSet: values(params, "VolumeId").map((volumeId) => {
+      const { health: status = "ok", loaded: progress } = find(region.volumes, volumeId, "Volume");
+      return { volumeId, volumeStatus: { status }, initializationStatusDetails: progress && { progress } };
+    }),
+  }),
   DescribeVolumesModifications(call) {
     const modified = call.region.volumes.filter(({ modification }) => modification);
     const [volumes, nextToken] = page(call, filtered(call, modified), 500);

@@ -47,11 +47,16 @@ export class PagingServer {
   emptyPages = false;
   organization: Member[] = [];
   offers = offers();
+  /** Those that are not `Enabled`, by ARN. */
+  keyStates: Record<string, string> = {};
+  /** The size of all replies so far. */
+  bytesSent = 0;
   private regions = new Map<string, StoredRegion>();
   private hooks: { when: "before" | "after"; action: string; hook: Hook }[] = [];
   private readonly nowhere = join(scratch(), "none");
   private readonly server = createServer(async (request, response) => {
     const [status, body] = await this.answer(request);
+    this.bytesSent += body?.length ?? 0;
     if (body === undefined) response.destroy();
     else response.writeHead(status, { "content-type": "text/xml" }).end(body);
   });
@@ -117,6 +122,7 @@ export class PagingServer {
   }
 
   reset() {
+    this.keyStates = {};
     this.forgetFaults();
     [this.calls, this.regions, this.organization, this.offers] = [[], new Map(), [], offers()];
   }

@@ -9,6 +9,7 @@ export interface Member {
 
 interface Contents {
   organization: Member[];
+  keyStates: Record<string, string>;
   offers: ReturnType<typeof offers>;
 }
 
@@ -20,6 +21,7 @@ function page<Item>(items: Item[], { NextToken = "0" }, size: number) {
 export const JSON_ACTIONS: Record<string, (input, contents: Contents) => object> = {
   // Tests that need a policy use the emulator.
   GetLifecyclePolicies: () => ({ Policies: [] }),
+  DescribeKey: ({ KeyId }, { keyStates }) => ({ KeyMetadata: { KeyId, KeyState: keyStates[KeyId] ?? "Enabled" } }),
   ListAccounts(input, { organization }) {
     const { items, NextToken } = page(organization, input, 20);
     const Accounts = items.map(({ id: Id, name: Name, state: State = "ACTIVE" }) => ({

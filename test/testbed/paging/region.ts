@@ -13,6 +13,9 @@ export interface StoredVolume {
   snapshot?: string;
   key?: string;
   multiAttach?: boolean;
+  health?: string;
+  /** The percentage of its snapshot that it has loaded. */
+  loaded?: number;
   tags: Tags;
   attachment?: { instanceId: string; device: string; deleted: boolean };
   /** DescribeVolumes lags behind the instance: it lacks this volume, or shows it as detached. */

@@ -1,0 +1,24 @@
+/** A volume whose KMS key can't be used keeps working until it is detached, and can't be attached after that. */
+import type { Region } from "../../cloud/records";
+import { turnsOf } from "../../text/turns";
+
+const FAULTS: Readonly<Record<string, string>> = {
+  Disabled: "is disabled: run `aws kms enable-key`",
+  PendingDeletion: "is due for deletion: run `aws kms cancel-key-deletion`, and then `aws kms enable-key`",
+  Deleted: "is deleted: copy the data to another volume before this one is detached",
+};
+const USABLE = ["Enabled", "Updating"];
+
+/** For each of these volumes' keys that can't be used, why not. */
+export async function keyFaults(
+  region: Region,
+  volumes: readonly { readonly keyId: string | null }[],
+): Promise<Map<string | null, string>> {
+  const [keys, inTurn] = [[...new Set(volumes.flatMap(({ keyId }) => keyId ?? []))], turnsOf(10)];
+  const states = await Promise.all(keys.map(async (key) => [key, await inTurn(() => region.keyState(key))] as const));
+  return new Map(
+    states.flatMap(([key, state]) =>
+      USABLE.includes(state) ? [] : [[key, `its key ${key} ${FAULTS[state] ?? `is ${state}`}`]],
+    ),
+  );
+}

@@ -1,0 +1,40 @@
+/** What AWS itself says of volumes and of their keys. */
+import { DescribeVolumeStatusCommand, type VolumeStatusItem } from "@aws-sdk/client-ec2";
+import { attempt, attemptIfThere, chunks, type Clients, errorCode, MAX_FILTER_VALUES } from "./clients";
+import type { Region, VolumeCheck } from "./records";
+
+export function healthIn(clients: Clients): Pick<Region, "volumeChecks" | "keyState"> {
+  const volumeChecks = async (ids: readonly string[]): Promise<VolumeCheck[]> => {
+    const found: VolumeCheck[] = [];
+    for (const VolumeIds of chunks(ids, MAX_FILTER_VALUES)) {
+      const reply = await attemptIfThere(clients, "ec2:DescribeVolumeStatus", () =>
+        clients.ec2.send(new DescribeVolumeStatusCommand({ VolumeIds })),
+      );
+      found.push(...(reply?.VolumeStatuses ?? []).map(toCheck));
+      // This call has no filter for ids, and one vanished id fails it for all of them.
+      if (reply === null && VolumeIds.length > 1) for (const id of VolumeIds) found.push(...(await volumeChecks([id])));
+    }
+    return found;
+  };
+  return { volumeChecks, keyState: (arn) => keyState(clients, arn) };
+}
+
+function toCheck({ VolumeId = "", VolumeStatus, InitializationStatusDetails }: VolumeStatusItem): VolumeCheck {
+  const health = (["ok", "warning", "impaired"] as const).find((each) => each === VolumeStatus?.Status) ?? "unknown";
+  return { volumeId: VolumeId, health, initializedPercent: InitializationStatusDetails?.Progress ?? null };
+}
+
+async function keyState(clients: Clients, KeyId: string): Promise<string> {
+  const { DescribeKeyCommand, KMSClient } = await import("@aws-sdk/client-kms");
+  const kms = new KMSClient(clients.settings);
+  return attempt(clients, "kms:DescribeKey", async () => {
+    try {
+      const state = (await kms.send(new DescribeKeyCommand({ KeyId }))).KeyMetadata?.KeyState;
+      if (state === undefined) throw Object.assign(new Error("the reply names no key"), { name: "ForeignReply" });
+      return state;
+    } catch (error) {
+      if (errorCode(error) === "NotFoundException") return "Deleted";
+      throw error;
+    }
+  }).finally(() => kms.destroy());
+}
