@@ -22,28 +22,41 @@ interface Backing {
 
 export const unknown = (reason: string): DiskVerdict => ({ disk: "unknown", reason });
 
+function otherAccount({ account }: PersistentVolume, search: Search): string | undefined {
+  return account !== undefined && account !== search.account ? `it is labelled with ${account}` : undefined;
+}
+
 const EBS: Backing = {
   holds: ({ volumeId = "" }) => VOLUME_ID.test(volumeId),
-  judge({ volumeId = "" }, [carrier], { volumes, failures }) {
+  judge(volume, [carrier], search) {
+    const [{ volumeId = "" }, { volumes, binned, failures }] = [volume, search];
     const found = volumes.get(volumeId);
     if (found) return { disk: "exists", reason: `${found.state} in ${found.zone}` };
+    if (binned.has(volumeId)) {
+      return { disk: "exists", reason: `in the Recycle Bin; \`ivol undelete ${volumeId}\` brings it back` };
+    }
     if (failures.length > 0) return unknown("its volume was not found, but the search proves nothing");
     // EC2's listing lags behind a new volume.
     if (carrier) return unknown(`its volume was not found, but the Node ${carrier.name} has its label`);
-    return { disk: "gone", reason: "no region has its volume" };
+    const doubt = volume.account === undefined ? search.secondAccountSign : otherAccount(volume, search);
+    return doubt
+      ? unknown(`its volume may be in another account: ${doubt}`)
+      : { disk: "gone", reason: "no region has its volume" };
   },
 };
 
-/** Its data ends when its instance stops or terminates, or when the guest has found the disks blank. */
+/** Its data is lost when its instance stops or terminates, or when the guest has found the disks blank. */
 const INSTANCE_STORE: Backing = {
   holds: ({ store }) => store !== undefined,
-  judge({ store }, carriers, { instances, failures }, nodes) {
-    const { instanceId, generation } = store!;
+  judge(volume, carriers, search, nodes) {
+    const [{ instanceId, generation }, { instances, failures }] = [volume.store!, search];
     const instance = instances.get(instanceId);
     const [carrier] = carriers;
     if (instance === undefined) {
       if (failures.length > 0) return unknown(`${instanceId} was not found, but the search proves nothing`);
       if (carrier) return unknown(`${instanceId} was not found, but the Node ${carrier.name} has its label`);
+      const doubt = otherAccount(volume, search);
+      if (doubt) return unknown(`${instanceId} may be in another account: ${doubt}`);
       return { disk: "gone", reason: `no region has its instance, ${instanceId}` };
     }
     if (instance.state === "stopped") {
@@ -51,7 +64,7 @@ const INSTANCE_STORE: Backing = {
       return { disk: "gone", reason: `${instanceId} is stopped, which wipes its instance store` };
     }
     if (carrier) return { disk: "exists", reason: `the Node ${carrier.name} has it` };
-    // A missing label proves nothing: a Node that was made anew has none at first.
+    // A missing label proves nothing: a Node that was created again has none at first.
     const isLater = (label: unknown): boolean =>
       typeof label === "string" && label.startsWith(`${instanceId}.`) && label !== generation;
     const generations = nodes.filter(({ ready }) => ready).map(({ labels }) => labels[GENERATION_LABEL]);

@@ -5,6 +5,7 @@ import { listAt, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 /** What the guest writes. See docs/kubernetes.md. */
 const VOLUME_LABEL = "ivol.dev/volume";
 const VOLUME_ID_LABEL = "ivol.dev/volume-id";
+const ACCOUNT_LABEL = "ivol.dev/account";
 /** On a PersistentVolume and on its Node: `INSTANCE.RANDOM`, drawn anew whenever the instance store is blank. */
 export const GENERATION_LABEL = "ivol.dev/instance-store";
 const NAME_PREFIX = "ivol-";
@@ -23,6 +24,8 @@ export interface PersistentVolume extends Identity {
   /** The label of the Node that has its disk. */
   readonly nodeLabel: string;
   readonly volumeId: string | undefined;
+  /** The AWS account of its disk. Not every PersistentVolume names it. */
+  readonly account: string | undefined;
   /** For a volume on instance store: the instance, and the generation of its disks. */
   readonly store: { readonly instanceId: string; readonly generation: string } | undefined;
   /** It outlives the claim, whose name a new one may have taken. Its `uid` is empty where it only reserves a name. */
@@ -61,7 +64,8 @@ export async function readVolumes(access: ClusterAccess, name?: string): Promise
     const [generation = "", instanceId] =
       /^(i-[0-9a-f]+)\..+/.exec(textAt(metadata, "labels", GENERATION_LABEL) ?? "") ?? [];
     const store = instanceId === undefined ? undefined : { instanceId, generation };
-    return { name, uid, nodeLabel, volumeId, store, claimRef: claimRef ? identityOf(claimRef) : undefined };
+    const account = textAt(metadata, "labels", ACCOUNT_LABEL);
+    return { name, uid, nodeLabel, volumeId, account, store, claimRef: claimRef ? identityOf(claimRef) : undefined };
   });
 }
 

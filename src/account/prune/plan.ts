@@ -1,5 +1,6 @@
 import type { ClusterAccess } from "../../kubernetes/kubectl";
 import { type ClusterNode, readNodes } from "../../kubernetes/nodes";
+import { shellCommand } from "../../text/shell";
 import { listed } from "../../text/wording";
 import { completeness } from "../failures";
 import type { Coverage } from "../inventory/coverage";
@@ -62,8 +63,34 @@ export async function stepsFor(
   const dependentsOf = await readDependents(access, [...verdicts.keys()]);
   return [...verdicts].map(([volume, verdict]) => {
     const dependents = dependentsOf(volume);
-    const user = verdict.disk === "gone" && dependents.pods.find(({ running }) => running);
-    const { disk, reason } = user ? unknown(`its disk was not found, but the pod ${user.name} is Running`) : verdict;
+    const { disk, reason } = (verdict.disk === "gone" && stillNeeded(volume, dependents, volumes, search)) || verdict;
     return { volume, ...dependents, outcome: OUTCOMES[disk], reason };
   });
+}
+
+/** Why the objects of a disk that is gone must stay all the same. */
+function stillNeeded(
+  volume: PersistentVolume,
+  { claim, pods }: Dependents,
+  all: readonly PersistentVolume[],
+  { formerSlots }: Search,
+): DiskVerdict | undefined {
+  const user = pods.find(({ running }) => running);
+  if (user) return unknown(`its disk was not found, but the pod ${user.name} is Running`);
+  const slot = formerSlots.get(volume.volumeId ?? "");
+  // A rebind that was interrupted has deleted the claim, and has reserved the new PersistentVolume for its name.
+  const isSuccessor = ({ claimRef }: PersistentVolume): boolean =>
+    claimRef?.uid === "" && claimRef.name === volume.claimRef?.name && claimRef.namespace === volume.claimRef.namespace;
+  if (slot === undefined || !(claim ?? all.some(isSuccessor))) return undefined;
+  const rebind = shellCommand([
+    "ivol",
+    "rebind",
+    "--cluster",
+    slot.cluster,
+    "--group",
+    slot.group,
+    "--slot",
+    slot.name,
+  ]);
+  return { disk: "exists", reason: `its slot still exists; once that is restored, \`${rebind}\` moves the claim` };
 }

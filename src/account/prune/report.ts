@@ -34,9 +34,9 @@ const TABLES: readonly (readonly [PruneOutcome, string, readonly ColumnOf<PruneR
   ["removed", "Removed:", COLUMNS],
   ["terminating", "Deleted, but still there. Each goes once its pods have, unless a finalizer holds it:", COLUMNS],
   ["failed", "Not removed, because of a failure:", COLUMNS],
-  ["skipped", "Left alone after a second look:", WITH_REASON],
-  ["unknown", "Left alone, because the disk can't be proved gone:", WITH_REASON],
-  ["kept", "Left alone, because the disk exists, though no Node has it:", WITH_REASON],
+  ["skipped", "Left alone, because something changed after the plan:", WITH_REASON],
+  ["unknown", "Left alone, because it is not certain that the disk is gone:", WITH_REASON],
+  ["kept", "Left alone, though no Node has the disk, because the data can come back:", WITH_REASON],
 ];
 
 export const PRUNING_VIEWS: Views<Pruning> = {
@@ -60,7 +60,7 @@ export const PRUNING_VIEWS: Views<Pruning> = {
 };
 
 function summary({ applied, partial, checked, steps }: Pruning): string {
-  if (partial && !applied) return "The search proves no disk gone, so nothing was removed.";
+  if (partial && !applied) return "Nothing was removed, because the search could not prove that any disk is gone.";
   const acted = steps.filter(({ outcome }) => outcome === (applied ? "removed" : "planned"));
   const claims = acted.filter(({ claim }) => claim).length;
   const what = counted(acted.length, "PersistentVolume") + (claims > 0 ? ` and ${counted(claims, "claim")}` : "");
@@ -68,7 +68,7 @@ function summary({ applied, partial, checked, steps }: Pruning): string {
   if (acted.length > 0) return `This would remove ${what}. Nothing was changed: add --yes to do it.`;
   if (steps.some(({ outcome }) => outcome !== "kept" && outcome !== "unknown")) return "No removal is confirmed.";
   if (checked === 0) return "Nothing to remove: this context has no PersistentVolume of ivol's.";
-  return `Nothing to remove: of ${counted(checked, "PersistentVolume")}, none has a disk that is proved gone.`;
+  return `Nothing to remove: of ${counted(checked, "PersistentVolume")}, none has a disk that is certainly gone.`;
 }
 
 const REMOVING: readonly PruneOutcome[] = ["planned", "removed", "terminating"];
@@ -79,7 +79,7 @@ function aftermath({ steps }: Pruning): Section[] {
   if (pods.length === 0) return [];
   const bare = [...new Set(pods.filter(({ controlled }) => !controlled).map(qualified))];
   const text =
-    "A StatefulSet makes its pod and claim again, on an empty volume. Any other claim is yours to make again." +
+    "A StatefulSet creates its pod and claim again, on an empty volume. You must create any other claim yourself." +
     (bare.length > 0 ? ` A pod with no controller is not deleted, and waits for that: ${listed(bare, "and")}.` : "");
   return [{ text }];
 }

@@ -1,10 +1,11 @@
-import { isKubernetesVolume } from "../../aws/ownership";
+import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
+import { TAG } from "../../aws/tags";
 import type { InstanceVolume, Mapping, Modification, VolumeTarget } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { type Difference, difference, notComparedNote, pairDevices } from "../inventory/differences";
-import type { Survey } from "../inventory/survey";
+import type { Survey, SurveyedMember } from "../inventory/survey";
 import { recordingFailure } from "../failures";
 
 /** `changed`: AWS has the new figures in use. `busy`: an earlier modification is not complete. `above`: it would shrink. */
@@ -40,8 +41,7 @@ export async function planResizing({
     pairDevices(member).flatMap((pairing) => {
       const { mapping, volume } = pairing;
       if (mapping === undefined || !volume?.described) return [];
-      // A claim's volume can sit at a device that the template has named only since.
-      if (isKubernetesVolume(volume.tags)) return [];
+      if (!followsTemplate(volume, member)) return [];
       const figures = differingFigures(mapping, volume);
       const raised = figures.filter(({ above }) => !above);
       const target: VolumeTarget = Object.fromEntries(raised.map(({ field, declared }) => [FIGURES[field], declared]));
@@ -80,6 +80,15 @@ export async function planResizing({
       outcome: outcomeOf(volume.id),
     })),
   };
+}
+
+/**
+ * A volume that something else manages can sit at a device that the template names: a claim's, another cluster's, or
+ * one that a slot has now or had before a restore. A modification can't be undone, so those are left alone.
+ */
+function followsTemplate({ tags }: InstanceVolume, { clusters }: SurveyedMember): boolean {
+  const isForeign = clustersOf(tags).some((cluster) => !clusters.includes(cluster));
+  return !(isForeign || isShared(tags) || isKubernetesVolume(tags) || TAG.slot in tags);
 }
 
 interface FigureChange {

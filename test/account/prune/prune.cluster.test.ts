@@ -1,17 +1,23 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { CreateVolumeCommand, DeleteVolumeCommand, RunInstancesCommand } from "@aws-sdk/client-ec2";
+import {
+  CreateSnapshotCommand,
+  CreateVolumeCommand,
+  DeleteVolumeCommand,
+  RunInstancesCommand,
+} from "@aws-sdk/client-ec2";
 import { spawnIvol } from "../../testbed/cli";
 import { IMAGE, startEmulator } from "../../testbed/emulator";
 import { ROOT, scratch, scratchFile } from "../../testbed/files";
 import { asEnvironment } from "../../testbed/iam";
 import { type Kubernetes, startKubernetes } from "../../testbed/kubernetes";
-import { badReply, PROXY_PAGE, usePagingServer } from "../../testbed/paging";
+import { ACCOUNT, badReply, PROXY_PAGE, usePagingServer } from "../../testbed/paging";
 import { nodeLabel, registered } from "../../testbed/registered";
 import { inRelease } from "../../testbed/release";
 import { eventually } from "../../testbed/servers";
 import { tool } from "../../testbed/tools";
 import { flowed, PROD, slot } from "../clusters";
+import { RandomFaults } from "../random-faults";
 
 const VOLUMES = "/api/v1/persistentvolumes";
 const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
@@ -55,7 +61,7 @@ const isUntouched = async (path: string) => {
   return ok && body.metadata.deletionTimestamp === undefined;
 };
 
-/** A PersistentVolume as the last release registers it. */
+/** A PersistentVolume as the oldest release registers it. */
 async function offer(volumeId?: string) {
   const volume = await cluster.must("POST", VOLUMES, await registered({ root: inRelease(""), volumeId }));
   return { ...volume, name: volume.metadata.name, path: `${VOLUMES}/${volume.metadata.name}` };
@@ -170,6 +176,9 @@ test("on the emulator, under its own IAM policy, a volume is kept until EC2 has 
       code: 0,
       json: { kept: [{ volumeId: VolumeId }] },
     });
+    const ofRemovedSlot = [...Tags, { Key: "ivol:group", Value: "db" }, { Key: "ivol:slot", Value: "a" }];
+    const TagSpecifications = [{ ResourceType: "snapshot" as const, Tags: ofRemovedSlot }];
+    await emulator.ec2.send(new CreateSnapshotCommand({ VolumeId, TagSpecifications }));
     await emulator.ec2.send(new DeleteVolumeCommand({ VolumeId }));
     expect(outcomes(await run([...PRUNE, "--yes"], { account }))).toEqual(["removed"]);
     expect([emulator.iam.refusals(), await emulator.iam.unusedGrants()]).toEqual([[], { prune: [] }]);
@@ -222,6 +231,60 @@ describe("a disk is not taken for gone", () => {
     expect(outcomes(await prune("--yes", "--region", "us-east-1,eu-west-1"))).toEqual(["unknown"]);
     const named = await prune("--yes", "--region", "us-east-1");
     expect([outcomes(named), named.json.notes]).toEqual([["removed"], [expect.stringContaining("eu-west-1")]]);
+  });
+
+  test("when it may be in the account of a Node that is not Ready", async () => {
+    const { untouched } = await stale();
+    await anotherAccount();
+    await cluster.must("PATCH", `${NODES}/far/status`, {
+      status: { conditions: [{ type: "Ready", status: "False" }] },
+    });
+    const result = await prune("--yes");
+    expect([result.code, outcomes(result), await untouched()]).toEqual([1, ["unknown"], true]);
+  });
+
+  test("when its label names another account, or it has none and another's label does", async () => {
+    const { untouched } = await stale();
+    const labelled = async (volumeId: string, account: string) =>
+      cluster.must("PATCH", (await offer(volumeId)).path, { metadata: { labels: { "ivol.dev/account": account } } });
+    await labelled("vol-fa0", "999999999999");
+    await labelled("vol-0c", ACCOUNT);
+    const rows = (await prune("--yes")).json.persistentVolumes;
+    const byVolume = Object.fromEntries(rows.map(({ volumeId, outcome }) => [volumeId, outcome]));
+    expect(byVolume).toEqual({ "vol-dead": "unknown", "vol-fa0": "unknown", "vol-0c": "removed" });
+    expect(await untouched()).toBe(true);
+  });
+
+  test("while it is in the Recycle Bin", async () => {
+    const { untouched } = await stale();
+    aws.region("eu-west-1").recycleBin.push(aws.region("eu-west-1").volume({}, { id: "vol-dead" }));
+    aws.region("eu-west-1").volumes = [];
+    const kept = [{ reason: expect.stringContaining("ivol undelete vol-dead") }];
+    expect(await prune("--yes")).toMatchObject({ code: 0, json: { persistentVolumes: [], kept } });
+    expect(await untouched()).toBe(true);
+  });
+
+  test("while its claim waits for a rebind, also one that was interrupted, and until its slot is removed", async () => {
+    const { volume, untouched } = await stale();
+    const restored = slot(aws.region(), "a");
+    aws.region().snapshot("vol-dead", restored.volume.tags);
+    const kept = {
+      volumeId: "vol-dead",
+      reason: expect.stringContaining("ivol rebind --cluster prod --group db --slot a"),
+    };
+    const waits = { code: 0, json: { kept: expect.arrayContaining([expect.objectContaining(kept)]) } };
+    expect(await prune("--yes")).toMatchObject(waits);
+    expect(await untouched()).toBe(true);
+
+    const successor = await offer(restored.volume.id);
+    await cluster.must("PATCH", successor.path, { spec: { claimRef: { namespace: "default", name: "data" } } });
+    await cluster.must("DELETE", `${CLAIMS}/data`);
+    await eventually("the release", async () => (await cluster.get(volume.path)).status.phase === "Released");
+    expect(await prune("--yes")).toMatchObject(waits);
+
+    aws.region().groups = [];
+    aws.region().remove(restored.volume);
+    expect(outcomes(await prune("--yes"))).toEqual(["removed", "removed"]);
   });
 
   test("while a Node has its label, or a pod runs on it", async () => {
@@ -357,6 +420,36 @@ test("a user who may only read gets the plan, and a failure with --yes", async (
   expect([result.code, outcomes(result), await untouched()]).toEqual([2, ["failed"], true]);
   expect(result.stderr).toContain("Forbidden");
 });
+
+test("under seeded faults, no claim is deleted whose data can come back, and no exit 0 is false", async () => {
+  const region = aws.region();
+  await addInstance();
+  const restored = slot(region, "a").volume;
+  region.snapshot("vol-01d", restored.tags);
+  region.recycleBin.push({ ...restored, id: "vol-b1" });
+  const recoverable: string[] = [];
+  for (const id of ["vol-01d", "vol-b1", aws.region("eu-west-1").volume().id]) {
+    const volume = await offer(id);
+    recoverable.push(volume.path, await claim(id, volume));
+  }
+  const codes = new Set<number | null>();
+  for (let seed = 1; seed <= Number(process.env.IVOL_FAULT_SEEDS ?? 12); seed++) {
+    const gone = await offer(`vol-dead${seed}`);
+    aws.forgetFaults();
+    aws.calls = [];
+    const faults = new RandomFaults(aws, seed);
+    // An apply that is half done has deleted the slot's Auto Scaling group.
+    const groups = region.groups;
+    if (faults.strikes("group missing", 0.5)) region.groups = [];
+    const { code } = await run([...PRUNE, "--yes"], { account: { ...aws.env, AWS_MAX_ATTEMPTS: "2" } });
+    region.groups = groups;
+    codes.add(code);
+    for (const path of recoverable) expect([seed, path, await isUntouched(path)]).toEqual([seed, path, true]);
+    if (code === 0) expect((await cluster.request("GET", gone.path)).status).toBe(404);
+    await cluster.request("DELETE", gone.path);
+  }
+  expect([...codes]).toEqual(expect.arrayContaining([0, 2]));
+}, 300_000);
 
 test.each([
   [["prune"], "--cluster"],

@@ -119,9 +119,13 @@ test("an instance with no template is not said to meet it", async () => {
   expect((await run("resize")).stdout).toMatch(/^There is no instance to compare/);
 });
 
-test("a claim's volume at a device of the template is left to Kubernetes", async () => {
-  const [volume] = launched({ ...GP3, size: 200 }, GP3);
-  volume!.tags["kubernetes.io/created-for/pvc/name"] = "data";
+test.each([
+  ["a claim's", { "kubernetes.io/created-for/pvc/name": "data" }],
+  ["shared", { "kubernetes.io/cluster/prod": "shared" }],
+  ["another cluster's", { "ivol:cluster": "staging" }],
+  ["a slot's from before a restore", { ...PROD, "ivol:slot": "a", "ivol:device": "/dev/xvdd" }],
+])("a volume at a device of the template is left alone if it is %s", async (_, tags) => {
+  launched({ ...GP3, size: 200 }, { ...GP3, tags });
   expect([outcomes(await resize("--yes")), aws.changes]).toEqual([[0], []]);
 });
 
