@@ -1,5 +1,6 @@
 /** The columns and phrases that several commands' reports share. */
 import type { PriceTable } from "../aws/prices";
+import { snapshotCostText, sumOfCosts, usdRange } from "../aws/snapshot-cost";
 import type { ColumnOf, Section } from "../report/document";
 import { jsonText } from "../report/json";
 import { gib, toCents, usd } from "../text/units";
@@ -39,7 +40,7 @@ export function ageColumn<Key extends string>(since: Key, now: Date): ColumnOf<R
 }
 
 export function snapshotColumns(now: Date): ColumnOf<AuditedSnapshot>[] {
-  return [column("id", "snapshot"), VOLUME_ID, SIZE, ageColumn("startedAt", now), COST];
+  return [column("id", "snapshot"), VOLUME_ID, SIZE, ageColumn("startedAt", now), { ...COST, cell: usdRange }];
 }
 
 /** `5h`, `12d`: as `--older-than` takes it. */
@@ -58,11 +59,15 @@ export function volumesAndCost(volumes: readonly Billed[]): string {
   return `${counted(volumes.length, "volume")} (${gib(sizeGiB)}, ${cost})`;
 }
 
-/** `3 snapshots (of 1,500 GiB, at most $75.00 a month)`. */
-export function snapshotsAndCost(snapshots: readonly Billed[]): string {
-  const { sizeGiB, pricedUsd } = sumOf(snapshots);
-  return `${counted(snapshots.length, "snapshot")} (of ${gib(sizeGiB)}, at most ${usd(pricedUsd)} a month)`;
+/** `3 snapshots ($25.00 to $75.00 a month)`. */
+export function snapshotsAndCost(snapshots: readonly AuditedSnapshot[]): string {
+  return `${counted(snapshots.length, "snapshot")} (${snapshotCostText(sumOfCosts(snapshots))})`;
 }
+
+/** Says what the two ends of a range of costs are. */
+export const SNAPSHOT_COST_NOTE =
+  "The snapshots of one volume share their unchanged blocks. They cost at least as much as the data in the largest " +
+  "of them, and at most as much as if they shared nothing.";
 
 export function priceSection({ region, date }: Pick<PriceTable, "region" | "date">): Section {
   return { text: `Costs are estimates from the list prices for ${region}, ${date}.` };

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option } from "commander";
 import { applyCleanup } from "../account/cleanup/apply";
-import { type CleanupRequest, hasOpenSteps, planCleanup, readForCleanup } from "../account/cleanup/plan";
+import { hasOpenSteps, planCleanup } from "../account/cleanup/plan";
 import { CLEANUP_VIEWS } from "../account/cleanup/report";
+import type { CleanupRequest } from "../account/cleanup/request";
 import type { Evidence } from "../account/inventory/fates";
 import { SNAPSHOT_ID, VOLUME_ID } from "../aws/identifiers";
 import { UserError } from "../text/user-error";
@@ -23,21 +24,25 @@ interface Options extends EvidenceOptions, GroupOptions {
   /** False with `--no-snapshot`. */
   readonly snapshot: boolean;
   readonly snapshots?: boolean;
+  readonly backups?: boolean;
+  readonly includeNewest?: boolean;
   readonly timeout: number;
   readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {
-  summary: "delete retained volumes, after a snapshot of each",
+  summary: "delete retained volumes, old backups or snapshots",
   description:
-    "Deletes the volumes that an audit calls retained, each after a completed snapshot; or snapshots, by id. " +
-    "Without --yes it only prints its plan. It is safe to interrupt and run again. " +
-    "Exits 1 when there is a plan to confirm, or something was skipped for a reason that nobody chose.",
+    "Deletes the volumes that an audit calls retained, each after a completed safety snapshot. With --backups, deletes " +
+    "the backups that no policy will expire, but keeps each slot's newest. Without --yes it only prints its plan. " +
+    "It is safe to interrupt and run again. Exits 1 when there is a plan to confirm, or when it skipped a volume " +
+    "or a named snapshot that you did not mark to be kept.",
   examples: [
     "ivol cleanup --cluster prod",
     "ivol cleanup --cluster prod --group db --older-than 30d --yes",
     "ivol cleanup vol-0123456789abcdef0 --yes",
     "ivol cleanup snap-0123456789abcdef0 --yes",
+    "ivol cleanup --cluster prod --backups --older-than 30d --yes",
     "ivol cleanup --cluster prod --snapshots --older-than 90d --yes",
   ],
   configure(declared) {
@@ -46,8 +51,17 @@ export const command: Subcommand<Options> = {
       .addOption(clusterOption("the cluster"))
       .addOption(groupOption("only this group"))
       .option("--older-than <age>", "only those created this long ago: 12h, 30d, 8w", age)
-      .option("--no-snapshot", "delete without taking a snapshot first")
-      .addOption(new Option("--snapshots", "delete the snapshots that cleanup took, not volumes").conflicts("snapshot"))
+      .option("--no-snapshot", "delete volumes without taking a safety snapshot first")
+      .addOption(
+        new Option("--snapshots", "delete the safety snapshots that cleanup took, not volumes").conflicts("snapshot"),
+      )
+      .addOption(
+        new Option("--backups", "delete the backups that no policy will expire, not volumes").conflicts([
+          "snapshot",
+          "snapshots",
+        ]),
+      )
+      .option("--include-newest", "also delete a slot's newest backup, which may be the last copy of its data")
       .addOption(timeOption("--timeout", "stop waiting for snapshots after this long", "24h"))
       .option("--account <id>", "stop unless the credentials are for this account", parseAccount)
       .option("--yes", "carry out the plan");
@@ -60,8 +74,7 @@ export const command: Subcommand<Options> = {
       views: CLEANUP_VIEWS,
       async prepare(regions) {
         await refuseOtherAccount(regions, options.account ? [options.account] : accountsOf(evidence.saved.values()));
-        const inventories = await Promise.all(regions.map((each) => readForCleanup(each, request)));
-        const plan = planCleanup(inventories, request, new Date());
+        const plan = await planCleanup(regions, request);
         return { plan, apply: () => applyCleanup(plan, regions, io) };
       },
       isDone: (cleanup) => !hasOpenSteps(cleanup),
@@ -90,6 +103,10 @@ function requestOf(ids: readonly string[], options: Options, evidence: Evidence)
   if (volumeIds.length > 0 && snapshotIds.length > 0) {
     throw new UserError("Name volumes or snapshots, not both: a snapshot may be all that is left of a volume.");
   }
+  if (options.backups && ids.length > 0) throw new UserError("--backups takes --cluster, and no ids.");
+  if (options.includeNewest && !options.backups && snapshotIds.length === 0) {
+    throw new UserError("--include-newest needs --backups, or the ids of snapshots.");
+  }
   if (options.snapshots && snapshotIds.length === 0 && options.olderThan === undefined) {
     throw new UserError("--snapshots needs an age, such as --older-than 90d.");
   }
@@ -98,8 +115,9 @@ function requestOf(ids: readonly string[], options: Options, evidence: Evidence)
     volumeIds,
     snapshotIds,
     groups: options.group ?? [],
-    olderThanMs: options.olderThan,
-    target: options.snapshots || snapshotIds.length > 0 ? "snapshots" : "volumes",
+    createdBy: options.olderThan ? Date.now() - options.olderThan : Infinity,
+    subject: options.backups ? "backups" : options.snapshots || snapshotIds.length > 0 ? "snapshots" : "volumes",
+    includeNewest: options.includeNewest === true,
     takeSnapshots: options.snapshot,
     timeoutMs: options.timeout,
   };

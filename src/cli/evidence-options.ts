@@ -54,6 +54,7 @@ export async function readEvidence(
       cluster,
       saved: new Map(saved?.volumes.map((volume) => [volume.id, volume])),
       savedAt: saved?.at,
+      savedPath: since,
       persistentVolumes,
       prices: prices === undefined ? new PriceBook() : await readPrices(prices, io),
     },

@@ -131,7 +131,10 @@ export const command: Subcommand<Options> = {
     }
     if (options.format === "json") io.print(jsonText({ file, problems: problemsJson(problems), policies, imports }));
     else if (file !== null) {
-      const wrote = printable(`Wrote ${counted(groups.length, "group")} to ${file}`);
+      // What is printed for a module is HCL, which can go straight into a file of the root module.
+      const wrote = printable(
+        `${options.as === "module" ? "# " : ""}Wrote ${counted(groups.length, "group")} to ${file}`,
+      );
       io.print([wrote, ...(policies ?? []).map(policyText), ...importsText(imports ?? [])].join("\n\n"));
     }
     return file === null ? EXIT.found : EXIT.nothingFound;

@@ -10,7 +10,8 @@ import { dateOrNow, toSnapshots } from "./translate";
 
 export function backupsIn(clients: Clients): Pick<Region, "backupPolicies" | "startSnapshots" | "lastScaledAt"> {
   return {
-    backupPolicies: () => backupPolicies(clients),
+    backupPolicies: (region = clients.region) =>
+      backupPolicies({ ...clients, region, settings: { ...clients.settings, region } }),
     async startSnapshots(InstanceId, Description, tags) {
       const command = new CreateSnapshotsCommand({
         InstanceSpecification: { InstanceId, ExcludeBootVolume: true },

@@ -288,8 +288,8 @@ export interface Region {
   keyState(arn: string): Promise<string>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
-  /** The Data Lifecycle Manager policies that have a group's tag. */
-  backupPolicies(): Promise<BackupPolicy[]>;
+  /** The Data Lifecycle Manager policies that have a group's tag, in this region or in the one that is named. */
+  backupPolicies(region?: string): Promise<BackupPolicy[]>;
   /** Snapshots all of an instance's volumes but the root at one instant, with their tags and these. */
   startSnapshots(instanceId: string, description: string, tags: Tags): Promise<Snapshot[]>;
   /** When an Auto Scaling group last began to launch or end an instance. AWS remembers that for six weeks. */

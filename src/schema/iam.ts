@@ -37,10 +37,11 @@ const LAUNCHES = [
   "ec2:DescribeImages",
   "ec2:DescribeLaunchTemplateVersions",
 ];
+const POLICIES = ["dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy"];
 const COSTS = ["ec2:DescribeSnapshots", "pricing:GetProducts"];
 
 const RIGHTS = {
-  audit: [read(...SURVEY, ...COSTS, "ec2:DescribeImages", "dlm:GetLifecyclePolicies", "dlm:GetLifecyclePolicy")],
+  audit: [read(...SURVEY, ...COSTS, ...POLICIES, "ec2:DescribeImages", "ec2:ListVolumesInRecycleBin")],
   backup: [
     read(...SURVEY, "ec2:DescribeSnapshots"),
     { Sid: "BackUpInstances", Action: ["ec2:CreateSnapshots"], Resource: INSTANCES, perCluster: true },
@@ -65,7 +66,7 @@ const RIGHTS = {
     },
   ],
   cleanup: [
-    read(...SURVEY, ...COSTS, ...LAUNCHES, "ec2:DescribeLaunchTemplates"),
+    read(...SURVEY, ...COSTS, ...LAUNCHES, ...POLICIES, "ec2:DescribeLaunchTemplates"),
     { Sid: "RemoveVolumes", Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"], Resource: VOLUMES, perCluster: true },
     { Sid: "CreateSnapshots", Action: ["ec2:CreateSnapshot"], Resource: SNAPSHOTS },
     {
@@ -121,7 +122,7 @@ const RIGHTS = {
       },
     },
   ],
-  prune: [read("ec2:DescribeInstances", "ec2:DescribeRegions", "ec2:DescribeVolumes")],
+  prune: [read(...SURVEY, "ec2:DescribeSnapshots", "ec2:ListVolumesInRecycleBin")],
   rebind: [read(...SURVEY, "ec2:DescribeSnapshots")],
   resize: [
     read(...SURVEY, ...LAUNCHES, "ec2:DescribeVolumesModifications"),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { EXAMPLE_AUDIT, fillOrganization } from "../account/audit/example";
+import { world } from "../account/slots/world";
 import { launchBrowser } from "../testbed/browser";
 import { ivol } from "../testbed/cli";
 import { scratchFile } from "../testbed/files";
@@ -51,7 +52,7 @@ const overflows = (page: Page, width: number) => page.evaluate(`document.documen
 
 test("the total comes first, and it, the figures, each chart and the rows add up to the JSON's", async () => {
   const [page, { totals, byTag }] = [await open(), await json()];
-  expect(amount((await page.locator("body").innerText()).split(/\s/)[0]!)).toBe(totals.listedMonthlyUsd);
+  expect(amount((await page.locator("body").innerText()).split(/\s/)[0]!)).toBe(totals.minListedMonthlyUsd);
   const figure = (label: string) => amounts(page, `dt:text-is("${label}") + dd`);
   expect(await figure("Retained volumes")).toEqual([totals.monthlyUsd]);
   expect(await figure("Volumes of stopped instances")).toEqual([totals.stoppedMonthlyUsd]);
@@ -61,9 +62,9 @@ test("the total comes first, and it, the figures, each chart and the rows add up
     ...(await Promise.all(["owner", "age", "account"].map(chart))),
     await amounts(page, column(2)),
   ]) {
-    expect(sum(values)).toBeCloseTo(totals.listedMonthlyUsd, 2);
+    expect(sum(values)).toBeCloseTo(totals.minListedMonthlyUsd, 2);
   }
-  expect(await chart("team")).toEqual(byTag.map(({ monthlyUsd }) => monthlyUsd));
+  expect(await chart("team")).toEqual(byTag.map(({ minMonthlyUsd }) => minMonthlyUsd));
   await picture(page, "desktop");
   await picture(page, "audit-report", false);
 });
@@ -96,7 +97,7 @@ test("a tag that holds a script shows as text", async () => {
   expect([await page.locator("img, body script").count(), await overflows(page, 375)]).toEqual([0, false]);
 });
 
-test("each owner's commands, run with --yes in their account, leave only the stopped instance's volume", async () => {
+test("each owner's commands, run with --yes in their account, leave only the stopped instance's volume and the slots' last backups", async () => {
   const commands = await texts(await open(), "#commands pre");
   const own = process.env.AWS_ACCESS_KEY_ID;
   for (const command of commands) {
@@ -106,8 +107,39 @@ test("each owner's commands, run with --yes in their account, leave only the sto
     process.env.AWS_ACCESS_KEY_ID = /--account (\d+)/.exec(command)![1];
     expect(await ivol(args)).toMatchObject({ code: 0 });
   }
-  expect(await json()).toMatchObject({ volumes: [{ idle: "stopped" }], snapshots: [] });
+  const snapshots = Array(4).fill({ idle: "final", backup: { newest: true } });
+  expect(await json()).toMatchObject({ volumes: [{ idle: "stopped" }], snapshots });
 });
+
+test.each([
+  ["desktop", {}, 1200],
+  ["phone", PHONE, 375],
+])(
+  "on a %s it shows a slot's backups as one row, previous volumes and the Recycle Bin",
+  async (name, options, width) => {
+    const group = world(region);
+    group.apply();
+    for (let at = 0; at < 168; at++) group.backUp(at, "a", { written: 40 });
+    const previous = region.volume({ ...group.volumesOf("b")[0].tags, "ivol:generation": "2" });
+    group.groupOf("b").tags["ivol:previous"] = "2";
+    const binned = region.volume({}, { size: 300 });
+    region.remove(binned);
+    region.recycleBin.push(binned);
+
+    const page = await open(options);
+    const row = (text: string) => page.locator("tbody tr", { hasText: text });
+    expect(await row("168 backups of slot a").innerText()).toMatch(/\$4\.00[^]*2026-03-01 to 2026-03-07/);
+    expect(await row(previous.id).innerText()).toMatch(/\$8\.00[^]*remove generation 2 from the previous of slot b/);
+    expect(await row(binned.id).innerText()).toMatch(/\$24\.00[^]*in the Recycle Bin until \d{4}-/);
+    expect(await amounts(page, `dt:text-is("In the Recycle Bin") + dd`)).toEqual([24]);
+    const total = amount((await page.locator("body").innerText()).split(/\s/)[0]!);
+    expect((await texts(page, "output"))[0]).toContain(
+      `22 of 22: $${total.toLocaleString("en-US", { minimumFractionDigits: 2 })}`,
+    );
+    expect(await overflows(page, width)).toBe(false);
+    await picture(page, `backups-${name}`);
+  },
+);
 
 test("a partial audit says so under its total, and names the account", async () => {
   aws.refuse("AssumeRole", "AccessDenied", ({ params }) => params.get("RoleArn")!.includes("777788889999"));

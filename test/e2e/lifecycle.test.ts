@@ -300,7 +300,9 @@ describe("the life of a cluster's volumes", () => {
       const commands = ["cleanup", "drift", "protect", "review"];
       // No instance here is older than its group's backup. The runbooks' suite has such.
       const protect = ["ByIvolTag", "ByKubernetesTag"].map((by) => `TagInstancesForBackup${by} ec2:CreateTags`);
-      expect(await account.iam!.unusedGrants(commands)).toEqual({ cleanup: [], drift: [], protect, review: [] });
+      // No group here has a backup policy. The teardown suite has one.
+      const cleanup = ["Read dlm:GetLifecyclePolicies", "Read dlm:GetLifecyclePolicy"];
+      expect(await account.iam!.unusedGrants(commands)).toEqual({ cleanup, drift: [], protect, review: [] });
     });
   }
 });

@@ -1,4 +1,5 @@
 /** Puts the regions' audits together. */
+import { type SnapshotCost, sumOfCosts } from "../../aws/snapshot-cost";
 import type { Account, AccountReading } from "../../cloud/records";
 import { groupedBy, sortedBy } from "../../text/order";
 import { completeness } from "../failures";
@@ -8,7 +9,16 @@ import type { PriceLabel, PriceSource } from "../inventory/price-book";
 import { totalOf, type Totals, totalsOf } from "../inventory/totals";
 import { notesOn } from "./notes";
 import type { AuditRequest, RegionAudit } from "./region";
-import type { Gp2Row, AuditRow, SlotRow, SnapshotRow, VolumeRow } from "./rows";
+import {
+  type AuditRow,
+  type BinRow,
+  type Gp2Row,
+  leastCost,
+  type SlotRow,
+  type SnapshotRow,
+  type VolumeRow,
+} from "./rows";
+import { type Teardown, teardownOf } from "./teardown";
 
 /** Of the JSON, which `--save` stores. */
 export const AUDIT_VERSION = 1;
@@ -23,6 +33,9 @@ export interface AuditTotals extends Totals {
   readonly otherSnapshotsMonthlyUsd: number;
   /** Of every volume and snapshot that the audit lists. */
   readonly listedMonthlyUsd: number | null;
+  /** The same, with the snapshots at the least that they can cost. */
+  readonly minListedMonthlyUsd: number | null;
+  readonly recycleBinMonthlyUsd: number | null;
   readonly gp2SavingMonthlyUsd: number;
 }
 
@@ -32,6 +45,7 @@ export interface TagSum {
   readonly value: string | null;
   readonly count: number;
   readonly monthlyUsd: number | null;
+  readonly minMonthlyUsd: number | null;
 }
 
 export interface Audit extends Coverage {
@@ -40,7 +54,13 @@ export interface Audit extends Coverage {
   readonly accounts: readonly AuditedAccount[];
   readonly volumes: readonly VolumeRow[];
   readonly snapshots: readonly SnapshotRow[];
+  readonly snapshotCost: SnapshotCost;
   readonly slots: readonly SlotRow[];
+  readonly recycleBin: readonly BinRow[];
+  /** Only for a cluster. */
+  readonly teardown: Teardown | null;
+  /** The path given with `--since`. */
+  readonly since: string | null;
   /** Volumes that the saved audit expected to survive, and that are gone. */
   readonly missing: readonly SavedVolume[];
   readonly danglingPersistentVolumes: readonly { readonly name: string; readonly volumeId: string }[];
@@ -60,12 +80,13 @@ export function audit(readings: readonly AccountReading<RegionAudit>[], request:
   const regions = [...new Set(found.map(({ region }) => region))];
   const volumes = found.flatMap((region) => region.volumes);
   const snapshots = found.flatMap((region) => region.snapshots);
+  const recycleBin = found.flatMap((region) => region.recycleBin);
   const gp2Volumes = found.flatMap((region) => region.gp2Volumes);
   const existing = new Set(found.flatMap((region) => region.existing));
   const unread = [...failuresOf(readings), ...unsearchedAccounts(readings, evidence)];
   const failures = [...new Set([...unread, ...prices.failures])];
   const dangling = [...persistentVolumes].filter(([volumeId]) => unread.length === 0 && !existing.has(volumeId));
-  const priced = [...new Set([...volumes, ...snapshots, ...gp2Volumes].map(({ region }) => region))];
+  const priced = [...new Set([...volumes, ...snapshots, ...recycleBin, ...gp2Volumes].map(({ region }) => region))];
   return {
     cluster: cluster ?? null,
     at: now,
@@ -75,7 +96,11 @@ export function audit(readings: readonly AccountReading<RegionAudit>[], request:
     accounts: readings.map(auditedAccount),
     volumes,
     snapshots,
+    snapshotCost: sumOfCosts(snapshots),
     slots: found.flatMap((region) => region.slots),
+    recycleBin,
+    teardown: cluster === undefined ? null : teardownOf(volumes, snapshots, prices),
+    since: evidence.savedPath ?? null,
     missing: missingFrom(readings, evidence, existing),
     danglingPersistentVolumes: dangling.map(([volumeId, name]) => ({ name, volumeId })),
     gp2Volumes,
@@ -159,13 +184,21 @@ function auditTotals(found: readonly RegionAudit[]): AuditTotals {
     stoppedMonthlyUsd: totalOf(volumes.filter(({ idle }) => idle === "stopped")),
     otherSnapshotsMonthlyUsd,
     listedMonthlyUsd: totalOf([...volumes, ...snapshots]),
+    minListedMonthlyUsd: totalOf([...volumes, ...snapshots].map(leastCost)),
+    recycleBinMonthlyUsd: totalOf(found.flatMap((region) => region.recycleBin)),
     gp2SavingMonthlyUsd: found.flatMap((each) => each.gp2Volumes).reduce((sum, row) => sum + row.savingMonthlyUsd, 0),
   };
 }
 
-/** The dearest first. */
+/** The most expensive first. */
 function sumsByTag(key: string, rows: readonly AuditRow[]): TagSum[] {
   return sortedBy([...groupedBy(rows, ({ tags }) => tags[key] ?? null)], ([value]) => [value])
-    .map(([value, own]) => ({ key, value, count: own.length, monthlyUsd: totalOf(own) }))
-    .sort((a, b) => (b.monthlyUsd ?? Number.MAX_VALUE) - (a.monthlyUsd ?? Number.MAX_VALUE));
+    .map(([value, own]) => ({
+      key,
+      value,
+      count: own.length,
+      monthlyUsd: totalOf(own),
+      minMonthlyUsd: totalOf(own.map(leastCost)),
+    }))
+    .sort((a, b) => (b.minMonthlyUsd ?? Number.MAX_VALUE) - (a.minMonthlyUsd ?? Number.MAX_VALUE));
 }

@@ -3,7 +3,7 @@ import { toCents } from "../../text/units";
 import { groupedBy } from "../../text/order";
 import { sumOf } from "../inventory/totals";
 import { type Audit, rowsOf } from "./audit";
-import type { AuditRow } from "./rows";
+import { type AuditRow, type BinRow, leastCost } from "./rows";
 
 type Labels = Gauge["samples"][number]["labels"];
 
@@ -31,7 +31,7 @@ export function auditMetrics(audit: Audit): Gauge[] {
     ]),
     gauge(
       "account_partial",
-      "1 if this account was not read whole.",
+      "1 if this account could not be read completely.",
       [...accounts].map(([account, entries]) => [{ account }, Number(entries.some(({ partial }) => partial))]),
     ),
     gauge("timestamp_seconds", "When the audit ran.", [[{}, Math.floor(audit.at.getTime() / 1000)]]),
@@ -46,6 +46,21 @@ export function auditMetrics(audit: Audit): Gauge[] {
       idle.map(([labels, own]) => [labels, BigInt(sumOf(own).sizeGiB) << 30n]),
     ),
     gauge("idle_monthly_usd", "Their monthly cost; for snapshots, an upper bound.", idle.map(dollars)),
+    gauge(
+      "idle_min_monthly_usd",
+      "Their monthly cost, with snapshots at the least that they can cost.",
+      idle.map(([labels, own]) => [labels, toCents(sumOf(own.map(leastCost)).pricedUsd) ?? 0]),
+    ),
+    gauge(
+      "recycle_bin_monthly_usd",
+      "What a volume in the Recycle Bin costs for a month, until it expires.",
+      audit.recycleBin.map((row) => [binLabels(row), toCents(row.monthlyUsd) ?? 0]),
+    ),
+    gauge(
+      "recycle_bin_expiry_timestamp_seconds",
+      "When it expires.",
+      audit.recycleBin.map((row) => [binLabels(row), Math.floor(+row.expiresAt / 1000)]),
+    ),
     gauge("tag_monthly_usd", "The monthly cost of all that is listed, by the value of a tag.", byTag.map(dollars)),
     gauge("unpriced_volumes", "The volumes that the costs leave out, as their type has no price.", [
       [{}, sumOf(rows).unpriced],
@@ -61,6 +76,8 @@ export function auditMetrics(audit: Audit): Gauge[] {
     ]),
   ];
 }
+
+const binLabels = ({ account, region, id }: BinRow): Labels => ({ account, region, volume: id });
 
 function labelled(rows: readonly AuditRow[], labelsOf: (row: AuditRow) => Labels): [Labels, AuditRow[]][] {
   return [...groupedBy(rows, (row) => JSON.stringify(labelsOf(row))).values()].map((own) => [labelsOf(own[0]!), own]);

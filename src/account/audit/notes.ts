@@ -34,7 +34,7 @@ function unownedClaims(regions: readonly RegionAudit[]): string[] {
   const unowned = regions.flatMap((each) => each.unowned).filter(({ ofClaim }) => ofClaim);
   if (unowned.length === 0) return [];
   return [
-    `Not counted: ${volumesAndCost(unowned)} that Kubernetes made and whose tags name no cluster, ` +
+    `Not counted: ${volumesAndCost(unowned)} that Kubernetes created and whose tags name no cluster, ` +
       `such as ${unowned[0]?.id}. Pass --volumes to count this cluster's, or leave out --cluster to list them all.`,
   ];
 }

@@ -1,6 +1,6 @@
-/** What a region's snapshots were made from and for, which decides whether each is idle. */
+/** What a region's snapshots were created from and for, which decides whether each is idle. */
 import type { Inventory, Region, Snapshot } from "../../cloud/records";
-import { type LastingSet, lastingSets } from "../backups/expiry";
+import { type LastingSet, readLastingSets } from "../backups/expiry";
 import { type BackupSet, backupSets } from "../backups/sets";
 import { recordingFailure } from "../failures";
 
@@ -20,13 +20,13 @@ export async function readOrigins(
 ): Promise<SnapshotOrigins> {
   const failures: string[] = [];
   const sets = backupSets(inventory.snapshots).filter((set) => cluster === undefined || set.cluster === cluster);
-  const needsPolicies = inventory.failures.length === 0 && sets.some(({ kind }) => kind === "policy");
-  const [images, policies] = await Promise.all([
+  const [images, lasting = []] = await Promise.all([
     cluster === undefined && mayBackImages(inventory) ? recordingFailure(failures, region.images()) : undefined,
-    needsPolicies ? recordingFailure(failures, region.backupPolicies()) : undefined,
+    // An instance that was not listed would make its last backup look abandoned.
+    inventory.failures.length === 0
+      ? recordingFailure(failures, readLastingSets(region, sets, inventory.instances))
+      : [],
   ]);
-  const judged = policies ? sets : sets.filter(({ kind }) => kind !== "policy");
-  const lasting = lastingSets(judged, policies ?? [], inventory.instances);
   return {
     registered: images && new Set(images.flatMap((each) => [each.name, ...each.snapshotIds])),
     backups: new Map([...sets, ...lasting].flatMap((set) => set.snapshots.map(({ id }) => [id, set]))),
@@ -39,7 +39,7 @@ function mayBackImages({ volumes, snapshots }: Inventory): boolean {
   return snapshots.some((snapshot) => !existing.has(snapshot.volumeId) || madeForImage(snapshot) !== undefined);
 }
 
-/** The image that EC2 made a snapshot for. Once that is deregistered, only the description tells. */
+/** The image that EC2 created a snapshot for. Once that is deregistered, only the description tells. */
 function madeForImage({ description }: Snapshot): string | undefined {
   return /^(?:Created by CreateImage\(\S*\) for|Copied for DestinationAmi) (ami-[0-9a-f]+)/.exec(description)?.[1];
 }

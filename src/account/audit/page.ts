@@ -1,17 +1,18 @@
 /** The audit as a page for people who pay the bill. */
-import type { Bar, Cell, Page, PageColumn } from "../../report/page";
+import { snapshotCostText } from "../../aws/snapshot-cost";
+import type { Bar, Page } from "../../report/page";
 import { groupedBy } from "../../text/order";
-import { gib, usd } from "../../text/units";
+import { usd } from "../../text/units";
 import { counted, listed } from "../../text/wording";
 import { sumOf } from "../inventory/totals";
-import { age, priceSection } from "../report-parts";
+import { priceSection, SNAPSHOT_COST_NOTE } from "../report-parts";
 import { accountName, type Audit, rowsOf } from "./audit";
 import { cleanupCommands } from "./cleanup-commands";
 import { type Idle, IDLE_KINDS, IDLE_TITLES } from "./idle";
-import { isVolume, madeAt, type AuditRow } from "./rows";
+import { NO_OWNER, pageTable } from "./page-table";
+import { type AuditRow, createdAtOf, leastCost } from "./rows";
 import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
 
-const NO_OWNER = "no owner";
 const MOST_BARS = 8;
 const DAY_MS = 86_400_000;
 const AGES = [
@@ -24,19 +25,19 @@ const AGES = [
 
 export function auditPage(audit: Audit): Page {
   const { cluster, at, accounts, regions, totals } = audit;
-  const rows = rowsOf(audit).sort((a, b) => (b.monthlyUsd ?? 0) - (a.monthlyUsd ?? 0));
+  const rows = rowsOf(audit);
   const where = [
     accounts.length > 1 ? counted(accounts.length, "account") : `Account ${accountName(accounts[0]!)}`,
     regions.length > 3 ? counted(regions.length, "region") : listed(regions, "and"),
     `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`,
   ];
-  const columns = columnsOf(audit);
-  const { pricedUsd, unpriced } = sumOf(rows);
+  const { pricedUsd, unpriced } = sumOf(rows.map(leastCost));
+  const { recycleBin, snapshots, snapshotCost } = audit;
   return {
     title: cluster === null ? "Idle EBS storage" : `EBS storage of ${cluster}`,
     total: usd(pricedUsd),
     caption:
-      `a month, for ${countOf(rows)}${cluster === null ? " that no running instance uses" : ""}` +
+      `a month${snapshots.length > 0 ? " at least" : ""}, for ${countOf(rows)}${cluster === null ? " that no running instance uses" : ""}` +
       (unpriced > 0 ? `, not counting ${counted(unpriced, "volume")} of unknown cost` : ""),
     scope: where.filter(Boolean).join(" · "),
     warnings: warnings(audit),
@@ -45,6 +46,15 @@ export function auditPage(audit: Audit): Page {
         const own = rows.filter(({ idle }) => idle === kind);
         return own.length > 0 ? { label: titleOf(kind), value: costOf(own), detail: countOf(own) } : [];
       }),
+      ...(recycleBin.length > 0
+        ? [
+            {
+              label: "In the Recycle Bin",
+              value: usd(totals.recycleBinMonthlyUsd),
+              detail: `${counted(recycleBin.length, "volume")}, not in the total`,
+            },
+          ]
+        : []),
       ...(audit.gp2Volumes.length > 0
         ? [
             {
@@ -56,11 +66,16 @@ export function auditPage(audit: Audit): Page {
         : []),
     ],
     charts: rows.length > 0 ? charts(rows, audit) : [],
-    table: { columns, rows: rows.map((row) => columns.map(({ cell }) => cell(row))) },
+    table: pageTable(audit),
     commands: commands(rows, audit),
     notes: [
       ...audit.notes,
-      `${priceSection(audit.prices).text} A snapshot's is an upper bound, since it stores only written blocks.`,
+      ...(snapshots.length > 0
+        ? [
+            `${SNAPSHOT_COST_NOTE} The total counts the least. In all, the snapshots cost ${snapshotCostText(snapshotCost)}.`,
+          ]
+        : []),
+      priceSection(audit.prices).text!,
     ],
   };
 }
@@ -88,7 +103,7 @@ function shortNames({ accounts }: Audit): (row: AuditRow) => string {
 
 function charts(rows: readonly AuditRow[], audit: Audit): Page["charts"] {
   const ageOf = (row: AuditRow): (typeof AGES)[number] | undefined =>
-    AGES.find(({ belowDays }) => audit.at.getTime() - madeAt(row).getTime() < belowDays * DAY_MS);
+    AGES.find(({ belowDays }) => audit.at.getTime() - createdAtOf(row).getTime() < belowDays * DAY_MS);
   const byAge = groupedBy(rows, ageOf);
   return [
     { title: "By owner", bars: ranked(rows, ({ cluster }) => cluster ?? NO_OWNER) },
@@ -102,17 +117,20 @@ function charts(rows: readonly AuditRow[], audit: Audit): Page["charts"] {
 }
 
 function bar(label: string, rows: readonly AuditRow[]): Bar {
-  return { label, amount: sumOf(rows).pricedUsd, text: costOf(rows) };
+  return { label, amount: sumOf(rows.map(leastCost)).pricedUsd, text: costOf(rows) };
 }
 
-function dearestFirst(rows: readonly AuditRow[], keyOf: (row: AuditRow) => string): [string, AuditRow[]][] {
-  const groups = [...groupedBy(rows, keyOf)].map((group) => ({ group, cost: sumOf(group[1]).pricedUsd }));
+function costliestFirst(rows: readonly AuditRow[], keyOf: (row: AuditRow) => string): [string, AuditRow[]][] {
+  const groups = [...groupedBy(rows, keyOf)].map((group) => ({
+    group,
+    cost: sumOf(group[1].map(leastCost)).pricedUsd,
+  }));
   return groups.sort((a, b) => b.cost - a.cost).map(({ group }) => group);
 }
 
 /** The cheapest share the last bar, so that a chart always adds up to the total. */
 function ranked(rows: readonly AuditRow[], labelOf: (row: AuditRow) => string): Bar[] {
-  const groups = dearestFirst(rows, labelOf);
+  const groups = costliestFirst(rows, labelOf);
   const rest = groups.length > MOST_BARS ? groups.splice(MOST_BARS - 1) : [];
   const others = rest.flatMap(([, own]) => own);
   return [...groups.map((group) => bar(...group)), ...(rest.length > 0 ? [bar(`${rest.length} others`, others)] : [])];
@@ -120,49 +138,17 @@ function ranked(rows: readonly AuditRow[], labelOf: (row: AuditRow) => string): 
 
 function commands(rows: readonly AuditRow[], audit: Audit): Page["commands"] {
   const nameOf = shortNames(audit);
-  const owners = dearestFirst(rows, ({ account, cluster }) => JSON.stringify([account, cluster])).map(([, own]) => ({
+  const owners = costliestFirst(rows, ({ account, cluster }) => JSON.stringify([account, cluster])).map(([, own]) => ({
     label: (own[0]!.cluster ?? NO_OWNER) + (audit.accounts.length > 1 ? ` in ${nameOf(own[0]!)}` : ""),
     lines: cleanupCommands(own, audit),
   }));
   return {
     title: "Clean up",
     advice:
-      "Each command prints a plan and changes nothing: read it, then add --yes. A volume is deleted after a " +
-      "snapshot, and a deleted snapshot can't be got back. A stopped instance's volumes go only after the instance. " +
-      "If a Kubernetes cluster may still claim a volume, add --volumes with its PersistentVolumes.",
+      "Each command prints a plan and changes nothing: read it, then add --yes. A volume is deleted after a safety " +
+      "snapshot, and a deleted snapshot can't be recovered. No command here deletes a slot's newest backup, another " +
+      "tool's snapshot or a stopped instance's volume. If a Kubernetes cluster may still claim a volume, add " +
+      "--volumes with its PersistentVolumes.",
     groups: owners.filter(({ lines }) => lines.length > 0),
   };
-}
-
-function columnsOf(audit: Audit): (PageColumn & { cell: (row: AuditRow) => Cell })[] {
-  const names = new Map(audit.accounts.map((account) => [account.id, accountName(account)]));
-  const text = (
-    title: string,
-    of: (row: AuditRow) => string | null | undefined,
-  ): ReturnType<typeof columnsOf>[number] => ({
-    title,
-    cell: (row) => ({ text: of(row) ?? "" }),
-  });
-  return [
-    text("Id", ({ id }) => id),
-    {
-      title: "A month",
-      numeric: true,
-      summed: true,
-      cell: (row) => ({ text: usd(row.monthlyUsd), value: row.monthlyUsd }),
-    },
-    text("Owner", ({ cluster }) => cluster ?? NO_OWNER),
-    text("Why", ({ idle }) => idle?.replace("-", " ") ?? "in use"),
-    ...audit.tagKeys.map((key) => text(key, ({ tags }) => tags[key])),
-    { title: "Size", numeric: true, cell: ({ sizeGiB }) => ({ text: gib(sizeGiB), value: sizeGiB }) },
-    {
-      title: "Age",
-      numeric: true,
-      cell: (row) => ({ text: age(madeAt(row), audit.at), value: audit.at.getTime() - madeAt(row).getTime() }),
-    },
-    text("Type", (row) => (isVolume(row) ? row.type : "snapshot")),
-    text("Group", ({ group }) => group),
-    text("Account", ({ account }) => names.get(account)),
-    text("Region", ({ region }) => region),
-  ];
 }

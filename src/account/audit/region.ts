@@ -2,16 +2,18 @@
 import { clustersOf } from "../../aws/ownership";
 import { asGp3, monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
-import type { EbsVolume, Inventory, Region, Snapshot } from "../../cloud/records";
+import type { BinnedVolume, EbsVolume, Inventory, Region, Snapshot } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
+import { recordingFailure } from "../failures";
 import { knownClusters } from "../inventory/coverage";
 import { auditVolumes, belongsToCluster, type Evidence } from "../inventory/fates";
 import { isSafetySnapshot, provesCleanup } from "../inventory/safety-snapshots";
-import { type Fleet, fleetOf } from "../inventory/fleet";
-import { auditSnapshot } from "../inventory/totals";
+import { type Holdings, holdingsOf } from "../inventory/holdings";
+import { newestBackupSnapshots } from "../inventory/newest-backups";
+import { type AuditedSnapshot, auditSnapshots } from "../inventory/totals";
 import { undescribedVolumes, type UnownedVolume, unownedVolumes } from "./gaps";
 import { idleSnapshot, idleVolume } from "./idle";
-import type { Gp2Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
+import type { BinRow, Gp2Row, SlotRow, SnapshotRow, VolumeRow } from "./rows";
 import { backsImage, readOrigins, type SnapshotOrigins } from "./origins";
 
 export interface AuditRequest {
@@ -27,6 +29,7 @@ export interface RegionAudit {
   /** What those of the snapshots cost that `totals.snapshotsMonthlyUsd` leaves out. */
   readonly otherSnapshotsUsd: number;
   readonly slots: readonly SlotRow[];
+  readonly recycleBin: readonly BinRow[];
   readonly gp2Volumes: readonly Gp2Row[];
   readonly failures: readonly string[];
   /** Of the volumes that a saved audit or a PersistentVolume names, those that exist. */
@@ -42,20 +45,29 @@ export interface RegionAudit {
 interface Listed extends Inventory {
   readonly account: string | null;
   readonly origins: SnapshotOrigins;
+  readonly binned: readonly BinnedVolume[];
 }
 
 export async function auditRegion(region: Region, account: string | null, request: AuditRequest): Promise<RegionAudit> {
   const { cluster, prices } = request.evidence;
-  const inventory = await region.inventory(["volumes", "instances", "groups", "snapshots"]);
-  const [origins] = await Promise.all([readOrigins(region, inventory, cluster), prices.load(region, inventory)]);
-  return auditListed({ ...inventory, account, origins }, request);
+  const binFailures: string[] = [];
+  const [inventory, inBin = []] = await Promise.all([
+    region.inventory(["volumes", "instances", "groups", "snapshots"]),
+    recordingFailure(binFailures, region.recycleBin()),
+  ]);
+  // The listing can still show a volume that has expired.
+  const binned = inBin.filter(({ expiresAt }) => +expiresAt > Date.now());
+  const billed = [...inventory.volumes, ...inventory.snapshots, ...binned];
+  const [origins] = await Promise.all([readOrigins(region, inventory, cluster), prices.load(region, billed)]);
+  const audited = auditListed({ ...inventory, account, origins, binned }, request);
+  return { ...audited, failures: [...audited.failures, ...binFailures] };
 }
 
 function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
   const { account, region, origins, failures } = listed;
   const { evidence } = request;
   const { cluster, saved, savedAt, persistentVolumes } = evidence;
-  const fleet = fleetOf(listed);
+  const fleet = holdingsOf(listed);
   const inScope = listed.volumes.filter((volume) => cluster === undefined || belongsToCluster(volume, fleet, evidence));
   const chosen = inScope.filter((volume) => cluster !== undefined || idleVolume(volume, fleet) !== null);
   const volumes = volumeRows(chosen, listed, fleet, request);
@@ -64,7 +76,8 @@ function auditListed(listed: Listed, request: AuditRequest): RegionAudit {
     region,
     volumes,
     ...snapshotRows(volumes, listed, fleet, request),
-    slots: cluster === undefined ? [] : slotRows(listed, fleet, cluster, volumes),
+    slots: cluster === undefined ? [] : slotRows(listed, fleet, cluster),
+    recycleBin: binRows(listed, evidence),
     gp2Volumes: inScope.flatMap((volume) => gp2Row(volume, listed, evidence)),
     failures: [...(failures.length > 0 ? failures : undescribedVolumes(listed, fleet, cluster)), ...origins.failures],
     existing: listed.volumes.map(({ id }) => id).filter((id) => saved.has(id) || persistentVolumes.has(id)),
@@ -83,7 +96,7 @@ function tagValues(keys: readonly string[], ...sets: (VolumeRow["tags"] | undefi
   return Object.fromEntries(keys.map((key) => [key, valueOf(key)]));
 }
 
-function volumeRows(chosen: readonly EbsVolume[], listed: Listed, fleet: Fleet, request: AuditRequest): VolumeRow[] {
+function volumeRows(chosen: readonly EbsVolume[], listed: Listed, fleet: Holdings, request: AuditRequest): VolumeRow[] {
   const byId = new Map(chosen.map((volume) => [volume.id, volume]));
   return auditVolumes(chosen, listed, fleet, request.evidence).map((audited) => {
     const [volume, holder] = [byId.get(audited.id)!, fleet.members.get(audited.instanceId ?? "")];
@@ -95,7 +108,7 @@ function volumeRows(chosen: readonly EbsVolume[], listed: Listed, fleet: Fleet, 
 function snapshotRows(
   volumes: readonly VolumeRow[],
   listed: Listed,
-  fleet: Fleet,
+  fleet: Holdings,
   { evidence: { cluster, saved, prices }, tagKeys }: AuditRequest,
 ): Pick<RegionAudit, "snapshots" | "otherSnapshotsUsd"> {
   const { account, region, origins, failures } = listed;
@@ -114,8 +127,8 @@ function snapshotRows(
     const isSourceless = !all?.has(snapshot.volumeId) && clustersOf(snapshot.tags).length > 0;
     return idleSnapshot(snapshot, origins, all) !== null && (!backsImage(snapshot, origins) || isSourceless);
   };
-  const toRow = (snapshot: Snapshot): SnapshotRow => {
-    const audited = auditSnapshot(snapshot, region, prices);
+  const newest = newestBackupSnapshots(listed, fleet);
+  const toRow = (snapshot: Snapshot, audited: AuditedSnapshot): SnapshotRow => {
     const [source, backup] = [byId.get(snapshot.volumeId), origins.backups.get(snapshot.id)];
     return {
       ...audited,
@@ -124,20 +137,55 @@ function snapshotRows(
       group: audited.group ?? backup?.group ?? null,
       slot: snapshot.tags[TAG.slot] ?? backup?.slot ?? null,
       volumeExists: all?.has(snapshot.volumeId) ?? null,
-      backup: backup ? { takenAt: backup.takenAt, lasting: backup.reason ?? null } : null,
+      isCopy: snapshot.isCopy,
+      isSafetySnapshot: isSafetySnapshot(snapshot),
+      backup: backup
+        ? {
+            id: backup.snapshots[0]!.id,
+            takenAt: backup.takenAt,
+            lasting: backup.reason ?? null,
+            newest: backup.snapshots.some(({ id }) => newest.has(id)),
+          }
+        : null,
       idle: idleSnapshot(snapshot, origins, all),
       tags: tagValues(tagKeys, snapshot.tags, source?.tags),
     };
   };
-  const counted = listed.snapshots.filter(isCounted).map(toRow);
-  const others = listed.snapshots.filter((each) => !isCounted(each) && isOther(each)).map(toRow);
+  const chosen = listed.snapshots.filter((each) => isCounted(each) || isOther(each));
+  const rows = auditSnapshots(chosen, region, prices).map((audited, index) => toRow(chosen[index]!, audited));
   return {
-    snapshots: sortedBy([...counted, ...others], (row) => [
-      ...[row.cluster, row.group, row.device],
-      ...[row.startedAt.toISOString(), row.id],
-    ]),
-    otherSnapshotsUsd: others.reduce((sum, row) => sum + row.monthlyUsd, 0),
+    snapshots: sortedBy(rows, (row) => [row.cluster, row.group, row.device, row.startedAt.toISOString(), row.id]),
+    otherSnapshotsUsd: rows.reduce((sum, row, index) => sum + (isCounted(chosen[index]!) ? 0 : row.monthlyUsd), 0),
   };
+}
+
+/** A cluster's audit lists those of unknown owner too, since any of them may be its own. */
+function binRows({ account, region, binned, snapshots }: Listed, { cluster, saved, prices }: Evidence): BinRow[] {
+  const owners = new Map(
+    snapshots.flatMap(({ volumeId, tags }) =>
+      clustersOf(tags)
+        .slice(0, 1)
+        .map((name) => [volumeId, name]),
+    ),
+  );
+  const rows = binned.map((volume): BinRow => {
+    const { id, zone, sizeGiB, type, deletedAt, expiresAt } = volume;
+    const owner = (saved.has(id) ? cluster : owners.get(id)) ?? null;
+    return {
+      id,
+      account,
+      region,
+      cluster: owner,
+      zone,
+      sizeGiB,
+      type,
+      monthlyUsd: monthlyUsd(volume, prices.in(region)),
+      deletedAt,
+      expiresAt,
+    };
+  });
+  const own = rows.filter((row) => cluster === undefined || row.cluster === null || row.cluster === cluster);
+  return sortedBy(own, ({ expiresAt, id }) => [expiresAt.toISOString(), id]);
 }
 
 function gp2Row(volume: EbsVolume, { account, region }: Listed, { prices }: Evidence): Gp2Row[] {
@@ -150,25 +198,15 @@ function gp2Row(volume: EbsVolume, { account, region }: Listed, { prices }: Evid
   return [{ id, account, region, sizeGiB, iops, throughput, savingMonthlyUsd: now - then }];
 }
 
-function slotRows(
-  { account, region }: Listed,
-  fleet: Fleet,
-  cluster: string,
-  volumes: readonly VolumeRow[],
-): SlotRow[] {
-  const persistent = volumes.filter(({ reason }) => reason === "slot");
-  const holders = [...fleet.members.values()].filter(({ slot }) => slot !== null);
-  const slots = [...fleet.slots.values()]
-    .filter(({ tags }) => tags[TAG.cluster] === cluster)
-    .map((autoScalingGroup): SlotRow => {
-      const { [TAG.group]: group = autoScalingGroup.name, [TAG.slot]: slot = "" } = autoScalingGroup.tags;
-      const own = persistent.filter((volume) => volume.group === group && volume.slot === slot);
-      const instanceId =
-        holders.find((holder) => holder.autoScalingGroup === autoScalingGroup && holder.instance.state === "running")
-          ?.instance.id ?? null;
-      const runs = instanceId !== null && own.every((volume) => volume.instanceId === instanceId);
-      const state = autoScalingGroup.desiredCapacity === 0 ? "paused" : runs ? "running" : "waiting";
-      return { account, region, group, slot, state, instanceId, volumeIds: own.map(({ id }) => id) };
-    });
-  return sortedBy(slots, ({ group, slot }) => [group, slot]);
+function slotRows({ account, region }: Listed, { slots }: Holdings, cluster: string): SlotRow[] {
+  return [...slots.values()]
+    .filter((slot) => slot.cluster === cluster)
+    .map(({ group, name, state: slotState, condition, instance, volumes }) => ({
+      ...{ account, region, group, slot: name },
+      state: slotState === "up" ? "running" : slotState === "paused" ? "paused" : "waiting",
+      slotState,
+      reason: slotState === "down" || slotState === "starting" ? condition.reason : null,
+      instanceId: instance?.state === "running" ? instance.id : null,
+      volumeIds: volumes.map(({ id }) => id),
+    }));
 }

@@ -3,7 +3,6 @@ import type { Views } from "../../report/formats";
 import { groupedBy, sortedBy } from "../../text/order";
 import { gib, usd } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
-import { LASTING_REASONS } from "../backups/expiry";
 import { type AuditedVolume, type Fate, FATES, type Reason } from "../inventory/fates";
 import {
   age,
@@ -15,23 +14,24 @@ import {
   INSTANCE,
   noteSections,
   priceSection,
-  regionColumns,
   reportAsJson,
   SIZE,
   SLOT,
-  snapshotColumns,
+  SNAPSHOT_COST_NOTE,
   snapshotsAndCost,
   VOLUME,
   VOLUME_ID,
   volumesAndCost,
 } from "../report-parts";
 import { accountName, type Audit, AUDIT_VERSION, rowsOf, type TagSum } from "./audit";
-import { IDLE_KINDS, IDLE_TITLES } from "./idle";
+import { clusterCommands } from "./cleanup-commands";
 import { auditMetrics } from "./metrics";
 import { auditPage } from "./page";
 import { auditRecords } from "./records";
-import type { InAccount, AuditRow, SnapshotRow, VolumeRow } from "./rows";
-import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
+import type { VolumeRow } from "./rows";
+import { recycleBinSections, snapshotSections } from "./snapshot-sections";
+import { outlivesTeardown, teardownCaveats } from "./teardown";
+import { costOf, countOf, lostVolumes, placeColumns, unreadAccounts } from "./wording";
 
 const FATE_TITLES: Readonly<Record<Fate, string>> = {
   retained: "Retained",
@@ -44,16 +44,11 @@ const REASONS: Readonly<Record<Reason, string>> = {
   "on-purpose": "retained on purpose",
   kubernetes: "Kubernetes volume",
   etcd: "etcd",
-  slot: "a slot's volume",
+  slot: "its slot has no Auto Scaling group",
+  previous: "from before a restore",
+  stray: "tagged for a slot that does not use it",
   unexplained: "unexplained",
 };
-
-const BACKUP_COLUMNS: readonly ColumnOf<SnapshotRow>[] = [
-  { title: "why", essential: true, cell: ({ backup }) => (backup?.lasting ? LASTING_REASONS[backup.lasting] : null) },
-  GROUP,
-  SLOT,
-  DEVICE,
-];
 
 export const AUDIT_VIEWS: Views<Audit> = {
   document: (audit) => ({ sections: sections(audit) }),
@@ -83,14 +78,21 @@ function sections(audit: Audit): Section[] {
     ...accountSections(audit),
     ...audit.tagKeys.flatMap((key) => tagSections(audit, key)),
     ...FATES.flatMap((fate) => fateSections(audit, fate)),
+    ...previousSections(audit),
     ...(audit.cluster === null ? stoppedSections(audit) : []),
     ...tableSection("Slots:", audit.slots, [
-      ...[GROUP, SLOT, ...placeColumns(audit), column("state"), INSTANCE],
+      ...[GROUP, SLOT, ...placeColumns(audit), column("slotState", "state"), INSTANCE],
       { title: "volumes", align: "right", cell: ({ volumeIds }) => String(volumeIds.length) },
+      { ...column("reason"), optional: true },
     ]),
     ...snapshotSections(audit),
+    ...recycleBinSections(audit),
+    ...commandSections(audit),
     ...gp2Saving(audit).map((text) => ({ text })),
-    ...(volumes.length + audit.snapshots.length + gp2Volumes.length > 0 ? [priceSection(audit.prices)] : []),
+    ...(audit.snapshots.length > 0 ? [{ text: SNAPSHOT_COST_NOTE }] : []),
+    ...(volumes.length + audit.snapshots.length + audit.recycleBin.length + gp2Volumes.length > 0
+      ? [priceSection(audit.prices)]
+      : []),
   ];
 }
 
@@ -106,9 +108,11 @@ function verdict(audit: Audit): Section[] {
   const retained = volumes.filter(({ fate }) => fate === "retained");
   const where = cluster === null ? "" : ` in ${cluster}`;
   const sentences = [
-    cluster === null && rows.length > retained.length && `Idle: ${countOf(rows)}, at up to ${costOf(rows)} a month.`,
+    cluster === null &&
+      rows.length > retained.length &&
+      `Idle: ${countOf(rows)}, at ${audit.snapshots.length > 0 ? "least " : ""}${costOf(rows)} a month.`,
     retained.length > 0 ? `Retained${where}: ${volumesAndCost(retained)}.` : `No volume is retained${where}.`,
-    cluster !== null && volumes.length > retained.length && teardown(volumes),
+    ...teardownSentences(audit),
   ];
   return [
     ...lostVolumes(audit).map((text) => ({ text, tone: "alarming" as const })),
@@ -116,19 +120,19 @@ function verdict(audit: Audit): Section[] {
   ];
 }
 
-function teardown(volumes: readonly AuditedVolume[]): string {
-  const left = volumes.filter(({ fate }) => fate === "retained" || fate === "will-be-retained");
-  const deleted = counted(volumes.length - left.length, "volume");
-  return `A teardown would delete ${deleted} and leave ${left.length > 0 ? volumesAndCost(left) : "none"}.`;
-}
-
-/** The account and the region, where the audit has several. */
-function placeColumns(audit: Audit): ColumnOf<Partial<InAccount> & { region: string }>[] {
+/** Before a teardown, what it would leave. After it, what the same things cost. */
+function teardownSentences({ teardown, volumes, snapshots, cluster }: Audit): string[] {
+  if (teardown === null) return [];
+  const least = `at least ${usd(teardown.minMonthlyUsd)} a month`;
+  if (volumes.every(({ fate }) => fate === "retained")) {
+    return snapshots.length > 0 ? [`With its ${snapshotsAndCost(snapshots)}, ${cluster} costs ${least}.`] : [];
+  }
+  const kept = volumes.filter(outlivesTeardown);
+  const left = [kept.length > 0 && volumesAndCost(kept), snapshots.length > 0 && snapshotsAndCost(snapshots)];
   return [
-    ...(audit.accounts.length > 1
-      ? [{ title: "account", essential: true, cell: (row: Partial<InAccount>) => row.account ?? null }]
-      : []),
-    ...regionColumns(audit),
+    `A teardown would delete ${counted(teardown.deletedVolumes, "volume")} and leave ${left.filter(Boolean).join(" and ") || "none"}.`,
+    ...(snapshots.length > 0 ? [`After it, ${cluster} would cost ${least}.`] : []),
+    ...teardownCaveats(teardown),
   ];
 }
 
@@ -152,14 +156,16 @@ function tagSections({ byTag }: Audit, key: string): Section[] {
   const sums = byTag.filter((sum) => sum.key === key);
   return tableSection<TagSum>(`By ${key}:`, sums, [
     { title: key, cell: ({ value }) => value ?? "(not tagged)" },
-    { ...COST, cell: ({ monthlyUsd }) => usd(monthlyUsd) },
+    { ...COST, cell: ({ minMonthlyUsd }) => usd(minMonthlyUsd) },
     { title: "items", align: "right", cell: ({ count }) => thousands(count) },
   ]);
 }
 
 function fateSections(audit: Audit, fate: Fate): Section[] {
   const { cluster, volumes, at } = audit;
-  const fated = volumes.filter((volume) => volume.fate === fate && (cluster !== null || volume.idle !== "stopped"));
+  const fated = volumes.filter(
+    ({ idle, ...volume }) => volume.fate === fate && idle !== "previous" && (cluster !== null || idle !== "stopped"),
+  );
   const columns = [VOLUME, ...placeColumns(audit), ...volumeColumns(fate === "retained" ? leftoverColumns(at) : [])];
   if (cluster === null) return ownerSections(FATE_TITLES[fate], fated, columns);
   // The verdict has given the sum of a cluster's retained volumes.
@@ -181,25 +187,27 @@ function ownerSections(title: string, volumes: readonly VolumeRow[], columns: Co
   );
 }
 
-/** With no cluster, a table for each reason why they are listed. A cluster's show their abandoned backups apart. */
-function snapshotSections(audit: Audit): Section[] {
-  const { cluster, snapshots, at } = audit;
-  const [id, ...rest] = snapshotColumns(at);
-  const owner = cluster === null ? [column("cluster", "owner")] : [];
-  const byKind = groupedBy(snapshots, ({ idle }): AuditRow["idle"] =>
-    cluster === null || idle === "abandoned-backup" ? idle : null,
-  );
-  return [...IDLE_KINDS, null].flatMap((kind) => {
-    const rows = byKind.get(kind) ?? [];
-    const title = `${kind === null ? "Snapshots" : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
-    return tableSection(title, rows, [
-      id!,
-      ...placeColumns(audit),
-      ...owner,
-      ...rest,
-      ...(kind === "abandoned-backup" ? BACKUP_COLUMNS : []),
-    ]);
-  });
+/** Terraform still declares these, so they go by an edit of the manifest and never by `cleanup`. */
+function previousSections(audit: Audit): Section[] {
+  const previous = audit.volumes.filter(({ idle }) => idle === "previous");
+  const title =
+    `Kept from before a restore: ${volumesAndCost(previous)}. To delete one, remove its entry from the slot's ` +
+    "`previous` in the manifest, and apply.";
+  const entry: ColumnOf<VolumeRow> = {
+    title: "entry to remove",
+    essential: true,
+    cell: (row) => `generation: ${row.generation}`,
+  };
+  const owner = audit.cluster === null ? [column("cluster", "owner")] : [];
+  return tableSection(title, previous, [VOLUME, ...placeColumns(audit), ...owner, ...volumeColumns([entry])]);
+}
+
+function commandSections(audit: Audit): Section[] {
+  const { keeping, last } = clusterCommands(audit);
+  return [
+    { text: "To clean up, run these. Each prints its plan, and carries it out once you add --yes.", lines: keeping },
+    { text: "To bring the bill to zero, then run these. They delete the last copies of the data.", lines: last },
+  ].flatMap(({ text, lines }) => (lines.length > 0 ? { text, code: lines.join("\n") } : []));
 }
 
 function gp2Saving({ gp2Volumes, totals }: Audit): string[] {

@@ -1,7 +1,8 @@
 /** The rows of an audit, as they stand in the JSON. */
 import type { LastingSet } from "../backups/expiry";
 import type { AuditedVolume } from "../inventory/fates";
-import type { AuditedSnapshot } from "../inventory/totals";
+import type { AuditedSnapshot, Billed } from "../inventory/totals";
+import type { SlotState } from "../slots/condition";
 import type { Idle } from "./idle";
 
 export interface InAccount {
@@ -22,8 +23,28 @@ export interface SnapshotRow extends AuditedSnapshot, Attributed {
   readonly slot: string | null;
   /** `null` where the volumes were not all listed. */
   readonly volumeExists: boolean | null;
-  /** The backup that it is part of. `lasting` says why no policy will expire that, if none will. */
-  readonly backup: { readonly takenAt: Date; readonly lasting: LastingSet["reason"] | null } | null;
+  readonly isCopy: boolean;
+  /** Whether `cleanup` took it before it deleted the volume. */
+  readonly isSafetySnapshot: boolean;
+  readonly backup: BackupOfSnapshot | null;
+}
+
+export interface BackupOfSnapshot {
+  /** The id of its first snapshot. */
+  readonly id: string;
+  readonly takenAt: Date;
+  /** Why no policy will expire it, if none will. */
+  readonly lasting: LastingSet["reason"] | null;
+  /** A recovery would start from it, so `cleanup` holds it. */
+  readonly newest: boolean;
+}
+
+/** A deleted volume that is billed until it leaves the Recycle Bin. */
+export interface BinRow extends InAccount, Billed, Pick<AuditedVolume, "id" | "region" | "zone" | "type"> {
+  /** The Recycle Bin returns no tags, so this is known only from a saved audit or from the volume's snapshots. */
+  readonly cluster: string | null;
+  readonly deletedAt: Date;
+  readonly expiresAt: Date;
 }
 
 export type AuditRow = VolumeRow | SnapshotRow;
@@ -32,8 +53,10 @@ export interface SlotRow extends InAccount {
   readonly region: string;
   readonly group: string;
   readonly slot: string;
-  /** `waiting`: it should run, and its volumes are not all attached. */
+  /** `waiting` is a slot whose `slotState` is `starting` or `down`. */
   readonly state: "running" | "waiting" | "paused";
+  readonly slotState: SlotState;
+  readonly reason: string | null;
   readonly instanceId: string | null;
   readonly volumeIds: readonly string[];
 }
@@ -49,6 +72,11 @@ export function isVolume(row: AuditRow): row is VolumeRow {
   return "fate" in row;
 }
 
-export function madeAt(row: AuditRow): Date {
+/** The figure that reports lead with: a volume's cost, or a snapshot's share of the least that its volume's snapshots cost. */
+export function leastCost(row: AuditRow): Billed {
+  return { sizeGiB: row.sizeGiB, monthlyUsd: isVolume(row) ? row.monthlyUsd : row.minMonthlyUsd };
+}
+
+export function createdAtOf(row: AuditRow): Date {
   return isVolume(row) ? row.createdAt : row.startedAt;
 }

@@ -1,13 +1,19 @@
-import type { BackupPolicy, Instance } from "../../cloud/records";
+import { TAG } from "../../aws/tags";
+import type { BackupPolicy, Instance, Region } from "../../cloud/records";
 import type { BackupSet } from "./sets";
 
-/** Why no policy will delete a set, each as the end of a sentence about it. */
+const EXPIRY_TAG = "aws:dlm:expirationTime";
+/** Data Lifecycle Manager deletes a snapshot some time after it is due. */
+const EXPIRY_DELAY_MS = 86_400_000;
+
+/** Why no policy will delete a backup, each as the end of a sentence about it. */
 export const LASTING_REASONS = {
   "on-demand": "taken by `ivol backup`",
   final: "final snapshots of deleted volumes",
   "policy-gone": "its policy is deleted",
   "policy-stopped": "its policy is disabled or has failed",
-  "instance-gone": "the last set of an instance that its policy no longer finds",
+  "instance-gone": "the last backup of an instance that its policy no longer finds",
+  abandoned: "its policy should have deleted it, and has not",
 };
 
 export interface LastingSet extends BackupSet {
@@ -18,23 +24,44 @@ export function targets({ targetTags }: BackupPolicy, { tags }: Pick<Instance, "
   return targetTags.some(([key, value]) => tags[key] === value);
 }
 
-/** The sets that are billed until someone deletes them. All three lists are of one region, and whole. */
+/** As {@link lastingSets}, with the policies that it needs. A copy's policy is in the region of its original. */
+export async function readLastingSets(
+  region: Region,
+  sets: readonly BackupSet[],
+  instances: readonly Instance[],
+): Promise<LastingSet[]> {
+  const homes = sets.filter(({ kind }) => kind === "policy").map((set) => homeOf(set) ?? region.name);
+  const policies = await Promise.all([...new Set(homes)].map((home) => region.backupPolicies(home)));
+  return lastingSets(sets, policies.flat(), instances);
+}
+
+const homeOf = ({ isCopy, snapshots }: BackupSet): string | undefined =>
+  isCopy ? snapshots[0]!.tags[TAG.backupRegion] : undefined;
+
+const isOverdue = ({ snapshots }: BackupSet): boolean =>
+  snapshots.every(({ tags }) => Date.parse(tags[EXPIRY_TAG] ?? "") + EXPIRY_DELAY_MS < Date.now());
+
+/** The backups that are billed until someone deletes them. All three lists must be whole. */
 export function lastingSets(
   sets: readonly BackupSet[],
   policies: readonly BackupPolicy[],
   instances: readonly Instance[],
 ): LastingSet[] {
   const instanceById = new Map(instances.map((instance) => [instance.id, instance]));
-  const lineOf = ({ policyId, instanceId }: BackupSet): string => `${policyId} ${instanceId}`;
+  const lineOf = ({ policyId, instanceId, isCopy }: BackupSet): string => `${policyId} ${instanceId} ${isCopy}`;
   const oldestFirst = sets.toSorted((a, b) => a.takenAt.getTime() - b.takenAt.getTime());
   const newest = new Map(oldestFirst.map((set) => [lineOf(set), set]));
   const reasonOf = (set: BackupSet): LastingSet["reason"] | undefined => {
     if (set.kind !== "policy") return set.kind;
     const policy = policies.find(({ id }) => id === set.policyId);
-    if (policy === undefined) return "policy-gone";
-    if (policy.state !== "ENABLED") return "policy-stopped";
+    // A copy that does not name its original's region may have a policy anywhere.
+    const mayHavePolicy = set.isCopy && homeOf(set) === undefined;
+    if (policy === undefined && !mayHavePolicy) return "policy-gone";
+    if (policy && policy.state !== "ENABLED") return "policy-stopped";
     const instance = instanceById.get(set.instanceId ?? "");
-    return newest.get(lineOf(set)) === set && !(instance && targets(policy, instance)) ? "instance-gone" : undefined;
+    const isLast = !set.isCopy && newest.get(lineOf(set)) === set;
+    if (isLast && !(instance && policy && targets(policy, instance))) return "instance-gone";
+    return isOverdue(set) ? "abandoned" : undefined;
   };
   return sets.flatMap((set) => {
     const reason = reasonOf(set);

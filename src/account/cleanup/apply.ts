@@ -1,12 +1,14 @@
 /** Carries out a cleanup. A run takes nothing over from an earlier one, so it can be interrupted at any point. */
 import { TAG } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
-import type { Fleet } from "../inventory/fleet";
-import { auditSnapshot, totalsOf } from "../inventory/totals";
+import { groupedBy } from "../../text/order";
+import type { Holdings } from "../inventory/holdings";
+import { auditSnapshots, totalsOf } from "../inventory/totals";
 import { completeness, recordingFailure } from "../failures";
-import type { Cleanup, SnapshotStep, VolumeStep } from "./plan";
-import { currentFleet, type Listener, type CleanupRun, stillFree } from "./run";
-import { holdOnSnapshot } from "./snapshot-holds";
+import type { Cleanup } from "./plan";
+import type { SnapshotStep, VolumeStep } from "./request";
+import { currentHoldings, type Listener, type CleanupRun, stillFree } from "./run";
+import { holdsOnBatch } from "./snapshot-holds";
 import { takeSnapshots } from "./snapshots";
 
 /** Snapshots taken side by side: well within an account's quota of pending ones. */
@@ -54,11 +56,13 @@ async function cleanRegion(run: CleanupRun, plan: Cleanup): Promise<SnapshotStep
     }
     await recordingFailure(failures, deleteVolumes(run, planned.slice(from, from + BATCH)));
   }
-  const taken = [...run.snapshots.values()].map((snapshot): SnapshotStep => ({
-    ...auditSnapshot(snapshot, region.name, request.evidence.prices),
-    outcome: snapshot.state === "completed" ? "taken" : "incomplete",
+  const started = [...run.snapshots.values()];
+  const taken = auditSnapshots(started, region.name, request.evidence.prices).map((snapshot, index): SnapshotStep => ({
+    ...snapshot,
+    outcome: started[index]!.state === "completed" ? "taken" : "incomplete",
     hold: null,
     usedBy: null,
+    backup: null,
   }));
   return [...taken, ...(await deleteSnapshots(run, plan.snapshots.filter(here)))];
 }
@@ -69,11 +73,11 @@ async function deleteVolumes(run: CleanupRun, steps: readonly VolumeStep[]): Pro
     : steps.map(({ id }) => id);
   if (ready.length === 0) return;
   // Snapshots can take hours, and the cluster may have come back.
-  const fleet = await currentFleet(run.region);
+  const fleet = await currentHoldings(run.region, steps);
   for (const id of ready) await recordingFailure(run.failures, deleteVolume(run, id, fleet));
 }
 
-async function deleteVolume(run: CleanupRun, id: string, fleet: Fleet): Promise<void> {
+async function deleteVolume(run: CleanupRun, id: string, fleet: Holdings): Promise<void> {
   const { region, listener, results, snapshots } = run;
   listener.progress(`${region.name}: deleting ${id}`);
   if ((await stillFree(run, [id], fleet)).length === 0) return;
@@ -85,20 +89,36 @@ async function deleteVolume(run: CleanupRun, id: string, fleet: Fleet): Promise<
 }
 
 async function deleteSnapshots(run: CleanupRun, steps: readonly SnapshotStep[]): Promise<SnapshotStep[]> {
-  const done: SnapshotStep[] = [];
-  for (const step of steps) {
-    const result = step.outcome === "planned" ? await recordingFailure(run.failures, deleteSnapshot(run, step.id)) : {};
-    done.push({ ...step, ...(result ?? { outcome: "failed" }) });
+  const results = new Map<string, Partial<SnapshotStep>>();
+  const planned = steps.filter(({ outcome }) => outcome === "planned");
+  for (const batch of groupedBy(planned, ({ id, backup }) => backup?.id ?? id).values()) {
+    await recordingFailure(
+      run.failures,
+      deleteBatch(
+        run,
+        batch.map(({ id }) => id),
+        results,
+      ),
+    );
   }
-  return done;
+  return steps.map((step) =>
+    step.outcome === "planned" ? { ...step, outcome: "failed", ...results.get(step.id) } : step,
+  );
 }
 
-async function deleteSnapshot({ region, listener }: CleanupRun, id: string): Promise<Partial<SnapshotStep>> {
-  listener.progress(`${region.name}: deleting ${id}`);
-  const [snapshot] = await region.snapshots([id]);
-  if (snapshot === undefined) return { outcome: "gone" };
-  const hold = holdOnSnapshot(snapshot);
-  if (hold !== null) return { outcome: "skipped", hold };
-  const deletion = await region.deleteSnapshot(id);
-  return deletion === "in-use" ? { outcome: "skipped", hold: "image" } : { outcome: deletion };
+/** Reads the snapshots' tags again, and deletes all of them or none. After a failure, the next run deletes the rest. */
+async function deleteBatch(
+  { region, listener }: CleanupRun,
+  ids: readonly string[],
+  results: Map<string, Partial<SnapshotStep>>,
+): Promise<void> {
+  listener.progress(`${region.name}: deleting ${ids.join(" ")}`);
+  const snapshots = await region.snapshots(ids);
+  for (const id of ids) if (!snapshots.some((snapshot) => snapshot.id === id)) results.set(id, { outcome: "gone" });
+  const holds = holdsOnBatch(snapshots);
+  for (const [index, { id }] of snapshots.entries()) {
+    const hold = holds[index] ?? null;
+    const deletion = hold === null ? await region.deleteSnapshot(id) : "in-use";
+    results.set(id, deletion === "in-use" ? { outcome: "skipped", hold: hold ?? "image" } : { outcome: deletion });
+  }
 }

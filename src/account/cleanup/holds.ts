@@ -2,12 +2,13 @@
 import { clustersOf, hasNodesOnDemand, isKept, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { EbsVolume } from "../../cloud/records";
-import { belongsToSlot, type Evidence, isDetached } from "../inventory/fates";
-import { type Fleet, kopsOwner } from "../inventory/fleet";
+import { type Evidence, isDetached } from "../inventory/fates";
+import { kopsOwner } from "../inventory/fleet";
+import { declaredRole, type Holdings, slotRoleOf } from "../inventory/holdings";
 
 interface HoldSubject {
   readonly volume: EbsVolume;
-  readonly fleet: Fleet;
+  readonly fleet: Holdings;
   readonly evidence: Evidence;
   /** The volume's clusters: those of its tags, and the one being cleaned up. */
   readonly clusters: readonly string[];
@@ -35,7 +36,13 @@ const RULES = [
     name: "slot",
     because: "the volume of a waiting or paused slot",
     intended: true,
-    applies: ({ volume, fleet }) => belongsToSlot(volume, fleet),
+    applies: ({ volume, fleet }) => declaredRole(volume, fleet) === "current",
+  },
+  {
+    name: "previous",
+    because: "kept from before a restore. To delete it, remove its entry from the slot's `previous`, and apply",
+    intended: true,
+    applies: ({ volume, fleet }) => declaredRole(volume, fleet) === "previous",
   },
   {
     name: "persistent-volume",
@@ -52,7 +59,13 @@ const RULES = [
     name: "slot-without-group",
     because: "tagged for a slot, so Terraform may still hold it",
     unlessNamed: true,
-    applies: ({ volume }) => TAG.slot in volume.tags,
+    applies: ({ volume, fleet }) => TAG.slot in volume.tags && !slotRoleOf(volume, fleet)?.slot.autoScalingGroup,
+  },
+  {
+    name: "slot-not-up",
+    because: "tagged for a slot that is not up, so it is not certain which volume the slot uses",
+    unlessNamed: true,
+    applies: ({ volume, fleet }) => (slotRoleOf(volume, fleet)?.slot.state ?? "up") !== "up",
   },
   {
     name: "other-cluster",
@@ -75,7 +88,7 @@ const RULES = [
   {
     // Scaled to zero, a cluster has no instance, and every volume of a bound claim is detached.
     name: "idle-cluster",
-    because: "made for a claim, and its cluster still has groups",
+    because: "created for a claim, and its cluster still has groups",
     unlessNamed: true,
     applies: ({ volume, clusters, fleet }) =>
       isKubernetesVolume(volume.tags) && clusters.some((cluster) => fleet.clustersWithGroups.has(cluster)),
@@ -84,7 +97,7 @@ const RULES = [
     // Such a cluster shows nothing in EC2 while no pod runs, so only its PersistentVolumes tell what it still needs.
     name: "on-demand-cluster",
     because:
-      "made for a claim in EKS Auto Mode, which may be running with no instance, and no --volumes shows otherwise",
+      "created for a claim in EKS Auto Mode, which may be running with no instance, and no --volumes shows otherwise",
     unlessNamed: true,
     applies: ({ volume: { tags }, evidence }) =>
       isKubernetesVolume(tags) && hasNodesOnDemand(tags) && evidence.persistentVolumes.size === 0,
@@ -93,7 +106,7 @@ const RULES = [
 
 export type Hold = (typeof RULES)[number]["name"];
 
-export function holdOn(volume: EbsVolume, fleet: Fleet, evidence: Evidence, namedById: boolean): Hold | null {
+export function holdOn(volume: EbsVolume, fleet: Holdings, evidence: Evidence, namedById: boolean): Hold | null {
   const clusters = [...clustersOf(volume.tags), ...(evidence.cluster === undefined ? [] : [evidence.cluster])];
   const holds = (rule: HoldRule): boolean =>
     !(namedById && rule.unlessNamed) && rule.applies({ volume, fleet, evidence, clusters });

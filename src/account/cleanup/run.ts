@@ -1,10 +1,10 @@
 /** The state of a cleanup in one region, and the check that it repeats until it deletes a volume. */
 import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
 import { UserError } from "../../text/user-error";
-import { type Fleet, fleetOf } from "../inventory/fleet";
+import { type Holdings, holdingsOf } from "../inventory/holdings";
 import { poll, within } from "../poll";
 import { holdOn } from "./holds";
-import type { CleanupRequest, VolumeStep } from "./plan";
+import type { CleanupRequest, VolumeStep } from "./request";
 
 const LAG_MS = 1000;
 
@@ -28,17 +28,19 @@ export interface CleanupRun {
   readonly failures: string[];
 }
 
-export async function currentFleet(region: Region): Promise<Fleet> {
-  const inventory = await region.inventory(["instances", "groups"]);
+/** Lists the volumes again only where they are needed to tell a slot's volumes apart. */
+export async function currentHoldings(region: Region, steps: readonly VolumeStep[]): Promise<Holdings> {
+  const hasSlot = steps.some(({ slot }) => slot !== null);
+  const inventory = await region.inventory(hasSlot ? ["instances", "groups", "volumes"] : ["instances", "groups"]);
   if (inventory.failures.length > 0) throw new UserError(inventory.failures.join(" "));
-  return fleetOf(inventory);
+  return holdingsOf(inventory);
 }
 
 /** Looks at the volumes again, and gives those that may still be deleted. For each of the others it records why not. */
 export async function stillFree(
   { region, request, results }: CleanupRun,
   ids: readonly string[],
-  fleet: Fleet,
+  fleet: Holdings,
 ): Promise<EbsVolume[]> {
   const open = ids.filter((id) => !results.has(id));
   const volumes: EbsVolume[] = [];

@@ -3,48 +3,59 @@ import { isKept, isShared } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Region, Snapshot } from "../../cloud/records";
 import { recordingFailure } from "../failures";
+import { managingTool } from "../inventory/snapshot-owners";
 
 export interface SnapshotUse {
   readonly hold: "image" | "template" | "slot";
   readonly by: string;
 }
 
-export type SnapshotHold = SnapshotUse["hold"] | "keep" | "shared" | "unavailable";
+export type SnapshotHold =
+  SnapshotUse["hold"] | "keep" | "shared" | "other-tool" | "unavailable" | "newest-backup" | "rest-of-backup";
 
 /** `intended`: someone chose this hold, so it is nothing to act on. */
 export const SNAPSHOT_HOLDS: Readonly<Record<SnapshotHold, { because: string; intended?: true }>> = {
   keep: { because: `tagged ${TAG.keep}`, intended: true },
   shared: { because: "tagged as shared", intended: true },
-  slot: { because: "a slot's volume was made from it, so its manifest may still name it", intended: true },
+  slot: { because: "a slot's volume was created from it, so its manifest may still name it", intended: true },
+  "other-tool": { because: "another tool manages it. Delete it with that tool" },
   image: { because: "an image uses it" },
   template: { because: "a launch template or launch configuration uses it" },
   unavailable: { because: "still pending" },
+  "newest-backup": { because: "the newest backup, from which a recovery would start. --include-newest deletes it" },
+  "rest-of-backup": { because: "another snapshot of the same backup is held" },
 };
 
-export interface InventoryWithUses extends Inventory {
-  /** By snapshot id. */
-  readonly uses?: ReadonlyMap<string, SnapshotUse>;
-}
-
-/** Adds what uses each snapshot. */
-export async function withUses(inventory: Inventory, region: Region): Promise<InventoryWithUses> {
-  const failures = [...inventory.failures];
+/** What uses each snapshot, by its id. */
+export async function readUses(
+  region: Region,
+  { volumes }: Inventory,
+  failures: string[],
+): Promise<Map<string, SnapshotUse>> {
   const listings = [region.images(), region.launchSources()];
-  const [image, template] = await Promise.all(listings.map((listing) => recordingFailure(failures, listing)));
-  const slot = inventory.volumes.flatMap(({ id: name, snapshotId, tags }) =>
+  const [image = [], template = []] = await Promise.all(listings.map((listing) => recordingFailure(failures, listing)));
+  const slot = volumes.flatMap(({ id: name, snapshotId, tags }) =>
     snapshotId !== null && TAG.slot in tags ? { name, snapshotIds: [snapshotId] } : [],
   );
   const uses = new Map<string, SnapshotUse>();
   for (const [hold, users] of [["template", template] as const, ["image", image] as const, ["slot", slot] as const]) {
-    for (const { name: by, snapshotIds } of users ?? []) {
-      for (const id of snapshotIds) uses.set(id, { hold, by });
-    }
+    for (const { name: by, snapshotIds } of users) for (const id of snapshotIds) uses.set(id, { hold, by });
   }
-  return { ...inventory, failures, uses };
+  return uses;
 }
 
-export function holdOnSnapshot({ tags, state }: Snapshot, use?: SnapshotUse): SnapshotHold | null {
-  if (isKept(tags)) return "keep";
-  if (isShared(tags)) return "shared";
-  return use?.hold ?? (state === "pending" ? "unavailable" : null);
+/** The hold on each of these snapshots, which are deleted together or not at all. */
+export function holdsOnBatch(
+  snapshots: readonly Snapshot[],
+  uses: ReadonlyMap<string, SnapshotUse> = new Map(),
+  newest: ReadonlySet<string> = new Set(),
+): (SnapshotHold | null)[] {
+  const holds = snapshots.map((snapshot): SnapshotHold | null => {
+    const { id, tags, state } = snapshot;
+    if (isKept(tags)) return "keep";
+    if (isShared(tags)) return "shared";
+    if (managingTool(snapshot) !== null) return "other-tool";
+    return uses.get(id)?.hold ?? (state === "pending" ? "unavailable" : newest.has(id) ? "newest-backup" : null);
+  });
+  return holds.some(Boolean) ? holds.map((hold) => hold ?? "rest-of-backup") : holds;
 }

@@ -1,16 +1,16 @@
 /**
- * Takes the snapshots that volumes are deleted on. EC2 does not say when a volume was last written or attached, so a
+ * Takes the safety snapshot that each volume needs before it is deleted. EC2 does not say when a volume was last written or attached, so a
  * snapshot counts only if this run took it, and has seen the volume free at every poll since.
  */
 import { randomUUID } from "node:crypto";
 import type { Snapshot } from "../../cloud/records";
 import { counted } from "../../text/wording";
 import { safetySnapshotTags } from "../inventory/safety-snapshots";
-import type { Fleet } from "../inventory/fleet";
+import type { Holdings } from "../inventory/holdings";
 import { recordingFailure } from "../failures";
 import { poll } from "../poll";
-import type { VolumeStep } from "./plan";
-import { currentFleet, type CleanupRun, stillFree } from "./run";
+import type { VolumeStep } from "./request";
+import { currentHoldings, type CleanupRun, stillFree } from "./run";
 
 /** A new snapshot may not show at once. One that is absent for this long does not exist. */
 const LAG_MS = 60_000;
@@ -25,7 +25,7 @@ interface Order {
 
 /** The complete snapshots, of the volumes that stayed free. */
 export async function takeSnapshots(run: CleanupRun, steps: readonly VolumeStep[]): Promise<Snapshot[]> {
-  const fleet = await currentFleet(run.region);
+  const fleet = await currentHoldings(run.region, steps);
   const orders: Order[] = [];
   for (const step of steps) {
     const order = await recordingFailure(run.failures, orderSnapshot(run, step, fleet));
@@ -34,12 +34,12 @@ export async function takeSnapshots(run: CleanupRun, steps: readonly VolumeStep[
   const completed = await recordingFailure(run.failures, watchUntilComplete(run, orders, fleet));
   for (const { volumeId, description, unanswered } of orders) {
     if (unanswered === undefined || run.snapshots.has(volumeId)) continue;
-    run.failures.push(`${unanswered} If it made a snapshot after all, its description is "${description}".`);
+    run.failures.push(`${unanswered} If it created a snapshot after all, its description is "${description}".`);
   }
   return completed ?? [];
 }
 
-async function orderSnapshot(run: CleanupRun, step: VolumeStep, fleet: Fleet): Promise<Order | undefined> {
+async function orderSnapshot(run: CleanupRun, step: VolumeStep, fleet: Holdings): Promise<Order | undefined> {
   const [volume] = await stillFree(run, [step.id], fleet);
   if (volume === undefined) return undefined;
   const order = { volumeId: volume.id, description: `ivol cleanup of ${volume.id} (${randomUUID()})` };
@@ -57,7 +57,7 @@ function record({ region, listener, snapshots }: CleanupRun, snapshot: Snapshot)
 }
 
 /** The SDK's waiter would watch no volume, take a refusal for "not yet", and give up on all when one fails. */
-async function watchUntilComplete(run: CleanupRun, orders: readonly Order[], fleet: Fleet): Promise<Snapshot[]> {
+async function watchUntilComplete(run: CleanupRun, orders: readonly Order[], fleet: Holdings): Promise<Snapshot[]> {
   const { region, listener, results, snapshots, failures } = run;
   const volumeIds = orders.map(({ volumeId }) => volumeId);
   const shownBy = Date.now() + LAG_MS;

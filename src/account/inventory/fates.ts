@@ -3,14 +3,16 @@ import { monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot, EbsVolume } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
-import { type Fleet, isPersistent, kopsOwner, type Member, slotKey } from "./fleet";
+import { generationIn } from "../slots/slot";
+import { type Fleet, kopsOwner, type Member } from "./fleet";
+import { declaredRole, type Holdings, slotRoleOf } from "./holdings";
 import type { PriceBook } from "./price-book";
 
 export const FATES = ["retained", "will-be-retained", "deleted-with-cluster", "deleted-with-instance"] as const;
 export type Fate = (typeof FATES)[number];
 
 /** Why a volume outlives an instance. */
-export type Reason = "on-purpose" | "kubernetes" | "etcd" | "slot" | "unexplained";
+export type Reason = "on-purpose" | "kubernetes" | "etcd" | "slot" | "previous" | "stray" | "unexplained";
 
 /** One volume of an audit, as it stands in the JSON. */
 export interface AuditedVolume {
@@ -21,6 +23,8 @@ export interface AuditedVolume {
   readonly cluster: string | null;
   readonly group: string | null;
   readonly slot: string | null;
+  /** For a slot's volume, the number that each restore raises. */
+  readonly generation: number | null;
   readonly device: string | null;
   readonly instanceId: string | null;
   readonly zone: string;
@@ -45,6 +49,8 @@ export interface Evidence {
   readonly cluster: string | undefined;
   readonly saved: ReadonlyMap<string, SavedVolume>;
   readonly savedAt: Date | undefined;
+  /** The saved audit's path, for the commands that a report prints. */
+  readonly savedPath: string | undefined;
   readonly persistentVolumes: ReadonlyMap<string, string>;
   readonly prices: PriceBook;
 }
@@ -70,30 +76,21 @@ export function belongsToCluster(volume: EbsVolume, fleet: Fleet, evidence: Evid
   );
 }
 
-/** Whether it is a persistent volume of a slot that still exists: attached, waiting or paused. */
-export function belongsToSlot(volume: EbsVolume, fleet: Fleet): boolean {
-  const [attachment] = volume.attachments;
-  const holder = fleet.members.get(attachment?.instanceId ?? "");
-  if (attachment && isPersistent(holder?.autoScalingGroup, attachment.device)) return true;
-  const slot = TAG.slot in volume.tags ? fleet.slots.get(slotKey(volume.tags)) : undefined;
-  const device = volume.tags[TAG.device] ?? attachment?.device;
-  return slot !== undefined && (device === undefined || isPersistent(slot, device));
-}
-
-export function fateOf(volume: EbsVolume, fleet: Fleet): Fate {
+export function fateOf(volume: EbsVolume, fleet: Holdings): Fate {
   // The instance's own mapping is what AWS acts on. It is missing only if the instance came or went meanwhile.
   const flags = volume.attachments.map((attachment) => {
     const mappings = fleet.members.get(attachment.instanceId)?.instance.attachments;
     return (mappings?.find(({ volumeId }) => volumeId === volume.id) ?? attachment).deleteOnTermination;
   });
   if (flags.includes(true)) return "deleted-with-instance";
-  if (belongsToSlot(volume, fleet) || kopsOwner(fleet, volume.tags) !== undefined) return "deleted-with-cluster";
+  if (declaredRole(volume, fleet) || kopsOwner(fleet, volume.tags) !== undefined) return "deleted-with-cluster";
   return isDetached(volume) ? "retained" : "will-be-retained";
 }
 
-function reasonOf(volume: EbsVolume, fleet: Fleet, { saved, persistentVolumes }: Evidence): Reason {
+function reasonOf(volume: EbsVolume, fleet: Holdings, { saved, persistentVolumes }: Evidence): Reason {
   const { id, tags } = volume;
-  if (belongsToSlot(volume, fleet)) return "slot";
+  const role = slotRoleOf(volume, fleet)?.role;
+  if (role !== undefined) return role === "current" ? "slot" : role;
   if (isEtcdVolume(tags)) return "etcd";
   if (isKubernetesVolume(tags)) return "kubernetes";
   const wasFlagged = !isDetached(volume) || saved.get(id)?.fate === "will-be-retained";
@@ -105,7 +102,7 @@ function reasonOf(volume: EbsVolume, fleet: Fleet, { saved, persistentVolumes }:
 export function auditVolumes(
   volumes: readonly EbsVolume[],
   { region, snapshots }: Inventory,
-  fleet: Fleet,
+  fleet: Holdings,
   evidence: Evidence,
 ): AuditedVolume[] {
   const latest = latestCompleted(snapshots);
@@ -123,6 +120,7 @@ export function auditVolumes(
         named.find((name) => name === evidence.cluster) ?? named[0] ?? evidence.cluster ?? holder?.clusters[0] ?? null,
       group: groupOf(tags) ?? holder?.group ?? saved?.group ?? null,
       slot: tags[TAG.slot] ?? holder?.slot ?? null,
+      generation: TAG.slot in tags ? generationIn(tags) : null,
       device: attachment?.device ?? tags[TAG.device] ?? saved?.device ?? null,
       instanceId: attachment?.instanceId ?? null,
       ...{ zone, sizeGiB, type, iops, throughput, createdAt },

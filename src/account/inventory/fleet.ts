@@ -1,4 +1,3 @@
-import { attachmentPoint } from "../../aws/devices";
 import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "../../aws/ownership";
 import { parseDevices, TAG, type Tags } from "../../aws/tags";
 import type { AutoScalingGroup, Instance, Inventory } from "../../cloud/records";
@@ -22,8 +21,6 @@ export interface Fleet {
   readonly clustersWithGroups: ReadonlySet<string>;
   /** The clusters that kops made, and that still have a group or an instance. */
   readonly kopsClusters: ReadonlySet<string>;
-  /** The Auto Scaling group of each slot, by {@link slotKey}. */
-  readonly slots: ReadonlyMap<string, AutoScalingGroup>;
 }
 
 export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "groups">): Fleet {
@@ -45,7 +42,6 @@ export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "gr
     ]),
     clustersWithGroups: new Set(groups.flatMap(({ tags }) => clustersOf(tags))),
     kopsClusters: new Set(fromKops.flatMap(({ tags }) => clustersOf(tags))),
-    slots: new Map(groups.filter(({ tags }) => TAG.slot in tags).map((group) => [slotKey(group.tags), group])),
   };
 }
 
@@ -57,10 +53,6 @@ export function slotKey(tags: Tags): string {
 /** The devices that a slot's instance attaches at boot. */
 export function persistentDevices(group: AutoScalingGroup | undefined): string[] {
   return parseDevices(group?.tags[TAG.persistent] ?? "");
-}
-
-export function isPersistent(group: AutoScalingGroup | undefined, device: string): boolean {
-  return persistentDevices(group).some((each) => attachmentPoint(each) === attachmentPoint(device));
 }
 
 /** The live kops cluster whose deletion would delete a volume with these tags. */

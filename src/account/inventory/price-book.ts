@@ -1,5 +1,5 @@
 import { LIST_PRICES, type PriceTable } from "../../aws/prices";
-import type { Inventory, Region } from "../../cloud/records";
+import type { Region } from "../../cloud/records";
 import { listed } from "../../text/wording";
 import { recordingFailure } from "../failures";
 
@@ -22,8 +22,8 @@ export class PriceBook {
   ) {}
 
   /** Reads a region's live prices, if they are wanted and it has something to price; once for all accounts. */
-  async load(region: Region, { volumes, snapshots }: Inventory): Promise<void> {
-    if (this.readLive === undefined || volumes.length + snapshots.length === 0) return;
+  async load(region: Region, billed: readonly unknown[]): Promise<void> {
+    if (this.readLive === undefined || billed.length === 0) return;
     if (!this.loading.has(region.name)) {
       const reading = this.readLive(region).then((table) => this.loaded.set(region.name, table));
       this.loading.set(region.name, recordingFailure(this.failures, reading));

@@ -1,19 +1,24 @@
 import { groupOf } from "../../aws/ownership";
+import { type SnapshotCost, snapshotShares } from "../../aws/snapshot-cost";
 import { TAG } from "../../aws/tags";
 import type { Snapshot } from "../../cloud/records";
 import type { AuditedVolume } from "./fates";
 import type { PriceBook } from "./price-book";
+import { managingTool } from "./snapshot-owners";
 
 /** One snapshot of an audit, as it stands in the JSON. */
-export interface AuditedSnapshot {
+export interface AuditedSnapshot extends SnapshotCost {
   readonly id: string;
   readonly region: string;
   readonly volumeId: string;
   readonly group: string | null;
   readonly device: string | null;
   readonly sizeGiB: number;
+  readonly fullSizeGiB: number | null;
   readonly startedAt: Date;
-  /** An upper bound: a snapshot stores only written blocks, and shares them with its neighbours. */
+  /** The other tool that keeps track of it, such as Velero. */
+  readonly managedBy: string | null;
+  /** Its cost if it held its whole volume and shared no block. Reports lead with `minMonthlyUsd` instead. */
   readonly monthlyUsd: number;
 }
 
@@ -24,19 +29,22 @@ export interface Totals {
   readonly snapshotsMonthlyUsd: number;
 }
 
-export function auditSnapshot(snapshot: Snapshot, region: string, prices: PriceBook): AuditedSnapshot {
-  const { id, volumeId, sizeGiB, startedAt, tags } = snapshot;
-  const [group, device] = [groupOf(tags) ?? null, tags[TAG.device] ?? null];
-  return {
-    id,
-    region,
-    volumeId,
-    group,
-    device,
-    sizeGiB,
-    startedAt,
-    monthlyUsd: sizeGiB * prices.in(region).snapshotPerGiB,
-  };
+/** Describes these snapshots of a region, in their order. Each has its share of what they cost together. */
+export function auditSnapshots(snapshots: readonly Snapshot[], region: string, prices: PriceBook): AuditedSnapshot[] {
+  const { snapshotPerGiB } = prices.in(region);
+  // A copy names no real volume, so its tags tell which other copies it shares blocks with.
+  const sourceOf = ({ isCopy, volumeId, tags }: Snapshot): string =>
+    isCopy ? JSON.stringify([TAG.backupOf, TAG.slot, TAG.generation, TAG.device].map((key) => tags[key])) : volumeId;
+  const sized = snapshots.map((snapshot) => ({ ...snapshot, volumeId: sourceOf(snapshot) }));
+  const shares = snapshotShares(sized, snapshotPerGiB);
+  return snapshots.map((snapshot, index) => {
+    const { id, volumeId, sizeGiB, fullSizeGiB, startedAt, tags } = snapshot;
+    return {
+      ...{ id, region, volumeId, group: groupOf(tags) ?? null, device: tags[TAG.device] ?? null },
+      ...{ sizeGiB, fullSizeGiB, startedAt, managedBy: managingTool(snapshot), monthlyUsd: sizeGiB * snapshotPerGiB },
+      ...shares.get(sized[index]!)!,
+    };
+  });
 }
 
 export interface Billed {

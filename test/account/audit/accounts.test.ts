@@ -44,7 +44,7 @@ describe("--org", () => {
     const { id } = aws.region("us-east-1", A).volume();
     aws.refuse("DescribeVolumes", "UnauthorizedOperation", ({ key }) => key === B);
     const { code, stdout, stderr } = await ivol(ORG);
-    expect(flowed(stdout)).toContain(`The errors say why. Not read whole: ${B} (team-2).`);
+    expect(flowed(stdout)).toContain(`The errors say why. Could not read all of ${B} (team-2).`);
     expect(stdout).toMatch(new RegExp(`${id} +${A} `));
     expect([code, stderr]).toEqual([
       2,

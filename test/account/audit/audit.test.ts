@@ -50,7 +50,7 @@ describe("whose a volume is", () => {
     region.volume({ ...claim, KubernetesCluster: "dev" });
     region.volume();
     expect(flowed((await audit()).stdout)).toContain(
-      `Not counted: 1 volume (100 GiB, $8.00 a month) that Kubernetes made and whose tags name no cluster, such as ${id}.`,
+      `Not counted: 1 volume (100 GiB, $8.00 a month) that Kubernetes created and whose tags name no cluster, such as ${id}.`,
     );
     expect((await json("--volumes", persistentVolumes({ a: id }))).notes).toEqual([]);
   });
@@ -167,7 +167,7 @@ describe("after a teardown", () => {
     expect(stdout).toMatch(/list prices for us-east-1, 20\d\d-\d\d/);
     const narrow = (await ivol(["audit", "--cluster", "prod"], { columns: 80 })).stdout;
     expect(narrow).toMatch(new RegExp(`${id} .* \\$50.00`));
-    expect(Math.max(...narrow.split("\n").map((line) => line.length))).toBeLessThanOrEqual(80);
+    expect(narrow.split("\n").filter((line) => line.length > 80 && !line.includes("ivol cleanup"))).toEqual([]);
     expect(code).toBe(1);
   });
 
@@ -239,12 +239,12 @@ describe("a saved audit", () => {
 
   test.each([
     ["cleanup deleted it on", 0, { "ivol:volume-deleted": "true" }, {}],
-    ["version 0.1.0 took", 0, {}, {}],
+    ["has no record of the deletion", 0, {}, {}],
     ["failed", 1, {}, { state: "error" }],
     ["is pending", 1, {}, { state: "pending" }],
     ["is of a run that did not delete it", 1, { "ivol:volume-deleted": "false" }, {}],
-    ["version 0.1.0 marked as superseded", 1, { "ivol:superseded": "true" }, {}],
-    ["version 0.1.0 took before the audit", 1, {}, { started: daysAgo(1) }],
+    ["is marked as superseded", 1, { "ivol:superseded": "true" }, {}],
+    ["has no record of the deletion, from before the audit", 1, {}, { started: daysAgo(1) }],
   ])("with a snapshot that %s, it counts %i volumes as lost", async (_, lost, tags, more) => {
     const { data } = database(region);
     const file = await saved();

@@ -45,25 +45,30 @@ test("with no cluster, all that serves no running instance is listed, with its o
   expect(json.totals).toEqual({
     ...{ retainedGiB: 100, monthlyUsd: 8, snapshotsMonthlyUsd: 10 },
     ...{ stoppedMonthlyUsd: 48, otherSnapshotsMonthlyUsd: 25, listedMonthlyUsd: 99, gp2SavingMonthlyUsd: 0 },
+    ...{ minListedMonthlyUsd: 99, recycleBinMonthlyUsd: 0 },
   });
   const text = (await ivol(["audit"])).stdout;
-  expect(flowed(text)).toMatch(/^Idle: 4 volumes and 7 snapshots, at up to \$99.00 a month. Retained: 1 volume/);
+  expect(flowed(text)).toMatch(/^Idle: 4 volumes and 7 snapshots, at least \$99.00 a month. Retained: 1 volume/);
   for (const [{ id }] of expected) expect(text.match(new RegExp(`^  ${id} `, "gm"))).toHaveLength(1);
 });
 
-test("the page offers no command that deletes the backup of a volume that exists, a copy, or what a policy keeps", async () => {
+test("the page offers no command for a newest backup, a copy or another tool's snapshot, and names that tool", async () => {
+  const commands = async () => (await ivol(["audit", "--format", "html"])).stdout.match(/ivol cleanup .*? --region/g);
   const backUp = (id: string) => region.snapshot(id, { "ivol:backup": id, "ivol:backup-of": "prod/db" });
-  const [, orphan] = [backUp(database(region).data.id), backUp("vol-1")];
+  backUp(database(region).data.id);
+  region.snapshot("vol-1", FINAL);
   region.snapshot("vol-ffffffff");
-  region.snapshot("vol-2", {
-    "ivol:backup": "2",
-    "ivol:backup-of": "prod/db",
-    "aws:dlm:lifecycle-policy-id": "policy-1",
-  });
-  aws.refuse("GetLifecyclePolicies", "AccessDeniedException");
-  expect((await ivol(["audit", "--format", "html"])).stdout.match(/ivol cleanup .*? --region/g)).toEqual([
-    `ivol cleanup ${orphan.id} --region`,
-  ]);
+  for (const key of ["velero.io/backup", "CSIVolumeSnapshotName", "aws:backup:source-resource"]) {
+    region.snapshot("vol-2", { ...PROD, [key]: "x" });
+  }
+  expect(await commands()).toBeNull();
+  for (const format of ["html", "text", "csv", "json"]) {
+    const { stdout } = await ivol(["audit", "--format", format]);
+    for (const tool of ["Velero", "the EBS CSI driver", "AWS Backup"]) expect(stdout).toContain(tool);
+  }
+  backUp("vol-3");
+  const { id } = region.snapshot("vol-4", PROD);
+  expect(await commands()).toEqual(["ivol cleanup --cluster prod --backups --region", `ivol cleanup ${id} --region`]);
 });
 
 test("snapshots and stopped instances alone are nothing to act on", async () => {
@@ -120,26 +125,29 @@ describe("--by-tag", () => {
     const [root] = region.instance(null, { "/dev/xvda": {} }, { state: "stopped", tags: { team: "data" } }).volumes;
     const untagged = region.volume();
     const { json } = await audit("--by-tag", "team", "--by-tag", "centre", "--by-tag", "team");
+    // Two snapshots of one volume may share all their blocks.
     expect(json.byTag).toEqual([
-      { key: "team", value: "data", count: 3, monthlyUsd: 21 },
-      { key: "team", value: null, count: 1, monthlyUsd: 8 },
-      { key: "team", value: "web", count: 1, monthlyUsd: 5 },
-      { key: "centre", value: "42", count: 3, monthlyUsd: 18 },
-      { key: "centre", value: null, count: 2, monthlyUsd: 16 },
+      { key: "team", value: "data", count: 3, monthlyUsd: 21, minMonthlyUsd: 16 },
+      { key: "team", value: null, count: 1, monthlyUsd: 8, minMonthlyUsd: 8 },
+      { key: "team", value: "web", count: 1, monthlyUsd: 5, minMonthlyUsd: 5 },
+      { key: "centre", value: null, count: 2, monthlyUsd: 16, minMonthlyUsd: 16 },
+      { key: "centre", value: "42", count: 3, monthlyUsd: 18, minMonthlyUsd: 13 },
     ]);
     expect(field(json, "tags")).toMatchObject({
       ...{ [inherited.id]: { team: "data" }, [own.id]: { team: "web", centre: "42" } },
       ...{ [root!.id]: { team: "data" }, [untagged.id]: { team: null } },
     });
-    expect((await ivol(["audit", "--by-tag", "team"])).stdout).toMatch(/By team:\n.*\n {2}data +\$21.00 +3\n/);
+    expect((await ivol(["audit", "--by-tag", "team"])).stdout).toMatch(/By team:\n.*\n {2}data +\$16.00 +3\n/);
   });
 
-  test("adds a column for each key to the CSV, after the others and never under one's title", async () => {
+  test("adds a column for each key to the CSV, in a position that never moves and never under one's title", async () => {
     region.volume({ team: "=data", region: "emea" });
     const args = ["team", "region", "constructor"].flatMap((key) => ["--by-tag", key]);
     const [head, row] = (await ivol(["audit", "--format", "csv", ...args])).stdout.split("\n");
-    expect(head).toMatch(/,monthlyUsd,prices,partial,account,accountName,idle,team,tag:region,constructor$/);
-    expect(row).toMatch(new RegExp(`,false,${ACCOUNT},,retained,'=data,emea,$`));
+    expect(head).toMatch(
+      /,monthlyUsd,prices,partial,account,accountName,idle,team,tag:region,constructor,minMonthlyUsd,/,
+    );
+    expect(row).toMatch(new RegExp(`,false,${ACCOUNT},,retained,'=data,emea,,,,,$`));
   });
 
   test("says when nothing has the key, and offers a near one", async () => {

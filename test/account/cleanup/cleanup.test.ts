@@ -20,7 +20,9 @@ const attachment = { instanceId: "i-0other", device: "/dev/xvdf", deleted: false
 test("without --yes it prints its plan and changes nothing", async () => {
   const { id } = leftover();
   const { code, stdout } = await ivol(["cleanup", "--cluster", "prod"]);
-  expect(flowed(stdout)).toContain("This would delete 1 volume (100 GiB, $8.00 a month), after a snapshot of each.");
+  expect(flowed(stdout)).toContain(
+    "This would delete 1 volume (100 GiB, $8.00 a month), after a safety snapshot of each.",
+  );
   expect([code, aws.changes, stdout]).toEqual([1, [], expect.stringContaining(id)]);
 });
 

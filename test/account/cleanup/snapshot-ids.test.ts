@@ -14,7 +14,7 @@ const from = ({ id }: StoredSnapshot) => ({ "/dev/xvdd": { snapshot: id } });
 test("a snapshot is deleted by its id, only with --yes, and no other", async () => {
   const [named, other] = [region.snapshot("vol-1"), region.snapshot("vol-1")];
   const plan = await ivol(["cleanup", named.id]);
-  expect(flowed(plan.stdout)).toMatch(/would delete 1 snapshot .* That data can't be got back/);
+  expect(flowed(plan.stdout)).toMatch(/would delete 1 snapshot .* That data can't be recovered/);
   expect([plan.code, aws.changes]).toEqual([1, []]);
   expect([(await cleanup(named.id)).code, region.snapshots]).toEqual([0, [other]]);
   expect(await cleanup(named.id)).toMatchObject({
