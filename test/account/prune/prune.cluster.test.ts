@@ -139,7 +139,7 @@ test("the docs' commands free the pod whose disk is gone, and leave a paused slo
   const before = await uids();
 
   const plan = await prune();
-  expect(plan).toMatchObject({ code: 1, stderr: "" });
+  expect(plan).toMatchObject({ code: 1, stderr: 'Using the Kubernetes context "test".\n' });
   expect(plan.json.persistentVolumes).toMatchObject([
     { name: gone.name, claim: "default/data-db-0", pods: ["default/db-0"], outcome: "planned" },
   ]);
@@ -361,7 +361,7 @@ describe("between the plan and the deletion", () => {
     const again = scratchFile("pv.json", JSON.stringify(await registered({ volumeId: "vol-dead" })));
     const kubectl = `'${tool("kubectl")}'`;
     const replace = `${kubectl} delete pv ${name} && ${kubectl} create -f '${again}'`;
-    const folder = scratch({ kubectl: `#!/bin/sh\n[ "$1" != delete ] || { ${replace}; } >&2\nexec ${kubectl} "$@"` });
+    const folder = scratch({ kubectl: `#!/bin/sh\n[ "$2" != delete ] || { ${replace}; } >&2\nexec ${kubectl} "$@"` });
     chmodSync(join(folder, "kubectl"), 0o755);
     const { uid } = (await cluster.get(path)).metadata;
     await run([...PRUNE, "--yes"], { first: [folder] });
