@@ -66,3 +66,43 @@ test.each([
   [{ backup: { every: "6h", keep: "1d", role: "backups" } }, "a role's ARN"],
   [{ undelete: "8d" }, "7d"],
 ])("%j is refused", (props, message) => expect(() => stackOf(props)).toThrow(message));
+
+test("weekly and monthly are policies of their own, each with a target tag that new instances get", () => {
+  const backup = { every: "6h", keep: "14d", weekly: "84d", monthly: "365d" } as const;
+  const { resource } = synthesize({ db: { volumes: [{ device: "/dev/xvdd", size: 1 }], backup } });
+  const policies = Object.values<{ policy_details }>(resource.aws_dlm_lifecycle_policy).map(
+    (each) => each.policy_details,
+  );
+  expect(policies.map(({ schedule }) => schedule.map(({ retain_rule }) => retain_rule.interval))).toEqual([
+    [14],
+    [84],
+    [365],
+  ]);
+  const targets = policies.flatMap(({ target_tags }) => Object.keys(target_tags));
+  expect(new Set(targets).size).toBe(3);
+  for (const key of targets) {
+    expect(resource.aws_autoscaling_group.ivol_db.tag).toContainEqual({
+      key,
+      value: "prod/db",
+      propagate_at_launch: true,
+    });
+  }
+});
+
+test("copies keep their tags and have their own retention and key, and only then may the role copy", () => {
+  const copy = { region: "us-west-2", keep: "30d", key: "arn:aws:kms:us-west-2:111122223333:key/a" };
+  const resourcesWith = (more) => synthesize({ db: { backup: { every: "6h", keep: "14d", ...more } } }).resource;
+  const resource = resourcesWith({ copy });
+  expect(resource.aws_dlm_lifecycle_policy.ivol_db.policy_details.schedule[0].cross_region_copy_rule).toEqual([
+    {
+      target: copy.region,
+      cmk_arn: copy.key,
+      encrypted: true,
+      copy_tags: true,
+      retain_rule: { interval: 30, interval_unit: "DAYS" },
+    },
+  ]);
+  expect(resource.aws_iam_role_policy.ivol_db__backup_role.policy).toContain("ec2:CopySnapshot");
+  expect(resourcesWith({}).aws_iam_role_policy.ivol_db__backup_role.policy).not.toMatch(/Copy|kms/);
+  expect(() => resourcesWith({ copy: { ...copy, region: "eu-west-1" } })).toThrow("not in eu-west-1");
+});
