@@ -74,7 +74,7 @@ export function declareGroup(
       tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
       instanceTags: { ...site.instanceTags, ...backupTargets },
       userData: inBase64(site.declarer, userData),
-      dependsOn: [...profile.rights, ...program, ...beforeVolumes],
+      dependsOn: [...profile.rights, ...program, ...beforeVolumes, ...(site.dependsOn ?? [])],
     });
   const running = sites.map(({ slot, site, userData }) => ({ slot, site, launcher: launch(site, userData.text) }));
   for (const site of slots.flatMap(({ retiredSites }) => retiredSites)) launch(site);

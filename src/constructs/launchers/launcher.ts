@@ -30,6 +30,8 @@ export interface LaunchSite {
   readonly groupTags?: Tags;
   /** Becomes the template's description. When it changes, the group is replaced, which terminates its instance. */
   readonly restartKey?: { readonly text: string | undefined };
+  /** What must exist before an instance boots, and until the group is deleted. */
+  readonly dependsOn?: ITerraformDependable[];
   readonly lifecycle?: TerraformResourceLifecycle;
   /** The slot has left this subnet. What exists here is kept as it is, at size 0. */
   readonly isRetired?: boolean;
@@ -43,8 +45,6 @@ export interface Blueprint extends LaunchSite {
   readonly profile: Profile;
   /** In base64. */
   readonly userData?: string;
-  /** What must exist before an instance boots. */
-  readonly dependsOn: ITerraformDependable[];
 }
 
 /** Declares the resources that launch the instances of one launch kind. */

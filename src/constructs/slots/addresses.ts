@@ -58,10 +58,10 @@ function keepsAddress({ name, privateIp }: Slot, subnetId: string): TerraformRes
 }
 
 /** Keeps the interface, if there is one, that a slot has in a subnet which it has left. */
-export function keepInterface(declarer: Declarer, subnetId: string, { interfaces }: Deployed): void {
+export function keepInterface(declarer: Declarer, subnetId: string, { interfaces }: Deployed): NetworkInterface {
   const ofSubnet = declarer.within("interface_subnet").indirect(subnetId);
   const found = interfaces.where(`interfaces_${declarer.address}`, "subnet-id", [ofSubnet]);
-  declarer.declare(NetworkInterface, {
+  return declarer.declare(NetworkInterface, {
     count: oneIf(Op.not(isEmpty(found))),
     subnetId,
     lifecycle: { ignoreChanges: "all" },

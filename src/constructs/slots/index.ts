@@ -125,7 +125,6 @@ function retiredSite(
   currentSubnetId: string,
 ): { readonly site: LaunchSite; readonly precondition: Precondition } {
   const id = subnetId(declarer, subnet);
-  if (scope.group.spec.stableAddress) keepInterface(declarer, id, scope.deployed);
   return {
     site: {
       ...siteOf(declarer, scope, generation, generation > 1),
@@ -133,6 +132,8 @@ function retiredSite(
       subnets: [id],
       groupTags: { [TAG.retired]: "true" },
       isRetired: true,
+      // Deleting the group starts with an update, which AWS may refuse once its template's interface is gone.
+      dependsOn: scope.group.spec.stableAddress && [keepInterface(declarer, id, scope.deployed)],
     },
     precondition: check(
       Op.neq(id, currentSubnetId),
