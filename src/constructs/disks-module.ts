@@ -59,7 +59,7 @@ const OUTPUTS: Outputs<Declared> = {
   iam_policy: ["What the guest needs, to attach to the instances' role.", ({ disks }) => disks.guestPolicy],
 };
 
-/** A module that makes no group: its outputs are the parts of a launch template that are about disks. */
+/** A module that creates no group: its outputs are the parts of a launch template that are about disks. */
 export function disksModule(groups: readonly ManifestGroup[]): Synthesis {
   const found = groups.flatMap((group) => uptakeProblems(group, groups, UPTAKE).map(group.locate));
   if (hasErrors(found)) return { problems: found };

@@ -16,7 +16,7 @@ import type { Launcher, LaunchSite } from "./launchers/launcher";
 import { lookUpImage, subnetId } from "./lookups";
 import { declareProgramObject } from "./program-object";
 import { declareNodeGroupTargets, declareSafeguards, type SafeguardResources } from "./safeguards";
-import { type DeclaredSlot, declareSlots } from "./slots";
+import { type SlotDeclaration, declareSlots } from "./slots";
 import { ownTags, withCloudLabels } from "./tags";
 import { isToken } from "./tokens";
 import { groupUserData, inBase64 } from "./user-data";
@@ -25,7 +25,7 @@ import { groupUserData, inBase64 } from "./user-data";
 export interface RunningSite {
   readonly site: LaunchSite;
   readonly launcher: Launcher;
-  readonly slot?: DeclaredSlot;
+  readonly slot?: SlotDeclaration;
 }
 
 export interface GroupResources extends SafeguardResources {
@@ -74,7 +74,7 @@ export function declareGroup(
       tags: withCloudLabels(site.declarer, site.tags, spec.cloudLabels),
       instanceTags: { ...site.instanceTags, ...backupTargets },
       userData: inBase64(site.declarer, userData),
-      dependsOn: [...profile.rights, ...program, ...beforeVolumes, ...(site.dependsOn ?? [])],
+      dependsOn: [...profile.permissions, ...program, ...beforeVolumes, ...(site.dependsOn ?? [])],
     });
   const running = sites.map(({ slot, site, userData }) => ({ slot, site, launcher: launch(site, userData.text) }));
   for (const site of slots.flatMap(({ retiredSites }) => retiredSites)) launch(site);
@@ -100,7 +100,7 @@ export function replaceUserData(
 
 function checkedUserData(
   group: Group,
-  slot: DeclaredSlot | undefined,
+  slot: SlotDeclaration | undefined,
   refuse: Refuse,
 ): ReturnType<typeof groupUserData> {
   const ids = slot?.disks.map(({ device, resource }) => [device, resource.id] as const) ?? [];
@@ -111,7 +111,7 @@ function checkedUserData(
 
 function guestNeeds(
   group: Required<Group>,
-  slots: readonly DeclaredSlot[],
+  slots: readonly SlotDeclaration[],
   refuse: Refuse,
 ): Parameters<typeof guestPolicy>[0] {
   const disks = slots.flatMap((slot) => slot.disks);

@@ -20,7 +20,7 @@ export interface Profile {
   readonly role?: IamRole;
   readonly instanceProfile?: IamInstanceProfile;
   /** What must be in place before an instance boots. */
-  readonly rights: ITerraformDependable[];
+  readonly permissions: ITerraformDependable[];
 }
 
 const TRUST_EC2 = JSON.stringify(
@@ -40,35 +40,35 @@ export function declareProfile(declarer: Declarer, group: ProfileNeeds): Profile
   const own = group.spec.iam?.profile;
   if (own !== undefined) {
     // The last part of an ARN is the name, and a name has no slash.
-    return { name: isToken(own) ? Fn.basename(own) : literal(own.replace(/^.*\//, "")), rights: [] };
+    return { name: isToken(own) ? Fn.basename(own) : literal(own.replace(/^.*\//, "")), permissions: [] };
   }
-  const { role, rights } = declareRole(declarer, group, group.spec.iam?.managedPolicyArns);
+  const { role, permissions } = declareRole(declarer, group, group.spec.iam?.managedPolicyArns);
   const instanceProfile = declarer.declare(IamInstanceProfile, { namePrefix: namePrefixOf(group), role: role.name });
-  return { name: instanceProfile.name, role, instanceProfile, rights };
+  return { name: instanceProfile.name, role, instanceProfile, permissions };
 }
 
-/** EKS makes a node group's profile, and lets its role into the cluster. */
+/** EKS creates a node group's profile, and lets its role into the cluster. */
 function declareNodeRole(declarer: Declarer, group: ProfileNeeds): Profile {
   const { eks, iam } = group.spec;
-  if (eks?.nodeRole !== undefined) return { roleArn: literal(eks.nodeRole), rights: [] };
+  if (eks?.nodeRole !== undefined) return { roleArn: literal(eks.nodeRole), permissions: [] };
   // Two attachments of one policy are one in IAM, and removing either would detach it.
   const isOurs = (arn: string): boolean => NODE_POLICIES.some((name) => arn.endsWith(`:aws:policy/${name}`));
   const others = iam?.managedPolicyArns?.filter((arn) => !isOurs(arn));
-  const { role, rights } = declareRole(declarer, group, others);
+  const { role, permissions } = declareRole(declarer, group, others);
   const { partition } = declarer.declare(DataAwsPartition, {});
   const joining = NODE_POLICIES.map((name) =>
     declarer
       .within(name)
       .declare(IamRolePolicyAttachment, { role: role.name, policyArn: `arn:${partition}:iam::aws:policy/${name}` }),
   );
-  return { roleArn: role.arn, role, rights: [...rights, ...joining] };
+  return { roleArn: role.arn, role, permissions: [...permissions, ...joining] };
 }
 
 function declareRole(
   declarer: Declarer,
   group: ProfileNeeds,
   managedPolicyArns?: string[],
-): { role: IamRole; rights: ITerraformDependable[] } {
+): { role: IamRole; permissions: ITerraformDependable[] } {
   const { spec, policy, tags } = group;
   const role = declarer.declare(IamRole, {
     namePrefix: namePrefixOf(group),
@@ -78,7 +78,7 @@ function declareRole(
   });
   const inline =
     policy === undefined ? [] : [declarer.declare(IamRolePolicy, { name: "ivol-guest", role: role.name, policy })];
-  return { role, rights: [...inline, ...attachPolicies(declarer, role.name, managedPolicyArns)] };
+  return { role, permissions: [...inline, ...attachPolicies(declarer, role.name, managedPolicyArns)] };
 }
 
 const namePrefixOf = ({ name }: ProfileNeeds): string => `${name.slice(0, 32)}-`;

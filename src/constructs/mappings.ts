@@ -29,7 +29,7 @@ export function blockDeviceMapping(declarer: Declarer, volume: ResolvedVolume): 
   };
 }
 
-/** The volumes that are made with an instance. A persistent one is made by Terraform and attached by the guest. */
+/** The volumes that are made with an instance. A persistent one is created by Terraform and attached by the guest. */
 export function launchedVolumes(spec: InstanceGroupSpec): ResolvedVolume[] {
   return dataVolumes(spec).filter((volume) => !volume.persistent);
 }

@@ -63,7 +63,7 @@ export function synthesise<Declared>(
   declare: (scope: Construct, group: ManifestGroup) => Declared,
   finish?: (stack: TerraformStack, declared: readonly Declared[]) => void,
 ): Synthesis {
-  // An App makes its output folder at once, though nothing is written there.
+  // An App creates its output folder at once, though nothing is written there.
   const outdir = mkdtempSync(join(tmpdir(), "ivol-synth-"));
   try {
     const stack = new TerraformStack(new App({ outdir, stackTraces: false }), "ivol");

@@ -103,6 +103,7 @@ function mappingOf(volume: ResolvedVolume): object {
       iops: volume.iops,
       throughput: volume.throughput,
       snapshotID: volume.snapshotId,
+      volumeInitializationRate: volume.snapshotId === undefined ? undefined : volume.initializationRate,
       encrypted: volume.encrypted,
       kmsKeyID: volume.key,
       deleteOnTermination: volume.deleteOnTermination,

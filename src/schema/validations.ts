@@ -2,7 +2,7 @@ import type { ListField } from "../spec/field-kinds";
 import { GROUP_SPEC } from "../spec/group";
 import { rulesByPath } from "../spec/rules";
 import { literal, shown, SHOWN } from "../spec/rules/cel";
-import type { Cause, Place, Refusal, Wording } from "../spec/rules/enforcement";
+import type { Cause, RulePlace, Refusal, Wording } from "../spec/rules/enforcement";
 import type { Rule } from "../spec/rules/rule";
 
 /** An item of `x-kubernetes-validations`. */
@@ -20,7 +20,7 @@ export function validationsByPath(): Map<string, Validation[]> {
   );
 }
 
-function placed(rule: Rule, refusal: Refusal, place: Place): [string, Validation] {
+function placed(rule: Rule, refusal: Refusal, place: RulePlace): [string, Validation] {
   const path = refusal.on ?? place.path;
   const { message, messageExpression } = messages(rule, refusal.message);
   // Reading a field that is there costs the API server far more than finding one absent, as most of these are.

@@ -20,7 +20,7 @@ export interface Backup {
   readonly copy?: BackupCopy;
   /**
    * The ARN of a role of your own, for Data Lifecycle Manager to assume.
-   * @default - one is made
+   * @default - one is created
    */
   readonly role?: string;
 }
@@ -71,7 +71,10 @@ export const SAFEGUARDS: Fields<Safeguards> = {
         },
         ["region", "keep"],
       ),
-      role: { ...arn("A role of your own for Data Lifecycle Manager. By default one is made."), form: FORMS.roleArn },
+      role: {
+        ...arn("A role of your own for Data Lifecycle Manager. By default one is created."),
+        form: FORMS.roleArn,
+      },
     },
     ["every", "keep"],
   ),

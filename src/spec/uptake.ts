@@ -2,7 +2,7 @@ import { listed } from "../text/wording";
 import type { Group } from "./group";
 import { error, type Problem, warning } from "./problem";
 
-/** How much of a group an output takes that makes no group of its own. A field in neither list is refused. */
+/** Which fields of a group an output uses, if that output creates no group itself. A field in neither list is refused. */
 export interface Uptake {
   /** Starts a sentence. */
   readonly output: string;

@@ -30,6 +30,30 @@ test.each(blocks("yaml").filter(([, text]) => /kind: InstanceGroup|^(spec|volume
   },
 );
 
+test("every TypeScript example compiles in strict mode", () => {
+  const stack = 'declare const stack: import("cdktf").TerraformStack;';
+  const files = new Map(
+    blocks("ts").map(([place, text]) => [join(ROOT, `${place}.ts`), `${text}\n${stack}\nexport {};`]),
+  );
+  const options = {
+    strict: true,
+    skipLibCheck: true,
+    target: ts.ScriptTarget.ES2023,
+    module: ts.ModuleKind.CommonJS,
+    paths: { "cdktf-instance-volumes": [join(ROOT, "src")], "cdktf-instance-volumes/*": [join(ROOT, "src/*")] },
+  };
+  const host = ts.createCompilerHost(options);
+  host.readFile = (path) => files.get(path) ?? ts.sys.readFile(path);
+  const program = ts.createProgram([...files.keys()], options, host);
+  const errors = [...files.keys()].flatMap((path) => {
+    const source = program.getSourceFile(path)!;
+    const found = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
+    return found.map(({ messageText }) => `${path}: ${ts.flattenDiagnosticMessageText(messageText, "\n")}`);
+  });
+  expect(files.size).toBeGreaterThan(0);
+  expect(errors).toEqual([]);
+});
+
 test.each(blocks("ts"))("the code at %s runs", (_, text) => {
   const stack = newStack();
   const { outputText } = ts.transpileModule(text, { compilerOptions: { module: ts.ModuleKind.CommonJS } });

@@ -132,7 +132,8 @@ test("the apply that resumes a slot outlasts the launches that fail while the ol
 });
 
 test("a restored slot has the same address, and is in the target group again", async () => {
-  a = await db.restored(a, await db.backUp(a));
+  await db.boot("a");
+  a = await db.restored(a);
   await declare([a, b]);
   await db.terraform.apply();
 
@@ -148,7 +149,7 @@ describe("with the slot's zone lost", () => {
 
   test("the slot comes up in another zone, and its name moves to the new address", async () => {
     old = await db.boot("a");
-    a = await db.restored(a, await db.backUp(a), aws.subnets[2]);
+    a = await db.restored(a, "--subnet", aws.subnets[2]!, "--accept-lost-writes");
     await aws.setOutages({ lostZone: "us-east-1a" });
     await declare([a, b]);
     await db.terraform.apply();

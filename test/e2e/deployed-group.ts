@@ -1,9 +1,10 @@
 // One group `db` that real Terraform deploys to the emulator, and what a test needs to edit it and to look at it.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as scaling from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
-import { stringify } from "yaml";
-import { ivol } from "../testbed/cli";
+import { parse, stringify } from "yaml";
+import { ivol, spawnIvol } from "../testbed/cli";
 import { type Emulator, IMAGE } from "../testbed/emulator";
 import { spawnRelease } from "../testbed/release";
 import { plannedActions, workspace } from "../testbed/terraform";
@@ -38,7 +39,7 @@ export function deployedGroup(aws: Emulator, cluster: string, { program = "terra
       return result.stdout;
     },
 
-    /** Saves a plan, and returns its actions by address, without the module and the group. */
+    /** Saves a plan, and returns its actions by address, without the module. */
     async plan() {
       const actions = Object.entries(plannedActions(await terraform.plan()));
       return Object.fromEntries(actions.map(([address, action]) => [address.replace(/^module\.\w+\./, ""), action]));
@@ -89,38 +90,30 @@ export function deployedGroup(aws: Emulator, cluster: string, { program = "terra
       return named.map(({ VolumeId }) => VolumeId!);
     },
 
-    /** A snapshot of each of the slot's current volumes. */
-    async backUp(slot) {
-      const current = (await group.volumes(slot.name)).filter(
-        ({ generation }) => generation === (slot.generation ?? 1),
-      );
-      return Promise.all(
-        current.map(async ({ device, VolumeId }) => ({
-          device,
-          snapshotId: (await aws.ec2.send(new ec2.CreateSnapshotCommand({ VolumeId }))).SnapshotId!,
-        })),
-      );
+    /** Backs the slot up, and returns it as `ivol restore` then writes it. */
+    async restored(slot, ...flags: string[]) {
+      await succeedIn(["backup", "--cluster", cluster], slot);
+      return edited(slot, flags);
     },
 
-    /** The slot as `ivol restore` leaves it in a manifest. */
-    async restored(slot, volumes: object[], subnet: string = slot.subnet) {
-      const previous = [...(slot.previous ?? []), await entryOf(slot)];
-      const generation = Math.max(...previous.map((entry) => entry.generation)) + 1;
-      const privateIp = subnet === slot.subnet ? slot.privateIp : undefined;
-      return { ...slot, subnet, privateIp, generation, restorePoint: "2026-03-01T12:00:00Z", volumes, previous };
-    },
-
-    /** The slot as `ivol restore --undo` leaves it. */
-    async undone(slot) {
-      const previous = [...slot.previous.slice(0, -1), await entryOf(slot)];
-      return { name: slot.name, ...slot.previous.at(-1), previous };
-    },
+    /** The slot as `ivol restore --undo` writes it. */
+    undone: (slot) => edited(slot, ["--undo"]),
   };
 
-  async function entryOf({ name, generation = 1, subnet, restorePoint, privateIp }) {
-    const own = (await group.volumes(name)).filter((volume) => volume.generation === generation);
-    const volumes = own.map(({ device, VolumeId }) => ({ device, volumeId: VolumeId }));
-    return { generation, subnet, restorePoint, privateIp, volumes };
+  async function succeedIn(command: string[], { name }) {
+    const { code, stdout, stderr } = await spawnIvol([...command, "--group", "db", "--slot", name, "--yes"], {
+      env: aws.env,
+    });
+    if (code !== 0) throw new Error(stdout + stderr);
+  }
+
+  async function edited(slot, flags: string[]) {
+    const read = () => parse(readFileSync(file, "utf8"));
+    const manifest = read();
+    manifest.spec.slots = manifest.spec.slots.map((each) => (each.name === slot.name ? slot : each));
+    terraform.write("db.yaml", stringify(manifest));
+    await succeedIn(["restore", file, ...flags], slot);
+    return read().spec.slots.find(({ name }) => name === slot.name);
   }
 
   return group;

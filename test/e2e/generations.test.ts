@@ -15,7 +15,7 @@ const onVolumes = (actions: Record<string, string>) =>
 
 describe("a slot that is restored in its own subnet", () => {
   let db: DeployedGroup;
-  let original, first, second, backup;
+  let original, first, second;
   const ids: Record<number, string[]> = {};
   const declare = (slot, size = 10) => db.declare({ slots: [slot], volumes: volumesOf(size) });
 
@@ -25,12 +25,11 @@ describe("a slot that is restored in its own subnet", () => {
     await declare(original);
     await db.terraform.apply();
     ids[1] = await db.boot("a");
-    backup = await db.backUp(original);
-    first = await db.restored(original, backup);
+    first = await db.restored(original);
   }, 600_000);
 
   test("goes back to its volumes by a plain revert, when one of the two new ones could not be created", async () => {
-    await aws.setOutages({ unusableSnapshots: [backup[1].snapshotId] });
+    await aws.setOutages({ unusableSnapshots: [first.volumes[1].snapshotId] });
     await declare(first);
     await expect(db.terraform.apply()).rejects.toThrow("VolumeLimitExceeded");
     await aws.setOutages({});
@@ -80,7 +79,7 @@ describe("a slot that is restored in its own subnet", () => {
     await declare(first);
     await db.terraform.apply();
     expect(await db.boot("a")).toEqual(ids[2]);
-    second = await db.restored(first, backup);
+    second = await db.restored(first);
     await declare(second, 20);
     await db.terraform.apply();
     ids[3] = await db.boot("a");

@@ -55,7 +55,7 @@ describe("slots that c189d14 restored and took over", () => {
 
   test("can be restored, and keep the volumes that they had", async () => {
     const before = await booted();
-    slots = await Promise.all(slots.map(async (slot) => db.restored(slot, await db.backUp(slot))));
+    slots = [await db.restored(slots[0]), await db.restored(slots[1])];
     await db.declare({ slots, volumes, backup });
     await db.terraform.apply();
     const after = await booted();
@@ -97,7 +97,7 @@ describe("a child module under OpenTofu", () => {
 
   test("moves the slot to another zone, and back to its volume and address by an undo", async () => {
     const { PrivateIpAddress } = (await db.instances("a"))[0]!;
-    slot = await db.restored(slot, await db.backUp(slot), aws.subnets[1]);
+    slot = await db.restored(slot, "--subnet", aws.subnets[1]!, "--accept-lost-writes");
     await db.declare({ slots: [slot], volumes, stableAddress: {} });
     await db.terraform.apply();
     expect(await db.instances("a")).toMatchObject([{ SubnetId: aws.subnets[1] }]);

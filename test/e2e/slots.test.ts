@@ -178,7 +178,9 @@ test("a plan stops at a smaller size, at a second volume for a slot, and at figu
   const { code, stderr } = await terraform.attempt("plan", "-no-color", "-input=false");
   expect(code).toBe(1);
   expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd of slot a has 10 GiB, and an EBS volume can't shrink");
-  expect(stderr.replace(/\s+/g, " ")).toMatch(/slot b already has vol-\w+, so it can't take vol-/);
+  expect(stderr.replace(/\s+/g, " ")).toMatch(
+    /slot b is vol-\w+, and not vol-\w+\. A slot that has a volume can't take over/,
+  );
   expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd would keep the iops or throughput of the mapping");
 });
 

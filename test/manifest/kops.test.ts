@@ -79,6 +79,9 @@ test.each([
 test("v1alpha3's capitals are read", () => {
   const { groups } = kops("associatePublicIP: false\nrootVolumeIOPS: 4000", "kops.k8s.io/v1alpha3");
   expect(groups[0]!.spec).toMatchObject({ associatePublicIp: false, rootVolumeIops: 4000 });
+  const targetGroupArn = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/db/1";
+  const balanced = kops(`externalLoadBalancers: [{ targetGroupARN: "${targetGroupArn}" }]`, "kops.k8s.io/v1alpha3");
+  expect(balanced.groups[0]!.spec.externalLoadBalancers).toEqual([{ targetGroupArn }]);
 });
 
 test("a subnet that the Cluster does not have is refused", () => {

@@ -21,7 +21,7 @@ import { slotGuards } from "./guards";
 import { slotSites } from "./sites";
 import { declareVolumes, type PersistentDisk } from "./volumes";
 
-export interface DeclaredSlot {
+export interface SlotDeclaration {
   readonly slot: Slot;
   readonly disks: readonly PersistentDisk[];
   readonly site: LaunchSite;
@@ -35,7 +35,7 @@ export function declareSlots(
   declarer: Declarer,
   group: Required<Group>,
   dependsOn: ITerraformDependable[],
-): DeclaredSlot[] {
+): SlotDeclaration[] {
   const sorted = group.spec.slots?.toSorted((a, b) => byText(a.name, b.name)) ?? [];
   const slots = sorted.map((slot) => declareSlot(declarer, group, slot, dependsOn));
   const running = slots.flatMap(({ slot, networkInterface }) => (slot.paused ? [] : (networkInterface ?? [])));
@@ -56,7 +56,7 @@ function declareSlot(
   group: Required<Group>,
   slot: Slot,
   dependsOn: ITerraformDependable[],
-): DeclaredSlot {
+): SlotDeclaration {
   const { stableAddress, launch } = group.spec;
   const declarer = groupDeclarer.within(slot.name);
   const deployed = deployedSlot(groupDeclarer, group, slot.name);

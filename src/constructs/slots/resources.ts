@@ -1,5 +1,5 @@
 import { Fn } from "cdktf";
-import type { DeclaredSlot } from ".";
+import type { SlotDeclaration } from ".";
 import type { Launcher, ScalingResources } from "../launchers/launcher";
 
 /** One slot of a group, as a program sees it. */
@@ -14,7 +14,7 @@ export interface SlotResources extends ScalingResources {
 }
 
 export function slotResources(
-  { slot, disks, networkInterface, dnsName }: DeclaredSlot,
+  { slot, disks, networkInterface, dnsName }: SlotDeclaration,
   launcher: Launcher,
 ): SlotResources {
   return {

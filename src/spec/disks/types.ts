@@ -135,7 +135,7 @@ export interface RawBlockDevice {
   readonly devicePath: string;
 }
 
-/** A logical volume, made in a volume group that the host already has. */
+/** A logical volume, created in a volume group that the host already has. */
 export interface LvmLogicalVolume {
   /** The volume group. */
   readonly vgName: string;
@@ -154,7 +154,7 @@ export interface InstanceStore {
 
 /** A PersistentVolume on something that the host already has. It takes exactly one backing. */
 export interface LocalVolume {
-  /** With the host's identity, the name decides the volume's UUID: renaming it makes another volume. */
+  /** With the host's identity, the name decides the volume's UUID: renaming it creates another volume. */
   readonly name: string;
   /** Back it with a sparse file. */
   readonly sparseLoopDevice?: SparseLoopDevice;

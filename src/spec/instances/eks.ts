@@ -31,7 +31,7 @@ export interface EksOptions {
   readonly taints?: Taint[];
   /**
    * The ARN of a node role of your own.
-   * @default - one is made, which can join the cluster
+   * @default - one is created, which can join the cluster
    */
   readonly nodeRole?: string;
 }
@@ -66,7 +66,7 @@ export const EKS = object<EksOptions>("The settings of a managed node group.", {
   capacityType: choice("How nodes are bought.", [DEFAULT_CAPACITY_TYPE, "SPOT"], { default: DEFAULT_CAPACITY_TYPE }),
   labels: map("Labels on the nodes.", 50, key, text("A label's value.", 63, { form: FORMS.labelValue })),
   taints: list("Taints on the nodes.", 50, taint),
-  nodeRole: arn("The ARN of a node role of your own. By default one is made, which can join the cluster."),
+  nodeRole: arn("The ARN of a node role of your own. By default one is created, which can join the cluster."),
 });
 
 export function runsBottlerocket({ eks }: NodeGroupSettings): boolean {

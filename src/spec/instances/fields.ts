@@ -19,10 +19,10 @@ const userDataPart = object<Spec.UserDataPart>(
   ["name", "type", "content"],
 );
 
-const iam = object<Spec.IamOptions>("The instance profile. By default one is made, with the least rights.", {
+const iam = object<Spec.IamOptions>("The instance profile. By default one is created, with the fewest permissions.", {
   profile: arn("The name or ARN of an instance profile of your own."),
-  managedPolicyArns: list("Policies to attach to the role that is made.", 20, arn("A policy's ARN.")),
-  permissionsBoundary: arn("The permissions boundary of the role that is made."),
+  managedPolicyArns: list("Policies to attach to the role that is created.", 20, arn("A policy's ARN.")),
+  permissionsBoundary: arn("The permissions boundary of the role that is created."),
   tagUntaggedVolumes: flag("Under a launch configuration, let instances tag any volume that has no owner.", {
     structural: true,
   }),

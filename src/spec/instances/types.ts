@@ -15,7 +15,7 @@ export interface SlotVolume {
 
 /** A place for one instance, with persistent volumes that outlive it. */
 export interface Slot {
-  /** The slot's identity: renaming a slot removes it and makes another. */
+  /** The slot's identity: renaming a slot removes it and creates another. */
   readonly name: string;
   /** The subnet, which decides the zone of the slot's volumes. */
   readonly subnet: string;
@@ -125,15 +125,15 @@ export interface UserDataPart {
 export interface IamOptions {
   /**
    * The name or ARN of an instance profile of your own.
-   * @default - one is made, with only the rights that the guest bootstrap needs
+   * @default - one is created, with only the permissions that the guest bootstrap needs
    */
   readonly profile?: string;
-  /** Policies to attach to the role that is made. @default - none */
+  /** Policies to attach to the role that is created. @default - none */
   readonly managedPolicyArns?: string[];
-  /** The permissions boundary of the role that is made. @default - none */
+  /** The permissions boundary of the role that is created. @default - none */
   readonly permissionsBoundary?: string;
   /**
-   * Under a launch configuration, let the guest tag its volumes. They start untagged, so the right can't be confined
+   * Under a launch configuration, let the guest tag its volumes. They start untagged, so the permission can't be confined
    * to them: an instance could then claim any unowned volume in the account for this group.
    * @default false
    */
@@ -215,7 +215,7 @@ export interface InstanceRefresh {
 /** What launches the instances, how many there are, and where they run. */
 export interface PlacementSpec {
   /**
-   * What launches the instances. AWS accounts made since October 2024 can't create a launch configuration.
+   * What launches the instances. AWS accounts created since October 2024 can't create a launch configuration.
    * @default "LaunchTemplate"
    */
   readonly launch?: LaunchKind;
@@ -283,7 +283,7 @@ export interface InstanceSettings {
   readonly cloudLabels?: Record<string, string>;
   /**
    * The instance profile.
-   * @default - one is made, with only the rights that the guest bootstrap needs
+   * @default - one is created, with only the permissions that the guest bootstrap needs
    */
   readonly iam?: IamOptions;
   /**

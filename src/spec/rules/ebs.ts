@@ -6,22 +6,22 @@ import { INSTANCE_DEFAULTS } from "../instances/defaults";
 import { formatPath, type Problem } from "../problem";
 import { isSet } from "../unknown-value";
 import { literal, shown, shownInQuotes } from "./cel";
-import { COMPARES_VALUES, type JsonSchema, type Place, type Wording } from "./enforcement";
+import { COMPARES_VALUES, type JsonSchema, type RulePlace, type Wording } from "./enforcement";
 import { choosing, having, implies, PRESENT, without } from "./json-schema";
-import { each, eachEbsVolume, earlierTwin, type EbsVolume, type RuleDefinition, rulesFor } from "./rule";
+import { each, eachEbsVolume, earlierTwin, type WrittenVolume, type RuleDefinition, rulesFor } from "./rule";
 import { aliasIn } from "./unique";
 
-export const typeOf = (volume: EbsVolume): string => volume.type ?? DISK_DEFAULTS.type;
+export const typeOf = (volume: WrittenVolume): string => volume.type ?? DISK_DEFAULTS.type;
 
 /** The table of fields has already refused a type that is not listed. */
-export const limitsOf = (volume: EbsVolume): VolumeTypeLimits => VOLUME_TYPES[typeOf(volume)] as VolumeTypeLimits;
+export const limitsOf = (volume: WrittenVolume): VolumeTypeLimits => VOLUME_TYPES[typeOf(volume)] as VolumeTypeLimits;
 
 export const UNITS = { size: "GiB", iops: "IOPS", throughput: "MiB/s" } as const;
 export type Figure = keyof typeof UNITS;
 
 /** A figure in a message: a number, or what stands for one in CEL. */
 type Shown = number | string;
-type Named = Place["named"];
+type Named = RulePlace["named"];
 
 /** Each type that has a certain limit, with that limit. */
 export function typesWith<Limit>(limitOf: (limits: VolumeTypeLimits) => Limit | undefined | false): [string, Limit][] {
@@ -56,7 +56,7 @@ export const TYPE = shown("self.type");
 
 const within = (value: number, range: Range): boolean => value >= range.min && value <= range.max;
 
-function inRange(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
+function inRange(figure: Figure, summary: string): RuleDefinition<WrittenVolume> {
   const allows = (type: string, min: Shown, max: Shown, value: Shown): string =>
     `${type} allows ${min} to ${max} ${UNITS[figure]}; got ${value}.`;
   const fix = (field: string, bound: string): string => `Set ${field} to ${bound}, or change the type.`;
@@ -94,7 +94,7 @@ function inRange(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
   };
 }
 
-function settable(figure: Figure, summary: string): RuleDefinition<EbsVolume> {
+function settable(figure: Figure, summary: string): RuleDefinition<WrittenVolume> {
   const typesWithIt = typeNames((limits) => limits[figure]);
   const lacksIt = (limits: VolumeTypeLimits): boolean => limits[figure] === undefined;
   const wording = (type: string, named: Named): Wording => ({
@@ -162,7 +162,7 @@ const unusedKey = (named: Named): Wording => ({
 const allShown = (expressions: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(expressions).map(([name, expression]) => [name, shown(expression)]));
 
-const EBS_LIMITS: readonly RuleDefinition<EbsVolume>[] = [
+const EBS_LIMITS: readonly RuleDefinition<WrittenVolume>[] = [
   {
     name: "size-required",
     summary: "A volume has a size or a snapshot. The root needs a size when its role has no default.",
@@ -305,7 +305,7 @@ const EBS_LIMITS: readonly RuleDefinition<EbsVolume>[] = [
 export const EBS_RULES = rulesFor(eachEbsVolume, EBS_LIMITS);
 
 /** The same for one well-formed volume of another tool's, which has its own names for the fields. */
-export function ebsProblems(subject: EbsVolume, named: Named): Problem[] {
+export function ebsProblems(subject: WrittenVolume, named: Named): Problem[] {
   const alone = Object.assign(() => [{ subject, spec: {}, path: [], named }], { places: [] });
   return rulesFor(alone, EBS_LIMITS).apply({});
 }

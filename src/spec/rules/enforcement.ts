@@ -9,7 +9,7 @@ export interface Refusal {
   readonly at?: string;
   /** What was found and how to go on. See `shown` in cel.ts. */
   readonly message: Wording | readonly Cause[];
-  /** Where `self` is, if it is not the subject. See {@link Place.path}. */
+  /** Where `self` is, if it is not the subject. See {@link RulePlace.path}. */
   readonly on?: string;
 }
 
@@ -32,7 +32,7 @@ export interface Constraint {
 }
 
 /** Where the subjects of a rule are in a group. */
-export interface Place {
+export interface RulePlace {
   /** Such as `slots[].volumes[]`. The group itself is the empty path. */
   readonly path: string;
   /** What the user calls a field of the subject: the root's `iops` is `rootVolumeIops`. */
@@ -41,9 +41,9 @@ export interface Place {
 }
 
 export interface Enforcement {
-  readonly cel: ((place: Place) => Refusal | readonly Refusal[]) | typeof BY_LIST_KEY;
+  readonly cel: ((place: RulePlace) => Refusal | readonly Refusal[]) | typeof BY_LIST_KEY;
   /** Or the reason why JSON Schema can't say it. */
-  readonly json: ((place: Place) => Constraint | readonly Constraint[]) | string;
+  readonly json: ((place: RulePlace) => Constraint | readonly Constraint[]) | string;
 }
 
 /** The API server needs no CEL to refuse two items with the same key. */

@@ -50,7 +50,7 @@ const reservedTag = (key: string): Wording => ({
 });
 
 const needsOwnRole = (field: string): Wording => ({
-  message: `${field} is for the role that the group makes, and with iam.profile it makes none.`,
+  message: `${field} is for the role that the group creates, and with iam.profile it creates none.`,
   fix: `Remove iam.profile, or move ${field} to your own role.`,
 });
 
@@ -102,7 +102,7 @@ export const GROUP_RULES = rulesFor(theGroup, [
   },
   {
     name: "own-profile",
-    summary: "Policies and a boundary are given only for a role that the group makes.",
+    summary: "Policies and a boundary are given only for a role that the group creates.",
     check({ iam = {} }) {
       const field = FOR_OWN_ROLE.find((each) => isSet(iam, each));
       if (field === undefined || !isSet(iam, "profile")) return undefined;

@@ -1,6 +1,6 @@
 import { ADDRESS_RULES } from "./addresses";
 import { DEVICE_RULES, EBS_RULES } from "./ebs";
-import type { Place } from "./enforcement";
+import type { RulePlace } from "./enforcement";
 import { FATE_RULES } from "./fate";
 import { GROUP_RULES } from "./group";
 import { GUEST_RULES } from "./guest";
@@ -34,7 +34,7 @@ export const RULE_SETS: readonly RuleSet[] = [
 
 /** What `translate` makes of each rule at each of its places, gathered by the path of the field that it is written on. */
 export function rulesByPath<Item>(
-  translate: (rule: Rule, place: Place) => [path: string, Item][],
+  translate: (rule: Rule, place: RulePlace) => [path: string, Item][],
 ): Map<string, Item[]> {
   const byPath = new Map<string, Item[]>();
   const placed = RULE_SETS.flatMap(({ rules, places }) =>

@@ -15,27 +15,27 @@ import {
   typesWith,
   UNITS,
 } from "./ebs";
-import type { Constraint, JsonSchema, Place, Refusal, Wording } from "./enforcement";
+import type { Constraint, JsonSchema, RulePlace, Refusal, Wording } from "./enforcement";
 import { having, implies, without } from "./json-schema";
-import { eachEbsVolume, type EbsVolume, type RuleDefinition, type RuleSet, rulesFor, theGroup } from "./rule";
+import { eachEbsVolume, type WrittenVolume, type RuleDefinition, type RuleSet, rulesFor, theGroup } from "./rule";
 
 const USE_A_TEMPLATE = "Remove `launch: LaunchConfiguration` to use a launch template";
 
 const applies = (spec: InstanceGroupSpec): boolean => spec.launch === "LaunchConfiguration";
 
-/** Terraform makes a persistent volume itself, so these limits don't reach it. */
-const isLaunched = (volume: EbsVolume, spec: InstanceGroupSpec): boolean => applies(spec) && !volume.persistent;
+/** Terraform creates a persistent volume itself, so these limits don't reach it. */
+const isLaunched = (volume: WrittenVolume, spec: InstanceGroupSpec): boolean => applies(spec) && !volume.persistent;
 
 const APPLIES_IN_CEL = "spec.launch == 'LaunchConfiguration'";
 const APPLIES_IN_JSON = having({ launch: { const: "LaunchConfiguration" } });
 
-const ifLaunched = ({ root }: Place, refusal: Refusal): Refusal => ({
+const ifLaunched = ({ root }: RulePlace, refusal: Refusal): Refusal => ({
   ...refusal,
   given: APPLIES_IN_CEL,
   when: root ? refusal.when : `${refusal.when} && !${isTrue("self.persistent")}`,
 });
 
-const launchedAre = ({ root }: Place, schema: JsonSchema): Constraint => ({
+const launchedAre = ({ root }: RulePlace, schema: JsonSchema): Constraint => ({
   given: APPLIES_IN_JSON,
   schema: root ? schema : { if: { properties: { persistent: { const: false } } }, then: schema },
 });
@@ -44,7 +44,7 @@ const isUnavailable = (limits: VolumeTypeLimits): boolean => limits.launchConfig
 const AVAILABLE_TYPES = typeNames((limits) => !isUnavailable(limits));
 
 const cannotMake = (type: string): Wording => ({
-  message: `A launch configuration can't make ${type} volumes.`,
+  message: `A launch configuration can't create ${type} volumes.`,
   fix: `${USE_A_TEMPLATE}, or change the type.`,
 });
 
@@ -58,7 +58,7 @@ const NO_MIX: Wording = {
   fix: `${USE_A_TEMPLATE}, or remove the policy.`,
 };
 
-function ceiling(figure: Figure): RuleDefinition<EbsVolume> {
+function ceiling(figure: Figure): RuleDefinition<WrittenVolume> {
   const ceilingOf = (limits: VolumeTypeLimits): number | undefined => limits.launchConfiguration?.[figure];
   const wording = (field: string, type: string, most: string, value: string): Wording => ({
     message: `A launch configuration allows ${type} at most ${most} ${UNITS[figure]}; got ${value}.`,
@@ -94,7 +94,7 @@ export const LAUNCH_CONFIGURATION_RULES: readonly RuleSet[] = [
   rulesFor(eachEbsVolume, [
     {
       name: "launch-configuration-type",
-      summary: "A launch configuration makes no io2, io2a or gp3a volume.",
+      summary: "A launch configuration creates no io2, io2a or gp3a volume.",
       check(volume, { spec }) {
         if (!isLaunched(volume, spec) || !isUnavailable(limitsOf(volume))) return undefined;
         return { at: "type", ...cannotMake(typeOf(volume)) };

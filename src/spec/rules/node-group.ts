@@ -45,8 +45,8 @@ const PURCHASE_OPTIONS = [
 
 /** The fields that EKS keeps to itself, each with why and with what to do instead. */
 const FORBIDDEN: readonly (readonly [FieldPath, string, string])[] = [
-  [["slots"], "EKS starts a node's replacement before it ends the node", USE_A_TEMPLATE],
-  [["iam", "profile"], "EKS makes the instance profile", "Name your role in eks.nodeRole."],
+  [["slots"], "EKS starts a node's replacement before it terminates the node", USE_A_TEMPLATE],
+  [["iam", "profile"], "EKS creates the instance profile", "Name your role in eks.nodeRole."],
   [["instanceRefresh"], "EKS replaces the nodes at every change", "Remove it."],
   [["suspendProcesses"], "EKS runs the Auto Scaling group", USE_A_TEMPLATE],
   [["externalLoadBalancers"], "EKS runs the Auto Scaling group", USE_A_TEMPLATE],
@@ -92,7 +92,7 @@ const TWO_IMAGES: Wording = {
 };
 
 const needsOwnRole = (field: string): Wording => ({
-  message: `${field} is for the role that the group makes, and with eks.nodeRole it makes none.`,
+  message: `${field} is for the role that the group creates, and with eks.nodeRole it creates none.`,
   fix: `Remove eks.nodeRole, or move ${field} to your own role.`,
 });
 
@@ -153,7 +153,7 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
   ]),
   exclusive(
     "node-group-own-role",
-    "Policies and a boundary are given only for a node role that the group makes.",
+    "Policies and a boundary are given only for a node role that the group creates.",
     ["managedPolicyArns", "permissionsBoundary"].map((field) => [
       ["eks", "nodeRole"],
       ["iam", field],

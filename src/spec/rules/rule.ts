@@ -2,26 +2,26 @@ import type { Volume } from "../disks/types";
 import type { InstanceGroupSpec } from "../group";
 import type { Path, Problem, Severity } from "../problem";
 import { ifKnown, knownEntries } from "../unknown-value";
-import type { Enforcement, Place } from "./enforcement";
+import type { Enforcement, RulePlace } from "./enforcement";
 
 /** One thing that a rule looks at, within its group. */
 export interface Site<Subject> {
   readonly subject: Subject;
   readonly spec: InstanceGroupSpec;
   readonly path: Path;
-  readonly named: Place["named"];
+  readonly named: RulePlace["named"];
 }
 
 /** Finds the subjects of a rule in a group. */
-export interface Scope<Subject> {
+export interface RuleScope<Subject> {
   (spec: InstanceGroupSpec): Site<Subject>[];
-  readonly places: readonly Place[];
+  readonly places: readonly RulePlace[];
 }
 
 function scopeAt<Subject>(
-  places: readonly Place[],
+  places: readonly RulePlace[],
   find: (spec: InstanceGroupSpec) => Site<Subject>[],
-): Scope<Subject> {
+): RuleScope<Subject> {
   return Object.assign(find, { places });
 }
 
@@ -53,11 +53,11 @@ export interface Rule extends Partial<Enforcement> {
 /** Rules with one kind of subject. */
 export interface RuleSet {
   readonly rules: readonly Rule[];
-  readonly places: readonly Place[];
+  readonly places: readonly RulePlace[];
   apply(spec: InstanceGroupSpec): Problem[];
 }
 
-export function rulesFor<Subject>(scope: Scope<Subject>, definitions: readonly RuleDefinition<Subject>[]): RuleSet {
+export function rulesFor<Subject>(scope: RuleScope<Subject>, definitions: readonly RuleDefinition<Subject>[]): RuleSet {
   const rules = definitions.map((definition) => ({ ...definition, severity: definition.severity ?? "error" }));
   return {
     rules,
@@ -76,7 +76,7 @@ export function rulesFor<Subject>(scope: Scope<Subject>, definitions: readonly R
 
 const asWritten = (field: string): string => field;
 
-export const theGroup: Scope<InstanceGroupSpec> = scopeAt([{ path: "", named: asWritten }], (spec) => [
+export const theGroup: RuleScope<InstanceGroupSpec> = scopeAt([{ path: "", named: asWritten }], (spec) => [
   { subject: spec, spec, path: [], named: asWritten },
 ]);
 
@@ -84,9 +84,9 @@ type ItemOf<Holder, Key extends keyof Holder> = NonNullable<Holder[Key]> extends
 
 /** Each item of a list within each subject of `outer`. */
 export function eachWithin<Holder, Key extends keyof Holder & string>(
-  outer: Scope<Holder>,
+  outer: RuleScope<Holder>,
   key: Key,
-): Scope<ItemOf<Holder, Key>> {
+): RuleScope<ItemOf<Holder, Key>> {
   const places = outer.places.map(({ path }) => ({ path: `${path}${path && "."}${key}[]`, named: asWritten }));
   return scopeAt(places, (spec) =>
     outer(spec).flatMap((site) =>
@@ -101,13 +101,13 @@ export function eachWithin<Holder, Key extends keyof Holder & string>(
 }
 
 /** Each item of one of the group's lists. */
-export function each<Key extends keyof InstanceGroupSpec>(key: Key): Scope<ItemOf<InstanceGroupSpec, Key>> {
+export function each<Key extends keyof InstanceGroupSpec>(key: Key): RuleScope<ItemOf<InstanceGroupSpec, Key>> {
   return eachWithin(theGroup, key);
 }
 
 /** The first subject of `scope` before this one with the same identity. */
 export function earlierTwin<Subject>(
-  scope: Scope<Subject>,
+  scope: RuleScope<Subject>,
   site: Site<Subject>,
   identity: (subject: Subject, site: Site<Subject>) => string | undefined,
 ): Site<Subject> | undefined {
@@ -129,13 +129,13 @@ export const ROOT_FIELDS = {
 } as const;
 
 /** The root or another volume, as it was written: with no defaults. */
-export type EbsVolume = Omit<Volume, "device"> & { readonly root?: true };
+export type WrittenVolume = Omit<Volume, "device"> & { readonly root?: true };
 
-const ROOT: Place = { path: "", named: (field) => ROOT_FIELDS[field as keyof typeof ROOT_FIELDS], root: true };
+const ROOT: RulePlace = { path: "", named: (field) => ROOT_FIELDS[field as keyof typeof ROOT_FIELDS], root: true };
 
 /** The root, seen as a volume, and then the others. */
-export const eachEbsVolume = scopeAt<EbsVolume>([ROOT, ...each("volumes").places], (spec) => {
-  const root: EbsVolume = { root: true };
+export const eachEbsVolume = scopeAt<WrittenVolume>([ROOT, ...each("volumes").places], (spec) => {
+  const root: WrittenVolume = { root: true };
   for (const [field, rootField] of Object.entries(ROOT_FIELDS)) {
     Object.defineProperty(root, field, { get: () => spec[rootField] });
   }

@@ -2,12 +2,12 @@ import { quoted } from "../../text/wording";
 import { formatPath } from "../problem";
 import { pointOf, shown } from "./cel";
 import { COMPARES_VALUES, type Enforcement, type Refusal } from "./enforcement";
-import { earlierTwin, type RuleDefinition, type Scope } from "./rule";
+import { earlierTwin, type RuleDefinition, type RuleScope } from "./rule";
 
 /** A rule that no two items of a list have the same `field`, or the same `identity` of it. */
 export function unique<Field extends string, Item extends Record<Field, string>>(
   name: string,
-  scope: Scope<Item>,
+  scope: RuleScope<Item>,
   noun: string,
   field: Field,
   cel: Enforcement["cel"],

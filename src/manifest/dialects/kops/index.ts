@@ -142,11 +142,19 @@ function inKopsTerms(problem: Problem, nested: ReadonlyMap<unknown, string>, spe
   return { ...problem, path, severity: "warning", fix };
 }
 
-/** v1alpha3 writes two initialisms in capitals. */
+/** v1alpha3 writes three initialisms in capitals. */
 function withV1alpha2Names(spec: unknown): unknown {
   if (!isRecord(spec)) return spec;
   const { associatePublicIP, rootVolumeIOPS, ...rest } = spec;
-  return { associatePublicIp: associatePublicIP, rootVolumeIops: rootVolumeIOPS, ...rest };
+  const balancers = spec.externalLoadBalancers;
+  const externalLoadBalancers = Array.isArray(balancers) ? balancers.map(withTargetGroupArn) : balancers;
+  return { associatePublicIp: associatePublicIP, rootVolumeIops: rootVolumeIOPS, ...rest, externalLoadBalancers };
+}
+
+function withTargetGroupArn(balancer: unknown): unknown {
+  if (!isRecord(balancer)) return balancer;
+  const { targetGroupARN, ...rest } = balancer;
+  return { targetGroupArn: targetGroupARN, ...rest };
 }
 
 /** `nested` leads from each flat name back to the one that was written. */
