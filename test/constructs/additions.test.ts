@@ -151,6 +151,13 @@ test("the accessors reach every resource, with slots and without", () => {
   ]);
 });
 
+test("an override of a slot's template's description is refused, since a restore would then leave the old instance running", () => {
+  const [template] = groupWith({ slots, volumes }).group.launchTemplates;
+  expect(template!.node.validate()).toEqual([]);
+  template!.description = "mine";
+  expect(template!.node.validate()).toEqual([expect.stringContaining("Remove your override")]);
+});
+
 test("the constructor's error is exported, and lists each problem", () => {
   expect(() => groupWith({ minSize: 2, maxSize: 1, rootVolumeSize: 0 })).toThrow(
     expect.objectContaining({ constructor: InvalidGroupError, problems: [expect.anything(), expect.anything()] }),

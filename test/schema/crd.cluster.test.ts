@@ -69,7 +69,7 @@ describe("generated groups", () => {
     const misworded = trials
       .filter(({ broken }) => broken.length > 0 && broken.every((name) => inCel.has(name)))
       // The API server refuses the root's other name, but does not also call it a duplicate.
-      .filter(({ spec, broken }) => broken.length === 1 || !JSON.stringify(spec).includes("/dev/sda1"))
+      .filter(({ spec, broken }) => broken.length === 1 || !/\/dev\/(sd|xvd)a1/.test(JSON.stringify(spec)))
       .map(({ broken, created }) => ({ broken, message: created.body.message ?? "" }))
       // A list's key has words of its own.
       .filter(({ message }) => !message.includes("Duplicate value"))

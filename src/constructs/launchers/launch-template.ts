@@ -11,12 +11,19 @@ import { isEmpty } from "../slots/conditions";
 import { isToken, literal, literalList } from "../tokens";
 import { type Blueprint, metadataOptions, type DeclareLauncher } from "./launcher";
 
+const DESCRIPTION_IS_OURS =
+  "The description of a slot's launch template is what replaces its instance at a restore. Remove your override of it.";
+
 export const declareTemplateGroup: DeclareLauncher = (blueprint) => {
   const { spec, restartKey, lifecycle } = blueprint;
   const launchTemplate = declareLaunchTemplate(blueprint, {
     instanceType: spec.machineType,
     securityGroups: literalList(spec.additionalSecurityGroups),
   });
+  if (restartKey) {
+    const isChanged = (): boolean => launchTemplate.descriptionInput !== restartKey.text;
+    launchTemplate.node.addValidation({ validate: () => (isChanged() ? [DESCRIPTION_IS_OURS] : []) });
+  }
   const replaceTriggeredBy = [...(lifecycle?.replaceTriggeredBy ?? []), `${dependable(launchTemplate)}.description`];
   const autoScalingGroup = declareScalingGroup(
     restartKey ? { ...blueprint, lifecycle: { ...lifecycle, replaceTriggeredBy } } : blueprint,
