@@ -38,7 +38,7 @@ export function declareInterface(
     count: oneIf(isDue),
     subnetId,
     privateIps: slot.privateIp === undefined ? undefined : [slot.privateIp],
-    securityGroups: literalList(group.spec.additionalSecurityGroups),
+    securityGroups: unlessEmpty(literalList(group.spec.additionalSecurityGroups)),
     tags: withCloudLabels(
       declarer.within("network_interface"),
       { ...ownTags(group, slot.name), [TAG.slot]: slot.name },
@@ -49,6 +49,11 @@ export function declareInterface(
   const each = (attribute: string): string[] =>
     Token.asList(ref(`${resource.terraformResourceType}.${declarer.address}[*].${attribute}`, resource.cdktfStack));
   return { ids: each("id"), addresses: each("private_ip") };
+}
+
+/** An interface with no security group gets the VPC's default one, which an empty list would then try to remove. */
+function unlessEmpty(ids: string[] | undefined): string[] | undefined {
+  return ids && Token.asList(conditional(isEmpty(ids), Token.nullValue(), Fn.tolist(ids)));
 }
 
 function keepsAddress({ name, privateIp }: Slot, subnetId: string): TerraformResourceLifecycle {
