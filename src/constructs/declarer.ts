@@ -12,13 +12,13 @@ class MovedBlocks extends TerraformElement {
   constructor(
     scope: Construct,
     id: string,
-    private readonly blocks: () => object[],
+    private readonly blocks: readonly object[],
   ) {
     super(scope, id);
   }
 
   override toTerraform(): object {
-    return { moved: this.blocks() };
+    return { moved: this.blocks };
   }
 
   override toHclTerraform(): object {
@@ -74,12 +74,10 @@ export class Declarer {
     return local;
   }
 
-  /** `moved` blocks for the resources of these types. `addresses` is called at synthesis. */
-  move(types: readonly string[], addresses: () => { readonly from: Declarer; readonly to: Declarer }): void {
-    new MovedBlocks(this.scope, `Moved-${this.address}`, () => {
-      const { from, to } = addresses();
-      return types.map((type) => ({ from: `${type}.${from.address}`, to: `${type}.${to.address}` }));
-    });
+  /** `moved` blocks that take the resources of these types from this address to another. */
+  moveTo({ address }: Declarer, types: readonly string[]): void {
+    const blocks = types.map((type) => ({ from: `${type}.${this.address}`, to: `${type}.${address}` }));
+    new MovedBlocks(this.scope, `Moved-${this.address}`, blocks);
   }
 
   /**

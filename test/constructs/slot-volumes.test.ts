@@ -1,4 +1,4 @@
-import { TerraformVariable } from "cdktf";
+import { App, TerraformStack, TerraformVariable } from "cdktf";
 import { addGroup, newStack, synthesize, terraformOf } from "../testbed/synth";
 
 const DISK = { device: "/dev/xvdd", size: 10, persistent: true };
@@ -120,6 +120,24 @@ describe("a restored slot", () => {
     const { aws_autoscaling_group } = resources({ launch: "LaunchConfiguration", slots: [restored] });
     expect(aws_autoscaling_group.ivol_db__a.name).toBe("db_a_2.prod");
     expect(aws_autoscaling_group.ivol_db__a.lifecycle).not.toHaveProperty("ignore_changes");
+  });
+
+  test("is moved back to its own address when the old subnet's entry is removed, also with subnets of another stack", () => {
+    const synthesised = (hasPrevious: boolean) => {
+      const stack = newStack();
+      const network = new TerraformStack(App.of(stack), "network");
+      const [old, now] = ["old", "now"].map((name) => new TerraformVariable(network, name, {}).stringValue);
+      const previous = hasPrevious ? [{ ...first, subnet: old! }] : undefined;
+      addGroup(stack, "db", { slots: [{ ...restored, subnet: now!, previous }], volumes: [DISK] });
+      stack.prepareStack();
+      return terraformOf(stack);
+    };
+    const groups = Object.entries<{ max_size }>(synthesised(true).resource.aws_autoscaling_group);
+    const [running] = groups.find(([, { max_size }]) => max_size === 1)!;
+    expect(synthesised(false).moved).toContainEqual({
+      from: `aws_autoscaling_group.${running}`,
+      to: "aws_autoscaling_group.ivol_db__a",
+    });
   });
 
   test("has the same addresses in each synthesis when its subnets are tokens", () => {

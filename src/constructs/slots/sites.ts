@@ -19,16 +19,17 @@ export interface SlotSites {
 /** `types` are the Terraform resource types that a site has. */
 export function slotSites(declarer: Declarer, slot: Slot, types: readonly string[]): SlotSites {
   const siteIn = (subnet: string): Declarer => declarer.within(`in_${shortHash(expressionOf(declarer, subnet))}`);
-  const current = (): Declarer => siteIn(slot.subnet);
-  const elsewhere = (slot.previous ?? []).filter(({ subnet }) => siteIn(subnet).address !== current().address);
+  const current = siteIn(slot.subnet);
+  const elsewhere = (slot.previous ?? []).filter(({ subnet }) => siteIn(subnet).address !== current.address);
   const retired = [...groupedBy(elsewhere, ({ subnet }) => siteIn(subnet).address).values()]
     .map((entries) => entries.at(-1) as PreviousGeneration)
     .map((entry) => ({ declarer: siteIn(entry.subnet), entry }));
 
   // A site is at the slot's own address only until its first move, and then it is the only one that is retired.
   const [first] = retired;
-  declarer.move(types, () => (first ? { from: declarer, to: first.declarer } : { from: current(), to: declarer }));
-  return { current: first ? current() : declarer, retired };
+  if (first === undefined) current.moveTo(declarer, types);
+  else declarer.moveTo(first.declarer, types);
+  return { current: first === undefined ? declarer : current, retired };
 }
 
 /** A token's own text changes from one synthesis to the next, but the expression that it stands for does not. */
