@@ -20,10 +20,6 @@ class MovedBlocks extends TerraformElement {
   override toTerraform(): object {
     return { moved: this.blocks };
   }
-
-  override toHclTerraform(): object {
-    return this.toTerraform();
-  }
 }
 
 /**
