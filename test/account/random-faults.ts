@@ -29,6 +29,8 @@ export class RandomFaults {
   constructor(
     private readonly aws: PagingServer,
     private readonly seed: number,
+    /** By kind, in place of the usual ones. */
+    private readonly chances: Record<string, number> = {},
   ) {
     aws.before("*", (call, count) => this.beforeCall(call, count));
     aws.after("CreateSnapshot", (_, count) => this.slowSnapshot(count));
@@ -42,7 +44,7 @@ export class RandomFaults {
   }
 
   strikes(kind: string, chance: number, label = "") {
-    const strikes = this.draw(`${kind} ${label}`) < chance;
+    const strikes = this.draw(`${kind} ${label}`) < (this.chances[kind] ?? chance);
     if (strikes) this.struck.add(kind);
     return strikes;
   }

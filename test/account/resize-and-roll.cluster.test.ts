@@ -142,7 +142,7 @@ test("roll respects a disruption budget, takes one slot down at a time, and fini
     metadata,
     spec: { minAvailable: 1, selector: { matchLabels: metadata.labels } },
   });
-  expect(await line(`${apply} --timeout 3s`)).toMatchObject({
+  expect(await line(`${apply} --timeout 8s`)).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/disruption budget[^]*kubectl uncordon/),
   });

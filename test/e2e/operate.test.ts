@@ -1,4 +1,4 @@
-/** The runbooks of docs/operate.md, with real applies, on a stack that the last release deployed. One story, in order. */
+/** The runbooks of docs/operate.md, with real applies, on a stack that 9084ae5 deployed. One story, in order. */
 import * as scaling from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -45,9 +45,9 @@ async function synth(spawn = spawnIvol) {
 }
 
 /** Applies the manifests, plays each slot's guest, and gives the plan's actions. */
-async function apply(...flags: string[]) {
+async function apply() {
   await synth();
-  const actions = plannedActions(await terraform.plan(...flags));
+  const actions = plannedActions(await terraform.plan());
   await terraform.apply("tfplan");
   await attachSlotVolumes();
   return actions;
@@ -116,11 +116,12 @@ const sizes = async () =>
   Object.fromEntries(Object.entries(await instances()).map(([name, ids]) => [name, ids.length]));
 
 async function attachSlotVolumes() {
-  const running = await instances();
+  const groups = await scalingGroups();
+  const placeOf = (holder) => ["group", "slot", "generation"].map((key) => tagsOf(holder)[`ivol:${key}`] ?? "1").join();
   for (const volume of await volumes({ cluster: "prod" })) {
-    const { "ivol:group": group, "ivol:slot": slot, "ivol:device": Device } = tagsOf(volume);
-    const InstanceId = running[`${group}_${slot}`]?.[0];
-    if (!InstanceId || volume.State !== "available") continue;
+    const InstanceId = groups.find((group) => placeOf(group) === placeOf(volume))?.Instances![0]?.InstanceId;
+    const { "ivol:slot": slot, "ivol:device": Device } = tagsOf(volume);
+    if (!InstanceId || !slot || volume.State !== "available") continue;
     await emulator.ec2.send(new ec2.AttachVolumeCommand({ VolumeId: volume.VolumeId, InstanceId, Device }));
   }
 }
@@ -229,55 +230,41 @@ test("a plan that would delete a running slot's volume fails, and says to pause 
   expect(refusal).toContain(`would delete ${added!.VolumeId} of old while an instance can write to it`);
 });
 
-test("a plan fails on a missing snapshot, half a restore, a restore with no final snapshot, and a removed volume", async () => {
-  const restoreOf = (slot: number, snapshotId: string) => ({
-    [`slots.${slot}.restorePoint`]: "2026-03-01T12:00:00Z",
-    [`slots.${slot}.volumes`]: [{ device: "/dev/xvdd", snapshotId }],
-  });
-  const [snapshot] = await snapshotsOf(await volumes({ group: "db", slot: "b" }));
+test("a plan fails on a missing snapshot, and on a removed volume", async () => {
+  const restore = { generation: 2, restorePoint: "2026-03-01T12:00:00Z" };
+  const sources = ["/dev/xvdd", "/dev/xvde"].map((device) => ({ device, snapshotId: "snap-0123456789abcdef0" }));
   const refusal = await refusalOf({
-    db: { ...restoreOf(0, "snap-0123456789abcdef0"), ...restoreOf(1, snapshot!.SnapshotId!) },
-    old: {
-      ...restoreOf(0, snapshot!.SnapshotId!),
-      "volumes.0.finalSnapshot": false,
-      "volumes.0.size": 500,
-      "volumes.1": undefined,
-    },
+    db: { "slots.2": { name: "c", subnet: zones[0], ...restore, volumes: sources } },
+    old: { "volumes.1": undefined },
   });
-  expect(refusal).toContain("/dev/xvdd of slot a is to be made from snap-0123456789abcdef0, which is gone");
-  expect(refusal).toContain("only some volumes of slot b back in time");
-  expect(refusal).toContain("would delete /dev/xvdd of slot a with no snapshot");
+  expect(refusal).toMatch(/\/dev\/xvdd of slot c .*snap-0123456789abcdef0, which is gone/);
   expect(refusal).toMatch(/would delete vol-\w+ of old while an instance can write to it/);
 });
 
-test("one apply restores a slot, also one that was taken over, after its instance has ended", async () => {
+test("one apply restores a slot, also one that was taken over, and keeps the volumes that it had", async () => {
   const backup = runbook("Back up")[2]!;
   const wanted = (await run(backup)).snapshots.filter(({ slot }) => slot === "a");
   expect(wanted).toMatchObject([{ state: "completed" }, { state: "completed" }]);
   expect(await run(["backup", "--cluster", "prod", "--group", "old", "--yes"])).toMatchObject({ code: 0 });
   const at = new Date().toISOString();
   await run(backup);
-  const [before, replaced] = [await instances(), await volumes({ slot: "a" })];
+  const [before, kept] = [await instances(), await volumes({ slot: "a" })];
 
-  const [plan, restore] = runbook("Restore a slot", { "2026-03-01T12:00Z": at });
-  expect(await run(plan!)).toMatchObject({ code: 1, snapshots: wanted.map(({ id }) => ({ id })) });
-  expect(await run(restore!)).toMatchObject({ code: 0, outcome: "edited" });
+  const [, restore] = runbook("Bad data in one slot", { "2026-03-01T12:00Z": at });
+  expect(await run(restore!)).toMatchObject({ code: 0, snapshots: wanted.map(({ id }) => ({ id })) });
   expect(await run(["restore", "old.yaml", "--group", "old", "--slot", "a", "--yes"])).toMatchObject({ code: 0 });
   const actions = await apply();
 
   expect(Object.keys(actions).filter((address) => !/ivol_(db|old)(__a|$)/.test(address))).toEqual([]);
-  const restored = await volumes({ group: "db", slot: "a" });
+  const restored = await volumes({ group: "db", slot: "a", generation: "2" });
   expect(restored.map(({ SnapshotId }) => SnapshotId)).toEqual(wanted.map(({ id }) => id));
-  expect(await writersAfterFinal(replaced)).toEqual([null, null, null, null]);
+  expect(ids(await volumes({ slot: "a" }))).toEqual(expect.arrayContaining(ids(kept)));
   const after = await instances();
   expect(
     Object.keys(after)
       .filter((name) => String(after[name]) !== String(before[name]))
       .sort(),
   ).toEqual(["db_a", "old_a"]);
-
-  expect(await run(restore!)).toMatchObject({ code: 2, stderr: expect.stringContaining("already has") });
-  expect(await run(["restore", "db.yaml", "--group", "db", "--slot", "a"])).toMatchObject({ kind: "final" });
   for (const { id } of wanted) await emulator.ec2.send(new ec2.DeleteSnapshotCommand({ SnapshotId: id }));
 });
 
@@ -285,25 +272,24 @@ let lost: string;
 
 test("a refresh deletes into the bin, an expired snapshot breaks no plan, and the refusals' advice works", async () => {
   const refreshed = (await volumes({ group: "web" })).filter(({ Size }) => Size === 7);
-  const [twice, cold] = [await volumes({ group: "old", slot: "a" }), await volumes({ slot: "c" })];
+  const cold = await volumes({ slot: "c" });
   lost = refreshed[0]!.VolumeId!;
   edit("web", { machineType: "m5.xlarge" });
   edit("db", { "slots.0.paused": true });
   edit("cold", { "slots.0.paused": true, "slots.0.subnet": zones[1] });
-  const actions = await apply(...[..."de"].map((letter) => `-replace=aws_ebs_volume.ivol_old__a__${letter}`));
+  const actions = await apply();
 
   expect(Object.keys(actions).filter((address) => address.includes("ivol_db"))).toEqual([
     "aws_autoscaling_group.ivol_db__a",
   ]);
   expect(ids(await bin())).toEqual(expect.arrayContaining(ids(refreshed)));
-  expect(await writersAfterFinal([...twice, ...cold])).toEqual([null, null, null, null]);
-  expect(await volumes({ group: "old", slot: "a" })).toMatchObject(twice.map(({ SnapshotId }) => ({ SnapshotId })));
+  expect(await writersAfterFinal(cold)).toEqual([null, null]);
   expect(await volumes({ slot: "c" })).toMatchObject(Array(2).fill({ AvailabilityZone: "us-east-1b" }));
 });
 
-test("a move refuses a set from while the slot ran, and one after which it has run", async () => {
+test("a move refuses a backup from while the slot ran, and one after which it has run", async () => {
   const [backup, move] = runbook("Move a slot to another zone", { "subnet-2a3b4c5d": zones[2]! });
-  expect(await run(move!)).toMatchObject({ code: 2, stderr: expect.stringContaining("A move must lose no write") });
+  expect(await run(move!)).toMatchObject({ code: 2, stderr: expect.stringContaining("This move may lose writes") });
   expect(await run(backup!)).toMatchObject({ code: 0 });
   for (const size of [1, 0]) {
     const sized = { MinSize: size, MaxSize: size, DesiredCapacity: size };
@@ -315,7 +301,10 @@ test("a move refuses a set from while the slot ran, and one after which it has r
 });
 
 test("a slot moves with its last write, an undeleted volume goes into a slot, and a removed slot ends first", async () => {
-  const [moved, removed] = [await volumes({ group: "db", slot: "a" }), await volumes({ group: "db", slot: "b" })];
+  const [moved, removed] = [
+    await volumes({ group: "db", slot: "a", generation: "2" }),
+    await volumes({ group: "db", slot: "b" }),
+  ];
   const [backup, move] = runbook("Move a slot to another zone", { "subnet-2a3b4c5d": zones[2]! });
   const { snapshots } = await run(backup!);
   expect(await run(move!)).toMatchObject({ code: 0, givenUpSeconds: 0 });
@@ -330,11 +319,11 @@ test("a slot moves with its last write, an undeleted volume goes into a slot, an
   expect(snapshots.map(({ volumeId }) => volumeId)).toEqual(ids(moved));
   const sources = (await snapshotsOf(moved)).filter(({ SnapshotId }) => snapshots.some(({ id }) => id === SnapshotId));
   expect(sources.map((each) => tagsOf(each)["aws:testbed:attached-to"])).toEqual([undefined, undefined]);
-  expect(await volumes({ group: "db", slot: "a" })).toMatchObject(
+  expect(await volumes({ group: "db", slot: "a", generation: "3" })).toMatchObject(
     snapshots.map(({ id }) => ({
       SnapshotId: id,
       AvailabilityZone: "us-east-1c",
-      Attachments: [{ InstanceId: running.db_a![0] }],
+      Attachments: [{ InstanceId: running.db_a_3![0] }],
     })),
   );
   expect(await volumes({ group: "saved", slot: "a" })).toMatchObject([
@@ -362,6 +351,6 @@ test("in a destroy the rules outlast the last volume, and keep no other group's"
   ];
   await terraform.apply("-destroy");
   const binned = ids(await bin());
-  expect([kept.length, ids(kept).filter((id) => !binned.includes(id))]).toEqual([7, []]);
+  expect([kept.length, ids(kept).filter((id) => !binned.includes(id))]).toEqual([11, []]);
   expect([others.length, ids(others).filter((id) => binned.includes(id))]).toEqual([3, []]);
 });

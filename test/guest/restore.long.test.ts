@@ -1,5 +1,5 @@
 // A restore as a pod sees it. The emulator's snapshots hold no bytes, so the test copies a disk's file when one is taken.
-import { DescribeSnapshotsCommand, DescribeVolumesCommand } from "@aws-sdk/client-ec2";
+import { DescribeVolumesCommand } from "@aws-sdk/client-ec2";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { runbook } from "../docs/runbooks";
@@ -102,7 +102,8 @@ describeGuest("a slot that is backed up, written to and restored", () => {
   });
 
   test("gives the pod the first bytes, each at its own path, and touches no other slot", async () => {
-    const [, restore, rebind] = runbook("Restore a slot", { "2026-03-01T12:00Z": new Date().toISOString() });
+    const [, restore] = runbook("Bad data in one slot", { "2026-03-01T12:00Z": new Date().toISOString() });
+    const [rebind] = runbook("Bind Kubernetes claims again");
     const { commands } = (await run([...restore!, "--format", "json"])).json;
     expect(commands).toEqual([rebind!.join(" ").replace(/^(.*) --yes/, "ivol $1 --region us-east-1 --yes")]);
     await guest.stop();
@@ -120,18 +121,11 @@ describeGuest("a slot that is backed up, written to and restored", () => {
     expect((await volumeIds(() => true)).filter((id) => claimed.includes(id))).toEqual([]);
   });
 
-  test("has the later bytes in final snapshots, which were taken once nothing could write", async () => {
-    const Filters = [{ Name: "volume-id", Values: claimed }];
-    const { Snapshots } = await slot.emulator.ec2.send(new DescribeSnapshotsCommand({ Filters }));
-    const finals = Snapshots!.filter(({ Description }) => !Description);
-    expect(finals.map(({ Tags }) => Tags!.some(({ Key }) => Key === "aws:testbed:attached-to"))).toEqual([
-      false,
-      false,
-    ]);
-    expect(finals.map(({ VolumeId }) => readFileSync(disks.get(VolumeId!)!.file).includes(LATER))).toEqual([
-      true,
-      true,
-    ]);
+  test("keeps the later bytes on its previous volumes", async () => {
+    const { Volumes } = await slot.emulator.ec2.send(new DescribeVolumesCommand({ VolumeIds: claimed }));
+    expect(
+      Volumes!.map(({ VolumeId, State }) => [State, readFileSync(disks.get(VolumeId!)!.file).includes(LATER)]),
+    ).toEqual(Array(2).fill(["available", true]));
     expect([...bytesOfSnapshot.values()].some((bytes) => bytes.includes(LATER))).toBe(false);
   });
 });

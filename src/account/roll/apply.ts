@@ -5,7 +5,7 @@ import { unlessRefused, UserError } from "../../text/user-error";
 import { completeness, recordingFailure } from "../failures";
 import { waitFor, within } from "../poll";
 import { checkFailure, type Turn } from "./check";
-import { type Claim, claim, refuseRivals } from "./claim";
+import { type Claim, claim, refuseRivals, SETTLING_MS } from "./claim";
 import { holdsOn } from "./holds";
 import { describeBlock, isBlocking, outcomeOf, type Roll, type RollStep } from "./plan";
 import { readRollingGroup, type RollingSlot, type RollRequest } from "./slots";
@@ -159,7 +159,7 @@ function othersUp(slots: Slots, next: string | undefined, run: RollRun): Slots |
 type Judge<Result> = (slots: Slots) => Result | string | Promise<Result | string>;
 
 function waitForSlots<Result>(run: RollRun, judge: Judge<Result>): Promise<Result> {
-  return waitFor(within(run.timeoutMs, run.remark), () => look(run, judge));
+  return waitFor(within(run.timeoutMs + SETTLING_MS, run.remark), () => look(run, judge));
 }
 
 /** If any call fails, the roll tries again instead of acting on partial data. */

@@ -7,7 +7,7 @@ import { UserError } from "../../text/user-error";
 import type { RollingSlot } from "./slots";
 
 /** EC2 may show a new tag to one caller a little before it shows it to the next. */
-const SETTLING_MS = 3000;
+export const SETTLING_MS = 3000;
 
 export interface Claim {
   /** Whether other rolls can be counted on to see it by now. */

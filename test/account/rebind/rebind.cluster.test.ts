@@ -1,9 +1,10 @@
+import * as scaling from "@aws-sdk/client-auto-scaling";
 import { CreateSnapshotCommand, CreateVolumeCommand, DeleteVolumeCommand } from "@aws-sdk/client-ec2";
 import { delimiter, dirname } from "node:path";
 import { runbook } from "../../docs/runbooks";
 import { persistentVolumes, startCluster } from "../../guest/cluster";
 import { spawnIvol } from "../../testbed/cli";
-import { type Emulator, startEmulator } from "../../testbed/emulator";
+import { type Emulator, IMAGE, startEmulator } from "../../testbed/emulator";
 import { scratch } from "../../testbed/files";
 import { asEnvironment } from "../../testbed/iam";
 import type { Kubernetes } from "../../testbed/kubernetes";
@@ -30,28 +31,60 @@ beforeAll(async () => {
   [cluster, emulator] = await Promise.all([startCluster(), startEmulator()]);
   const policy = (await spawnIvol(["schema", "iam", "rebind"])).json;
   session = { ...emulator.env, ...asEnvironment(await emulator.iam.assumeNewRole("rebind", policy)) };
+  await emulator.autoScaling.send(
+    new scaling.CreateLaunchConfigurationCommand({
+      LaunchConfigurationName: "db",
+      ImageId: IMAGE,
+      InstanceType: "m5.large",
+    }),
+  );
+  await emulator.autoScaling.send(
+    new scaling.CreateAutoScalingGroupCommand({
+      ...{ AutoScalingGroupName: "db_a.prod", LaunchConfigurationName: "db", MinSize: 0, MaxSize: 0 },
+      AvailabilityZones: ["us-east-1a"],
+    }),
+  );
 }, 240_000);
 afterAll(() => Promise.all([cluster?.stop(), emulator?.stop()]));
 
-/** What a restore leaves of a slot's device: a final snapshot of the former volume, and a new one. */
+let devicesOfA: string[] = [];
+
+/** Says which generation slot a runs, as an apply does. */
+async function runGeneration(generation: number) {
+  const tags = { ...PROD, "ivol:slot": "a", "ivol:persistent": devicesOfA.join(" ") };
+  const all = { ...tags, "ivol:generation": `${generation}`, "ivol:previous": `${3 - generation}` };
+  const Tags = Object.entries(all).map(([Key, Value]) => ({
+    Key,
+    Value,
+    ResourceId: "db_a.prod",
+    PropagateAtLaunch: true,
+  }));
+  await emulator.autoScaling.send(new scaling.CreateOrUpdateTagsCommand({ Tags }));
+}
+
+/** What a restore leaves of a slot's device: a previous volume and a new one. That of /dev/xvde is deleted since. */
 async function replaceVolume(slot: string, letter: string) {
-  const tags = { ...PROD, "ivol:slot": slot, "ivol:device": `/dev/xvd${letter}` };
-  const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
-  for (const name of [`1${letter}`, `2${letter}`]) {
+  for (const generation of "12") {
+    const tags = { ...PROD, "ivol:slot": slot, "ivol:device": `/dev/xvd${letter}`, "ivol:generation": generation };
+    const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
     const TagSpecifications = [{ ResourceType: "volume" as const, Tags }];
-    const created = new CreateVolumeCommand({ AvailabilityZone: "us-east-1a", Size: 1, TagSpecifications });
-    idOf[name] = (await emulator.ec2.send(created)).VolumeId!;
+    const { VolumeId } = await emulator.ec2.send(
+      new CreateVolumeCommand({ AvailabilityZone: "us-east-1a", Size: 1, TagSpecifications }),
+    );
+    idOf[generation + letter] = VolumeId!;
+    if (generation + letter !== "1e") continue;
+    await emulator.ec2.send(
+      new CreateSnapshotCommand({ VolumeId, TagSpecifications: [{ ResourceType: "snapshot", Tags }] }),
+    );
+    await emulator.ec2.send(new DeleteVolumeCommand({ VolumeId }));
   }
-  const VolumeId = idOf[`1${letter}`];
-  await emulator.ec2.send(
-    new CreateSnapshotCommand({ VolumeId, TagSpecifications: [{ ResourceType: "snapshot", Tags }] }),
-  );
-  await emulator.ec2.send(new DeleteVolumeCommand({ VolumeId }));
+  if (slot === "a") devicesOfA.push(`xvd${letter}`);
+  await runGeneration(2);
 }
 
 function rebind(...flags: string[]) {
   const PATH = [dirname(tool("kubectl")), process.env.PATH].join(delimiter);
-  const command = runbook("Restore a slot").at(-1)!.slice(0, -1);
+  const command = runbook("Bind Kubernetes claims again").at(-1)!.slice(0, -1);
   const env = { ...session, PATH, HOME: home, KUBECONFIG: cluster.kubeconfig };
   return spawnIvol([...command, "--format", "json", ...flags], { env });
 }
@@ -95,6 +128,7 @@ const claimsByVolume = async () =>
 
 test("each claim gets its own device's new volume, none before all can, and a stopped run is finished by the next", async () => {
   for (const [letter, slot] of ["da", "ea", "fa", "cb"]) await replaceVolume(slot!, letter!);
+  expect(await rebind("--yes")).toMatchObject({ code: 2, stderr: expect.stringContaining("may be another cluster's") });
   await claim("data", await offer("1d"));
   await claim("log-db-0", await offer("1e"));
   await startStatefulSet();
@@ -119,7 +153,11 @@ test("each claim gets its own device's new volume, none before all can, and a st
   // The pod garbage collector would do this, a minute after the Node has gone.
   await cluster.must("DELETE", `${POD}?gracePeriodSeconds=0`);
   const done = await running;
-  expect([done.code, done.stderr, done.json.claims.map(({ outcome }) => outcome)]).toEqual([0, "", ["bound", "bound"]]);
+  expect([done.code, done.stderr, done.json.claims.map(({ outcome }) => outcome)]).toEqual([
+    0,
+    'Using the Kubernetes context "test".\n',
+    ["bound", "bound"],
+  ]);
   expect(await claimsByVolume()).toEqual({ "1c": "other", "2d": "data", "2e": "log-db-0", "2f": null });
   expect(await persistentVolumes(cluster)).toHaveLength(4);
   expect(await cluster.get(`${CLAIMS}/data`)).toMatchObject({
@@ -128,6 +166,16 @@ test("each claim gets its own device's new volume, none before all can, and a st
   });
   expect(await rebind("--all-regions")).toMatchObject({ code: 0 });
   expect([emulator.iam.refusals(), await emulator.iam.unusedGrants()]).toEqual([[], { rebind: [] }]);
+});
+
+test("after an undo, a claim goes back to the volume that it had", async () => {
+  devicesOfA = ["xvdd"];
+  await runGeneration(1);
+  const running = rebind("--yes");
+  await offer("1d");
+  expect(await running).toMatchObject({ code: 0, json: { claims: [{ volumeId: idOf["1d"], outcome: "bound" }] } });
+  expect(await claimsByVolume()).toEqual({ "1c": "other", "1d": "data", "2e": "log-db-0", "2f": null });
+  devicesOfA = [];
 });
 
 test("a claim that takes some other volume meanwhile is not called bound, and holds up no other", async () => {
@@ -142,6 +190,6 @@ test("a claim that takes some other volume meanwhile is not called bound, and ho
   await eventually("the deletion", async () => (await claimsByVolume())["1g"] === undefined);
   await claim("stray", blank);
   const { code, stderr, json } = await running;
-  expect([code, json.claims.map(({ outcome }) => outcome)]).toEqual([2, ["unfinished", "bound"]]);
+  expect([code, json.claims.slice(0, 2).map(({ outcome }) => outcome)]).toEqual([2, ["unfinished", "bound"]]);
   expect(stderr).toContain("default/stray did not get");
 });
