@@ -6,7 +6,7 @@ import { scratch } from "../test/testbed/files";
 /** One row of the benchmark: `measured / baseline` should be at most `limit`. */
 export interface Ratio {
   name: string;
-  unit: "ms" | "MB" | "calls";
+  unit: "ms" | "kB" | "MB" | "calls";
   measured: number;
   baseline: number;
   limit: number;

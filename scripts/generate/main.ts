@@ -1,7 +1,9 @@
-// After a change to a field or a rule: `npm run generate`.
+// After a change to a field, a rule or a command's help: `npm run generate`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../test/testbed/files";
 import { GENERATED_FILES } from "./files";
 
-for (const [path, text] of Object.entries(GENERATED_FILES)) writeFileSync(join(ROOT, path), text());
+void Promise.all(
+  Object.entries(GENERATED_FILES).map(async ([path, text]) => writeFileSync(join(ROOT, path), await text())),
+);

@@ -4,30 +4,16 @@ import { UserError } from "../text/user-error";
 import { EXIT, type ExitCode, type Io, type Subcommand } from "./command";
 import { packageManifest } from "./package-manifest";
 
-/** In the order of a volume's life, which is the order of the help. Each is a file beside this one. */
-export const COMMAND_NAMES = [
-  "init",
-  "import",
-  "validate",
-  "show",
-  "synth",
-  "bootstrap",
-  "schema",
-  "review",
-  "status",
-  "drift",
-  "protect",
-  "resize",
-  "roll",
-  "backup",
-  "restore",
-  "rebind",
-  "undelete",
-  "audit",
-  "cleanup",
-  "prune",
-  "capacity",
-] as const;
+/** The commands by job, in the order of the help. Each is a file beside this one. */
+export const JOBS = {
+  "Declare and deploy": ["init", "import", "validate", "show", "synth", "bootstrap", "schema"],
+  "Check a change": ["review", "drift"],
+  Operate: ["status", "protect", "resize", "roll", "capacity"],
+  "Back up and recover": ["backup", "restore", "rebind", "undelete"],
+  "Account for costs and clean up": ["audit", "cleanup", "prune"],
+} as const;
+
+export const COMMAND_NAMES = Object.values(JOBS).flat();
 
 const EXIT_CODES = `
 Exit codes:
@@ -59,6 +45,8 @@ export async function buildProgram(
     .description("Declare, deploy, review and account for the disks under EC2 instance groups.")
     .version(packageManifest().version)
     .addHelpText("after", EXIT_CODES)
+    .commandsGroup("Help:")
+    .helpCommand(true)
     .exitOverride()
     .configureOutput({
       writeOut: (text) => io.print(text.trimEnd()),
@@ -71,6 +59,7 @@ export async function buildProgram(
     const { command } = (await import(`./${name}`)) as { command: Subcommand<unknown> };
     const declared = program
       .command(name)
+      .helpGroup(`${Object.entries(JOBS).find(([, names]) => names.some((each) => each === name))?.[0]}:`)
       .summary(command.summary)
       .description(command.description)
       .showHelpAfterError(`Run \`ivol ${name} --help\` for its usage.`)

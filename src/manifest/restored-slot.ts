@@ -1,7 +1,7 @@
 /** The group that `ivol restore` is about, and its manifest with the restore written in. */
 import { isDeepStrictEqual } from "node:util";
+import { changedFields } from "../input/changed-fields";
 import type { Source } from "../input/read";
-import { changedFields } from "../spec/instances/slots";
 import type { Slot } from "../spec/instances/types";
 import { error } from "../spec/problem";
 import { UserError } from "../text/user-error";

@@ -5,5 +5,5 @@ import { ROOT } from "../testbed/files";
 
 test.each(Object.entries(GENERATED_FILES))(
   "%s is as `npm run generate` writes it",
-  (path, text) => expect(readFileSync(join(ROOT, path), "utf8")).toBe(text()),
+  async (path, text) => expect(readFileSync(join(ROOT, path), "utf8")).toBe(await text()),
 );

@@ -1,6 +1,7 @@
+import { changedFields } from "../../input/changed-fields";
 import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
-import { changedFields, generationOf } from "../../spec/instances/slots";
+import { generationOf } from "../../spec/instances/slots";
 import type { Slot } from "../../spec/instances/types";
 import { lengthOfTime, toSecond } from "../../text/units";
 import { listed } from "../../text/wording";

@@ -1,5 +1,4 @@
 /** Slots: the types that users write, and the table of their fields. */
-import { isDeepStrictEqual } from "node:util";
 import { device, snapshotId } from "../disks/fields";
 import { flag, integer, list, map, object, text } from "../field-kinds";
 import { FORMS } from "../forms";
@@ -113,10 +112,4 @@ export const STABLE_ADDRESS = object<StableAddress>("A private IP for each slot 
 
 export function generationOf({ generation }: Pick<Slot, "generation">): number {
   return generation ?? 1;
-}
-
-/** The fields of `after` that differ from `before`. One that it lacks has the value `undefined`. */
-export function changedFields(before: Slot, after: Slot): [keyof Slot, unknown][] {
-  const keys = Object.keys({ ...after, ...before }) as (keyof Slot)[];
-  return keys.flatMap((key) => (isDeepStrictEqual(before[key], after[key]) ? [] : [[key, after[key]]]));
 }

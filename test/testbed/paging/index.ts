@@ -139,7 +139,8 @@ export class PagingServer {
     const call = { action, key, params, region: this.region(region, account), emptyPages: this.emptyPages };
     const scaling = action in QUERY_ACTIONS;
     this.calls.push(call);
-    const count = this.count(action);
+    // Only hooks need it, and a benchmark makes thousands of calls.
+    const count = this.hooks.length > 0 ? this.count(action) : 0;
     const runHooks = async (when: string) => {
       const due = this.hooks.filter((each) => each.when === when && [action, "*"].includes(each.action));
       for (const { hook } of due) await hook(call, count);
