@@ -24,9 +24,10 @@ interface Options extends EvidenceOptions {
 export const command: Subcommand<Options> = {
   summary: "list what a teardown will keep, or has left behind, and its cost",
   description:
-    "Lists a cluster's volumes and snapshots: before a teardown with the fate of each, after it with what they cost. " +
-    "With no cluster, lists all that serve no running instance, by owner. Changes nothing in the account. " +
-    "Exits 1 when a volume is retained, or one that should exist is gone.",
+    "Lists a cluster's volumes, snapshots and backups with their cost. Before a teardown it shows what would be left, " +
+    "and afterwards it prints the commands that delete it. Without --cluster, it lists everything that serves no " +
+    "running instance, by owner. It changes nothing. Exits 1 when a volume is retained, or when one that should " +
+    "exist is gone.",
   examples: [
     "ivol audit --cluster prod --save before.json",
     "ivol audit --cluster prod --since before.json",
@@ -36,10 +37,10 @@ export const command: Subcommand<Options> = {
   configure(declared) {
     declared
       .addOption(clusterOption("the cluster"))
-      .option("--save <file>", "record this audit, for --since", nonEmpty)
-      .option("--by-tag <key>", "sum by this tag; may be repeated", names)
+      .option("--save <file>", "save this audit, to pass to --since later", nonEmpty)
+      .option("--by-tag <key>", "sum the costs by this tag; may be repeated", names)
       .option("--org", "every active account of the organisation")
-      .addOption(roleOption("with --org, the role to assume in each"))
+      .addOption(roleOption("with --org, the role to assume in each account"))
       .option("--parallel <regions>", "the most regions to read at once", parseParallel, 32);
     const profiles = new Option("--profile <name>", "AWS profile; may be repeated").argParser(names);
     return withAccountOptions(withEvidenceOptions(declared), AUDIT_VIEWS, profiles);

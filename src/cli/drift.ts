@@ -9,7 +9,7 @@ export const command: Subcommand<GroupOptions> = {
   summary: "compare running instances with what their group would launch now",
   description:
     "An instance keeps the volumes and flags that it was launched with, and Terraform does not see them. " +
-    "This compares each with its group's template or launch configuration, and names outdated slots. " +
+    "This compares each instance with its group's template or launch configuration, and names outdated slots. " +
     "Changes nothing. Exits 1 on a difference.",
   examples: ["ivol drift --cluster prod", "ivol drift --cluster prod --group db --format json"],
   configure: (declared) => withAccountOptions(withSelectionOptions(declared), DRIFT_VIEWS),

@@ -25,7 +25,7 @@ export interface EvidenceOptions extends Omit<AccountOptions, "profile"> {
 export function withEvidenceOptions(command: Command): Command {
   const files = (path: string, earlier: readonly string[] = []): string[] => [...earlier, nonEmpty(path)];
   return command
-    .option("--since <file>", "a saved audit, which knows the untagged volumes", nonEmpty)
+    .option("--since <file>", "a saved audit, which records whose the untagged volumes are", nonEmpty)
     .option("--volumes <file>", "the output of `kubectl get pv -o json`; may be repeated", files)
     .option("--prices <file>", "a price table, or `live` for each region's own", nonEmpty);
 }

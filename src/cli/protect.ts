@@ -16,9 +16,10 @@ interface Options extends GroupOptions {
 export const command: Subcommand<Options> = {
   summary: "make running instances retain their volumes, in place",
   description:
-    "Sets DeleteOnTermination to false on running instances where their group says so, or for --device. " +
-    "Adds missing ownership tags and the tag of a group's backup policy, and reads all back. It never sets a flag to true. " +
-    "Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or an instance was not protected.",
+    "Sets DeleteOnTermination to false on running instances where their group says so, or for --device. It also adds " +
+    "missing ownership tags and the tags that a group's backup policies target, and then checks that each change took " +
+    "effect. It never sets a flag to true. Without --yes it only prints its plan. Exits 1 when there is a plan to " +
+    "confirm, or when an instance was not protected.",
   examples: ["ivol protect --cluster prod --yes", "ivol protect --cluster prod --group db --device /dev/xvdd --yes"],
   configure(declared) {
     withSelectionOptions(declared)

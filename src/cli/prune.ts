@@ -15,10 +15,11 @@ interface Options extends AccountOptions {
 export const command: Subcommand<Options> = {
   summary: "remove the PersistentVolumes whose disk is gone",
   description:
-    "Removes ivol's PersistentVolumes whose EBS volume or instance store is gone, with their claims and waiting " +
-    "pods, so that the pods can start again. It keeps a claim whose volume is in the Recycle Bin, or that waits for `ivol rebind`. It searches every region; with --region, a policy may forbid the " +
-    "others. Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or a disk's " +
-    "fate is unknown.",
+    "Removes the PersistentVolumes that ivol registered and whose EBS volume or instance store is gone. It also removes " +
+    "their claims and waiting pods, so that the pods can start again. It keeps a claim whose volume is in the Recycle " +
+    "Bin, or that waits for `ivol rebind`. It searches every region. If IAM forbids some regions, name the cluster's " +
+    "with --region. Without --yes it only prints its plan. Exits 1 when there is a plan to confirm, or when it is not " +
+    "certain that a disk is gone.",
   examples: ["ivol prune --cluster prod", "ivol prune --cluster prod --context prod-admin --yes"],
   configure(declared) {
     declared

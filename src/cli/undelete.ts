@@ -21,7 +21,7 @@ export const command: Subcommand<Options> = {
   configure(declared) {
     declared
       .argument("[volume-id...]", "the volumes to restore")
-      .option("--since <file>", "a saved audit, which knows whose the volumes were", nonEmpty)
+      .option("--since <file>", "a saved audit, which records whose the volumes were", nonEmpty)
       .option("--yes", "carry out the plan");
     return withAccountOptions(declared, UNDELETION_VIEWS);
   },

@@ -1,4 +1,4 @@
-/** What in a region is made from snapshots, and would break if one were deleted. */
+/** What in a region is created from snapshots, and would break if one were deleted. */
 import { paginateDescribeLaunchConfigurations } from "@aws-sdk/client-auto-scaling";
 import {
   paginateDescribeImages,

@@ -129,7 +129,7 @@ test.each([
     const page = await open(options);
     const row = (text: string) => page.locator("tbody tr", { hasText: text });
     expect(await row("168 backups of slot a").innerText()).toMatch(/\$4\.00[^]*2026-03-01 to 2026-03-07/);
-    expect(await row(previous.id).innerText()).toMatch(/\$8\.00[^]*remove generation 2 from the previous of slot b/);
+    expect(await row(previous.id).innerText()).toMatch(/\$8\.00[^]*remove generation 2 under previous, in slot b/);
     expect(await row(binned.id).innerText()).toMatch(/\$24\.00[^]*in the Recycle Bin until \d{4}-/);
     expect(await amounts(page, `dt:text-is("In the Recycle Bin") + dd`)).toEqual([24]);
     const total = amount((await page.locator("body").innerText()).split(/\s/)[0]!);

@@ -27,7 +27,7 @@ function ofRow(row: AuditRow): TableEntry {
   const why = row.idle?.replace("-", " ") ?? "in use";
   if (!isVolume(row))
     return { ...entry, type: "snapshot", why: row.managedBy ? `${why}; managed by ${row.managedBy}` : why };
-  const edit = `from before a restore; remove generation ${row.generation} from the previous of slot ${row.slot}`;
+  const edit = `from before a restore; remove generation ${row.generation} under previous, in slot ${row.slot}`;
   return { ...entry, type: row.type, why: row.idle === "previous" ? edit : why };
 }
 

@@ -37,7 +37,7 @@ export interface RegionAudit {
   /** Of the saved volumes, those that `cleanup` deleted. */
   readonly cleanedUp: readonly string[];
   readonly unowned: readonly UnownedVolume[];
-  /** The names that a slip in `--cluster` or `--by-tag` may have meant. */
+  /** The names that a mistyped `--cluster` or `--by-tag` may have meant. */
   readonly clusters: readonly string[];
   readonly tagKeys: readonly string[];
 }

@@ -74,7 +74,9 @@ function sections(audit: Audit): Section[] {
       column("name", "PersistentVolume"),
       VOLUME_ID,
     ]),
-    ...(dangling.length > 0 ? [{ text: "`ivol prune` removes those of ours whose disk no region has." }] : []),
+    ...(dangling.length > 0
+      ? [{ text: "`ivol prune` removes those that ivol registered, once it is certain that their disk is gone." }]
+      : []),
     ...accountSections(audit),
     ...audit.tagKeys.flatMap((key) => tagSections(audit, key)),
     ...FATES.flatMap((fate) => fateSections(audit, fate)),

@@ -36,7 +36,7 @@ export async function currentHoldings(region: Region, steps: readonly VolumeStep
   return holdingsOf(inventory);
 }
 
-/** Looks at the volumes again, and gives those that may still be deleted. For each of the others it records why not. */
+/** Reads the volumes again, and returns those that may still be deleted. For each of the others it records why not. */
 export async function stillFree(
   { region, request, results }: CleanupRun,
   ids: readonly string[],

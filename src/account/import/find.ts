@@ -62,7 +62,7 @@ async function theOnly(
     );
   }
   if (TAG.slot in only.group.tags) {
-    throw new UserError(`${name} has slots, so a manifest or an InstanceGroup made it. Start from that.`);
+    throw new UserError(`${name} has slots, so it was deployed from a manifest or an InstanceGroup. Start from that.`);
   }
   if (others.length === 0) return only;
   const names = [only, ...others].map(({ region, group }) => `${group.name} in ${region.name}`);

@@ -4,7 +4,7 @@ import type { Mapping } from "../../cloud/records";
 import { counted } from "../../text/wording";
 import type { LiveGroup } from "./find";
 
-/** What EC2 makes of a mapping that names no type. A manifest's default is gp3. */
+/** The type that EC2 gives a mapping that names none. A manifest's default is gp3. */
 const EC2_DEFAULT_TYPE = "gp2";
 
 /** A manifest's fields for the group's volumes. Each value is written out, since a manifest's defaults are not EC2's. */
@@ -45,7 +45,7 @@ export function volumeFields(group: LiveGroup, note: (text: string) => void): ob
 
 function encryptionOf({ device, encrypted, key, snapshotId }: Mapping, note: (text: string) => void): boolean {
   if (encrypted !== undefined) return encrypted;
-  // With `false`, a volume from an encrypted snapshot could not be made at all.
+  // With `false`, a volume from an encrypted snapshot could not be created at all.
   if (snapshotId !== undefined)
     note(`${device} is encrypted only if its snapshot is. The manifest always encrypts it.`);
   return snapshotId !== undefined || key !== undefined;

@@ -20,7 +20,7 @@ export function coverage(
   return { regions: inventories.map(({ region }) => region), ...completeness(failures), notes };
 }
 
-/** A note, if nothing that was listed names the cluster. That is a slip, or the end of a clean teardown. */
+/** A note, if nothing that was listed names the cluster. That means a typing error, or a complete teardown. */
 export function unknownClusterNote(inventories: readonly Inventory[], cluster: string | undefined): string[] {
   if (inventories.some(({ failures }) => failures.length > 0)) return [];
   return unmatchedClusterNote(inventories, cluster, knownClusters(inventories));
@@ -45,7 +45,7 @@ export function knownClusters(inventories: readonly Inventory[]): Set<string> {
   );
 }
 
-/** A sentence that offers the names that `name` may be a slip for, or a part of; empty if there are none. */
+/** A sentence that offers the names that `name` may be a misspelling of, or a part of; empty if there are none. */
 export function didYouMean(name: string, known: ReadonlySet<string>): string {
   const overlaps = (a: string, b: string): boolean => a.toLowerCase().includes(b.toLowerCase());
   const similar = [...known].filter((other) => overlaps(other, name) || overlaps(name, other)).sort();

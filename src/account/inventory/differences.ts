@@ -76,7 +76,7 @@ export function olderLaunch(member: SurveyedMember): Difference[] {
 /** A note, if this many instances could not be set beside a template. */
 export function notComparedNote(count: number): string[] {
   return count > 0
-    ? [`Not compared: ${counted(count, "instance")} starting, ending, or with no group to compare with.`]
+    ? [`Not compared: ${counted(count, "instance")} starting, terminating, or with no group to compare with.`]
     : [];
 }
 

@@ -19,7 +19,7 @@ export interface Fleet {
   readonly attachedVolumeIds: ReadonlySet<string>;
   readonly clustersWithInstances: ReadonlySet<string>;
   readonly clustersWithGroups: ReadonlySet<string>;
-  /** The clusters that kops made, and that still have a group or an instance. */
+  /** The clusters that kops created, and that still have a group or an instance. */
   readonly kopsClusters: ReadonlySet<string>;
 }
 

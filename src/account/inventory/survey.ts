@@ -20,7 +20,7 @@ export interface Survey {
   readonly members: readonly SurveyedMember[];
   /** The chosen Auto Scaling groups, also those with no instance. */
   readonly groups: readonly { readonly region: Region; readonly autoScalingGroup: AutoScalingGroup }[];
-  /** Instances that are chosen but can't be examined: they are ending, or only their group shows them so far. */
+  /** Instances that are chosen but can't be examined: they are terminating, or only their group shows them so far. */
   readonly inTransition: readonly { readonly region: string; readonly instanceId: string }[];
   /** The failures beyond those of the inventories. */
   readonly failures: readonly string[];

@@ -9,7 +9,7 @@ import { type Difference, difference, pairDevices, type Pairing, unknownFlagNote
 import { kopsOwner } from "../inventory/fleet";
 import type { Survey, SurveyedMember } from "../inventory/survey";
 
-/** `changed` has been read back. `gone`: the instance ended, or the volume left it, first. */
+/** `changed` has been read back. `gone`: the instance terminated, or the volume was detached, first. */
 export type ProtectOutcome = "planned" | "changed" | "gone" | "failed";
 
 export interface FlagChange extends Difference {
@@ -31,7 +31,7 @@ export interface Enrolment extends Pick<FlagChange, "instanceId" | "region" | "g
 const SKIP_REASONS = {
   "no-group": "in no Auto Scaling group. Use --device for those, or --group to leave them out.",
   managed: "that AWS manages, whose flags can't be changed. Use --group to leave them out.",
-  "in-transition": "starting or ending. Run this again.",
+  "in-transition": "starting or terminating. Run this again.",
 };
 type SkipReason = keyof typeof SKIP_REASONS;
 
@@ -124,7 +124,7 @@ function volumesAt(device: string, { instance }: SurveyedMember): InstanceVolume
   return exact.length > 0 ? exact : instance.volumes.filter((volume) => namesDevice(device, volume));
 }
 
-/** A slip in a device's name, or an instance that shows no volumes yet, must not pass for "protected". */
+/** A mistyped device, or an instance that shows no volumes yet, must not pass for "protected". */
 function unprotectable(members: readonly SurveyedMember[], devices: readonly string[]): string[] {
   const starting = members.filter(({ instance }) => instance.state === "pending" && instance.volumes.length === 0);
   const held = new Set(members.flatMap(({ instance }) => instance.volumes.map(({ device }) => device)));

@@ -8,7 +8,7 @@ const TITLES: readonly (readonly [ProtectOutcome, string])[] = [
   ["planned", "deleteOnTermination true -> false:"],
   ["changed", "deleteOnTermination is now false:"],
   ["failed", "Not protected:"],
-  ["gone", "Not protected, because the instance ended first. Run this again for its replacement:"],
+  ["gone", "Not protected, because the instance terminated first. Run this again for its replacement:"],
 ];
 
 export const PROTECTION_VIEWS: Views<Protection> = {

@@ -22,7 +22,7 @@ export async function applyPruning(plan: Pruning, access: ClusterAccess, account
   return { ...plan, applied: true, ...completeness(failures), steps: confirmed ?? steps };
 }
 
-/** Looks again, then deletes. The PersistentVolume goes last, so that a run that is cut short is finished by the next. */
+/** Checks the disk again, then deletes. The PersistentVolume goes last, so that a run that is cut short is finished by the next. */
 async function prune(planned: PruneStep, access: ClusterAccess, account: SearchScope): Promise<PruneStep> {
   const search = await searchAccount(account, [planned.volume], []);
   if (search.failures.length > 0) throw new UserError(search.failures.join(" "));
@@ -37,7 +37,7 @@ async function prune(planned: PruneStep, access: ClusterAccess, account: SearchS
 
   const { volume, claim } = step;
   if (claim) await kubectlDelete(access, pathOf("persistentvolumeclaims", claim), claim.uid);
-  // A StatefulSet may have made the claim again by now, and its pod then needs no more help.
+  // A StatefulSet may have created the claim again by now, and its pod then needs no more help.
   const { pods } = (await readDependents(access, [volume]))(volume);
   for (const pod of pods.filter(({ controlled }) => controlled))
     await kubectlDelete(access, pathOf("pods", pod), pod.uid);
@@ -49,7 +49,7 @@ function pathOf(collection: string, { namespace, name }: Namespaced): string {
   return `/api/v1/namespaces/${namespace}/${collection}/${name}`;
 }
 
-/** A PersistentVolume stays until its claim has gone, so its own end shows both. */
+/** A PersistentVolume stays until its claim has gone, so once it has gone, both have. */
 async function confirm(steps: readonly PruneStep[], access: ClusterAccess): Promise<readonly PruneStep[]> {
   const isOpen = ({ outcome }: PruneStep): boolean => outcome === "terminating";
   if (!steps.some(isOpen)) return steps;

@@ -34,7 +34,7 @@ export interface PersistentVolume extends Identity {
 
 export interface Pod extends Namespaced {
   readonly running: boolean;
-  /** Whether a controller makes it again once it is deleted. */
+  /** Whether a controller creates it again once it is deleted. */
   readonly controlled: boolean;
 }
 
@@ -49,7 +49,7 @@ function identityOf(reference: unknown): Namespaced {
   return { name: field("name"), namespace: field("namespace"), uid: field("uid") };
 }
 
-/** All of ours, or the one of this name. One that only carries our label is somebody else's. */
+/** All the PersistentVolumes that a guest registered, or the one of this name. One that only carries our label is somebody else's. */
 export async function readVolumes(access: ClusterAccess, name?: string): Promise<PersistentVolume[]> {
   const only = name === undefined ? [] : [`--field-selector=metadata.name=${name}`];
   const objects = await kubectlGet(access, "persistentvolumes", `--selector=${VOLUME_LABEL}`, ...only);

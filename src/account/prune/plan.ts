@@ -8,7 +8,7 @@ import { judgeDisk, unknown, type DiskVerdict } from "./backings";
 import { type Dependents, type PersistentVolume, readDependents, readVolumes } from "./objects";
 import { type SearchScope, mismatch, type Search, searchAccount } from "./search";
 
-/** `terminating`: its deletion is accepted, and something holds it up. `skipped`: the second look differed. */
+/** `terminating`: its deletion is accepted, and something holds it up. `skipped`: something changed after the plan. */
 export type PruneOutcome = "planned" | "removed" | "terminating" | "skipped" | "failed" | "unknown" | "kept";
 
 export interface PruneStep extends Dependents {

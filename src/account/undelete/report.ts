@@ -32,7 +32,7 @@ export const UNDELETION_VIEWS: Views<Undeletion> = {
         verdict(undeletion),
         ...tableSection(undefined, having("in-bin", "planned"), IN_BIN),
         ...tableSection("Not restored:", having("failed"), IN_BIN),
-        ...tableSection("Not in the bin any more, and billed as any volume is:", back, COLUMNS),
+        ...tableSection("No longer in the Recycle Bin, and billed like any other volume:", back, COLUMNS),
         ...back.map(slotAdvice),
         ...(having("in-bin").some(({ cluster }) => cluster === null) ? [{ text: OWNERS }] : []),
       ],
@@ -41,7 +41,8 @@ export const UNDELETION_VIEWS: Views<Undeletion> = {
   json: reportAsJson,
 };
 
-const OWNERS = "The bin tells no tags. With --since, an audit that was saved before the deletion names the owners.";
+const OWNERS =
+  "The Recycle Bin does not return tags, so the owner is unknown. To see it, pass an audit from before the deletion with --since.";
 
 function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
   const where = regionNames(regions.map((region) => ({ region })));
@@ -53,15 +54,21 @@ function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
       : count("exists") > 0
         ? "There is nothing to restore."
         : `The Recycle Bin in ${where} holds ${counted(volumes.length, "volume")}.${volumes.length > 0 ? " To restore one, name its id." : ""}`;
-  return { text: partial && !applied ? "The Recycle Bin was not read whole." : text };
+  return { text: partial && !applied ? "Could not read all of the Recycle Bin." : text };
 }
 
-function slotAdvice({ id, zone, sizeGiB, device }: UndeleteStep): Section {
+function slotAdvice({ id, zone, sizeGiB, device, slot }: UndeleteStep): Section {
   // A root is never persistent, so it comes back as a data volume.
   const at = device === null || isRootDevice(device) ? "DEVICE" : device;
+  // Giving a second slot a volume that Terraform still holds would leave it with two owners.
+  const lead =
+    slot === null
+      ? `To use ${id},`
+      : `${id} belonged to slot ${slot}. If no apply has replaced or removed it since it was deleted, the slot has it ` +
+        "back, and there is nothing more to do. Otherwise, to use it,";
   return {
     text:
-      `To use ${id}, declare ${at === device ? at : "a data volume at a free DEVICE"} with \`persistent: true\` and at least ${gib(sizeGiB)}, and give the group ` +
+      `${lead} declare ${at === device ? at : "a data volume at a free DEVICE"} with \`persistent: true\` and at least ${gib(sizeGiB)}, and give the group ` +
       `a new slot in ${zone} with \`volumes: [{ device: ${at}, volumeId: ${id} }]\`.`,
   };
 }

@@ -12,10 +12,11 @@ import { waitFor, within } from "../poll";
 /** EC2 shows a restored volume a little later. */
 const LAG_MS = 80_000;
 
-/** `null` is unknown: the bin tells no tags. */
+/** `null` is unknown: the Recycle Bin does not return tags. */
 interface Owner {
   readonly cluster: string | null;
   readonly group: string | null;
+  readonly slot: string | null;
   readonly device: string | null;
 }
 
@@ -39,14 +40,16 @@ export async function planUndeletion(
   saved: SavedAudit | undefined,
 ): Promise<Undeletion> {
   const failures: string[] = [];
-  const known = new Map(saved?.volumes.map(({ id, group, device }) => [id, { cluster: saved.cluster, group, device }]));
+  const known = new Map(
+    saved?.volumes.map(({ id, group, device }) => [id, { cluster: saved.cluster, group, slot: null, device }]),
+  );
   const inRegion = async (region: Region): Promise<UndeleteStep[]> => {
     const binned = (await region.recycleBin()).filter(({ id }) => ids.length === 0 || ids.includes(id));
     const others = await region.volumes(ids.filter((id) => !binned.some((volume) => volume.id === id)));
     return [
       ...binned.map((volume): UndeleteStep => ({
         ...volume,
-        ...(known.get(volume.id) ?? { cluster: null, group: null, device: null }),
+        ...(known.get(volume.id) ?? { cluster: null, group: null, slot: null, device: null }),
         region: region.name,
         outcome: ids.length > 0 ? "planned" : "in-bin",
       })),
@@ -124,6 +127,7 @@ function ownerOf({ tags }: EbsVolume, otherwise?: Owner): Owner {
   return {
     cluster: clustersOf(tags)[0] ?? otherwise?.cluster ?? null,
     group: groupOf(tags) ?? otherwise?.group ?? null,
+    slot: tags[TAG.slot] ?? null,
     device: tags[TAG.device] ?? otherwise?.device ?? null,
   };
 }
