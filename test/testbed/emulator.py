@@ -49,6 +49,13 @@ def __call__(original, dispatcher, *args):
         return enforce(with_price_list(functools.partial(serve, functools.partial(original, dispatcher))), *args)
 
 
+@patch(EBSBackend)
+def detach_volume(original, backend, volume_id, instance_id, device):
+    """The instance may be left out, as a volume is attached to one."""
+    attachment = backend.get_volume(volume_id).attachment
+    return original(backend, volume_id, instance_id or (attachment and attachment.instance.id), device)
+
+
 @patch(RegionsAndZonesBackend)
 def describe_regions(original, *args):
     """An account lists only the regions that it has enabled. This one has two, as each takes moto a while to set up."""
