@@ -23,7 +23,7 @@ const borders = {
   show: { folders: ["text", "report", "aws", "kubernetes", "spec"], packages: [] },
   cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/", "@smithy/core/"] },
   review: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "yaml"] },
-  account: { folders: ["text", "input", "report", "aws", "kubernetes"], packages: ["node:", "zod"] },
+  account: { folders: ["text", "input", "report", "aws", "kubernetes", "spec"], packages: ["node:", "zod"] },
   capacity: { folders: ["text", "input", "report", "kubernetes"], packages: ["node:"] },
 };
 const folders = [...Object.keys(borders), "cli"];

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { planRestore, type RestorePlan, type RestoreRequest } from "../account/restore/plan";
 import type { GroupName } from "../account/restore/read";
-import { RESTORE_VIEWS, restoreReport } from "../account/restore/report";
+import { RESTORE_VIEWS, type RestoreReport, restoreReport } from "../account/restore/report";
 import { SNAPSHOT_ID } from "../aws/identifiers";
 import { rewriteFile } from "../input/write";
 import { readSources } from "../manifest/files";
@@ -89,11 +89,10 @@ export const command: Subcommand<Options> = {
           commands: nextCommands(plan, request, path, options),
         });
         if (edited === undefined) return { plan: report };
-        const apply = () =>
-          Promise.resolve(rewriteFile(edited.before, edited.text)).then(() => ({
-            ...report,
-            outcome: "edited" as const,
-          }));
+        const apply = (): Promise<RestoreReport> => {
+          rewriteFile(edited.before, edited.text);
+          return Promise.resolve({ ...report, outcome: "edited" });
+        };
         return { plan: report, apply };
       },
       isDone: ({ outcome, pausesFirst }) => outcome === "edited" && !pausesFirst,

@@ -1,13 +1,9 @@
+import type { Listener } from "../text/listener";
 import { UserError } from "../text/user-error";
 import { type ClusterAccess, kubectl, NotInstalled } from "./kubectl";
 
 export interface NamedContext extends ClusterAccess {
   readonly context: string;
-}
-
-interface Listener {
-  readonly progress: (text: string) => void;
-  readonly remark: (text: string) => void;
 }
 
 /** The context that `--context` names, or else the current one. It stays the same even if someone switches meanwhile. */

@@ -17,7 +17,7 @@ import { positionsIn } from "../input/position";
 export type FieldChanges = readonly (readonly [key: string, value: unknown])[];
 
 /** One field as it is written, after the line break, comments and indentation that precede it. */
-interface Field {
+interface WrittenField {
   readonly key: string;
   readonly lead: string;
   readonly text: string;
@@ -44,7 +44,7 @@ export function editSlot(text: string, name: string, line: number, changes: Fiel
   };
 
   let end = start;
-  let fields = slot.items.map(({ key, value }): Field => {
+  let fields = slot.items.map(({ key, value }): WrittenField => {
     const lead = slot.flow ? separator : text.slice(end, startOf(key));
     end = endOf(isNode(value) ? value : key);
     if (!slot.flow) end = endOfLine(end);

@@ -19,6 +19,6 @@ export function readFleets(documents: readonly ManifestDocument[]): {
 /** Whether the input has another tool's document that `validate` and `show` understand, even one with no group to list. */
 export function hasOtherToolsInput({ documents }: Manifests): boolean {
   return documents.some(({ value }) =>
-    DIALECTS.some((dialect) => dialect.owns(value) && (dialect.fleets || value.kind === "InstanceGroup")),
+    DIALECTS.some((dialect) => dialect.owns(value) && (dialect.fleets !== undefined || value.kind === "InstanceGroup")),
   );
 }

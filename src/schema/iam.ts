@@ -3,13 +3,13 @@ import { policyDocument } from "../aws/policy-document";
 import { BACKUP_TARGET_TAGS, KUBERNETES_CLUSTER_TAG_PREFIX, TAG } from "../aws/tags";
 import { UserError } from "../text/user-error";
 
-type Condition = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
+type PolicyCondition = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
 
 interface Statement {
   readonly Sid: string;
   readonly Action: readonly string[];
   readonly Resource: string;
-  readonly Condition?: Condition;
+  readonly Condition?: PolicyCondition;
 }
 
 interface Right extends Statement {

@@ -1,13 +1,14 @@
 /** Carries out a cleanup. A run takes nothing over from an earlier one, so it can be interrupted at any point. */
 import { TAG } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
+import type { Listener } from "../../text/listener";
 import { groupedBy } from "../../text/order";
 import type { Holdings } from "../inventory/holdings";
 import { auditSnapshots, totalsOf } from "../inventory/totals";
 import { completeness, recordingFailure } from "../failures";
 import type { Cleanup } from "./plan";
 import type { SnapshotStep, VolumeStep } from "./request";
-import { currentHoldings, type Listener, type CleanupRun, stillFree } from "./run";
+import { currentHoldings, type CleanupRun, stillFree } from "./run";
 import { holdsOnBatch } from "./snapshot-holds";
 import { takeSnapshots } from "./snapshots";
 

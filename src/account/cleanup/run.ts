@@ -1,5 +1,6 @@
 /** The state of a cleanup in one region, and the check that it repeats until it deletes a volume. */
 import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
+import type { Listener } from "../../text/listener";
 import { UserError } from "../../text/user-error";
 import { type Holdings, holdingsOf } from "../inventory/holdings";
 import { poll, within } from "../poll";
@@ -7,13 +8,6 @@ import { holdOn } from "./holds";
 import type { CleanupRequest, VolumeStep } from "./request";
 
 const LAG_MS = 1000;
-
-export interface Listener {
-  /** Passing news, which only a terminal shows. */
-  progress(text: string): void;
-  /** A line that stays, also in a log and after an interrupt. */
-  remark(text: string): void;
-}
 
 export interface CleanupRun {
   readonly region: Region;

@@ -5,11 +5,11 @@ import { CallFailed, UserError } from "../../text/user-error";
 import { backupsOf, readSnapshots } from "../slots/backups";
 import { missingDevices } from "../slots/condition";
 import { onlyRegion, readGroups, slotsNamed } from "../slots/read";
-import type { SlotVolume } from "../slots/slot";
+import type { DeployedVolume } from "../slots/slot";
 
 export interface Succession {
   readonly region: string;
-  readonly volume: SlotVolume;
+  readonly volume: DeployedVolume;
   readonly former: ReadonlySet<string>;
 }
 

@@ -5,7 +5,7 @@ import { unlessRefused, UserError } from "../../text/user-error";
 import { completeness, recordingFailure } from "../failures";
 import { waitFor, within } from "../poll";
 import { checkFailure, type Turn } from "./check";
-import { type Claim, claim, refuseRivals, SETTLING_MS } from "./claim";
+import { type RollClaim, claim, refuseRivals, SETTLING_MS } from "./claim";
 import { holdsOn } from "./holds";
 import { describeBlock, isBlocking, outcomeOf, type Roll, type RollStep } from "./plan";
 import { readRollingGroup, type RollingSlot, type RollRequest } from "./slots";
@@ -90,7 +90,7 @@ async function takeDown(
 }
 
 /** Waits until the other slots are up, the check passes, and a look after the check shows that nothing has changed. */
-async function checked(turn: Turn, run: RollRun, held?: Claim): Promise<Slots> {
+async function checked(turn: Turn, run: RollRun, held?: RollClaim): Promise<Slots> {
   const { deadline } = within(run.timeoutMs);
   const clear = (slots: Slots): Slots | string => {
     const next = slots.find(({ name }) => name === turn.next);

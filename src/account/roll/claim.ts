@@ -9,14 +9,14 @@ import type { RollingSlot } from "./slots";
 /** EC2 may show a new tag to one caller a little before it shows it to the next. */
 export const SETTLING_MS = 3000;
 
-export interface Claim {
+export interface RollClaim {
   /** Whether other rolls can be counted on to see it by now. */
   isShown(slot: RollingSlot): boolean;
   release(): Promise<void>;
 }
 
 /** The claim lapses by itself after `lifeMs`, in case this run is killed. */
-export async function claim({ api, instance }: RollingSlot, lifeMs: number): Promise<Claim> {
+export async function claim({ api, instance }: RollingSlot, lifeMs: number): Promise<RollClaim> {
   const write = (value: string): Promise<void> => api.tag([instance!.id], { [TAG.roll]: value });
   await write(new Date(Date.now() + lifeMs).toISOString());
   const settledAt = Date.now() + SETTLING_MS;

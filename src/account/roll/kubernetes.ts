@@ -3,11 +3,10 @@ import { isKubernetesVolume } from "../../aws/ownership";
 import { TAG } from "../../aws/tags";
 import { type NamedContext, openContext } from "../../kubernetes/context";
 import { readNodes } from "../../kubernetes/nodes";
+import type { Listener } from "../../text/listener";
 import { unlessRefused, UserError } from "../../text/user-error";
 import type { SurveyedSlot } from "../slots/read";
 import { isNodeOf } from "./slots";
-
-type Listener = Parameters<typeof openContext>[1];
 
 /** The context to drain in. There is none only if nothing in AWS or in the current context says that these are nodes. */
 export async function contextToDrainIn(

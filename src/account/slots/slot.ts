@@ -9,7 +9,7 @@ import { type Condition, slotCondition, type SlotState, stateOf } from "./condit
 /** How long an instance may take to start, unless an option says otherwise. */
 const START_MS = 30 * 60_000;
 
-export interface SlotVolume extends EbsVolume {
+export interface DeployedVolume extends EbsVolume {
   readonly device: string;
   readonly generation: number;
 }
@@ -30,11 +30,11 @@ export interface SlotParts {
   /** The devices that should each have a persistent volume. */
   readonly devices: readonly string[];
   /** The current volumes, in the order of their devices. */
-  readonly volumes: readonly SlotVolume[];
+  readonly volumes: readonly DeployedVolume[];
   /** The volumes that Terraform keeps from before a restore. */
-  readonly previous: readonly SlotVolume[];
+  readonly previous: readonly DeployedVolume[];
   /** Other volumes with the slot's tags, such as an old one that came back from the Recycle Bin. */
-  readonly strays: readonly SlotVolume[];
+  readonly strays: readonly DeployedVolume[];
 }
 
 export interface DeployedSlot extends SlotParts {
@@ -75,7 +75,7 @@ export function previousGenerations(group: AutoScalingGroup | undefined): number
   return group?.tags[TAG.previous]?.split(" ").map(Number) ?? [];
 }
 
-function asSlotVolume(volume: EbsVolume): SlotVolume[] {
+function asSlotVolume(volume: EbsVolume): DeployedVolume[] {
   const device = volume.tags[TAG.device];
   return device === undefined ? [] : [{ ...volume, device, generation: generationIn(volume.tags) }];
 }
@@ -85,7 +85,7 @@ const newestFirst = (a: { createdAt: Date }, b: { createdAt: Date }): number => 
 function assemble(
   groups: readonly AutoScalingGroup[],
   instances: readonly Instance[],
-  all: readonly SlotVolume[],
+  all: readonly DeployedVolume[],
 ): Omit<SlotParts, "region" | "cluster" | "group" | "name"> {
   const [autoScalingGroup] = groups.filter(({ tags }) => !(TAG.retired in tags)).sort(newestFirst);
   const instance = instances.find(
@@ -95,7 +95,7 @@ function assemble(
   const generation = autoScalingGroup
     ? generationIn(autoScalingGroup.tags)
     : Math.max(1, ...all.map((each) => each.generation));
-  const isAttached = ({ id }: SlotVolume): number =>
+  const isAttached = ({ id }: DeployedVolume): number =>
     Number(instance?.attachments.some(({ volumeId }) => volumeId === id));
   // Of two volumes for one device of one generation, the other is a stray.
   const chosen = [...groupedBy(all, (each) => `${each.generation} ${attachmentPoint(each.device)}`).values()]
