@@ -1,4 +1,5 @@
 /** The calls that the paging server answers, as the trees of AWS's XML. */
+import { groupedBy } from "../../../src/text/order";
 import {
   daysAgo,
   type Disks,
@@ -147,7 +148,7 @@ const mappingTrees = (disks: Disks) =>
           },
   );
 
-function groupTree(group: StoredGroup, region: StoredRegion) {
+function groupTree(group: StoredGroup, members: StoredInstance[] = []) {
   const template = (choice?: TemplateChoice) => choice && { launchTemplateId: choice.id, version: choice.version };
   const overrides = Object.entries(group.overrides ?? {}).map(([instanceType, own]) => ({
     instanceType,
@@ -167,15 +168,13 @@ function groupTree(group: StoredGroup, region: StoredRegion) {
           },
         }
       : { launchTemplate: template(group.template) }),
-    instances: region.instances
-      .filter(({ tags }) => tags["aws:autoscaling:groupName"] === group.name)
-      .map(({ id, state, configuration, ...instance }) => ({
-        instanceId: id,
-        protectedFromScaleIn: instance.protected,
-        healthStatus: instance.unhealthy ? "Unhealthy" : "Healthy",
-        lifecycleState: instance.ending || /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
-        launchConfigurationName: configuration,
-      })),
+    instances: members.map(({ id, state, configuration, ...instance }) => ({
+      instanceId: id,
+      protectedFromScaleIn: instance.protected,
+      healthStatus: instance.unhealthy ? "Unhealthy" : "Healthy",
+      lifecycleState: instance.ending || /shutting-down|terminated/.test(state) ? "Terminating" : "InService",
+      launchConfigurationName: configuration,
+    })),
     tags: tagSet(group.tags),
   };
 }
@@ -205,7 +204,8 @@ export const QUERY_ACTIONS: Record<string, (call: Call) => object> = {
       ),
       100,
     );
-    return { autoScalingGroups: groups.map((group) => groupTree(group, call.region)), nextToken };
+    const members = groupedBy(call.region.instances, ({ tags }) => tags["aws:autoscaling:groupName"]);
+    return { autoScalingGroups: groups.map((group) => groupTree(group, members.get(group.name))), nextToken };
   },
   DescribeScalingActivities: () => ({ activities: [] }),
   TerminateInstanceInAutoScalingGroup({ region, params }) {
