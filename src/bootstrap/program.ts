@@ -9,19 +9,20 @@ const TEMPLATES = join(__dirname, "../../templates/guest");
 /** In an order that compresses well. */
 const SCRIPTS = [
   ...["main", "kubeconfig", "find-ebs", "prepare", "refuse", "filesystem", "heal", "block", "find-local", "mount"],
-  ...["slot", "identity", "tag", "instance-store", "register", "manifest", "http", "steps", "state", "ec2"],
+  ...["hand-over", "slot", "identity", "tag", "instance-store", "register", "manifest", "http", "steps", "state"],
+  ...["usage", "environment", "ec2"],
 ];
 
 const LOADER_SCRIPTS = ["main", "steps", "loader", "http", "ec2", "state"];
 
-export const UNITS = ["ivol", "ivol-register", "ivol-tag", "ivol-report", "ivol-heal"] as const;
+export const UNITS = ["ivol", "ivol-register", "ivol-tag", "ivol-report", "ivol-heal", "ivol-guard@"] as const;
 
 export type Unit = (typeof UNITS)[number];
 
 /** What a template's lines between `# if FEATURE` and `# end` are needed for. */
 export const FEATURES = [
-  ...["adopt", "block", "ebs", "filesystem", "host-block", "host-devices", "instance-store", "loader"],
-  ...["ownership", "service-folder", "state", "xfs"],
+  ...["adopt", "block", "ebs", "filesystem", "hand-over", "host-block", "host-devices", "instance-store", "loader"],
+  ...["ownership", "ready-check", "service-folder", "state", "xfs"],
 ] as const;
 
 export type Feature = (typeof FEATURES)[number];
@@ -46,6 +47,9 @@ export function templateLines(file: string, features: readonly string[] = FEATUR
 export function installUnit(unit: Unit, features: readonly Feature[] = FEATURES): string {
   return `install_unit ${unit}.service ${quote(templateLines(`${unit}.service`, features).join("\n"))}`;
 }
+
+/** In the whole program, the name of the function that installs a unit. */
+export const unitInstaller = (unit: Unit): string => `install_${unit.replace("@", "")}`;
 
 interface Scripts {
   /** Those outside any function. */
@@ -91,12 +95,12 @@ export function loadingProgram(declarations: string, object: string): string {
 
 let whole: { readonly text: string; readonly hash: string } | undefined;
 
-/** What a bucket holds: every script as it is written, and `install_UNIT` for each unit. It is the same for all groups. */
+/** What a bucket holds: every script as it is written, and a function that installs each unit. It is the same for all groups. */
 export function wholeProgram(): NonNullable<typeof whole> {
   if (whole === undefined) {
     const text = [
       ...SCRIPTS.map((script) => `#### ${script}.sh\n${template(`${script}.sh`)}`),
-      ...UNITS.map((unit) => `#### ${unit}.service\ninstall_${unit}() {\n${installUnit(unit)}\n}\n`),
+      ...UNITS.map((unit) => `#### ${unit}.service\n${unitInstaller(unit)}() {\n${installUnit(unit)}\n}\n`),
     ].join("\n");
     whole = { text, hash: createHash("sha256").update(text).digest("hex") };
   }

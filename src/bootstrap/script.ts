@@ -2,8 +2,19 @@ import { attachmentPoint } from "../aws/devices";
 import { dataVolumes, mayBeRetained, rootVolume } from "../spec/disks/defaults";
 import type { InstanceGroupSpec } from "../spec/group";
 import { byText } from "../text/order";
-import { type Feature, FEATURES, inlineProgram, installUnit, loadingProgram, type Unit, UNITS } from "./program";
+import { type InstanceIdentity, instanceVariables } from "./environment";
+import {
+  type Feature,
+  FEATURES,
+  inlineProgram,
+  installUnit,
+  loadingProgram,
+  type Unit,
+  unitInstaller,
+  UNITS,
+} from "./program";
 import { selfExtracting } from "./self-extracting";
+import { guardedUnits } from "./services";
 import { type GuestVolume, guestVolumes, type SlotContext } from "./volumes";
 import { Words } from "./words";
 
@@ -15,6 +26,8 @@ export interface GuestContext extends SlotContext {
   readonly ownership?: Readonly<Record<string, string>>;
   /** Whether to set `ivol:status` on the instance: by default, wherever volumes are tagged. */
   readonly reportState?: boolean;
+  /** With it, the guest writes /etc/ivol/instance.env. */
+  readonly identity?: InstanceIdentity;
   /** `BUCKET/KEY` of the program in S3. Without it, the script holds the program. */
   readonly object?: string;
   /** For a Terraform token, the text to embed in its place. `undefined` for a plain value. */
@@ -28,13 +41,16 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
   const words = new Words(context.deferred);
   const volumes = guestVolumes(spec, context, words);
   const retains = [rootVolume(spec), ...dataVolumes(spec)].some(mayBeRetained);
-  if (volumes.length === 0 && !(context.tagVolumes && retains)) return undefined;
+  const needsIdentity = spec.stableAddress !== undefined || context.slot?.env !== undefined;
+  const hasWork = volumes.length > 0 || (context.tagVolumes && retains) || spec.readyCheck !== undefined;
+  if (!hasWork && !needsIdentity) return undefined;
 
   const reportsState = context.reportState ?? context.tagVolumes;
   const used = new Set<Feature | false>([
     ...volumes.flatMap((volume) => volume.features),
     context.ownership !== undefined && "ownership",
     reportsState && "state",
+    spec.readyCheck !== undefined && "ready-check",
   ]);
   const features = FEATURES.filter((feature) => used.has(feature));
   const needs: Record<Unit, boolean> = {
@@ -43,14 +59,28 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
     "ivol-tag": context.tagVolumes,
     "ivol-report": reportsState,
     "ivol-heal": volumes.length > 0,
+    "ivol-guard@": guardedUnits(spec.volumeMounts ?? []).length > 0,
   };
   const installs = UNITS.filter((unit) => needs[unit]).map((unit) =>
-    context.object === undefined ? installUnit(unit, features) : `install_${unit}`,
+    context.object === undefined ? installUnit(unit, features) : unitInstaller(unit),
   );
+  const isWhole = context.object !== undefined;
+  const handedOver = volumes
+    .flatMap(({ features }, index) => (features.includes("hand-over") ? functionOf(index) : []))
+    .join(" ");
+  const variables =
+    context.identity &&
+    instanceVariables(context.identity, spec, context.slot).map(([name, value]) => `${name}=${words.text(value)}`);
   const declarations = [
-    ...volumeDeclarations(volumes, words, context.object !== undefined),
+    ...volumeDeclarations(volumes, words, isWhole),
     ...(context.tagVolumes ? tagDeclarations(spec, context.ownership ?? {}, words) : [define("tag_volumes", [])]),
-    define("install_units", installs),
+    ...(isWhole || spec.readyCheck !== undefined ? [`READY_CHECK=${words.text(spec.readyCheck ?? "")}`] : []),
+    ...(isWhole || handedOver ? [define("hand_over_volumes", [`hand_over_all ${handedOver}`])] : []),
+    define("configure_host", [
+      ...(variables ? [`write_environment ${variables.join(" ")}`] : []),
+      ...installs,
+      ...(needs["ivol-guard@"] ? [`install_guards ${handedOver}`] : []),
+    ]),
   ].join("\n");
   const program =
     context.object === undefined
@@ -59,11 +89,14 @@ export function guestScript(spec: InstanceGroupSpec, context: GuestContext): str
   return selfExtracting(program, words.placeholders);
 }
 
+/** The shell function that sets a volume's variables. */
+const functionOf = (index: number): string => `volume${index}`;
+
 const define = (name: string, body: readonly string[]): string =>
   [`${name}() {`, ...(body.length > 0 ? body : [":"]), "}"].join("\n");
 
 function volumeDeclarations(volumes: readonly GuestVolume[], words: Words, isWhole: boolean): string[] {
-  const named = volumes.map((volume, index) => ({ ...volume, name: `volume${index}` }));
+  const named = volumes.map((volume, index) => ({ ...volume, name: functionOf(index) }));
   // A folder is mounted before those in it. A token's text differs from one synthesis to the next, so it has no say.
   const order = (path = ""): string => (words.isDeferred(path) ? "~" : path);
   const mounted = named.filter(({ mount }) => mount).sort((a, b) => byText(order(a.mount?.path), order(b.mount?.path)));

@@ -16,12 +16,13 @@ export function taggingRight(spec: InstanceGroupSpec): TaggingRight | undefined 
   return spec.iam?.tagUntaggedVolumes ? "unowned" : undefined;
 }
 
+/** What the guest of a group on EC2 tags, and who it is. */
 export function taggingContext({
   name,
   cluster,
   spec,
-}: Group): Pick<GuestContext, "tagVolumes" | "ownership" | "reportState"> {
+}: Group): Pick<GuestContext, "tagVolumes" | "ownership" | "reportState" | "identity"> {
   const right = taggingRight(spec);
   const ownership = right === "unowned" && cluster !== undefined ? ownershipTags(cluster, name) : undefined;
-  return { tagVolumes: right !== undefined, ownership, reportState: true };
+  return { tagVolumes: right !== undefined, ownership, reportState: true, identity: { cluster, group: name } };
 }

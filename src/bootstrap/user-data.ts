@@ -6,6 +6,7 @@ import type { Path, Problem } from "../spec/problem";
 import { thousands } from "../text/wording";
 import { boundaryOf, entity, type Entity, flatten, multipart } from "./mime";
 import { type GuestContext, guestScript } from "./script";
+import { firstBootHook } from "./services";
 
 const USER_DATA_BYTES = 16_384;
 /** The part by which a node joins its cluster. Most of it is the cluster's certificate. */
@@ -28,6 +29,12 @@ export interface UserData {
   readonly problems: Problem[];
 }
 
+export interface GroupUserData extends UserData {
+  readonly script?: string;
+  /** Our own parts: the script, and the boothook if there is one. */
+  readonly guestParts: readonly UserDataPart[];
+}
+
 /** Bottlerocket reads bare TOML, not MIME, and has no shell to run a script in. */
 export function isBottlerocket(parts: readonly UserDataPart[] = []): boolean {
   return parts.some((part) => part.type === "application/toml");
@@ -42,22 +49,25 @@ export function userDataFor(
     isMerged: isNodeGroup(spec) && spec.image === undefined,
     offersBucket: context.object === undefined,
   },
-): UserData & { readonly script?: string } {
+): GroupUserData {
   const script = guestScript(spec, context);
-  return { ...composeUserData(script, spec.additionalUserData, isToken, delivery), script };
+  const hook = firstBootHook(spec.volumeMounts);
+  const ours = script === undefined ? [] : [{ name: GUEST_SCRIPT_NAME, type: "text/x-shellscript", content: script }];
+  const guestParts = hook ? [...ours, hook] : ours;
+  return { ...composeUserData(guestParts, spec.additionalUserData, isToken, delivery), script, guestParts };
 }
 
 /** The guest script and the user's own parts as one document. Text that holds a token is never encoded. */
 export function composeUserData(
-  script: string | undefined,
+  guestParts: readonly UserDataPart[],
   parts: readonly UserDataPart[] = [],
   isToken: (text: string) => boolean = () => false,
   { isMerged, offersBucket }: Delivery = { isMerged: false, offersBucket: true },
 ): UserData {
-  const problems = parts.flatMap((part, index) => partProblems(part, index, parts, script !== undefined));
-  if (problems.length > 0 || (script === undefined && parts.length === 0)) return { problems };
+  const problems = parts.flatMap((part, index) => partProblems(part, index, parts, guestParts));
+  if (problems.length > 0 || guestParts.length + parts.length === 0) return { problems };
 
-  const ours = script === undefined ? [] : [entity(GUEST_SCRIPT_NAME, "text/x-shellscript", script)];
+  const ours = guestParts.map(({ name, type, content }) => entity(name, type, content));
   const text = isBottlerocket(parts)
     ? (parts[0]?.content ?? "")
     : multipart([...ours, ...parts.flatMap((part) => entitiesOf(part, isToken))]);
@@ -66,8 +76,8 @@ export function composeUserData(
   const merged = isMerged ? `, and EKS or Karpenter adds up to ${thousands(JOINING_BYTES)}` : "";
   const message =
     `EC2 takes ${thousands(USER_DATA_BYTES)} bytes of user data${merged}; got ${thousands(bytes)}, ` +
-    `of which the guest bootstrap has ${thousands(Buffer.byteLength(script ?? ""))}.`;
-  const fix = script !== undefined && offersBucket ? `${USE_BUCKET} Or: ${SHORTEN}` : SHORTEN;
+    `of which the guest program takes ${thousands(Buffer.byteLength(ours.join("")))}.`;
+  const fix = ours.length > 0 && offersBucket ? `${USE_BUCKET} Or: ${SHORTEN}` : SHORTEN;
   return { problems: [problem(parts.length > 0 ? ["additionalUserData"] : [], message, fix)] };
 }
 
@@ -82,12 +92,12 @@ function partProblems(
   part: UserDataPart,
   index: number,
   parts: readonly UserDataPart[],
-  hasScript: boolean,
+  guestParts: readonly UserDataPart[],
 ): Problem[] {
   const at = (field: string): Path => ["additionalUserData", index, field];
   const document = part.content.trimStart();
   const isMultipart = boundaryOf(document) !== undefined;
-  if (isBottlerocket([part]) && (hasScript || parts.length > 1)) {
+  if (isBottlerocket([part]) && (guestParts.length > 0 || parts.length > 1)) {
     const message =
       "TOML user data is Bottlerocket's, which takes no other part and has no shell to prepare disks with.";
     return [
@@ -98,7 +108,7 @@ function partProblems(
     const message = "This multipart content has no parts that can be read at synthesis.";
     return [problem(at("content"), message, "Start it with its Content-Type header, or list its parts one by one.")];
   }
-  if (part.name === GUEST_SCRIPT_NAME || parts.findIndex((other) => other.name === part.name) < index) {
+  if ([...guestParts, ...parts.slice(0, index)].some((other) => other.name === part.name)) {
     const message = `Another part is called ${part.name}, and cloud-init would keep only one of them.`;
     return [problem(at("name"), message, "Give each part its own name.")];
   }

@@ -13,6 +13,7 @@ import type { Slot } from "../spec/instances/types";
 import { byText } from "../text/order";
 import { UserError } from "../text/user-error";
 import type { Feature } from "./program";
+import { guardedUnits, isHandedOver } from "./services";
 import type { Words } from "./words";
 
 /** A volume as the guest's scripts see it. */
@@ -155,12 +156,16 @@ function mounted(volume: GuestVolume, mount: VolumeMount, words: Words): GuestVo
     features: [
       ...volume.features,
       ...filesystemFeatures(type),
+      ...(isHandedOver(mount) ? (["hand-over"] as const) : []),
       ...(isServiceFolder ? (["service-folder"] as const) : []),
     ],
     settings: [
       ...volume.settings,
       `mount_point=${words.text(mount.path)}`,
       ...filesystem(type, mount.formatOptions, mount.mountOptions, words),
+      ...(mount.owner === undefined ? [] : [`owner=${words.text(mount.owner)}`]),
+      ...(mount.mode === undefined ? [] : [`permissions=${words.text(mount.mode)}`]),
+      ...array("services", words.list(guardedUnits([mount]))),
     ],
     steps: [...volume.steps, "prepare_device"],
     mount,

@@ -1,9 +1,10 @@
+import { Option } from "commander";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
 import { composeUserData, userDataFor } from "../bootstrap/user-data";
-import { projectFiles } from "../init/project";
+import { EXAMPLE_NAMES, type ExampleName, exampleProject, manifestProject } from "../init/project";
 import { createFile } from "../input/write";
 import { expectGroups, readSources } from "../manifest/files";
 import { parseManifests } from "../manifest/groups";
@@ -18,18 +19,32 @@ import { EXIT, type Subcommand } from "./command";
 import { caveatsOf, regionOf, remarkOn } from "./manifest-input";
 import { PACKAGE_ROOT, packageManifest, PEERS, testedVersions } from "./package-manifest";
 
-export const command: Subcommand<{ readonly from?: readonly string[] }> = {
+interface Options {
+  readonly from?: readonly string[];
+  readonly example?: ExampleName;
+}
+
+export const command: Subcommand<Options> = {
   summary: "write a small cdktf project",
   description:
     "Writes a cdktf project with one example manifest, or with copies of yours, and prints the next commands. " +
     "It overwrites nothing. Exits 1, and writes nothing, if your manifests can't be deployed.",
-  examples: ["ivol init my-disks", "kops get -o yaml | ivol init my-disks --from -"],
+  examples: [
+    "ivol init my-disks",
+    "ivol init my-database --example postgres",
+    "kops get -o yaml | ivol init my-disks --from -",
+  ],
   configure: (declared) =>
     declared
       .argument("[folder]", "where to write; by default here")
-      .option("--from <file...>", "kops's or ivol's manifests, or folders of them; - reads standard input"),
+      .option("--from <file...>", "kops's or ivol's manifests, or folders of them; - reads standard input")
+      .addOption(
+        new Option("--example <name>", "a complete project instead: postgres is PostgreSQL on three slots")
+          .choices(EXAMPLE_NAMES)
+          .conflicts("from"),
+      ),
 
-  async run([folder = "."], { from }, io) {
+  async run([folder = "."], { from, example }, io) {
     const sources = await readSources(from ?? [], io.stdin);
     const { groups, problems } = from ? expectGroups(parseManifests(sources), sources) : { groups: [], problems: [] };
     const missing = groups.flatMap((group) =>
@@ -40,7 +55,9 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
     if (clusters.length > 1)
       throw new UserError(`The input is for ${listed(clusters, "and")}. Give each cluster a project.`);
 
-    const files = projectFiles(sources, regionOf(groups.map((group) => group.region)));
+    const { files, stacks } = example
+      ? exampleProject(example)
+      : manifestProject(sources, regionOf(groups.map((group) => group.region)));
     const inTheWay = files.filter(({ path, optional }) => !optional && existsSync(join(folder, path)));
     if (inTheWay.length > 0) {
       const paths = inTheWay.map(({ path }) => join(folder, path));
@@ -58,7 +75,7 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
         wrapped(`Wrote ${listed(names, "and")}. Next:`, io.columns),
         ...commands([...installSteps(folder), ["npx", "ivol", "show", "manifests"]]),
         "Then, with Terraform installed, and AWS credentials and AWS_REGION set:",
-        ...commands([["npx", "cdktf", "deploy"]]),
+        ...commands(stacks.map((stack) => ["npx", "cdktf", "deploy", ...(stacks.length > 1 ? [stack] : [])])),
       ].join("\n"),
     );
     return EXIT.nothingFound;
@@ -67,7 +84,7 @@ export const command: Subcommand<{ readonly from?: readonly string[] }> = {
 
 /** A slot's script takes ids that only Terraform has, so its size shows at synthesis. */
 function userDataProblems(group: Group): Problem[] {
-  if (group.spec.slots !== undefined) return composeUserData(undefined, group.spec.additionalUserData).problems;
+  if (group.spec.slots !== undefined) return composeUserData([], group.spec.additionalUserData).problems;
   return userDataFor(group.spec, { ...taggingContext(group), object: storedProgram(group)?.object }).problems;
 }
 

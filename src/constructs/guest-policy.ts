@@ -64,7 +64,7 @@ export function guestPolicy({ cluster, group, tagging, volumes, keys, programFol
       Condition: {
         // The caller's ARN ends in the id of the instance that is tagged. `$$` keeps IAM's variable from Terraform.
         StringLike: { "ec2:SourceInstanceARN": "arn:*/$${ec2:InstanceID}" },
-        "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.status] },
+        "ForAllValues:StringEquals": { "aws:TagKeys": [TAG.status, TAG.usage] },
       },
     },
     programFolder !== undefined && {

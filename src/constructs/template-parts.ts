@@ -2,7 +2,6 @@ import { ownershipTags, type Tags } from "../aws/tags";
 import { taggingRight } from "../bootstrap/tagging";
 import { deviceTags } from "../spec/device-tags";
 import type { Group } from "../spec/group";
-import { GUEST_SCRIPT_NAME } from "../spec/instances/defaults";
 import type { UserDataPart } from "../spec/instances/types";
 import type { Problem } from "../spec/problem";
 import type { Declarer } from "./declarer";
@@ -27,19 +26,18 @@ export function templateParts(
   refuse: (problems: Problem[]) => void,
 ): TemplateParts {
   const { name, cluster, spec } = group;
-  const { text, script, problems } = groupUserData(group, undefined, undefined, {
+  const { text, script, guestParts, problems } = groupUserData(group, undefined, undefined, {
     isMerged: false,
     offersBucket: false,
   });
   refuse(problems);
   const tags = withCloudLabels(declarer, ownershipTags(cluster, name), spec.cloudLabels);
-  const ours = script === undefined ? [] : [{ name: GUEST_SCRIPT_NAME, type: "text/x-shellscript", content: script }];
   return {
     volumeTags: tags,
     tagSpecifications: ["instance", "volume"].map((resourceType) => ({ resourceType, tags })),
     groupTags: withMoreTags(declarer.within("device_tags"), tags, deviceTags(spec)),
     userData: inBase64(declarer, text),
-    userDataParts: [...ours, ...(spec.additionalUserData ?? [])].map((part) => ({
+    userDataParts: [...guestParts, ...(spec.additionalUserData ?? [])].map((part) => ({
       name: literal(part.name),
       type: part.type,
       content: literal(part.content),

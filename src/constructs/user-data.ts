@@ -1,7 +1,7 @@
 import { Fn, Token } from "cdktf";
 import { storedProgram } from "../bootstrap/stored-program";
 import { taggingContext } from "../bootstrap/tagging";
-import { type Delivery, userDataFor, type UserData } from "../bootstrap/user-data";
+import { type Delivery, type GroupUserData, userDataFor } from "../bootstrap/user-data";
 import type { Group } from "../spec/group";
 import type { Slot } from "../spec/instances/types";
 import type { Declarer } from "./declarer";
@@ -12,7 +12,7 @@ export function groupUserData(
   slot?: Slot,
   slotVolumeIds?: Record<string, string>,
   delivery?: Delivery,
-): UserData & { readonly script?: string } {
+): GroupUserData {
   const object = storedProgram(group)?.object;
   const context = { ...taggingContext(group), slot, slotVolumeIds, object, deferred: placeholder };
   return userDataFor(group.spec, context, isToken, delivery);

@@ -10,20 +10,49 @@ export interface ProjectFile {
   readonly optional?: boolean;
 }
 
-const template = (name: string): string => readFileSync(join(__dirname, "../../templates/init", name), "utf8");
+/** A project's files, and its stacks in the order in which they are deployed. */
+export interface Project {
+  readonly files: readonly ProjectFile[];
+  readonly stacks: readonly string[];
+}
 
-/** A cdktf project around the user's manifests, or around an example if there are none. */
-export function projectFiles(manifests: readonly Source[], region: string | undefined): ProjectFile[] {
+const packaged = (path: string): string => readFileSync(join(__dirname, "../..", path), "utf8");
+const template = (name: string): string => packaged(`templates/init/${name}`);
+
+/** For each example, its stacks, and where in the package each of its files comes from. */
+const EXAMPLES = {
+  postgres: {
+    stacks: ["network", "postgres"],
+    origins: {
+      "main.ts": "templates/init/postgres-main.ts",
+      "stacks.ts": "stacks/postgres/stacks.ts",
+      "manifests/db.yaml": "stacks/postgres/db.yaml",
+    },
+  },
+};
+
+export type ExampleName = keyof typeof EXAMPLES;
+export const EXAMPLE_NAMES = Object.keys(EXAMPLES);
+
+const settings = (): ProjectFile[] => [
+  { path: "package.json", text: '{\n  "private": true\n}\n', optional: true },
+  { path: ".gitignore", text: template("gitignore"), optional: true },
+  { path: "cdktf.json", text: template("cdktf.json") },
+];
+
+export function exampleProject(name: ExampleName): Project {
+  const { stacks, origins } = EXAMPLES[name];
+  const own = Object.entries(origins).map(([path, origin]) => ({ path, text: packaged(origin) }));
+  return { files: [...settings(), ...own], stacks };
+}
+
+/** A cdktf project around the user's manifests, or around one small group if there are none. */
+export function manifestProject(manifests: readonly Source[], region: string | undefined): Project {
   const main = template("main.ts").replace(", { region: undefined }", () =>
     region === undefined ? "" : `, { region: ${JSON.stringify(region)} }`,
   );
-  return [
-    { path: "package.json", text: '{\n  "private": true\n}\n', optional: true },
-    { path: ".gitignore", text: template("gitignore"), optional: true },
-    { path: "cdktf.json", text: template("cdktf.json") },
-    { path: "main.ts", text: main },
-    ...(manifests.length === 0 ? [{ path: "manifests/db.yaml", text: template("db.yaml") }] : copies(manifests)),
-  ];
+  const own = manifests.length === 0 ? [{ path: "manifests/db.yaml", text: template("db.yaml") }] : copies(manifests);
+  return { files: [...settings(), { path: "main.ts", text: main }, ...own], stacks: ["groups"] };
 }
 
 /** Each under a name of its own, with an ending that makes a folder's reader take it. */

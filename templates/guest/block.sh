@@ -17,7 +17,7 @@ prepare_block() {
     return
   fi
   # end
-  if ! read_partition; then
+  if ! read_partition gpt; then
     # if host-block
     [[ $device != /dev/dm-* ]] || fail "a $kind device can't be partitioned"
     # end
@@ -45,13 +45,13 @@ prepare_block() {
   fi
 }
 
-# Succeeds for a GPT with exactly one partition, and describes that.
+# read_partition TABLE_TYPE: succeeds for such a table with exactly one partition, and describes that.
 read_partition() {
   local table
   table=$(sfdisk -d "$device" 2>/dev/null | tr -d ' ') &&
-    [[ $table == *label:gpt* && $table != *:start=*:start=* ]] &&
-    [[ ${table,,} =~ (/dev/[a-z0-9]+):start=([0-9]+),size=([0-9]+),type=(.{36}),uuid=(.{36}) ]] &&
-    read -r partition part_start sectors part_type part_uuid <<<"${BASH_REMATCH[*]:1}"
+    [[ $table == *label:$1* && $table != *:start=*:start=* ]] &&
+    [[ ${table,,} =~ (/dev/[a-z0-9]+):start=([0-9]+),size=([0-9]+),type=([0-9a-f-]+)(,uuid=)?([0-9a-f-]*) ]] &&
+    read -r partition part_start sectors part_type _ part_uuid <<<"${BASH_REMATCH[*]:1}"
 }
 
 # From sector 2048 to the last multiple of 2048 before the backup table. Versions of sfdisk differ in their own choice.

@@ -5,6 +5,12 @@ metadata() {
     <<<"header=X-aws-ec2-metadata-token${token-}"
 }
 
+# read_metadata PATH: one value, outside a session.
+read_metadata() {
+  local token=-ttl-seconds:60
+  metadata api/token -X PUT && token=:$reply && metadata "$1"
+}
+
 # Sets instance, region, endpoint and credentials. They are kept for the other volumes of this run.
 sign_in() {
   local token=-ttl-seconds:60
@@ -33,7 +39,14 @@ ec2() {
   http "$endpoint/" --aws-sigv4 "aws:amz:$region:ec2" "${form[@]}" <<<"$credentials" && return
   # The credentials may have expired during a long wait.
   [[ $code != 40[01] ]] || rm -f "$work/session"
+  explain_unreachable ec2
   because "$1: $(xml_field "$reply" Code && xml_field "$reply" Message || echo "$reason")"
+}
+
+# explain_unreachable SERVICE: after a call that got no answer at all.
+explain_unreachable() {
+  [[ $code != 000 ]] ||
+    reason="no answer: this subnet needs a route to a NAT gateway, or the VPC endpoint com.amazonaws.$region.$1 ($reason)"
 }
 
 xml_field() {

@@ -4,7 +4,7 @@ prepare_filesystem() {
   # if xfs
   [[ $fs == ext4 ]] || require mkfs.xfs xfsprogs
   # end
-  if [[ $found_table == gpt ]] && read_partition; then
+  if [[ $found_table ]] && read_partition "$found_table"; then
     [[ $part_type != "$GPT_TYPE" ]] || fail "it was prepared in Block mode"
     # if adopt
     if [[ $adopt ]]; then
@@ -31,7 +31,8 @@ prepare_filesystem() {
     measure_filesystem
     accept "by-uuid/$found_uuid"
     check_filesystem
-    capacity=$fs_bytes
+    # A slot's volume grows with its group. Any other adopted device is left as it is.
+    if [[ -v slot_volume ]]; then grow_filesystem; else capacity=$fs_bytes; fi
   # end
   else
     fail "$device is not blank: it holds $found_type that is not this volume's"

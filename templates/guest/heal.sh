@@ -32,6 +32,10 @@ if_due() {
 heal_volumes() {
   local mark node sectors size delay=10 next_try=0
   while sleep 5; do
+    # if hand-over
+    # A mount's owner may have been created by now.
+    ! grep -qsv ': ready: ' "$RUN/hand-over/"*.status || "$0" hand-over | grep ': run: ' || :
+    # end
     due=''
     for mark in "$RUN/prepare/"*.watch; do
       if read -r node sectors <"$mark"; then

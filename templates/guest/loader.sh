@@ -13,7 +13,7 @@ fetch_program() {
   # shellcheck source=/dev/null
   [[ ! -e /etc/ivol/env ]] || . /etc/ivol/env
   work=$(mktemp -d) || exit
-  trap '(($? == 0)) || { new_state="failed: $reason"; echo "$new_state"; set_state; }; rm -r "$work"' EXIT
+  trap '(($? == 0)) || { echo "failed: $reason"; set_tag ivol:status "failed: $reason"; }; rm -r "$work"' EXIT
   await "${IVOL_FETCH_SECONDS:-900}" get_object "$1"
   [[ $(printf %s "$reply" | sha256sum) == "$2"* ]] || fail "s3://$1 has the wrong hash"
   printf %s "$reply" | install -D -m 644 /dev/stdin "$program" || fail "can't write $program"
@@ -23,5 +23,7 @@ fetch_program() {
 get_object() {
   sign_in || return
   http "$storage/$1" --aws-sigv4 "aws:amz:$region:s3" -H "x-amz-content-sha256:$(: | sha256sum | head -c 64)" \
-    <<<"$credentials" || because "s3://$1: $(xml_field "$reply" Code || echo "$reason")"
+    <<<"$credentials" && return
+  explain_unreachable s3
+  because "s3://$1: $(xml_field "$reply" Code || echo "$reason")"
 }

@@ -1,5 +1,6 @@
 # The guest program's commands. src/bootstrap joins the files of this folder, adds the group's volumes and the
-# functions prepare_volumes, register_volumes, tag_volumes and install_units, and leaves out functions that nothing calls.
+# functions prepare_volumes, register_volumes, tag_volumes, hand_over_volumes and configure_host, and leaves out
+# the functions that nothing calls.
 #
 # It reads lines, not shell: a function opens with "name() {" and closes with "}" in the first column, a comment has
 # its line to itself, and no string spans lines. The lines between "# if FEATURE" and "# end" are left out for a group
@@ -25,28 +26,42 @@ main() {
       # The healer names the volumes that are due, and comes back soon, so they get short waits.
       due=${2-}
       [[ -z $due ]] || export IVOL_DISK_SECONDS=10 IVOL_ATTACH_SECONDS=0
-      begin "$1"
+      begin
       prepare_volumes
+      # if hand-over
+      [[ $dry_run ]] || "$0" hand-over || :
+      # end
       : >"$work/ended"
       # if state
       save_result
       # end
       ;;
     register)
-      begin "$1"
+      begin
       register_volumes
       # if state
       save_result
       # end
       ;;
     tag)
-      begin "$1"
+      begin
       tag_volumes
       ;;
     # if state
     report)
-      begin "$1"
+      begin
       report_state
+      ;;
+    # end
+    # if hand-over
+    hand-over)
+      lock
+      hand_over_volumes
+      ;;
+    guard)
+      work=$RUN/hand-over
+      lock
+      guard "$2"
       ;;
     # end
     heal) heal_volumes ;;
@@ -60,12 +75,16 @@ usage() {
   exit 2
 }
 
-# Takes the command's lock and forgets its last run. Children inherit the lock, so a mkfs that outlives a killed run
-# keeps the next one waiting.
-begin() {
+# Children inherit the lock, so a mkfs that outlives a killed run keeps the next one waiting.
+lock() {
   install -d -m 700 "$RUN" "$work"
   exec 9>"$work/.lock"
   flock 9
+}
+
+# Takes the command's lock and forgets its last run.
+begin() {
+  lock
   # The volumes that are not due keep their states and claims.
   [[ -z $due ]] || { rm -f "$work/attachments" && return; }
   rm -f "$work/"*
@@ -75,7 +94,7 @@ begin() {
 show_status() {
   reply=$(
     echo "ivol.service: $(systemctl is-active ivol)"
-    cat "$RUN/"{prepare,register,tag}/*.status 2>/dev/null
+    cat "$RUN/"{prepare,hand-over,register,tag}/*.status 2>/dev/null
   ) || :
   echo "$reply"
   [[ ! $reply =~ :\ (failed|activating) ]] || failed=1
@@ -83,7 +102,7 @@ show_status() {
 
 install_program() {
   install -D "$0" /usr/local/sbin/ivol-guest
-  install_units
+  configure_host
   systemctl daemon-reload
   systemctl restart ivol.service || failed=1
   show_status
@@ -92,5 +111,5 @@ install_program() {
 # install_unit NAME TEXT
 install_unit() {
   echo "$2" >"/etc/systemd/system/$1"
-  systemctl -q --no-reload enable "$1"
+  [[ $1 == *@.* ]] || systemctl -q --no-reload enable "$1"
 }

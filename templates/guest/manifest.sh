@@ -14,6 +14,11 @@ write_manifest() {
   if [[ $mode == Filesystem ]]; then
     filesystem=',"fsType":"'$fs'"' options=',"mountOptions":['$(json_strings "${mount_options[@]}")']'
   fi
+  # if state
+  # By this label, `ivol prune` knows which account to ask whether the disk still exists.
+  ! read_metadata dynamic/instance-identity/document || labels+=("ivol.dev/account=$(reply_field accountId)")
+  reason=
+  # end
   text='{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":"ivol-'$id'","labels":{'
   for label in "${labels[@]}" ${volume_id:+"ivol.dev/volume-id=$volume_id"}; do
     text+=$(json_strings "${label%%=*}"):$(json_strings "${label#*=}"),

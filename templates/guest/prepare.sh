@@ -43,6 +43,10 @@ prepare_device() {
     [[ -L $pin ]] || { mkdir -p "$STATE" && ln -s "$path" "$pin"; }
   fi
   echo "$path $target $capacity $uuid" >"$work/${name//\//_}.ready"
+  # if filesystem
+  [[ $mode == Block ]] ||
+    echo "${name#/dev/} $target $(printf ,%s "${mount_options[@]}")," >"$work/${name//\//_}.filesystem"
+  # end
   record "${dry_run:+would be }ready" "$path ($target, $mode)"
 }
 

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import type { InstanceGroupSpec } from "../../src";
+import { taggingContext } from "../../src/bootstrap/tagging";
 import { userDataFor } from "../../src/bootstrap/user-data";
 import { ivol } from "../testbed/cli";
 import { ROOT, scratch } from "../testbed/files";
+import { exampleUserData } from "./examples";
 import { unpack } from "./unpack";
 
 const script = (bytes: number) => [{ name: "mine.sh", type: "text/x-shellscript", content: "#".repeat(bytes) }];
@@ -26,7 +28,7 @@ test("a group with many kinds of volume gets retries, growth, fsck and its statu
 
 test("the program is the same up to the last byte of user data, and one byte more is an error that names guest.bucket", async () => {
   const beside = (bytes: number) =>
-    userDataFor({ ...MIXED.spec, additionalUserData: script(bytes) }, { tagVolumes: true });
+    userDataFor({ ...MIXED.spec, additionalUserData: script(bytes) }, taggingContext({ name: "db", cluster: "prod", spec: MIXED.spec }));
   const room = 16_384 - beside(0).text!.length;
   expect(beside(room).script).toBe(beside(0).script);
   expect(await synth({ additionalUserData: script(room) })).toEqual([0]);
@@ -54,6 +56,12 @@ test.each([
 ])("a slot with eight %s fits beside 3 KB of the user's own script", (_, spec) => {
   const slotVolumeIds = Object.fromEntries(DEVICES.map((device, at) => [device, `vol-0123456789abcdef${at}`]));
   const deferred = (value: unknown) => (/^vol-/.test(`${value}`) ? `${value}` : undefined);
-  const context = { tagVolumes: true, slotVolumeIds, deferred };
+  const context = { ...taggingContext({ name: "db", cluster: "prod", spec: {} }), slotVolumeIds, deferred };
   expect(userDataFor({ ...spec, additionalUserData: script(3072) }, context).problems).toEqual([]);
+});
+
+test("every example's user data, with its own scripts, leaves 3 KB to spare", async () => {
+  const examples = Object.entries(await exampleUserData());
+  expect(examples.map(([name]) => name)).toEqual(expect.arrayContaining(["eks", "from-manifest", "init", "postgres"]));
+  expect(examples.filter(([, text]) => Buffer.byteLength(text) > 16_384 - 3072).map(([name]) => name)).toEqual([]);
 });

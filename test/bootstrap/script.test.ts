@@ -85,7 +85,7 @@ describe("what the script holds", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"43a12708caae0b59c463302c514e49967d61ae5e02e1590992037e06e195ceac"`,
+      `"546c37d82d214b2fcdfaa09dfdb8d9866f604b4e4f10f3c3280ed832c0af4d71"`,
     );
   });
 
@@ -159,7 +159,7 @@ describe("text", () => {
 });
 
 describe("the program", () => {
-  // Steps are called by name, and the comments that excuse two lines are gone.
+  // Steps are called by name, and the comments that excuse some lines are gone.
   const excused = "SC2317,SC2329,SC1091,SC2016";
 
   const onStore = (instanceStore: object) => ({ ...EVERYTHING, localVolumes: [{ name: "a", instanceStore }] });
@@ -181,4 +181,16 @@ describe("the program", () => {
     const marked = [...wholeProgram().text.matchAll(/^ *# if (\S+)$/gm)].map(([, feature]) => feature);
     expect([...new Set(marked)].sort()).toEqual([...FEATURES]);
   });
+});
+
+test("a slot's variables name it and its group, and do not depend on the other slots", () => {
+  const slot = { name: "a", subnet: "a", restorePoint: "2026-03-01T12:00:00Z", env: { NODE_ID: "1 $x" } };
+  const stableAddress = { dns: { zoneId: "Z1", name: "db.prod.internal" } };
+  const scriptBeside = (...others: (typeof slot)[]) =>
+    scriptOf({ slots: [slot, ...others], stableAddress }, { slot, identity: { cluster: "prod", group: "db" } });
+  expect(unpack(scriptBeside())).toContain(
+    "write_environment IVOL_CLUSTER=prod IVOL_GROUP=db IVOL_SLOT=a IVOL_DNS_NAME=a.db.prod.internal " +
+      "IVOL_GROUP_DNS_NAME=db.prod.internal IVOL_RESTORE_POINT='2026-03-01T12:00:00Z' NODE_ID='1 $x'\n",
+  );
+  expect(scriptBeside({ ...slot, name: "b" })).toBe(scriptBeside());
 });

@@ -3,6 +3,8 @@ import { succeed } from "../testbed/cli";
 
 const part = (name: string, content: string, type = "text/x-shellscript") => ({ name, type, content });
 
+const OURS = [part("00-ivol.sh", "ours")];
+
 // The parser that cloud-init uses.
 const PARSE = `
 import email, json, sys
@@ -15,7 +17,7 @@ test("our script comes first, and the user's parts come out as they went in", as
     part("a.sh", "#!/bin/sh\necho ${x}\n--ivol\n--ivol=--\n"),
     part("b", "#cloud-config\n# grüß 你好", "text/cloud-config"),
   ];
-  expect(await parsed(composeUserData("ours\n", parts).text)).toEqual([
+  expect(await parsed(composeUserData([part("00-ivol.sh", "ours\n")], parts).text)).toEqual([
     ["00-ivol.sh", "text/x-shellscript", "ours\n"],
     ...parts.map(({ name, type, content }) => [name, type, content]),
   ]);
@@ -41,14 +43,14 @@ test.each(["\n", "\r\n"])("the user's own multipart, with lines that end in %j, 
     "--C--",
     "--B--",
   ].join(end);
-  expect((await parsed(composeUserData("ours", [part("all", content, "multipart/mixed")]).text)).slice(1)).toEqual([
+  expect((await parsed(composeUserData(OURS, [part("all", content, "multipart/mixed")]).text)).slice(1)).toEqual([
     [null, "application/node.eks.aws", "kind: NodeConfig"],
     [null, "text/x-shellscript", "echo"],
   ]);
 });
 
 test("16,384 bytes fit, and one more is refused", () => {
-  const withBytes = (count: number) => composeUserData("ours", [part("a", "x".repeat(count))]);
+  const withBytes = (count: number) => composeUserData(OURS, [part("a", "x".repeat(count))]);
   const room = 16_384 - withBytes(0).text!.length;
   expect(withBytes(room).text).toHaveLength(16_384);
   expect(withBytes(room + 1)).toEqual({
@@ -57,7 +59,7 @@ test("16,384 bytes fit, and one more is refused", () => {
 });
 
 test("Bottlerocket's TOML is sent bare", () => {
-  expect(composeUserData(undefined, [part("a", "[settings]", "application/toml")]).text).toBe("[settings]");
+  expect(composeUserData([], [part("a", "[settings]", "application/toml")]).text).toBe("[settings]");
 });
 
 test.each([
@@ -65,7 +67,7 @@ test.each([
   ["two parts with one name", [part("a", "1"), part("a", "2")], "only one of them"],
   ["multipart with no boundary", [part("a", "echo", "multipart/mixed")], "no parts"],
 ])("%s is refused", (_, parts, message) => {
-  expect(composeUserData("ours", parts).problems).toMatchObject([
+  expect(composeUserData(OURS, parts).problems).toMatchObject([
     { rule: "user-data", message: expect.stringContaining(message) },
   ]);
 });

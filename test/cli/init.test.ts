@@ -14,6 +14,14 @@ test("the example that it writes is valid", async () => {
   expect((await ivol(["validate", join(folder, "manifests")])).stdout).toBe("Checked 1 group: 0 errors, 0 warnings.\n");
 });
 
+test("the PostgreSQL example is valid, is deployed stack by stack, and can't go with --from", async () => {
+  const folder = scratch();
+  const { stdout } = await ivol(["init", folder, "--example", "postgres"]);
+  expect(stdout).toContain("  npx cdktf deploy network\n  npx cdktf deploy postgres\n");
+  expect((await ivol(["validate", join(folder, "manifests")])).stdout).toBe("Checked 1 group: 0 errors, 0 warnings.\n");
+  expect((await ivol(["init", scratch(), "--example", "postgres", "--from", SHOP])).code).toBe(2);
+});
+
 test("kops manifests are copied whole, also two of one name, and their region is used", async () => {
   const [folder, other] = [scratch(), scratch({ "kops.yaml": "kind: Other\n" })];
   const { code, stderr } = await ivol(["init", folder, "--from", SHOP, other]);

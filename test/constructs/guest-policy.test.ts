@@ -6,7 +6,7 @@ const REPORTS = {
   Resource: "arn:*:ec2:*:*:instance/*",
   Condition: {
     StringLike: { "ec2:SourceInstanceARN": "arn:*/$${ec2:InstanceID}" },
-    "ForAllValues:StringEquals": { "aws:TagKeys": ["ivol:status"] },
+    "ForAllValues:StringEquals": { "aws:TagKeys": ["ivol:status", "ivol:usage"] },
   },
 };
 const OWNED = { "aws:ResourceTag/ivol:cluster": "prod", "aws:ResourceTag/ivol:group": "db" };

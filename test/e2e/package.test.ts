@@ -84,7 +84,7 @@ describe("from the tarball", () => {
   test("the package holds what it needs and no more, and publint is clean", async () => {
     const others = packed.files
       .map(({ path }) => path)
-      .filter((path) => !/^(dist\/.*\.(js|d\.ts)|templates\/.*|schema\/.*\.json)$/.test(path));
+      .filter((path) => !/^(dist\/.*\.(js|d\.ts)|templates\/.*|stacks\/postgres\/.*|schema\/.*\.json)$/.test(path));
     expect(others.sort()).toEqual(["LICENSE", "README.md", "package.json"]);
     const { stdout } = await succeed(join(ROOT, "node_modules/.bin/publint"), [
       "--strict",
@@ -139,7 +139,9 @@ describe("from the tarball", () => {
       "eks",
       "from-manifest",
       "launch-configuration",
+      "network",
       "persistent-database",
+      "postgres",
     ]);
 
     const configuration = JSON.parse(readFileSync(join(stacks, "from-manifest/cdk.tf.json"), "utf8"));

@@ -116,10 +116,23 @@ describeGuest("the bootstrap by hand", () => {
 
       await wipe(second);
       const before = await hashes(...store);
-      expect((await ivolGuest(guest)).states.fast).toMatch(
-        /^failed: .* not a member of the array, which is not made anew/,
-      );
+      expect((await ivolGuest(guest)).states.fast).toMatch(/^failed: .* not a member of the array/);
       expect(await hashes(...store)).toEqual(before);
+    });
+
+    test("the manual's way to give up a broken array starts a new one, without stopping the instance", async () => {
+      await guest.sh(`mdadm --stop --scan; blkdiscard -f ${first}; blkdiscard -f ${second}`);
+      expect(await ivolGuest(guest)).toMatchObject({ code: 0 });
+      expect(await guest.sh("ls /fast; umount /fast")).toBe("lost+found");
+    });
+
+    test.each([{}, { raid0: true }])("new disks that read as noise are prepared, as %j", async (instanceStore) => {
+      await wipe(first, second);
+      await guest.sh(`for disk in ${first} ${second}; do head -c 24M /dev/urandom >$disk; done; sync`);
+      expect(await prepare(offered(instanceStore, "Filesystem"))).toMatchObject({
+        code: 0,
+        output: expect.stringContaining("mkfs.ext4"),
+      });
     });
   });
 

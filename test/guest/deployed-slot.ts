@@ -24,7 +24,7 @@ async function createBucket(endpoint: string, bucket: string) {
   expect((await fetch(`${endpoint}/${bucket}`, { method: "PUT", headers: { authorization } })).status).toBe(200);
 }
 
-/** Applies a group on the emulator: one slot, beside any paused ones. A volume that its instance attaches is plugged into the guest. */
+/** Applies a group on the emulator: slot a, beside any paused ones. A volume that its instance attaches is plugged into the guest. */
 export async function deploySlot(props: Partial<InstanceGroupProps>, { running, mibOf }: SlotHardware) {
   const emulator = await startEmulator();
   const [gateway, metadata] = await Promise.all([startGateway(emulator.endpoint), startMetadata({ instanceId: "" })]);
@@ -82,7 +82,11 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
     gateway.calls.filter((call) => call["Tag.1.Key"] === "ivol:status").map((call) => call["Tag.1.Value"]);
 
   const terraform = workspace(emulator.env);
-  const slots = [{ name: "a" }, ...(props.slots ?? [])].map((slot) => ({ ...slot, subnet: emulator.subnets[0] }));
+  const given = props.slots ?? [];
+  const slots = (given.some(({ name }) => name === "a") ? given : [{ name: "a" }, ...given]).map((slot) => ({
+    ...slot,
+    subnet: emulator.subnets[0],
+  }));
   const configuration = synthesize({ db: { ...props, slots } });
   try {
     if (props.guest?.bucket) await createBucket(emulator.endpoint, props.guest.bucket);

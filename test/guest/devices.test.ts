@@ -195,6 +195,76 @@ describeGuest("the bootstrap on a running host", () => {
     });
   });
 
+  test("a Block partition or logical volume with a signature needs adopt, but only the first time", async () => {
+    await guest.sh(`
+      ${loop("parts")}; printf ',8M\\n,8M\\n' | flock $f sfdisk -q -X gpt $f; udevadm settle
+      ln -s \${f}p1 /dev/test/used; ln -s \${f}p2 /dev/test/fresh; mkfs.ext4 -q /dev/test/used
+      ${loop("group")}; vgcreate -q old $f; lvcreate -qy -L 8M -n logical old; mkswap -q /dev/old/logical`);
+    const offered = (more = {}) => ({
+      localVolumes: [
+        raw("fresh", "/dev/test/fresh", { persistentVolume: BLOCK }),
+        raw("used", "/dev/test/used", { persistentVolume: BLOCK, ...more }),
+        { name: "logical", lvmLogicalVolume: { vgName: "old", size: "8Mi" }, persistentVolume: BLOCK, ...more },
+      ],
+    });
+    expect((await prepare(offered())).states).toEqual({
+      fresh: expect.stringMatching(/^ready/),
+      used: expect.stringMatching(/^failed: .* holds ext4/),
+      logical: expect.stringMatching(/^failed: .* holds swap/),
+    });
+    // A pod has written to the one that was offered.
+    await guest.sh("printf 'bluestore block device\\n' >/dev/test/fresh");
+    expect(await prepare(offered({ adopt: true }))).toMatchObject({ code: 0 });
+  });
+
+  test.each([
+    ["on the whole disk", "ext4", ""],
+    ["in a GPT partition", "xfs", "gpt"],
+    ["in an MBR partition", "ext4", "dos"],
+  ])("a slot takes over a plain server's filesystem %s, with its files unchanged", async (_, filesystem, table) => {
+    const disk = newDisk(320);
+    const listing = (folder: string) =>
+      `cd ${folder}; find . -printf '%p %U:%G %m %T@ %l\\n' | sort; find . -type f -exec sha256sum {} +; findmnt -no UUID .`;
+    await guest.plug(disk);
+    const before = await guest.sh(`
+      f=$(realpath ${pathInGuest(disk)})
+      ${table && `echo , | flock $f sfdisk -q -X ${table} $f; udevadm settle; f=\${f}p1`}
+      mkfs.${filesystem} -q $f; mount $f /mnt
+      install -d -o 105 -g 110 -m 700 /mnt/db; head -c 1M /dev/urandom >/mnt/db/rows; ln -s db /mnt/link
+      (${listing("/mnt")}); umount /mnt`);
+    const spec = {
+      volumes: [{ device: "/dev/xvdp", size: 1, persistent: true, adopt: true }],
+      volumeMounts: [{ device: "/dev/xvdp", path: "/taken", filesystem: filesystem as "ext4" }],
+    };
+    const slot = { name: "a", subnet: "a", volumes: [{ device: "/dev/xvdp", volumeId: disk.volumeId }] };
+    await load(guest, spec, { slot, slotVolumeIds: { "/dev/xvdp": disk.volumeId } });
+    expect(await ivolGuest(guest)).toMatchObject({ code: 0 });
+    expect(await guest.sh(`(${listing("/taken")}); umount /taken`)).toBe(before);
+
+    if (!table) {
+      await guest.resize(disk, 640);
+      expect(await ivolGuest(guest)).toMatchObject({ code: 0 });
+      expect(parseInt(await guest.sh("df -BM --output=size /taken | tail -1; umount /taken"))).toBeGreaterThan(500);
+    }
+    await guest.unplug(disk);
+  });
+
+  test("a missing mdadm, lvm2 or xfsprogs is named, with the way to install it", async () => {
+    await load(guest, {
+      localVolumes: [
+        { name: "array", instanceStore: { raid0: true } },
+        { name: "lv", lvmLogicalVolume: { vgName: "none", size: "8Mi" } },
+        { name: "files", sparseLoopDevice: { size: "300Mi" }, persistentVolume: XFS },
+      ],
+      storageClasses,
+    });
+    await guest.sh("mkdir /srv/hidden; mv /usr/sbin/{mdadm,lvs,mkfs.xfs} /srv/hidden");
+    const { states } = await ivolGuest(guest);
+    await guest.sh("mv /srv/hidden/* /usr/sbin");
+    const asksFor = (name: string) => expect.stringContaining(`is not installed: add ${name} to packages`);
+    expect(states).toEqual({ array: asksFor("mdadm"), lv: asksFor("lvm2"), files: asksFor("xfsprogs") });
+  });
+
   describe("with EBS volumes", () => {
     const random = () => newDisk(16, { content: randomBytes(16 * MiB) });
     const disks: Record<string, Disk> = {};

@@ -363,6 +363,7 @@ function guestLimits() {
   const classes = [undefined, {}, { mode: "Block" }, { storageClassName: "other" }];
   return [
     ...images.flatMap((image) => needs.map((need) => ({ image, ...need }))),
+    ...["IVOL_SLOT", "MY_IVOL_SLOT"].map((name) => ({ slots: [{ name: "a", subnet: "a", env: { [name]: "b" } }] })),
     ...["a.service", "a.socket", "a.socket.service"].map((unit) => mounted({ services: [unit] })),
     ...["299Mi", "300Mi"].flatMap((size) =>
       classes.flatMap((persistentVolume) =>

@@ -5,9 +5,9 @@ import { ROOT, scratch } from "./files";
 import { workspace } from "./terraform";
 
 /** Runs the real cdktf CLI. Its provider lock would need the network. */
-export function cdktf(command: "deploy" | "destroy", args: string[], cwd: string, env: NodeJS.ProcessEnv) {
+export function cdktf(command: "deploy" | "destroy" | "diff", args: string[], cwd: string, env: NodeJS.ProcessEnv) {
   const bin = join(ROOT, "node_modules/.bin/cdktf");
-  const flags = ["--auto-approve", "--skip-provider-lock", "--no-color"];
+  const flags = [...(command === "diff" ? [] : ["--auto-approve"]), "--skip-provider-lock", "--no-color"];
   return succeed(process.execPath, [bin, command, ...args, ...flags], { cwd, env });
 }
 

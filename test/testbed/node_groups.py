@@ -32,8 +32,8 @@ def eks_image(account, region):
 
 @patch(SimpleSystemManagerBackend)
 def get_parameter(original, backend, name):
-    """EKS publishes its images as parameters."""
-    if not name.startswith("/aws/service/eks/optimized-ami/"):
+    """EKS and Debian publish their images as parameters. Both have the root /dev/xvda."""
+    if not name.startswith(("/aws/service/eks/optimized-ami/", "/aws/service/debian/release/")):
         return original(backend, name)
     stand_in = "/testbed/eks-image"
     if original(backend, stand_in) is None:

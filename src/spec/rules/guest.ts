@@ -39,6 +39,11 @@ const NOT_A_SERVICE: Wording = {
   fix: "Name the service that this unit starts.",
 };
 
+const RESERVED_NAME: Wording = {
+  message: "The guest program sets the variables whose names start with IVOL_.",
+  fix: "Give this variable another name.",
+};
+
 export function volumeAt(spec: InstanceGroupSpec, device: string): Volume | undefined {
   return spec.volumes?.find((volume) => attachmentPoint(volume.device) === attachmentPoint(device));
 }
@@ -287,6 +292,22 @@ export const GUEST_RULES: readonly RuleSet[] = [
       },
       cel: inUseInCel,
       json: COMPARES_VALUES,
+    },
+  ]),
+  rulesFor(each("slots"), [
+    {
+      name: "env-reserved",
+      summary: "No name in a slot's env starts with IVOL_.",
+      check: ({ env = {} }) =>
+        Object.keys(env).flatMap((name) => (name.startsWith("IVOL_") ? { at: ["env", name], ...RESERVED_NAME } : [])),
+      cel: ({ path }) => ({
+        on: `${path}.env`,
+        when: "self.exists(name, name.startsWith('IVOL_'))",
+        message: RESERVED_NAME,
+      }),
+      json: () => ({
+        schema: { properties: { env: { type: ["object", "null"], propertyNames: { not: { pattern: "^IVOL_" } } } } },
+      }),
     },
   ]),
   rulesFor(each("storageClasses"), [

@@ -159,6 +159,8 @@ export async function createGuest({
     plug,
     unplug,
     resize,
+    /** Runs an action at one instant of the guest's, such as copying its disks as a multi-volume snapshot does. */
+    whileFrozen: (action: () => void) => running().whileFrozen(action),
     /** What QEMU and the guest's console have printed in this boot. */
     log: () => running().log(),
   };

@@ -99,6 +99,11 @@ export async function startMachine({ image, root, disks, archive, ports, uuid, k
       await command("blockdev-add", blockdev(disk));
       await command("device_add", deviceOf(disk));
     },
+    async whileFrozen(action: () => void) {
+      await command("stop");
+      action();
+      await command("cont");
+    },
     grow: ({ volumeId }: Disk, size: number) => command("block_resize", { "node-name": volumeId, size }),
     async unplug({ volumeId }: Disk) {
       const isGone = ({ event, data }) => event === "DEVICE_DELETED" && data.device === volumeId;

@@ -46,7 +46,10 @@ function documentsOf({ instanceId, zone = "us-east-1a", role = "node", mappings 
     ...values,
   };
   return new Map([
-    ["/latest/dynamic/instance-identity/document", json({ availabilityZone: zone, instanceId, region })],
+    [
+      "/latest/dynamic/instance-identity/document",
+      json({ accountId: "123456789012", availabilityZone: zone, instanceId, region }),
+    ],
     ...Object.entries(metadata).map(([path, value]): [string, string] => [`/latest/meta-data/${path}`, value]),
   ]);
 }
