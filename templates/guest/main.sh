@@ -29,7 +29,7 @@ main() {
       begin
       prepare_volumes
       # if hand-over
-      [[ $dry_run ]] || "$0" hand-over || :
+      [[ $dry_run ]] || bash "$0" hand-over || :
       # end
       : >"$work/ended"
       # if state

@@ -28,7 +28,10 @@ test("a group with many kinds of volume gets retries, growth, fsck and its statu
 
 test("the program is the same up to the last byte of user data, and one byte more is an error that names guest.bucket", async () => {
   const beside = (bytes: number) =>
-    userDataFor({ ...MIXED.spec, additionalUserData: script(bytes) }, taggingContext({ name: "db", cluster: "prod", spec: MIXED.spec }));
+    userDataFor(
+      { ...MIXED.spec, additionalUserData: script(bytes) },
+      taggingContext({ name: "db", cluster: "prod", spec: MIXED.spec }),
+    );
   const room = 16_384 - beside(0).text!.length;
   expect(beside(room).script).toBe(beside(0).script);
   expect(await synth({ additionalUserData: script(room) })).toEqual([0]);
