@@ -50,7 +50,12 @@ export async function listBackups(
     });
     const ofSlots = [...new Set(snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []))]
       .sort()
-      .flatMap((name) => backupsOf(deployed.find((each) => each.name === name) ?? { cluster, group, name }, snapshots))
+      .flatMap((name) =>
+        backupsOf(
+          deployed.find((each) => each.name === name) ?? { region: region.name, cluster, group, name },
+          snapshots,
+        ),
+      )
       .map((backup) => row(backup, backup.fault, backup.discarded));
     const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
     return [...ofSlots, ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots"))];

@@ -32,6 +32,15 @@ export function chooseBackup(among: readonly SlotBackup[], { at, named }: Wish, 
     throw new UserError(`The backup of ${toSecond(wanted.takenAt)} of ${subject} can't be restored: ${wanted.fault}.`);
   if (wanted) return { backup: wanted, among, notes: [] };
 
+  const open = among.filter(({ discarded }) => !discarded);
+  const region = open.find(({ copiedFrom }) => copiedFrom)?.copiedFrom;
+  // A standby that has run on blank volumes has newer backups than the copies, and none of the data.
+  if (region && open.some(({ copiedFrom, restorePoint }) => !copiedFrom && !restorePoint)) {
+    throw new UserError(
+      `There are backups of ${subject}, and also copies from ${region}, which hold other data. ` +
+        "Choose from `ivol backup --list`, and name the backup with --backup.",
+    );
+  }
   const inTime = among.filter(({ takenAt }) => at === undefined || takenAt <= at);
   const backup = newestUsable(inTime);
   const notes = passedOver(backup ? inTime.slice(0, inTime.indexOf(backup)) : inTime);

@@ -138,7 +138,13 @@ async function fromBackups(
   const { cluster, group, region, snapshots } = source;
   const choices = subjects.map(({ slot: { name, previous = [] }, devices }): Choice => {
     const left = request.from ? [] : previous.map(({ generation }) => generation);
-    const original = source.slots.find((slot) => slot.name === name) ?? { cluster, group, name, left };
+    const original = source.slots.find((slot) => slot.name === name) ?? {
+      region: region.name,
+      cluster,
+      group,
+      name,
+      left,
+    };
     const backups = backupsOf({ ...original, ...(devices && { devices }) }, snapshots);
     return chooseBackup(backups, request, `slot ${name} of group ${group} (cluster ${cluster}) in ${region.name}`);
   });

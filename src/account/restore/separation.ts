@@ -15,7 +15,7 @@ export function refuseSharing(
   originals: readonly DeployedSlot[] | undefined,
 ): void {
   const snapshots = backups.flatMap((backup) => backup.snapshots);
-  const otherRegions = snapshots.flatMap(({ tags }) => tags[TAG.backupRegion] ?? []).filter((each) => each !== region);
+  const otherRegions = backups.flatMap(({ copiedFrom }) => copiedFrom ?? []);
   if (originals === undefined && otherRegions.length === 0) return;
 
   const name = plain(spec.stableAddress?.dns?.name);

@@ -9,6 +9,10 @@ import { generationIn, type SlotParts } from "./slot";
 export interface SlotBackup extends BackupSet {
   readonly slot: string;
   readonly generation: number;
+  /** That of the volumes which it was taken of. */
+  readonly restorePoint: string | undefined;
+  /** For a copy of another region's backup, that region. */
+  readonly copiedFrom: string | undefined;
   /** The devices that restoring it fills. */
   readonly devices: readonly string[];
   /** Why it can't be restored, as the end of a sentence. */
@@ -19,7 +23,7 @@ export interface SlotBackup extends BackupSet {
 
 /** What is known of a slot apart from its snapshots. Of one that is not deployed, that may be its name alone. */
 export type BackupSubject = Pick<SlotParts, "cluster" | "group" | "name"> &
-  Partial<Pick<SlotParts, "generation" | "devices" | "volumes">> & {
+  Partial<Pick<SlotParts, "region" | "generation" | "devices" | "volumes">> & {
     /** Generations that its manifest lists under `previous`. */
     readonly left?: readonly number[];
   };
@@ -49,11 +53,17 @@ export function backupsOf(slot: BackupSubject, snapshots: readonly Snapshot[]): 
       (tags[TAG.cluster] === slot.cluster || volumes.some(({ id }) => id === volumeId)),
   );
   const sets = backupSets(own).map((set) => withoutVisitors(set, volumes));
-  const isDiscarded = discardedBy(currentLife(slot, sets));
+  const copiedFrom = ({ isCopy, snapshots: [first] }: BackupSet): string | undefined =>
+    isCopy && first?.tags[TAG.backupRegion] !== slot.region ? first?.tags[TAG.backupRegion] : undefined;
+  // The slot in the other region has a history of its own. A slot that was restored here has left it at that point.
+  const [local, foreign] = [sets.filter((set) => !copiedFrom(set)), sets.filter(copiedFrom)];
+  const here = currentLife(slot, local);
+  const [isDiscardedHere, isDiscardedThere] = [discardedBy(here), discardedBy(currentLife({}, foreign))];
   return sets.map((set, index) => {
     const devices = slot.devices ?? devicesOf(set, sets[index + 1]);
-    const { generation } = lifeOf(set);
-    return { ...set, slot: slot.name, generation, devices, fault: faultOf(set, devices), discarded: isDiscarded(set) };
+    const discarded = copiedFrom(set) ? isDiscardedThere(set) || isAfter(set, here.restorePoint) : isDiscardedHere(set);
+    const verdict = { devices, fault: faultOf(set, devices), discarded };
+    return { ...set, slot: slot.name, ...lifeOf(set), copiedFrom: copiedFrom(set), ...verdict };
   });
 }
 
@@ -114,7 +124,10 @@ function lifeIn(tagged: readonly { readonly tags: Tags }[]): Life {
 
 const lifeOf = (set: BackupSet): Life => lifeIn(set.snapshots);
 
-function currentLife({ volumes = [], generation, left = [] }: BackupSubject, sets: readonly BackupSet[]): Life {
+function currentLife(
+  { volumes = [], generation, left = [] }: Partial<BackupSubject>,
+  sets: readonly BackupSet[],
+): Life {
   if (volumes.length > 0) return lifeIn(volumes);
   // Deleting previous volumes gives new final snapshots of old data, so only other backups show what was in use.
   // A generation that has none of those was restored too recently to have one.
@@ -125,6 +138,11 @@ function currentLife({ volumes = [], generation, left = [] }: BackupSubject, set
   return sets.map(lifeOf).find((life) => life.generation === generation) ?? { generation, restorePoint: undefined };
 }
 
+/** A restore point is written to the second. */
+function isAfter({ takenAt }: BackupSet, restorePoint: string | undefined): boolean {
+  return restorePoint !== undefined && +takenAt >= Date.parse(restorePoint) + 1000;
+}
+
 /**
  * Follows the slot's data back in time, so it must see the backups newest first. The data before a restore point is
  * that of the newest backup up to that point. Every other backup is on a branch that was given up.
@@ -133,8 +151,7 @@ function discardedBy(current: Life): (set: BackupSet) => boolean {
   return (set) => {
     const life = lifeOf(set);
     if (life.generation === current.generation && life.restorePoint === current.restorePoint) return false;
-    // A restore point is written to the second.
-    if (!(+set.takenAt < Date.parse(current.restorePoint ?? "") + 1000)) return true;
+    if (current.restorePoint === undefined || isAfter(set, current.restorePoint)) return true;
     current = life;
     return false;
   };

@@ -74,7 +74,7 @@ function advice({ instances }: Status): Section[] {
       "On the instance, `journalctl -u 'ivol*'` shows what the guest did.",
     instances.some(({ reason }) => reason?.includes(`no ${TAG.status} tag`)) &&
       "An instance with no tag may be unable to reach the EC2 API. Its log, `journalctl -u 'ivol*'`, then names the " +
-        "route or the VPC endpoint that it needs.",
+        "route or the VPC endpoint that it needs. See docs/troubleshoot.md in the manual.",
     ...ADVICE.flatMap(([cause, text]) => (failing.some(({ reason }) => reason?.includes(cause)) ? text : [])),
     outdatedSlots > 0 && `\`ivol roll\` replaces ${counted(outdatedSlots, "outdated slot")}, one at a time.`,
   ].filter((remark) => remark !== false);

@@ -222,6 +222,24 @@ describe("a standby in another region", () => {
     ]);
   });
 
+  test("that is deployed on blank volumes takes the newest copy, however often the original was restored", async () => {
+    copy(db.backUp(6), 7);
+    await applied();
+    const wanted = copy(db.backUp(12, "a"), 13);
+    const standby = world(aws.region("us-west-2"));
+    standby.apply();
+    const restoreHere = (...flags: string[]) =>
+      restoreIn(standby.file, "--slot", "a", "--region", "us-west-2", ...flags);
+    expect(ids((await restoreHere()).snapshots)).toEqual(ids(wanted));
+
+    standby.backUp(14, "a");
+    expect(await restoreHere()).toMatchObject(refusal("also copies from us-east-1"));
+    await restoreHere("--backup", wanted[0]!.id, "--yes");
+    standby.apply();
+    copy(db.backUp(18, "a"), 19);
+    expect(ids((await restoreHere()).snapshots)).toEqual(ids(wanted));
+  });
+
   test.each([
     [
       {

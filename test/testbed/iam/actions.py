@@ -30,6 +30,7 @@ CONDITION_KEYS = {
     "ec2:ResourceTag",
     "ec2:SourceInstanceARN",
     "kms:GrantIsForAWSResource",  # Set only on calls that AWS makes, and the emulator makes none.
+    "kms:ViaService",  # Likewise.
 }
 
 
