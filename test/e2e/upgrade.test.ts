@@ -1,4 +1,4 @@
-/** What the last release deployed is taken over by today's code, as docs/upgrade.md says. The tests run in order. */
+/** What the last release deployed is taken over by today's code, as CHANGELOG.md says. The tests run in order. */
 import {
   DeleteVolumeCommand,
   DescribeInstancesCommand,
