@@ -3,7 +3,7 @@ import { monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot, EbsVolume } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
-import { generationIn } from "../slots/slot";
+import { generationIn } from "../slots/parts";
 import { type Fleet, kopsOwner, type Member } from "./fleet";
 import { declaredRole, type Holdings, slotRoleOf } from "./holdings";
 import type { PriceBook } from "./price-book";

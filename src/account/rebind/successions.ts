@@ -5,7 +5,7 @@ import { CallFailed, UserError } from "../../text/user-error";
 import { backupsOf, readSnapshots } from "../slots/backups";
 import { missingDevices } from "../slots/condition";
 import { onlyRegion, readGroups, slotsNamed } from "../slots/read";
-import type { DeployedVolume } from "../slots/slot";
+import type { DeployedVolume } from "../slots/parts";
 
 export interface Succession {
   readonly region: string;

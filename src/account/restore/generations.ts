@@ -5,7 +5,8 @@ import { generationOf } from "../../spec/instances/slots";
 import type { PreviousGeneration, Slot, SlotVolume } from "../../spec/instances/types";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
-import { type DeployedSlot, previousGenerations } from "../slots/slot";
+import { previousGenerations } from "../slots/parts";
+import type { DeployedSlot } from "../slots/slot";
 
 /** Stands for what only the user's program knows. */
 export const subnetOfGeneration = (generation: number): string => `<the subnet of generation ${generation}>`;

@@ -10,7 +10,7 @@ import { UserError } from "../../text/user-error";
 import { snapshotAt } from "../backups/sets";
 import { backupsOf, type SlotBackup } from "../slots/backups";
 import { slotsNamed, type SurveyedSlot } from "../slots/read";
-import { generationIn } from "../slots/slot";
+import { generationIn } from "../slots/parts";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, type Wish } from "./choose";
 import { declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";

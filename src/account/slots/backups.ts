@@ -4,7 +4,7 @@ import { parseDevices, TAG, type Tags } from "../../aws/tags";
 import type { Region, Snapshot } from "../../cloud/records";
 import { listed } from "../../text/wording";
 import { type BackupSet, backupSets, originalTime, snapshotAt } from "../backups/sets";
-import { generationIn, type SlotParts } from "./slot";
+import { generationIn, type SlotParts } from "./parts";
 
 export interface SlotBackup extends BackupSet {
   readonly slot: string;

@@ -3,7 +3,7 @@ import { atDevice } from "../../aws/devices";
 import { TAG } from "../../aws/tags";
 import type { AutoScalingGroup, Instance } from "../../cloud/records";
 import { listed } from "../../text/wording";
-import type { SlotParts } from "./slot";
+import type { SlotParts } from "./parts";
 
 export const INSTANCE_STATES = ["starting", "ready", "failed", "unknown"] as const;
 
