@@ -115,12 +115,12 @@ export function referencePage() {
   const forms = Object.values(FORMS).map(({ rule, expected, example }) => [code(rule), expected, code(example)]);
   return `${[
     "# Fields and rules",
-    "<!-- Made from src/spec by `npm run generate`. Edit the source, not this page. -->",
-    "Manifests and the constructs' props have the same fields. From one release to the next, the rules only loosen. " +
+    "<!-- Generated from src/spec by `npm run generate`. Edit the source, not this page. -->",
+    "Manifests and the constructs' props have the same fields. " +
       "[Enforce the rules](enforce.md) says how to apply them in an editor and in a cluster.",
     "## Fields",
-    "A field with no value counts as absent, except a flag or `persistentVolume`, where it is an error. " +
-      "A field marked † decides what is synthesised, so it can't be a Terraform token.",
+    "A field with no value counts as absent, except a flag, `persistentVolume` or `stableAddress`, where it is an error. " +
+      "A field marked † decides which resources exist, so it can't be a Terraform token.",
     ...fieldSections(GROUP_SPEC, "spec"),
     "## Volume types",
     volumeTypes(),

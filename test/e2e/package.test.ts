@@ -62,6 +62,16 @@ async function expectUsable(cwd: string) {
   await succeed(process.execPath, [...tsc, "use.cts", "use.mts"], { cwd });
 }
 
+/** The PostgreSQL guide up to its deploy, in a folder that finds the packages which `cwd` has installed. */
+async function expectGuideStarts(cwd: string) {
+  expect(await npxIvol(cwd, ["init", "my-database", "--example", "postgres"])).toMatchObject({ code: 0 });
+  expect((await npxIvol(cwd, ["show", "my-database/manifests"])).stdout).toContain("slots a b c");
+  const project = join(cwd, "my-database");
+  await succeed(process.execPath, ["--import", require.resolve("tsx"), "main.ts"], { cwd: project });
+  const { resource } = JSON.parse(readFileSync(join(project, "cdktf.out/stacks/postgres/cdk.tf.json"), "utf8"));
+  expect(Object.keys(resource.aws_ebs_volume)).toHaveLength(6);
+}
+
 let emulator: Emulator;
 beforeAll(async () => void (emulator = await startEmulator()));
 afterAll(() => emulator?.stop());
@@ -122,6 +132,8 @@ describe("from the tarball", () => {
     await expectUsable(join(project, "disks"));
   });
 
+  test("the PostgreSQL guide's project synthesises", () => expectGuideStarts(join(project, "disks")));
+
   test("the examples synthesise under cdktn, and what it makes deploys with OpenTofu", async () => {
     const cwd = scratch();
     cpSync(join(ROOT, "stacks"), join(cwd, "stacks"), { recursive: true });
@@ -162,4 +174,5 @@ test("from a git URL, the package builds itself and works", async () => {
   await npm(project, "install", `git+file://${ROOT}`, ...peers);
   expect((await npxIvol(project, ["show", join(ROOT, "templates/init/db.yaml")])).stdout).toContain("retained");
   await expectUsable(project);
+  await expectGuideStarts(project);
 });

@@ -172,16 +172,23 @@ test("a larger size updates the volumes in place, even beside a key that only th
   });
 });
 
-test("a plan stops at a smaller size, at a second volume for a slot, and at figures that a mapping would inherit", async () => {
-  const taken = await volumeOf("old", "a");
-  declare([a(), { ...b(), volumes: [{ device: "/dev/xvdd", volumeId: taken!.VolumeId }] }], { size: 9, type: "st1" });
+async function planError() {
   const { code, stderr } = await terraform.attempt("plan", "-no-color", "-input=false");
   expect(code).toBe(1);
-  expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd of slot a has 10 GiB, and an EBS volume can't shrink");
-  expect(stderr.replace(/\s+/g, " ")).toMatch(
-    /slot b is vol-\w+, and not vol-\w+\. A slot that has a volume can't take over/,
-  );
-  expect(stderr.replace(/\s+/g, " ")).toContain("/dev/xvdd would keep the iops or throughput of the mapping");
+  return stderr.replace(/\s+/g, " ");
+}
+
+test("a plan stops at a smaller size, and at figures that a mapping would inherit", async () => {
+  declare([a(), b()], { size: 9, type: "st1" });
+  const error = await planError();
+  expect(error).toContain("/dev/xvdd of slot a has 10 GiB, and an EBS volume can't shrink");
+  expect(error).toContain("/dev/xvdd would keep the iops or throughput of the mapping");
+});
+
+test("a plan stops at a second volume for a slot", async () => {
+  const taken = await volumeOf("old", "a");
+  declare([a(), { ...b(), volumes: [{ device: "/dev/xvdd", volumeId: taken!.VolumeId }] }]);
+  expect(await planError()).toMatch(/slot b is vol-\w+, and not vol-\w+\. A slot that has a volume can't take over/);
 });
 
 let snapshotId: string;
