@@ -1,3 +1,4 @@
+import { isRecord } from "../text/parsed";
 import { UserError } from "../text/user-error";
 import { positionsIn } from "./position";
 import type { Source } from "./read";
@@ -17,6 +18,16 @@ const ECHO = /^::(?:debug::stdout: |set-output name=stdout::)(.*?)(?:%0[AD])*$/;
  * harmless remark, or is refused.
  */
 export function printedJson(source: Source): unknown[] {
+  try {
+    const whole: unknown = JSON.parse(source.text);
+    if (isRecord(whole)) return [whole];
+  } catch {
+    // The text has several values, remarks or a fault, and is read piece by piece.
+  }
+  return valuesAmongRemarks(source);
+}
+
+function valuesAmongRemarks(source: Source): unknown[] {
   const { text } = source;
   const values: unknown[] = [];
   let latest = "";
