@@ -15,6 +15,7 @@ export type Topic =
   | "vanished"
   | "mount"
   | "restore"
+  | "undo"
   | "move"
   | "previous"
   | "attachment"
@@ -56,7 +57,7 @@ export interface Consequence {
   readonly endangers?: "these" | "predecessors" | undefined;
   /** The loss of these volumes is expected. */
   readonly disposable?: boolean;
-  /** For a loss that is a restore: the time that the data goes back to. */
+  /** For a restore or a move: the time of the backup that the new volume starts from. */
   readonly restorePoint?: string | undefined;
   /** What each of them costs a month more than before. */
   readonly addedUsd?: number | null;

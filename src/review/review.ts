@@ -10,7 +10,10 @@ import { READER_OF } from "./resources";
 import { deselections } from "./safeguards/deselection";
 import { SafeguardIndex } from "./safeguards/safeguard-index";
 import { withUndo } from "./safeguards/undo";
+import { droppedAttachments } from "./slots/attachments";
+import { generationChange } from "./slots/generations";
 import { slotDisruptions } from "./slots/quorum";
+import { slotsOf } from "./slots/slot";
 
 export interface Review {
   readonly plans: readonly string[];
@@ -88,7 +91,13 @@ function contextOf(resources: readonly Resource[]): Context {
 }
 
 function readAll(resources: readonly Resource[], context: Context): Pick<Review, "findings" | "unread"> {
-  const findings = [...context.groupsByOwner.values()].flatMap(slotDisruptions);
+  const findings = [
+    ...slotsOf(context.catalog).flatMap((slot) => [
+      ...generationChange(slot),
+      ...droppedAttachments(slot, context.catalog),
+    ]),
+    ...[...context.groupsByOwner.values()].flatMap(slotDisruptions),
+  ];
   const unread: Resource[] = [];
   resources.forEach((resource) => {
     const reader = READER_OF.get(resource.type);

@@ -56,7 +56,6 @@ export function constructCases([a, b]: string[], snapshotId: string): Record<str
     slotimage: [slots([first]), slots([first], {}, { image: NEW_IMAGE })],
     slotadd: [slots([first]), slots([second, first])],
     slotgrow: [slots([first]), slots([first], { size: 600 })],
-    slotrestore: [slots([first]), slots([{ ...first, restorePoint: "2026-03-01T06:00:00Z", volumes: fromSnapshot }])],
     slotguarded: [slots([first, second], {}, { undelete: "3d" }), slots([first], {}, { undelete: "3d" })],
     guardedloss: [group([data()], guarded), group([data()], { ...guarded, ...newImage })],
     guardeddestroy: [group([data()], guarded)],

@@ -158,10 +158,6 @@ const CONSTRUCTS: typeof PLAIN = {
   slotimage: [[]],
   slotadd: [[]],
   slotgrow: [["pass change ebs_volume.ivol_slotgrow__a__d /dev/xvdd 1×600"]],
-  slotrestore: [
-    [slotLost("slotrestore__a"), ourRoots("slotrestore__a", "1")],
-    /^The plan restores the persistent volume of slot a to 2026-03-01T06:00:00Z.* A final snapshot is taken/,
-  ],
   slotguarded: [[slotLost("slotguarded__b"), ourRoots("slotguarded__b", "1")], /`ivol undelete` .* for 3 days/],
   guardedloss: [[lost("3", ours("guardedloss")), ourRoots("guardedloss")], /for 7 days/, /snapshots every 6 hours/],
   guardeddestroy: [
@@ -213,11 +209,7 @@ test.each(Object.keys(constructCases(["a", "b"], "snap-1")))("constructs: %s has
   expectFindings(constructPlan(name), CONSTRUCTS[name]!),
 );
 
-test("a restore is called one, with its point in time, and a loss names its safeguards in JSON", async () => {
-  const { stdout } = await reviewOf(constructPlan("slotrestore"));
-  expect(stdout).toMatch(
-    /^This plan restores 1 volume \(500 GiB\) to 2026-03-01T06:00:00Z\.\n[^]*^restore {2}aws_ebs_volume/m,
-  );
+test("a loss names its safeguards in JSON", async () => {
   expect((await jsonOf(constructPlan("guardedloss"))).json.findings).toMatchObject([
     { undo: ["undelete", "backup"] },
     { undo: [] },

@@ -1,5 +1,5 @@
 // What a plan does to slots, in plans written by hand. test/e2e/review-slots.test.ts has real ones.
-import { briefsOf, changed, expectFindings, jsonOf, planOf } from "./plans";
+import { briefsOf, changed, expectFindings, jsonOf, planOf, reviewOf } from "./plans";
 
 const tagsOf = (slot: string, more = {}) => ({
   "ivol:cluster": "prod",
@@ -83,5 +83,65 @@ describe("a slot's volume that the plan creates", () => {
     expect(
       await failing(created({ "ivol:device": "/dev/xvde" }), changed("aws_autoscaling_group.a", group("a"))),
     ).toEqual([]);
+  });
+});
+
+describe("a slot on volumes from a backup", () => {
+  const SECOND = { "ivol:generation": "2", "ivol:restore-point": "2026-03-01T06:00:00Z" };
+  const restored = changed("aws_ebs_volume.gen2", null, volume(SECOND, { id: undefined, snapshot_id: "snap-1" }));
+  const old = changed("aws_ebs_volume.gen1", volume());
+  const created = changed("aws_autoscaling_group.new", null, group("a", 1, SECOND));
+  const retired = (size: number) =>
+    changed("aws_autoscaling_group.a", group("a", size), group("a", 0, { "ivol:retired": "true" }));
+  const RESTORE = ["FAIL disruption autoscaling_group.new /dev/xvdd 1×500"];
+
+  test("is a restore if it was running when it moved, or had lost its group", async () => {
+    expect(await failing(old, restored, retired(1), created)).toEqual(RESTORE);
+    expect((await reviewOf(planOf(old, restored, created))).stdout).toMatch(/^restore {2}aws_autoscaling_group\.new$/m);
+  });
+
+  test("passes if it was paused when it moved, or had no data before", async () => {
+    expect(await failing(old, restored, retired(0), created)).toEqual([]);
+    await expectFindings(planOf(restored, created), [
+      ["pass change autoscaling_group.new /dev/xvdd 1×500"],
+      /fills slot a/,
+    ]);
+  });
+
+  test("names a load balancer that only its old group had", () => {
+    const balanced = (...target_group_arns: string[]) => ({ ...group("a", 0), target_group_arns });
+    const replaced = changed(
+      "aws_autoscaling_group.a",
+      balanced("arn:ours", "arn:by-hand"),
+      balanced("arn:ours"),
+      REPLACE,
+    );
+    return expectFindings(planOf(TEMPLATE, replaced), [
+      ["FAIL disruption autoscaling_group.a - ?×?"],
+      /without arn:by-hand\./,
+    ]);
+  });
+});
+
+describe("a slot that starts on a volume which it takes over", () => {
+  const imported = changed("aws_ebs_volume.a", { id: "vol-1", size: 500, type: "gp3" }, volume(), {
+    importing: { id: "vol-1" },
+  });
+  const server = { id: "i-1", ebs_block_device: [{ volume_id: "vol-1", device_name: "/dev/sdf" }] };
+  const attachment = { volume_id: "vol-1", instance_id: "i-1" };
+  const HELD = ["FAIL disruption ebs_volume.a /dev/xvdd 1×500"];
+  const starting = (size: number) => changed("aws_autoscaling_group.a", null, group("a", size));
+
+  test.each([
+    ["an instance's state", changed("aws_instance.old", server)],
+    ["an attachment", changed("aws_volume_attachment.old", attachment)],
+  ])("fails while %s holds it, unless the slot is paused", async (_, holder) => {
+    expect(await failing(imported, starting(1), holder)).toEqual(HELD);
+    expect(await failing(imported, starting(0), holder)).toEqual([]);
+  });
+
+  test("passes if the same plan detaches it", async () => {
+    const old = [changed("aws_instance.old", server), changed("aws_volume_attachment.old", attachment, null)];
+    expect(await briefsOf(imported, starting(1), ...old)).toEqual(["pass change ebs_volume.a /dev/xvdd 1×500"]);
   });
 });

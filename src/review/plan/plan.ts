@@ -32,6 +32,8 @@ export interface Resource {
   readonly action: Action;
   /** An old object that an earlier `create_before_destroy` left behind. */
   readonly deposed: boolean;
+  /** An `import` block brings it into the state. */
+  readonly isImported: boolean;
   /** Known only for one that exists. */
   readonly region: string | undefined;
   readonly account: string | undefined;
@@ -129,6 +131,7 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
     index: entry.index,
     action,
     deposed: Boolean(entry.deposed ?? entry.deposed_key),
+    isImported: isRecord(change.importing),
     region: arn?.[1] || before.at("region").text,
     account: arn?.[2] || undefined,
     before,

@@ -33,7 +33,7 @@ function byDevice(findings: readonly Judged[]): Judged[][] {
     const key = JSON.stringify([plan, holder ?? address, subject, place]);
     if (place !== null && subject === "volume") return key;
     // With no device to tell volumes apart, two findings of one kind are about different ones.
-    const like = JSON.stringify([key, sizeGiB, topic === "slots-down"]);
+    const like = JSON.stringify([key, sizeGiB, subject === "resource" && topic]);
     const position = seen.get(like + kind) ?? 0;
     seen.set(like + kind, position + 1);
     return like + position;
@@ -75,9 +75,14 @@ function sentencesOf({ explanation }: Finding): string[] {
 }
 
 /** Only a finding that fails the review is called `data-loss`, so that a search of the log finds no others. */
-function labelOf({ kind, subject, accepted, fails, restorePoint }: Judged): string {
+function labelOf({ kind, subject, topic, accepted, fails }: Judged): string {
   if (subject === "instance-store") return subject;
-  const name = restorePoint ? "restore" : kind === "data-loss" && !fails ? "loss" : kind;
+  const name =
+    topic === "restore" || topic === "undo" || topic === "move"
+      ? topic
+      : kind === "data-loss" && !fails
+        ? "loss"
+        : kind;
   return accepted === null ? name : `accepted ${name} (${accepted})`;
 }
 
@@ -93,7 +98,12 @@ function deviceText({ device, root }: Finding): string {
   return device ?? "";
 }
 
-const AMOUNTS: Partial<Record<Topic, string>> = { safeguard: "a safeguard", "new-backups": "a backup policy" };
+const AMOUNTS: Partial<Record<Topic, string>> = {
+  safeguard: "a safeguard",
+  "new-backups": "a backup policy",
+  address: "a stable address",
+  attachment: "an Auto Scaling group",
+};
 
 /** `3 × 500 GiB gp3`. */
 function amountText({ topic, subject, count, atMost, sizeGiB, type }: Finding): string {

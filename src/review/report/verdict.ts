@@ -23,13 +23,12 @@ const about =
 /** The gravest first. A finding counts in the first clause that is about it. */
 const CLAUSES: readonly Clause[] = [
   [
-    (finding) => is("data-loss", "volume", "claim")(finding) && !finding.restorePoint,
+    (finding) => is("data-loss", "volume", "claim")(finding) && finding.topic !== "previous",
     (some, s) => `destroy${s} ${volumes(some)}`,
   ],
-  [
-    ({ restorePoint }) => restorePoint !== undefined,
-    (some, s) => `restore${s} ${volumes(some)} to ${restorePoints(some)}`,
-  ],
+  [about("previous"), (some, s) => `delete${s} ${volumes(some, "previous volume")}`],
+  [about("restore"), (some, s) => `restore${s} ${volumes(some)} to ${restorePoints(some)}`],
+  [about("undo"), (some, s) => `undo${s && "es"} the restore of ${volumes(some)}`],
   [is("data-loss", "key"), (some, s) => `make${s} ${volumes(some)} unreadable`],
   [is("data-loss", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
   [
@@ -40,6 +39,9 @@ const CLAUSES: readonly Clause[] = [
   [about("slots-down"), (some, s) => `take${s} ${volumes(some, "slot")} down at once`],
   [about("vanished"), (some, s) => `create${s} ${volumes(some)} in the place of deleted ones, without their data`],
   [about("mount"), (some, s) => `change${s} how ${volumes(some)} ${some.length > 1 ? "are" : "is"} mounted`],
+  [about("contested"), (some, s) => `give${s} a second owner to ${resources(some, "volume")}`],
+  [about("attachment"), (some, s) => `drop${s} what is attached to the group of ${counted(some.length, "slot")}`],
+  [about("address", "disruption"), (some, s) => `take${s} the stable address from ${counted(some.length, "slot")}`],
   [is("disruption"), (some, s) => `put${s} blank disks in the place of ${volumes(some, "retained volume")}`],
   [about("safeguard", "retention-removed"), (some, s) => `remove${s} or weaken${s} ${resources(some, "safeguard")}`],
   [about("safeguard"), (some) => `may weaken ${resources(some, "safeguard")}`],
@@ -49,7 +51,13 @@ const CLAUSES: readonly Clause[] = [
   [is("unknown"), (some, s) => `leave${s} ${counted(some.length, "change")} unknown`],
   [is("change", "snapshot"), (some, s) => `delete${s} ${volumes(some, "snapshot")}`],
   [is("change", "key"), (some, s) => `delete${s} or disable${s} ${counted(some.length, "key")} that no volume needs`],
-  [about("new-backups"), (some, s) => `start${s} backups of ${counted(some.length, "group")}`],
+  [about("move"), (some, s) => `move${s} ${volumes(some)} to another subnet`],
+  [
+    about("address"),
+    (some, s) => `change${s} or release${s} ${counted(some.length, "stable address", "stable addresses")}`,
+  ],
+  [about("takeover"), (some, s) => `take${s} over ${volumes(some)}`],
+  [about("new-backups"), (some, s) => `add${s} ${counted(some.length, "backup policy", "backup policies")}`],
   [is("change"), (some, s) => `change${s} ${counted(some.length, "device")}${addedCost(some)}`],
 ];
 
@@ -118,7 +126,7 @@ function resources(findings: readonly Finding[], noun: string): string {
 }
 
 function restorePoints(findings: readonly Finding[]): string {
-  return listed([...new Set(findings.flatMap(({ restorePoint }) => restorePoint ?? []))].sort(), "and");
+  return listed([...new Set(findings.flatMap(({ restorePoint }) => restorePoint ?? []))].sort(), "and") || "a backup";
 }
 
 function cost(findings: readonly Finding[]): string {

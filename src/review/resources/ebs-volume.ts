@@ -6,50 +6,52 @@ import { forgotten } from "../forgotten";
 import type { Catalog } from "../plan/catalog";
 import { destructionOf } from "../plan/destruction";
 import { isDestroyed, type Resource } from "../plan/plan";
-import type { Value } from "../plan/value";
+import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
 import { snapshotVolume } from "../remedy";
+import { unusedGeneration } from "../slots/generations";
+import { tagOf } from "../slots/slot";
+import { holderLookup, takeoverFindings } from "../slots/takeover";
 import { changedMount, vanishedVolume } from "../slots/volumes";
 
 export const ebsVolumeReader: Reader = {
   types: ["aws_ebs_volume"],
   findings,
+  storageLookup: holderLookup,
   encrypted: (holder, { catalog }) =>
     isDestroyed(holder) && !holder.before.at("final_snapshot").flag
       ? []
       : [{ holder, disk: diskOfVolume(holder, holder.before, catalog), count: 1 }],
 };
 
-/** A volume's device is in its attachment, or for a slot's, in its tag. */
+/** A slot's volume has its device in a tag, and any other in its attachment. */
 function diskOfVolume(volume: Resource, values: Value, catalog: Catalog): Disk {
+  const tagged = [volume.after, volume.before].map((side) => tagOf(side, TAG.device)).find(({ exists }) => exists);
   const [attachment] = catalog.all("aws_volume_attachment", "volume", volume.before.at("id").text);
-  return volumeDisk(values, attachment?.before.at("device_name") ?? volume.before.at("tags").at(TAG.device));
+  return volumeDisk(values, tagged ?? attachment?.before.at("device_name") ?? Value.NONE);
 }
 
-function findings(volume: Resource, { catalog, namesRegion }: Context): Finding[] {
-  if (volume.action === "keep") return [];
+function findings(volume: Resource, context: Context): Finding[] {
+  const { catalog, namesRegion } = context;
   if (volume.action === "create") return vanishedVolume(volume, catalog);
   const disk = diskOfVolume(volume, volume.before, catalog);
+  if (volume.action === "keep") return takeoverFindings(volume, disk, context);
   if (volume.action === "forget") return forgotten(volume, "volume", 1, [disk], catalog);
-  if (volume.action === "update")
-    return [...changedMount(volume, disk), ...modification(volume, disk, diskOfVolume(volume, volume.after, catalog))];
+  if (volume.action === "update") {
+    return [
+      ...takeoverFindings(volume, disk, context),
+      ...changedMount(volume, disk),
+      ...modification(volume, disk, diskOfVolume(volume, volume.after, catalog)),
+    ];
+  }
   const slot = volume.before.at("tags").at(TAG.slot).shown.text;
-  const subject = slot === undefined ? "volume" : `persistent volume of slot ${slot}`;
-  const restorePoint = restorePointOf(volume);
-  const cause = restorePoint
-    ? `The plan restores the ${subject} to ${restorePoint}, and gives up what was written since`
-    : destructionOf(volume, subject);
+  const unused = unusedGeneration(volume, catalog);
+  const cause = unused ?? destructionOf(volume, slot === undefined ? "volume" : `persistent volume of slot ${slot}`);
   const explanation = [`${cause}.`, snapshotSentence(volume), ...successorSentence(volume)].join(" ");
   const needsOwnSnapshot = !volume.before.at("final_snapshot").flag && !takesFinalSnapshotAlone(volume);
   const remedy = needsOwnSnapshot ? snapshotVolume(volume, namesRegion) : undefined;
-  return [finding(volume, disk, { kind: "data-loss", count: 1, explanation, remedy, restorePoint })];
-}
-
-/** `ivol restore` names a new snapshot, and its time in a tag. */
-function restorePointOf({ action, before, after }: Resource): string | undefined {
-  const isRestore = action === "replace" && after.at("snapshot_id").differsFrom(before.at("snapshot_id")) === true;
-  const time = after.at("tags").at(TAG.restorePoint).shown.text;
-  return isRestore ? time : undefined;
+  const topic = unused === undefined ? undefined : "previous";
+  return [finding(volume, disk, { kind: "data-loss", topic, count: 1, explanation, remedy })];
 }
 
 /** The provider calls ModifyVolume for any update, and only for gp3 does it put something into that call. */

@@ -1,5 +1,6 @@
 import { launchSourceReader } from "../groups/launch-changes";
 import type { Reader } from "../reader";
+import { networkInterfaceReader } from "../slots/address";
 import { autoScalingGroupReader, groupTagReader } from "./auto-scaling-group";
 import { ebsVolumeReader } from "./ebs-volume";
 import { eksClusterReader } from "./eks-cluster";
@@ -22,6 +23,7 @@ const READERS: readonly Reader[] = [
   instanceStateReader,
   ebsVolumeReader,
   volumeAttachmentReader,
+  networkInterfaceReader,
   snapshotReader,
   imageReader,
   ...safeguardReaders,

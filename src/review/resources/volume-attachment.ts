@@ -4,6 +4,7 @@ import { isDetached } from "../owners";
 import { isDestroyed, type Resource } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { Context, Reader } from "../reader";
+import { slotOf } from "../slots/slot";
 
 export const volumeAttachmentReader: Reader = { types: ["aws_volume_attachment"], findings };
 
@@ -24,8 +25,9 @@ function findings(attachment: Resource, { catalog }: Context): Finding[] {
       finding(attachment, disk, { kind: "change", count: 1, explanation: "A running instance gets this device." }),
     ];
   }
-  // The volume's own finding says more.
+  // The volume is attached again, goes to a slot, or has a finding of its own that says more.
   if (
+    catalog.all("aws_ebs_volume", "id", id.text).some((each) => slotOf(each, catalog)) ||
     catalog.all("aws_volume_attachment", "nextVolume", id.text).length > 0 ||
     (volume && (isDestroyed(volume) || volume.action === "forget"))
   )

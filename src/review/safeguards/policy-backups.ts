@@ -1,7 +1,7 @@
 /** What becomes of a Data Lifecycle Manager policy's backups when it goes, and of running instances when it comes. */
 import { LIST_PRICES } from "../../aws/prices";
 import { snapshotCost, snapshotCostText } from "../../aws/snapshot-cost";
-import { TAG } from "../../aws/tags";
+import { BACKUP_TARGET_TAGS } from "../../aws/tags";
 import { UNSEEN } from "../disks/disk";
 import { type Finding, finding } from "../finding";
 import { ownerOf } from "../groups/group";
@@ -48,7 +48,7 @@ function abandonmentOf(policy: Resource): string | undefined {
 /** A group's new policy selects a tag that Auto Scaling gives only to the instances that it launches from then on. */
 export function untargetedInstances(policy: Resource, { groupsByOwner, namesRegion }: Context): Finding[] {
   if (policy.type !== POLICY || policy.action !== "create") return [];
-  if (!safeguardOf(policy, "after")?.targets?.some(([key]) => key === TAG.backupTarget)) return [];
+  if (!safeguardOf(policy, "after")?.targets?.some(([key]) => BACKUP_TARGET_TAGS.includes(key ?? ""))) return [];
   const running = (groupsByOwner.get(ownerOf(policy, "after") ?? "") ?? []).find(
     ({ capacity, termination }) => capacity !== 0 && termination?.survivors !== 0,
   );

@@ -24,6 +24,15 @@ export function generationIn(values: Value): number {
   return tagOf(values, TAG.generation).number ?? 1;
 }
 
+/** Whether a group runs an instance on this side of its change. */
+export function runs(group: Resource | undefined, side: "before" | "after"): boolean {
+  return group !== undefined && group[side].at("max_size").number !== 0;
+}
+
+export function slotsOf(catalog: Catalog): PlannedSlot[] {
+  return [...slotsIn(catalog).values()];
+}
+
 export function slotOf(resource: Resource, catalog: Catalog): PlannedSlot | undefined {
   return slotsIn(catalog).get(keyOf(resource));
 }
