@@ -32,7 +32,7 @@ interface Options {
 export const command: Subcommand<Options> = {
   summary: "show how much storage can still be promised",
   description:
-    "Show how much storage can still be promised: for each Ceph pool, its total less what Kubernetes has " +
+    "Shows how much storage can still be promised: for each Ceph pool, its total less what Kubernetes has " +
     "reserved; for local volumes, what is free on each node. Exits 1 if a pool is over-committed, or has less " +
     "than --min-available.",
   examples: [
@@ -49,11 +49,11 @@ export const command: Subcommand<Options> = {
       )
       .option("--ceph-df <file>", "output of `ceph df detail`, as JSON or text")
       .option("--ceph-pools <file>", "output of `ceph osd pool ls detail -f json`")
-      .option("--live", "run kubectl and ceph for what no file gives")
+      .option("--live", "run kubectl and ceph for any input that you give no file for")
       .option("--context <name>", "with --live, kubectl's context")
       .option("--toolbox <namespace>", "with --live, run ceph in Rook's toolbox there")
       .option("--pool <class=pool>", "the pool of a storage class; may be repeated", parsePool)
-      .addOption(new Option("--method <method>", "how to reckon").choices(METHODS).default("max-avail"))
+      .addOption(new Option("--method <method>", "how to calculate what is available").choices(METHODS).default("max-avail"))
       .option("--replicas <n>", "for raw-free, in place of each pool's own size", parseReplicas)
       .option("--min-available <size>", "exit 1 below this, such as 500Gi or 20%", parseMinimum)
       .addOption(formatOption(...formatsOf(capacityViews()))),

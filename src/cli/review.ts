@@ -22,10 +22,10 @@ interface Options {
 const VIEWS = { document: reviewDocument, json: reviewJson };
 
 export const command: Subcommand<Options> = {
-  summary: "tell which volumes a Terraform plan destroys",
+  summary: "fail a Terraform plan that would lose data",
   description:
-    "Tells what applying Terraform or OpenTofu plans does to EBS volumes. Exits 1 if they destroy a volume, " +
-    "stop retaining one, or terminate instances whose volumes' fate is unknown.",
+    "Shows what applying Terraform or OpenTofu plans does to EBS volumes, their backups and keys, and Kubernetes claims. " +
+    "Exits 1 if the plans destroy data or may do so, weaken a safeguard, or leave a service without its data.",
   examples: [
     "terraform show -json tfplan | ivol review -",
     "ivol review cdktf.out/stacks/*/plan --live --format markdown",
@@ -37,11 +37,11 @@ export const command: Subcommand<Options> = {
       .addOption(formatOption(...formatsOf(VIEWS)))
       .option(
         "--fail-on <kinds>",
-        "comma-separated: data-loss, retention-removed, disruption, unknown, orphan, change, default or none",
+        "the kinds of finding that fail, separated by commas: data-loss, retention-removed, disruption, unknown, orphan, change, default or none",
         repeated,
       )
-      .option("--allow <address[:device]>", "accept these findings; may be repeated", repeated)
-      .option("--live", "ask AWS for the running instances' real flags and volume ids")
+      .option("--allow <address[:device]>", "accept the findings at this address; may be repeated", repeated)
+      .option("--live", "also ask AWS about the running instances, and about what uses a key or volume")
       .option("--region <region>", "with --live, the region of resources for which the plan names none")
       .option("--profile <name>", "with --live, the AWS profile"),
 

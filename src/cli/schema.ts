@@ -14,7 +14,7 @@ interface Options {
 export const command: Subcommand<Options> = {
   summary: "print the rules for an editor or a cluster, or a command's IAM policy",
   description:
-    "Prints the rules of `ivol validate` for another enforcer: a JSON Schema of manifests, the CRD of " +
+    "Prints the rules of `ivol validate` in a form that another tool can enforce: a JSON Schema of manifests, the CRD of " +
     "InstanceGroup, or an admission policy for the mount options of PersistentVolumes. With `iam`, prints the " +
     "IAM policy that a command needs.",
   examples: [
@@ -26,7 +26,7 @@ export const command: Subcommand<Options> = {
   configure: (declared) =>
     declared
       .addArgument(new Argument("<document>", "what to print").choices([...Object.keys(DOCUMENTS), "iam"]))
-      .addArgument(new Argument("[command]", "for iam, whose policy").choices(AWS_COMMANDS))
+      .addArgument(new Argument("[command]", "for iam, the command whose policy to print").choices(AWS_COMMANDS))
       .addOption(clusterOption("for iam, allow changes only to what has this cluster's tags"))
       .addOption(roleOption("for iam audit, also allow --org with this role")),
 

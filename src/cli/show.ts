@@ -7,7 +7,7 @@ import { EXIT, formatOption, type Subcommand } from "./command";
 import { FILES_ARGUMENT, problemsJson, remarkOn } from "./manifest-input";
 
 export const command: Subcommand<{ readonly format: string }> = {
-  summary: "list each group's volumes, and what termination does",
+  summary: "list each group's volumes, and what happens to them at termination",
   description:
     "Lists each group's volumes with their defaults filled in, also those of an EC2NodeClass and of eksctl's node groups. " +
     "Exits 1 if a manifest is invalid.",
