@@ -111,6 +111,16 @@ describe("a lifecycle policy", () => {
     ]);
   });
 
+  test("that is a group's weekly one is not made up for by the group's other policy", async () => {
+    const tags = { "ivol:cluster": "prod", "ivol:group": "db" };
+    const weekly = { ...policy([{ ...cron("0 3 ? * SUN *"), retain_rule: days(84) }]), tags };
+    const staying = [
+      changed("aws_dlm_lifecycle_policy.main", { ...policy(), tags }),
+      changed("aws_ebs_volume.a", { tags }),
+    ];
+    expect(await briefsOf(changed(POLICY, weekly, null), ...staying)).toEqual([...WEAKER(POLICY), ABANDONED]);
+  });
+
   test("shows no retention that is sensitive", async () => {
     const cut = changed(POLICY, policy(), policy([schedule({ retain_rule: days(13) })]), { before_sensitive: true });
     expect((await jsonOf(planOf(cut))).json.findings).toMatchObject([

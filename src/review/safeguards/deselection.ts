@@ -3,8 +3,7 @@ import { type Finding, finding } from "../finding";
 import { type Resource, willExist } from "../plan/plan";
 import { Value } from "../plan/value";
 import type { SafeguardIndex } from "./safeguard-index";
-import type { Safeguard } from "./safeguard";
-import { replaces } from "./weakening";
+import { isAsGood } from "./weakening";
 
 /** A resource that loses the tag that a safeguard selects, or gains one that it excludes. */
 export function deselections(holder: Resource, index: SafeguardIndex): Finding[] {
@@ -29,9 +28,4 @@ export function deselections(holder: Resource, index: SafeguardIndex): Finding[]
           `${kind === "undelete" ? "the Recycle Bin will not keep its volumes" : "it is no longer backed up"}.`,
       }),
     );
-}
-
-function isAsGood(next: Safeguard, old: Safeguard): boolean {
-  const isReplaced = old.schedules.every((schedule) => next.schedules.some((each) => replaces(each, schedule)));
-  return next.kind === old.kind && old.schedules.length > 0 && isReplaced;
 }

@@ -22,8 +22,14 @@ export function weakenedSchedules(before: Safeguard, after: Safeguard): Weakenin
   });
 }
 
+/** Whether one safeguard takes and keeps at least the backups of another. */
+export function isAsGood(next: Safeguard, old: Safeguard): boolean {
+  const isReplaced = old.schedules.every((schedule) => next.schedules.some((each) => replaces(each, schedule)));
+  return next.kind === old.kind && old.schedules.length > 0 && isReplaced;
+}
+
 /** Whether one schedule takes and keeps at least the backups of another, in the same place. */
-export function replaces(next: BackupSchedule, old: BackupSchedule): boolean {
+function replaces(next: BackupSchedule, old: BackupSchedule): boolean {
   return next.destination?.text === old.destination?.text && compare(old, next).length === 0;
 }
 
