@@ -2,7 +2,7 @@ import { ivol } from "../testbed/cli";
 import { scratchFile } from "../testbed/files";
 import { constructCases } from "./construct-cases";
 import { EKS_CASES, HCL_CASES } from "./hcl-cases";
-import { brief, changeOf, constructPlan, expectFindings, fixture, hclPlan, jsonOf, reviewOf, slice } from "./plans";
+import { brief, changeOf, constructPlan, expectFindings, fixture, hclPlan, jsonOf, slice } from "./plans";
 
 const GROUP = "autoscaling_group.db";
 const TEMPLATE = "launch_template.db";
