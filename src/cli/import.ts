@@ -12,14 +12,7 @@ import { parseManifests } from "../manifest/groups";
 import { printable, wrapped } from "../report/terminal";
 import { API, API_VERSION } from "../spec/group";
 import { UserError } from "../text/user-error";
-import {
-  type AccountOptions,
-  clusterOption,
-  names,
-  nonEmpty,
-  onlyName,
-  withRegionOptions,
-} from "./account-options";
+import { type AccountOptions, clusterOption, names, nonEmpty, onlyName, withRegionOptions } from "./account-options";
 import { inRegions } from "./account-run";
 import { EXIT, type ExitCode, type Io, type Subcommand } from "./command";
 import { remarkOn } from "./manifest-input";
@@ -31,15 +24,15 @@ interface Options extends AccountOptions {
 }
 
 export const command: Subcommand<Options> = {
-  summary: "print a manifest for existing servers, or for an existing Auto Scaling group",
+  summary: "print a manifest for existing servers or an existing group",
   description:
     "With --instance, prints a manifest with one paused slot for each instance, which takes over that instance's " +
     "data volumes. With --group alone, prints an Auto Scaling group or a node group as a manifest. It lists on " +
     "standard error what it could not carry over. It never prints user data, and changes nothing. " +
     "Exits 1 if the manifest needs an edit before it is valid.",
   examples: [
-    "ivol import --instance i-0123456789abcdef0 i-0123456789abcdef1 --cluster prod --group db > db.yaml",
-    "terraform show -json | ivol import --instance i-0123456789abcdef0 --removed-blocks - > removed.tf",
+    "ivol import --instance i-0a1b i-2c3d --cluster prod --group db > db.yaml",
+    "ivol import --instance i-0a1b i-2c3d --removed-blocks state.json",
     "ivol import --group db-asg --cluster prod > db.yaml",
   ],
   configure: (declared) =>

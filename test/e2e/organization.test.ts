@@ -133,22 +133,21 @@ describe("backups", () => {
     expect((await inRegion()).stdout).toMatch(/Backups that never expire: 2 snapshots[^]*its policy is deleted/);
   });
 
-  test("under the last release's policy it exits as it did, lists them as sourceless, and says what it could not read", async () => {
+  test("under a policy that lacks permissions it is partial, and says how to print its policy", async () => {
     const released = allowing(
       "autoscaling:DescribeAutoScalingGroups",
       ...["Instances", "Regions", "Snapshots", "Volumes"].map((noun) => `ec2:Describe${noun}`),
     );
     const keys = asEnvironment(await aws.iam.assumeNewRole("released", released));
     const { code, json } = await spawnIvol(["audit", "--format", "json"], { env: { ...env, ...keys } });
-    expect([code, json.snapshots.map(({ idle }) => idle)]).toEqual([1, Array(3).fill("volume-gone")]);
-    expect(json.notes).toEqual([
-      expect.stringMatching(/^Images were not read/),
-      expect.stringMatching(/^Backup policies were not/),
-    ]);
+    expect([code, json.partial]).toEqual([2, true]);
+    for (const action of ["ec2:DescribeImages", "dlm:GetLifecyclePolicies", "ec2:ListVolumesInRecycleBin"]) {
+      expect(json.failures).toContainEqual(expect.stringMatching(`${action} failed.*ivol schema iam audit`));
+    }
   });
 });
 
-test("the caller has used every right of its policy", async () => {
+test("the caller has used every permission of its policy", async () => {
   // With no cache, since a member's role may have filled it.
   await spawnIvol(["audit", "--prices", "live"], { env: { ...env, XDG_CACHE_HOME: scratch() } });
   expect(await aws.iam.unusedGrants(["caller"])).toEqual({ caller: [] });

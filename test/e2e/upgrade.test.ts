@@ -1,4 +1,4 @@
-/** What the last release deployed is taken over by today's code, as CHANGELOG.md says. The tests run in order. */
+/** Today's code takes over what 9084ae5 deployed, as CHANGELOG.md says. The tests run in order. */
 import {
   DeleteVolumeCommand,
   DescribeInstancesCommand,

@@ -77,7 +77,7 @@ test.each([
   const { code, stdout } = await ivol(COMMAND);
   expect([code, region.volumes]).toEqual([1, [used]]);
   expect(flowed(stdout)).toMatch(
-    `Other snapshots that this run made, and that are billed: snapshot volume size age a month state ${region.snapshots[0]!.id} ${used.id}`,
+    `Other snapshots that this run created, and that are billed: snapshot volume size age a month state ${region.snapshots[0]!.id} ${used.id}`,
   );
   expect(region.snapshots.map(({ volumeId, tags }) => [volumeId, tags["ivol:volume-deleted"]])).toEqual([
     [used.id, "false"],

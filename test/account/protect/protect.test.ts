@@ -99,8 +99,8 @@ test("an instance of two clusters has its volumes tagged for the one that was na
 test.each([
   ["no-group", "in no Auto Scaling group", () => region.instance(null, { "/dev/xvda": {} }, { tags: PROD })],
   ["managed", "that AWS manages", () => region.instance(null, { "/dev/xvda": {} }, { tags: AUTO_MODE, managed: true })],
-  ["in-transition", "starting or ending", () => Object.assign(outdated(), { state: "shutting-down" })],
-  ["in-transition", "starting or ending", () => Object.assign(outdated(), { unlisted: true })],
+  ["in-transition", "starting or terminating", () => Object.assign(outdated(), { state: "shutting-down" })],
+  ["in-transition", "starting or terminating", () => Object.assign(outdated(), { unlisted: true })],
 ])("an instance that is skipped as %s is named, and is never exit 0", async (reason, phrase, make) => {
   const [other, { id }] = [outdated(), make()];
   const { code, stdout } = await prod();

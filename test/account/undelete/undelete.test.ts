@@ -3,7 +3,7 @@ import { runbook } from "../../docs/runbooks";
 import { ivol } from "../../testbed/cli";
 import { scratch } from "../../testbed/files";
 import { type StoredVolume, usePagingServer } from "../../testbed/paging";
-import { database, flowed, PROD } from "../clusters";
+import { database, flowed, PROD, slot } from "../clusters";
 
 jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
 
@@ -55,6 +55,11 @@ test("it restores only what is named, only with --yes, says how to use it, and c
   expect([code, aws.region().volumes.map((volume) => volume.id)]).toEqual([0, [id]]);
   expect(outcomes(await undelete(id, "--yes"))).toEqual([0, "exists"]);
   expect(aws.changes).toHaveLength(1);
+});
+
+test("of a slot's volume it says first that the slot may have it back, so that no second slot takes it", async () => {
+  const { id } = binned(slot(aws.region(), "a").volume);
+  expect(flowed((await ivol(["undelete", id, "--yes"])).stdout)).toContain(`${id} belonged to slot a. If no apply`);
 });
 
 test("one that is refused, or never shows, fails alone", async () => {
