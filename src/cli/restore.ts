@@ -7,7 +7,6 @@ import { rewriteFile } from "../input/write";
 import { readSources } from "../manifest/files";
 import { type DeclaredGroup, findDeclaredGroup, withSlots } from "../manifest/restored-slot";
 import { shellCommand } from "../text/shell";
-import { toSecond } from "../text/units";
 import { UserError } from "../text/user-error";
 import { type AccountOptions, clusterOption, names, onlyName, slotOption, withAccountOptions } from "./account-options";
 import { runOnAccount } from "./account-run";
@@ -131,7 +130,7 @@ function nextCommands(
   path: string,
   { profile }: Options,
 ): string[] {
-  const { cluster, group, spec, from, undo, generation, slots, named, acceptMixedTimes } = request;
+  const { cluster, group, spec, from, undo, generation, slots, acceptMixedTimes } = request;
   const line = (
     words: string[],
     flags: Record<string, string | number | boolean | undefined | readonly string[]>,
@@ -145,10 +144,8 @@ function nextCommands(
     return (spec?.volumes?.some(({ persistentVolume }) => persistentVolume) ?? !spec)
       ? [line(["rebind"], { slot: slots })]
       : [];
-  const at = !undo && toSecond(new Date(Math.max(...changes.map(({ backup }) => +(backup?.takenAt ?? 0)))));
   const flags = {
-    at,
-    backup: named,
+    backup: changes.flatMap(({ snapshots }) => snapshots[0]?.id ?? []),
     from: from && `${from.cluster}/${from.group}`,
     undo,
     generation,

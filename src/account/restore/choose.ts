@@ -5,7 +5,7 @@ import { counted, listed } from "../../text/wording";
 import { newestUsable, type SlotBackup } from "../slots/backups";
 
 /** A policy starts the snapshots of one run within an hour. */
-const RUN_MS = 3_600_000;
+export const RUN_MS = 3_600_000;
 
 export interface Choice {
   readonly backup: SlotBackup;
@@ -24,6 +24,46 @@ export interface Wish {
 export const isNamed = ({ snapshots }: SlotBackup, ids: readonly string[]): boolean =>
   snapshots.some(({ id }) => ids.includes(id));
 
+const upTo = (at: Date | undefined, backups: readonly SlotBackup[]): SlotBackup[] =>
+  backups.filter(({ takenAt }) => at === undefined || takenAt <= at);
+
+export interface SlotHistory {
+  /** All of the slot's backups, the newest first. */
+  readonly among: readonly SlotBackup[];
+  /** When its current volumes were created, if it has any. */
+  readonly since: Date | undefined;
+}
+
+/**
+ * A slot may have run in two regions at once: a standby on blank volumes or in a rehearsal, or the original after a
+ * failover. Nothing in AWS says which of the two has the real data.
+ */
+export function refuseTwoHistories(slots: readonly SlotHistory[], { at, named }: Wish): void {
+  const copiesIn = (backups: readonly SlotBackup[]): SlotBackup[] => backups.filter(({ copiedFrom }) => copiedFrom);
+  const isForked = ({ among, since = new Date(0) }: SlotHistory): boolean => {
+    const open = among.filter(({ discarded }) => !discarded);
+    const ranBlank = copiesIn(open).length > 0 && open.some((each) => !each.copiedFrom && !each.restorePoint);
+    const [newest, inTime] = [copiesIn(among)[0], copiesIn(upTo(at, among))[0]];
+    return ranBlank || (newest?.discarded === true && inTime?.discarded === true && inTime.takenAt > since);
+  };
+  const forked = slots.filter((slot) => isForked(slot) && !slot.among.some((backup) => isNamed(backup, named)));
+  const [first] = copiesIn(forked[0]?.among ?? []);
+  if (first === undefined) return;
+  const advice = (what: string, isWanted: (backup: SlotBackup) => boolean): string[] => {
+    const found = forked.map(({ among }) => upTo(at, among).find((each) => each.fault === null && isWanted(each)));
+    const flags = found.map((backup) => `--backup ${backup?.snapshots[0]!.id}`).join(" ");
+    return found.includes(undefined) ? [] : [`For ${what}, pass \`${flags}\`.`];
+  };
+  throw new UserError(
+    [
+      `Slot ${first.slot} has run in this region, and there are also copies from ${first.copiedFrom}, which hold other data.`,
+      ...advice("the newest copies", ({ copiedFrom }) => copiedFrom !== undefined),
+      ...advice("this region's newest backups", ({ copiedFrom, discarded }) => !copiedFrom && !discarded),
+      "`ivol backup --list` shows all that --backup can name.",
+    ].join(" "),
+  );
+}
+
 /** `subject` is the slot in words. */
 export function chooseBackup(among: readonly SlotBackup[], { at, named }: Wish, subject: string): Choice {
   const [wanted, twin] = among.filter((backup) => isNamed(backup, named));
@@ -32,16 +72,7 @@ export function chooseBackup(among: readonly SlotBackup[], { at, named }: Wish, 
     throw new UserError(`The backup of ${toSecond(wanted.takenAt)} of ${subject} can't be restored: ${wanted.fault}.`);
   if (wanted) return { backup: wanted, among, notes: [] };
 
-  const open = among.filter(({ discarded }) => !discarded);
-  const region = open.find(({ copiedFrom }) => copiedFrom)?.copiedFrom;
-  // A standby that has run on blank volumes has newer backups than the copies, and none of the data.
-  if (region && open.some(({ copiedFrom, restorePoint }) => !copiedFrom && !restorePoint)) {
-    throw new UserError(
-      `There are backups of ${subject}, and also copies from ${region}, which hold other data. ` +
-        "Choose from `ivol backup --list`, and name the backup with --backup.",
-    );
-  }
-  const inTime = among.filter(({ takenAt }) => at === undefined || takenAt <= at);
+  const inTime = upTo(at, among);
   const backup = newestUsable(inTime);
   const notes = passedOver(backup ? inTime.slice(0, inTime.indexOf(backup)) : inTime);
   if (backup) return { backup, among, notes };

@@ -13,7 +13,7 @@ export const subnetOfGeneration = (generation: number): string => `<the subnet o
 
 /** A program is not read, so its slot is taken to be declared as it is deployed. */
 export function declarationOf(name: string, deployed: DeployedSlot | undefined): Slot {
-  const { generation = 1, volumes = [], previous = [], autoScalingGroup, state } = deployed ?? {};
+  const { generation = 1, volumes = [], previous = [], autoScalingGroup, condition } = deployed ?? {};
   const entry = (number: number): PreviousGeneration => {
     const own = [...volumes, ...previous].filter((each) => each.generation === number);
     const restorePoint = own[0]?.tags[TAG.restorePoint];
@@ -33,13 +33,25 @@ export function declarationOf(name: string, deployed: DeployedSlot | undefined):
     generation,
     restorePoint,
     previous: [...numbers].map(entry),
-    ...(state === "paused" && { paused: true }),
+    ...(condition?.paused && { paused: true }),
   };
+}
+
+/** With no Auto Scaling group, the highest generation is taken for the current one. After an undo the file knows better. */
+export function asDeclared<Deployed extends DeployedSlot>(deployed: Deployed, slot: Slot): Deployed {
+  const generation = generationOf(slot);
+  const wasUndone =
+    generation < deployed.generation && slot.previous?.some((each) => each.generation === deployed.generation);
+  if (deployed.autoScalingGroup || !wasUndone) return deployed;
+  const all = [...deployed.previous, ...deployed.volumes];
+  const volumes = all.filter((each) => each.generation === generation);
+  return { ...deployed, generation, volumes, previous: all.filter((each) => !volumes.includes(each)) };
 }
 
 /**
  * Every generation that the slot declares and that AWS has something of, with the volumes that still exist. One that
- * was written but never applied is left out, so that running a restore again replaces its own edit.
+ * was written but never applied is left out, so that running a restore again replaces its own edit. The one that
+ * is deployed comes last, which is where an undo looks.
  */
 function keptGenerations(slot: Slot, deployed: DeployedSlot | undefined): PreviousGeneration[] {
   if (deployed === undefined) return [];
@@ -63,7 +75,8 @@ function keptGenerations(slot: Slot, deployed: DeployedSlot | undefined): Previo
     volumes,
   };
   const kept = isDeployed ? [...older, current] : older;
-  if (kept.some((entry) => entry.generation === deployed.generation)) return kept;
+  const inUse = kept.find((entry) => entry.generation === deployed.generation);
+  if (inUse) return [...kept.filter((entry) => entry !== inUse), inUse];
   throw new UserError(
     `Slot ${slot.name} runs generation ${deployed.generation}, which this file does not declare. ` +
       "Use the version of the file that was last applied.",
@@ -125,11 +138,14 @@ export function undone(
       `Slot ${slot.name} has ${what}. \`ivol backup --list\` shows the backups that you can restore instead.`,
     );
   }
-  const lacking = devices.filter((device) => atDevice(target.volumes, device) === undefined);
+  const lackingIn = ({ volumes }: PreviousGeneration): string[] => devices.filter((each) => !atDevice(volumes, each));
+  const lacking = lackingIn(target);
   if (lacking.length > 0) {
+    const whole = others.findLast((entry) => lackingIn(entry).length === 0);
     throw new UserError(
       `Generation ${target.generation} of slot ${slot.name} has no volume for ${listed(lacking, "and")}, which would ` +
-        "start blank. Bring the volume back with `ivol undelete`, or restore a backup.",
+        "start blank. Bring the volume back with `ivol undelete`, or restore a backup." +
+        (whole ? ` Or pass --generation ${whole.generation}, which has all its volumes.` : ""),
     );
   }
   const { generation, subnet, restorePoint, privateIp, volumes } = target;

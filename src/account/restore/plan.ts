@@ -7,12 +7,13 @@ import type { InstanceGroupSpec } from "../../spec/group";
 import type { Slot } from "../../spec/instances/types";
 import { gib, toSecond } from "../../text/units";
 import { UserError } from "../../text/user-error";
+import { listed } from "../../text/wording";
 import { snapshotAt } from "../backups/sets";
 import { backupsOf, type SlotBackup } from "../slots/backups";
 import { slotsNamed, type SurveyedSlot } from "../slots/read";
 import { generationIn } from "../slots/parts";
-import { type Choice, chooseBackup, isNamed, refuseMixedRuns, type Wish } from "./choose";
-import { declarationOf, restored, undone } from "./generations";
+import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
+import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";
 import { findHistory, type GroupHistory, type GroupName, readHistory } from "./read";
 import { refuseSharing } from "./separation";
@@ -71,7 +72,9 @@ export async function planRestore(
   const own = request.from ? await readHistory(source.region, request) : source;
   const all = request.spec?.slots ?? slotsOfProgram(own, source, request.slots);
   const subjects = slotsNamed(all, request.slots, request.group).map((slot): Subject => {
-    const deployed = own.slots.find(({ name }) => name === slot.name);
+    const found = own.slots.find(({ name }) => name === slot.name);
+    // An undo whose apply stopped halfway may be run again, and must not turn around.
+    const deployed = found && !request.undo ? asDeclared(found, slot) : found;
     const declared = request.spec && dataVolumes(request.spec).filter(({ persistent }) => persistent);
     return { slot, deployed, declared, devices: declared?.map(({ device }) => device) ?? deployed?.devices };
   });
@@ -82,14 +85,18 @@ export async function planRestore(
     ? undo(subjects, request)
     : await fromBackups(subjects, own, source, request, now);
   const isWhole = request.slots.length === 0 && all.length > 1;
-  const pausesFirst = isWhole && own.slots.some(mayStillWrite);
+  const running = isWhole ? own.slots.filter(mayStillWrite).map(({ name }) => name) : [];
+  const pausesFirst = running.length > 0;
+  const waiting =
+    `Every slot is declared as paused, but slot ${listed(running, "and")} has not stopped yet. Apply, and wait for that. ` +
+    "If a slot's zone is lost, first move that slot with --slot, --subnet and --accept-lost-writes.";
   const finish = ({ before, after }: SlotChange): Slot =>
     pausesFirst ? { ...before, paused: true } : isWhole ? { ...after, paused: undefined } : after;
   return {
     region: source.region.name,
     changes: changes.map((each) => ({ ...each, after: finish(each) })),
     pausesFirst,
-    notes,
+    notes: pausesFirst && all.every(({ paused }) => paused) ? [...notes, waiting] : notes,
   };
 }
 
@@ -121,11 +128,27 @@ function slotsOfProgram(own: GroupHistory, source: GroupHistory, named: readonly
   );
 }
 
-function undo(subjects: readonly Subject[], { generation }: RestoreRequest): Pick<RestorePlan, "changes" | "notes"> {
+function undo(subjects: readonly Subject[], request: RestoreRequest): Pick<RestorePlan, "changes" | "notes"> {
+  const { generation, slots, acceptMixedTimes } = request;
   const changes = subjects.map(({ slot, deployed, devices = [] }): SlotChange => {
     return { before: slot, after: undone(slot, deployed, devices, generation), snapshots: [], givenUpSeconds: 0 };
   });
-  return { changes, notes: [] };
+  // The slots must all leave one restore, or all return to one.
+  const isTogether =
+    areOfOneRun(subjects.map(({ deployed }) => deployed?.volumes[0]?.tags[TAG.restorePoint])) ||
+    areOfOneRun(changes.map(({ after }) => after.restorePoint));
+  if (isTogether || slots.length > 0 || changes.length < 2 || generation !== undefined || acceptMixedTimes)
+    return { changes, notes: [] };
+  const targets = changes.map(({ after }) => `${after.name} to generation ${after.generation}`);
+  throw new UserError(
+    `The slots were not restored together, so this undo would take them to different times: ${listed(targets, "and")}. ` +
+      "Name the slots with --slot, or pass --accept-mixed-times.",
+  );
+}
+
+function areOfOneRun(restorePoints: readonly (string | undefined)[]): boolean {
+  const times = restorePoints.map((point) => Date.parse(point ?? ""));
+  return Math.max(...times) - Math.min(...times) <= RUN_MS;
 }
 
 async function fromBackups(
@@ -136,18 +159,16 @@ async function fromBackups(
   now: Date,
 ): Promise<Pick<RestorePlan, "changes" | "notes">> {
   const { cluster, group, region, snapshots } = source;
-  const choices = subjects.map(({ slot: { name, previous = [] }, devices }): Choice => {
+  const histories = subjects.map(({ slot: { name, previous = [] }, deployed, devices }) => {
     const left = request.from ? [] : previous.map(({ generation }) => generation);
-    const original = source.slots.find((slot) => slot.name === name) ?? {
-      region: region.name,
-      cluster,
-      group,
-      name,
-      left,
-    };
-    const backups = backupsOf({ ...original, ...(devices && { devices }) }, snapshots);
-    return chooseBackup(backups, request, `slot ${name} of group ${group} (cluster ${cluster}) in ${region.name}`);
+    const original = request.from ? source.slots.find((slot) => slot.name === name) : deployed;
+    const subject = { region: region.name, cluster, group, name, left, ...original, ...(devices && { devices }) };
+    return { name, among: backupsOf(subject, snapshots), since: original?.volumes[0]?.createdAt };
   });
+  refuseTwoHistories(histories, request);
+  const choices = histories.map(({ name, among }) =>
+    chooseBackup(among, request, `slot ${name} of group ${group} (cluster ${cluster}) in ${region.name}`),
+  );
   const backups = choices.map(({ backup }) => backup);
   const stranger = request.named.find((id) => !backups.some((backup) => isNamed(backup, [id])));
   if (stranger !== undefined)

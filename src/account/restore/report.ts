@@ -70,7 +70,11 @@ function rowOf({ before, after, backup, givenUpSeconds }: SlotChange): RestoredS
     kind: backup?.isCopy ? "copy" : (backup?.kind ?? null),
     givenUpSeconds,
     paused: after.paused === true,
-    props: Object.fromEntries(changedFields(before, after).map(([key, value]) => [key, value ?? null])),
+    props: {
+      // A program is not read, so it may have an address in the subnet that it leaves.
+      ...(before.subnet !== after.subnet && { privateIp: after.privateIp ?? null }),
+      ...Object.fromEntries(changedFields(before, after).map(([key, value]) => [key, value ?? null])),
+    },
   };
 }
 

@@ -124,17 +124,22 @@ function lifeIn(tagged: readonly { readonly tags: Tags }[]): Life {
 
 const lifeOf = (set: BackupSet): Life => lifeIn(set.snapshots);
 
+/** Terraform deletes only so many volumes at once, and each waits for its final snapshot. */
+const REMOVAL_MS = 86_400_000;
+
 function currentLife(
   { volumes = [], generation, left = [] }: Partial<BackupSubject>,
   sets: readonly BackupSet[],
 ): Life {
   if (volumes.length > 0) return lifeIn(volumes);
   // Deleting previous volumes gives new final snapshots of old data, so only other backups show what was in use.
-  // A generation that has none of those was restored too recently to have one.
-  const generations = (some: readonly BackupSet[]): number[] =>
-    some.map((set) => lifeOf(set).generation).filter((each) => !left.includes(each));
-  const backedUp = generations(sets.filter(({ kind }) => kind !== "final"));
-  generation ??= Math.max(backedUp[0] ?? 1, ...generations(sets).filter((each) => !backedUp.includes(each)));
+  // A generation that has none of those, and was deleted with the slot, was restored too recently to have one.
+  const open = sets.filter((set) => !left.includes(lifeOf(set).generation));
+  const generations = (some: readonly BackupSet[]): number[] => some.map((set) => lifeOf(set).generation);
+  const taken = open.filter(({ kind }) => kind !== "final");
+  const removedAfter = Math.max(+(taken[0]?.takenAt ?? 0), +(open[0]?.takenAt ?? 0) - REMOVAL_MS);
+  const [backedUp, removed] = [generations(taken), generations(open.filter(({ takenAt }) => +takenAt > removedAfter))];
+  generation ??= Math.max(backedUp[0] ?? 1, ...removed.filter((each) => !backedUp.includes(each)));
   return sets.map(lifeOf).find((life) => life.generation === generation) ?? { generation, restorePoint: undefined };
 }
 
@@ -152,6 +157,8 @@ function discardedBy(current: Life): (set: BackupSet) => boolean {
     const life = lifeOf(set);
     if (life.generation === current.generation && life.restorePoint === current.restorePoint) return false;
     if (current.restorePoint === undefined || isAfter(set, current.restorePoint)) return true;
+    // Final snapshots can be much newer than their data, so they count only if the slot was restored from them.
+    if (set.kind === "final" && +set.takenAt < Date.parse(current.restorePoint)) return true;
     current = life;
     return false;
   };
