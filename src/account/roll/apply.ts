@@ -153,7 +153,15 @@ function othersUp(slots: Slots, next: string | undefined, run: RollRun): Slots |
   const blocking = others.find((slot) => isBlocking(slot, run) && (next !== undefined || slot.state === "down"));
   if (blocking) throw new UserError(describeBlock(blocking));
   const starting = others.find(({ state }) => state === "starting");
-  return starting ? `slot ${starting.name} (${starting.reason})` : slots;
+  if (starting) return `slot ${starting.name} (${starting.reason})`;
+  const silent = others.find((slot) => next !== undefined && hasYetToReport(slot, run));
+  return silent ? `slot ${silent.name} (${silent.instance!.id} has no ${TAG.status} tag)` : slots;
+}
+
+/** A replacement that this run did not see being launched gets as long to report as one that it did. */
+function hasYetToReport({ state, outdated, instance }: RollingSlot, { timeoutMs }: RollRun): boolean {
+  if (state !== "up" || outdated || instance === undefined) return false;
+  return !(TAG.status in instance.tags) && Date.now() - +instance.launchedAt < timeoutMs;
 }
 
 type Judge<Result> = (slots: Slots) => Result | string | Promise<Result | string>;

@@ -252,3 +252,17 @@ test("a second --check is refused, and does not displace the first", async () =>
   outdatedSlots(aws);
   expect([(await roll("--yes", "--check", "false", "--check", "true")).code, aws.changes]).toEqual([2, []]);
 });
+
+test("a new instance that has not reported yet holds the roll, although it has no volume to wait for", async () => {
+  const fleet = outdatedSlots(aws);
+  const { instance, group, volume } = fleet.slots[1]!;
+  group.tags["ivol:persistent"] = "";
+  aws.region().remove(volume);
+  Object.assign(instance, { launched: daysAgo(0) }).tags["aws:ec2launchtemplate:version"] = "2";
+  delete instance.tags["ivol:status"];
+  aws.before("DescribeAutoScalingGroups", (_, count) => {
+    if (count === 15) instance.tags["ivol:status"] = "failed: no instance store";
+  });
+  const { code, stderr } = await roll("--yes");
+  expect([code, fleet.ended, stderr]).toEqual([2, [], expect.stringContaining("Slot b is down")]);
+});
