@@ -4,7 +4,7 @@ import { BACKUP_TARGET_TAGS, parseDevices, TAG } from "../../aws/tags";
 import type { BackupPolicy, Instance, Region } from "../../cloud/records";
 import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
 import { targets } from "../backups/expiry";
-import { type BackupSet, backupSets } from "../backups/sets";
+import { type BackupSet, backupSets, originalTime } from "../backups/sets";
 import { recordingFailure } from "../failures";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
 import type { Holder } from "../slots/holders";
@@ -51,7 +51,7 @@ export async function readBackups(
 ): Promise<BackupStatus[]> {
   const snapshots = await region.snapshotsOf(holders.flatMap(({ volumes }) => volumes.map(({ id }) => id)));
   const oldestFirst = backupSets(snapshots)
-    .flatMap((set) => (set.completed ? set.snapshots : []))
+    .flatMap((set) => (isReadable(set) ? set.snapshots : []))
     .reverse();
   const latest = new Map(oldestFirst.map(({ volumeId, startedAt }) => [volumeId, startedAt]));
   const policies = holders.some(isDue) ? await region.backupPolicies() : [];
@@ -122,10 +122,16 @@ async function newestCopies(
 }
 
 /** Each snapshot is copied on its own, so one of a backup's copies may not have been started yet. */
-function isWholeCopy({ isCopy, completed, snapshots }: BackupSet): boolean {
+function isWholeCopy(set: BackupSet): boolean {
+  const { isCopy, snapshots } = set;
   const devices = snapshots.flatMap(({ tags }) => parseDevices(tags[TAG.persistent] ?? ""));
-  return isCopy && completed && devices.every((device) => atDevice(snapshots, device));
+  return (
+    isCopy && isReadable(set) && snapshots.every(originalTime) && devices.every((each) => atDevice(snapshots, each))
+  );
 }
+
+const isReadable = ({ completed, snapshots }: BackupSet): boolean =>
+  completed && !snapshots.some(({ archived }) => archived);
 
 function whyUnscheduled(policy: BackupPolicy | undefined, instance: Instance | undefined): string | null {
   if (policy === undefined) return "no policy targets the instance: apply the group again";

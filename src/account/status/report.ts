@@ -89,7 +89,8 @@ const ADVICE = [
   ],
   [
     "no volume exists",
-    "Don't apply while a volume is missing. Bring it back with `ivol undelete`, or use `ivol restore`.",
+    "Don't apply while a volume is missing. Bring it back with `ivol undelete`, or use `ivol restore`. " +
+      "The exception is a restore whose apply failed halfway: apply it again, or revert it.",
   ],
   ["is still running", "An old instance can still write and answer. Terminate it with `aws ec2 terminate-instances`."],
 ] as const;

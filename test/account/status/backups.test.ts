@@ -54,6 +54,7 @@ test.each([
   ["from 7.9 hours ago", false, { snapshots: [taken(30), taken(7.9)] }],
   ["from 8.1 hours ago", true, { snapshots: [taken(8.1)] }],
   ["that is old, beside one that failed", true, { snapshots: [taken(9), taken(1, "error")] }],
+  ["that is old, beside one that is archived", true, { snapshots: [taken(9), { ...taken(1), archived: true }] }],
   ["that was never taken", true, {}],
   ["of a new volume", false, { createdAt: hoursAgo(7) }],
   ["of a new policy", false, { policies: [{ ...POLICY, createdAt: hoursAgo(25) }] }],
@@ -87,6 +88,8 @@ test.each([
   ["of 12.1 hours ago, however late it was copied", true, [copy(12.1)], {}],
   ["that is old, beside one that is pending", true, [copy(13), copy(1, {}, "pending")], {}],
   ["that is old, beside one that lacks a device", true, [copy(13), copy(1, { "ivol:persistent": "xvdd xvde" })], {}],
+  ["that does not tell its time, so that no restore takes it", true, [copy(1, { "ivol:backup": "1" })], {}],
+  ["that is archived", true, [{ ...copy(1), archived: true }], {}],
   ["that was never made", true, [], {}],
   ["that was only just asked for", false, [], { modifiedAt: hoursAgo(3) }],
 ])("the copy of a backup %s is overdue: %s", async (_, copyOverdue, copies, more) => {
