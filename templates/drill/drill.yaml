@@ -21,4 +21,4 @@ spec:
     - { device: /dev/xvdd, path: /srv/data }
     - { device: /dev/xvde, path: /srv/log }
   # Replace this with a command that reads your data. The drill fails unless it passes on the restored instance.
-  readyCheck: test -n "$(ls /srv/data)"
+  readyCheck: test -n "$(ls -I lost+found /srv/data)"
