@@ -106,6 +106,12 @@ describe("a restored slot", () => {
     expect(volumes.ivol_db__b__d).not.toHaveProperty("volume_initialization_rate");
   });
 
+  test("tells its previous generations in the order in which it left them, for a program's undo", () => {
+    const previous = [{ generation: 2, subnet: A.subnet, volumes: [] }, first];
+    const { tag } = resources({ slots: [{ ...restored, generation: 3, previous }] }).aws_autoscaling_group.ivol_db__a;
+    expect(tag).toContainEqual(expect.objectContaining({ key: "ivol:previous", value: "2 1" }));
+  });
+
   test("may attach only its current volumes", () => {
     const { policy } = resources({ slots: [restored] }).aws_iam_role_policy.ivol_db;
     expect(policy.match(/aws_ebs_volume\.\w+\.arn/g)).toEqual(["aws_ebs_volume.ivol_db__a__gen2__d.arn"]);

@@ -144,7 +144,8 @@ function retiredSite(
 }
 
 function groupTags({ group, slot }: SlotScope, networkInterface: SlotInterface | undefined): Tags {
-  const previous = slot.previous?.map(({ generation }) => generation).sort((a, b) => a - b) ?? [];
+  // In the order in which the slot left them. For a program, that is how an undo knows the last one.
+  const previous = slot.previous?.map(({ generation }) => generation) ?? [];
   return {
     ...(previous.length > 0 && { [TAG.previous]: previous.join(" ") }),
     ...(isKubernetesNode(group.spec) && { [TAG.kubernetes]: "true" }),
