@@ -3,7 +3,7 @@ import { ownershipTags, TAG } from "../aws/tags";
 import type { TaggingRight } from "../bootstrap/tagging";
 import { error, type Problem } from "../spec/problem";
 
-/** What the guest bootstrap of a group has to do in AWS. */
+/** What the guest program of a group has to do in AWS. */
 export interface GuestNeeds {
   readonly cluster: string;
   readonly group: string;

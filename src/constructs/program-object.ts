@@ -6,8 +6,8 @@ import type { Group } from "../spec/group";
 import type { Declarer } from "./declarer";
 
 /**
- * The guest program in `guest.bucket`, if the group has one. What launches the instances must depend on it: Terraform
- * then makes a new object first, moves the group to it, and only then deletes the old one.
+ * The guest program in `guest.bucket`, if the group has one. The Auto Scaling group must depend on it: Terraform
+ * then creates a new object first, moves the group to it, and only then deletes the old one.
  */
 export function declareProgramObject(declarer: Declarer, group: Group): ITerraformDependable[] {
   const stored = storedProgram(group);

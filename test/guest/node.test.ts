@@ -198,7 +198,7 @@ describeGuest("a node", () => {
       });
     }
     expect(volumes["disk-files"]).toMatchObject({
-      metadata: { labels: { "ivol.dev/volume-id": ebs.files.volumeId } },
+      metadata: { labels: { "ivol.dev/volume-id": ebs.files.volumeId, "ivol.dev/account": "123456789012" } },
       spec: { local: { fsType: "xfs" }, mountOptions: ["noatime"] },
     });
   });

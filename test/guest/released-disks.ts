@@ -11,7 +11,7 @@ const EBS = [
 ];
 
 /**
- * Has the last release prepare each pair of backing and mode, and fills them. Today's script must then find the same
+ * Has a released version prepare each pair of backing and mode, and fills them. Today's script must then find the same
  * paths, PersistentVolumes and data, and write to no disk: on that host, and on one that has no record of them.
  */
 export async function expectReleasedDisksToOpen(guest: Guest) {

@@ -54,7 +54,7 @@ function setsNoUuid<Field extends string>(
   field: Field,
 ): RuleDefinition<{ readonly [Name in Field]?: string[] }> {
   const wording = (option: string): Wording => ({
-    message: `${option} sets the filesystem's UUID, by which the guest knows its own disks.`,
+    message: `${option} sets the filesystem's UUID, which the guest program needs to recognise its own disks.`,
     fix: "Remove the option.",
   });
   return {

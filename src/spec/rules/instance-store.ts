@@ -21,12 +21,12 @@ const isMounted = (volume: LocalVolume, spec: InstanceGroupSpec): boolean =>
 const IS_MOUNTED = some("spec.volumeMounts", "mount", mountsInstanceStoreInCel("mount", "self"));
 
 const SECOND: Wording = {
-  message: "Another local volume already has the instance store, and each takes all its disks.",
+  message: "Another local volume already uses the instance store, and it takes all the disks.",
   fix: "Keep one. Without raid0, it gives a volume for each disk.",
 };
 
 const ADOPTS: Wording = {
-  message: "Instance store starts blank, so what is on it is the image's or Karpenter's, and can't be adopted.",
+  message: "Instance store starts blank. Anything on it was put there by the image or by Karpenter, so it can't be adopted.",
   fix: "Remove adopt.",
 };
 

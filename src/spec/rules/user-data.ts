@@ -34,7 +34,7 @@ export const USER_DATA_RULES = rulesFor(each("additionalUserData"), [
   {
     name: "script-before-disks",
     severity: "warning",
-    summary: `In a group with disks to prepare, no script of yours runs before the guest bootstrap, ${GUEST_SCRIPT_NAME}.`,
+    summary: `In a group with disks to prepare, no script of yours runs before the guest program, ${GUEST_SCRIPT_NAME}.`,
     check(part, { spec }) {
       if (!preparesDisks(spec)) return undefined;
       const content = ifKnown(() => part.content) ?? "";
