@@ -138,7 +138,16 @@ export function undone(
       `Slot ${slot.name} has ${what}. \`ivol backup --list\` shows the backups that you can restore instead.`,
     );
   }
-  const lackingIn = ({ volumes }: PreviousGeneration): string[] => devices.filter((each) => !atDevice(volumes, each));
+  // A volume that has come back from the Recycle Bin is in no entry. Terraform imports it.
+  const volumesOf = ({ generation, volumes }: PreviousGeneration): SlotVolume[] => [
+    ...(deployed?.previous ?? [])
+      .filter((each) => each.generation === generation && !atDevice(volumes, each.device))
+      .filter(({ device }) => devices.includes(device))
+      .map(({ device, id }) => ({ device, volumeId: id })),
+    ...volumes,
+  ];
+  const lackingIn = (entry: PreviousGeneration): string[] =>
+    devices.filter((each) => !atDevice(volumesOf(entry), each));
   const lacking = lackingIn(target);
   if (lacking.length > 0) {
     const whole = others.findLast((entry) => lackingIn(entry).length === 0);
@@ -148,7 +157,7 @@ export function undone(
         (whole ? ` Or pass --generation ${whole.generation}, which has all its volumes.` : ""),
     );
   }
-  const { generation, subnet, restorePoint, privateIp, volumes } = target;
+  const { generation, subnet, restorePoint, privateIp } = target;
   const previous = kept.filter((entry) => entry !== target);
-  return { ...slot, subnet, privateIp, generation, restorePoint, volumes: withTags(slot, volumes), previous };
+  return { ...slot, subnet, privateIp, generation, restorePoint, volumes: withTags(slot, volumesOf(target)), previous };
 }

@@ -104,6 +104,17 @@ test("an undo that would reach a half-created generation names the whole one", a
   expect(await restoreA("--undo")).toMatchObject(refusal("--generation 1"));
 });
 
+test("an undo that lacks a volume works once that volume is undeleted, as its refusal advises", async () => {
+  db.backUp(6, "a");
+  const original = db.volumesOf("a");
+  aws.region().remove(original[0]!);
+  await applied();
+  expect(await restoreA("--undo")).toMatchObject(refusal("ivol undelete"));
+  aws.region().volumes.push(original[0]!);
+  await applied("--undo");
+  expect(slotsIn(db.file)[0].volumes.map(({ volumeId }) => volumeId)).toEqual(ids(original));
+});
+
 describe("a whole group", () => {
   async function inTwoApplies(...flags: string[]) {
     const { commands } = await restoreIn(db.file, "--yes", ...flags);
