@@ -45,6 +45,7 @@ export async function buildProgram(
     .description("Declare, deploy, review and account for the disks under EC2 instance groups.")
     .version(packageManifest().version)
     .addHelpText("after", EXIT_CODES)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .commandsGroup("Help:")
     .helpCommand(true)
     .exitOverride()

@@ -39,7 +39,7 @@ export const command: Subcommand<Options> = {
   examples: [
     "ivol restore db.yaml --group db --slot a --at 2026-03-01T12:00Z --yes",
     "ivol restore db.yaml --group db --slot a --undo --yes",
-    "ivol restore db.yaml --group db --slot a --subnet subnet-1a2b3c4d --accept-lost-writes --yes",
+    "ivol restore db.yaml --group db --slot a --subnet subnet-1a2b3c4d --yes",
     "ivol restore staging.yaml --group db --from prod/db --yes",
     "ivol restore main.ts --cluster prod --group db",
   ],

@@ -40,7 +40,8 @@ export const command: Subcommand<Options> = {
     "It exits 1 when there is a plan to confirm, or a reason not to start.",
   examples: [
     "ivol roll --cluster prod --group db",
-    "ivol roll --cluster prod --group db --slot b --slot c --slot a --check ./synced --yes",
+    "ivol roll --cluster prod --group db --check ./synced --yes",
+    "ivol roll --cluster prod --group db --slot b --slot c --slot a --yes",
   ],
   configure(declared) {
     withGroupOptions(declared)

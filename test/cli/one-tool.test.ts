@@ -16,6 +16,12 @@ test.each(COMMAND_NAMES)("`%s --help` has an example, and fits 80 columns", asyn
   expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
 });
 
+test("`--help` groups the commands by job, and fits 80 columns", async () => {
+  const { stdout } = await ivol(["--help"]);
+  expect(stdout).toMatch(/^Back up and recover:\n +backup [^]*^ +restore /m);
+  expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
 test("--version is the package's", async () => {
   expect((await ivol(["--version"])).stdout).toBe(
     `${JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version}\n`,
@@ -27,7 +33,7 @@ test.each([
   [["show", "a", "--fromat", "json"], "Did you mean --format?"],
   [["show", "a", "--format", "xml"], "text, json"],
   [["show"], "ivol show --help"],
-  [[], "Commands:"],
+  [[], "Back up and recover:"],
 ])("%j exits 2 with help on standard error", async (args, help) => {
   expect(await ivol(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(help) });
 });

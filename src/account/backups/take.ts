@@ -72,6 +72,11 @@ export async function takeBackup(plan: BackupPlan, waiting: Waiting): Promise<Ba
 /** Asks what `restore` would ask. What is left of a slot that has lost a volume is still worth its snapshots. */
 function whyNotRestorable({ slot }: Holder, taken: ReadonlyMap<string, Snapshot>): string[] {
   if (slot === undefined || slot.devices.length === 0) return [];
+  if (slot.autoScalingGroup === undefined && slot.previous.length > 0) {
+    return [
+      `Slot ${slot.name} has no Auto Scaling group to tell which of its generations is in use. Finish the apply, and run this again.`,
+    ];
+  }
   const missing = missingDevices(slot);
   const backups = backupsOf(
     slot,

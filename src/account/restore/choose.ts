@@ -2,7 +2,7 @@
 import { toSecond } from "../../text/units";
 import { UserError } from "../../text/user-error";
 import { counted, listed } from "../../text/wording";
-import { newestUsable, type SlotBackup } from "../slots/backups";
+import { newestUsable, type SlotBackup, UNDATED } from "../slots/backups";
 
 /** A policy starts the snapshots of one run within an hour. */
 export const RUN_MS = 3_600_000;
@@ -68,7 +68,7 @@ export function refuseTwoHistories(slots: readonly SlotHistory[], { at, named }:
 export function chooseBackup(among: readonly SlotBackup[], { at, named }: Wish, subject: string): Choice {
   const [wanted, twin] = among.filter((backup) => isNamed(backup, named));
   if (twin) throw new UserError(`--backup names two backups of ${subject}. Name one.`);
-  if (wanted?.fault)
+  if (wanted?.fault && wanted.fault !== UNDATED)
     throw new UserError(`The backup of ${toSecond(wanted.takenAt)} of ${subject} can't be restored: ${wanted.fault}.`);
   if (wanted) return { backup: wanted, among, notes: [] };
 

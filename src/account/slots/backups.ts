@@ -102,12 +102,15 @@ const FAULTS: readonly (readonly [
   ],
 ];
 
+/** Such a copy is whole, so it can still be restored by name. It then counts as being from when it was copied. */
+export const UNDATED = "it is a copy that does not tell its original's time; name it with --backup";
+
 function faultOf(set: BackupSet, devices: readonly string[]): string | null {
   for (const [isFaulty, describe] of FAULTS) {
     const faulty = devices.filter((device) => isFaulty(snapshotAt(set, device)));
     if (faulty.length > 0) return describe(listed(faulty, "and"));
   }
-  return set.isCopy && !originalTime(set.snapshots[0]!) ? "it is a copy that does not tell its original's time" : null;
+  return set.isCopy && !originalTime(set.snapshots[0]!) ? UNDATED : null;
 }
 
 /** The time from one restore of a slot to the next. Its volumes and their snapshots carry both tags. */

@@ -101,3 +101,10 @@ test("--list shows the backups newest first, and why one can't be used", async (
     ],
   ]);
 });
+
+test("a slot with two generations and no Auto Scaling group fails the backup, since either may be the one in use", async () => {
+  const { volume } = slot(aws.region(), "a");
+  aws.region().volume({ ...volume.tags, "ivol:generation": "2" });
+  aws.region().groups = [];
+  expect(await backup("--yes")).toMatchObject({ code: 2, stderr: expect.stringContaining("Finish the apply") });
+});

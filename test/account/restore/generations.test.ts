@@ -222,6 +222,14 @@ describe("a standby in another region", () => {
     ]);
   });
 
+  test("takes a copy that does not tell its original's time only when it is named", async () => {
+    const copies = copy(db.backUp(6, "a"), 7);
+    for (const { tags } of copies) tags["ivol:backup"] = "no time";
+    const restoreHere = (...flags: string[]) => restoreIn(db.file, "--slot", "a", "--region", "us-west-2", ...flags);
+    expect(await restoreHere()).toMatchObject(refusal("does not tell its original's time"));
+    expect(ids((await restoreHere("--backup", copies[0]!.id)).snapshots)).toEqual(ids(copies));
+  });
+
   test("that is deployed on blank volumes takes the newest copy, however often the original was restored", async () => {
     copy(db.backUp(6), 7);
     await applied();
