@@ -15,7 +15,7 @@ test("every listing is read to its end, past empty pages that have a next token"
   aws.emptyPages = true;
   const { json } = await audit("--format", "json");
   expect([json.volumes.length, json.snapshots.length]).toEqual([501, 1]);
-  expect(aws.calls.length - aws.count("GetCallerIdentity")).toBe(2 * (2 + 2 + 1 + 1));
+  expect(aws.calls.length - aws.count("GetCallerIdentity")).toBe(2 * (2 + 2 + 1 + 1 + 1));
 });
 
 test("a volume that shows on two pages is counted once", async () => {
@@ -94,7 +94,7 @@ test("throttling is retried, by both services", async () => {
   aws.refuse("DescribeVolumes", "RequestLimitExceeded", (_, count) => count === 1);
   aws.refuse("DescribeAutoScalingGroups", "Throttling", (_, count) => count === 1);
   const { code, json } = await audit("--format", "json");
-  expect([code, json.partial, json.volumes.length, aws.calls.length]).toEqual([1, false, 1, 7]);
+  expect([code, json.partial, json.volumes.length, aws.calls.length]).toEqual([1, false, 1, 8]);
 });
 
 test.each([
