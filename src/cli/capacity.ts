@@ -53,7 +53,9 @@ export const command: Subcommand<Options> = {
       .option("--context <name>", "with --live, kubectl's context")
       .option("--toolbox <namespace>", "with --live, run ceph in Rook's toolbox there")
       .option("--pool <class=pool>", "the pool of a storage class; may be repeated", parsePool)
-      .addOption(new Option("--method <method>", "how to calculate what is available").choices(METHODS).default("max-avail"))
+      .addOption(
+        new Option("--method <method>", "how to calculate what is available").choices(METHODS).default("max-avail"),
+      )
       .option("--replicas <n>", "for raw-free, in place of each pool's own size", parseReplicas)
       .option("--min-available <size>", "exit 1 below this, such as 500Gi or 20%", parseMinimum)
       .addOption(formatOption(...formatsOf(capacityViews()))),

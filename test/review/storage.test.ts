@@ -85,7 +85,10 @@ const KUBE: Expected = {
   release_deleted: [["FAIL unknown helm_release.db - ?×?"], /values ask for storage/],
   release_switched_off: [[]],
   release_upgraded: [[]],
-  release_drops_storage: [["FAIL unknown helm_release.db - ?×?"], /no longer ask for the storage of primary.persistence,/],
+  release_drops_storage: [
+    ["FAIL unknown helm_release.db - ?×?"],
+    /no longer ask for the storage of primary.persistence,/,
+  ],
 };
 
 test.each(Object.keys(STORAGE_CASES))("in AWS, %s has just its findings", (name) => {

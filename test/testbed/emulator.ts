@@ -89,8 +89,7 @@ export async function startEmulator() {
   /** Runs each backup policy once, as if it were this time. */
   const runPolicies = (at = new Date()) => rest("dlm", "POST", "/testbed/run", { at });
   /** Switches on these faults of outages.py, and switches off all others. */
-  const setOutages = (faults: object) =>
-    rest("outages", "POST", "/testbed/set", faults);
+  const setOutages = (faults: object) => rest("outages", "POST", "/testbed/set", faults);
   const stop = async () => {
     ec2.destroy();
     autoScaling.destroy();

@@ -18,7 +18,9 @@ export function cronInterval(expression: Value): Value {
       ? 1
       : (matchCount(weekday, 1, 7) * 30) / 7;
   const runsInYear = matchCount(minute, 0, 59) * matchCount(hour, 0, 23) * daysInMonth * matchCount(month, 1, 12);
-  return expression.holding(fields?.length === 6 && runsInYear > 0 ? Math.round((360 * 24 * 60) / runsInYear) / 60 : undefined);
+  return expression.holding(
+    fields?.length === 6 && runsInYear > 0 ? Math.round((360 * 24 * 60) / runsInYear) / 60 : undefined,
+  );
 }
 
 /** How many of the values from `least` to `most` one field matches. */

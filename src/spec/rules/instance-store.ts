@@ -26,7 +26,8 @@ const SECOND: Wording = {
 };
 
 const ADOPTS: Wording = {
-  message: "Instance store starts blank. Anything on it was put there by the image or by Karpenter, so it can't be adopted.",
+  message:
+    "Instance store starts blank. Anything on it was put there by the image or by Karpenter, so it can't be adopted.",
   fix: "Remove adopt.",
 };
 
