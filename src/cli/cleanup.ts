@@ -34,7 +34,7 @@ export const command: Subcommand<Options> = {
   summary: "delete retained volumes, old backups or snapshots",
   description:
     "Deletes the volumes that an audit calls retained, each after a completed safety snapshot. With --backups, deletes " +
-    "the backups that no policy will expire, but keeps each slot's newest. Without --yes it only prints its plan. " +
+    "the backups that no policy will expire, but keeps the newest of each slot and volume. Without --yes it only prints its plan. " +
     "It is safe to interrupt and run again. Exits 1 when there is a plan to confirm, or when it skipped a volume " +
     "or a named snapshot that you did not mark to be kept.",
   examples: [
@@ -61,7 +61,10 @@ export const command: Subcommand<Options> = {
           "snapshots",
         ]),
       )
-      .option("--include-newest", "also delete a slot's newest backup, which may be the last copy of its data")
+      .option(
+        "--include-newest",
+        "also delete the newest backup of a slot or a volume, which may be the last copy of its data",
+      )
       .addOption(timeOption("--timeout", "stop waiting for snapshots after this long", "24h"))
       .option("--account <id>", "stop unless the credentials are for this account", parseAccount)
       .option("--yes", "carry out the plan");

@@ -17,7 +17,7 @@ export interface CleanupRequest {
   /** Only what was created by this time, as `Date.now()` counts. */
   readonly createdBy: number;
   readonly takeSnapshots: boolean;
-  /** Lifts the hold on each slot's newest backup. */
+  /** Lifts the hold on the newest backup of each slot and volume. */
   readonly includeNewest: boolean;
   /** How long a run may wait for snapshots in all. */
   readonly timeoutMs: number;

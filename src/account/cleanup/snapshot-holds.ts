@@ -22,7 +22,7 @@ export const SNAPSHOT_HOLDS: Readonly<Record<SnapshotHold, { because: string; in
   image: { because: "an image uses it" },
   template: { because: "a launch template or launch configuration uses it" },
   unavailable: { because: "still pending" },
-  "newest-backup": { because: "the newest backup, from which a recovery would start. --include-newest deletes it" },
+  "newest-backup": { because: "the newest backup of a slot or a volume. --include-newest deletes it" },
   "rest-of-backup": { because: "another snapshot of the same backup is held" },
 };
 

@@ -57,6 +57,58 @@ test("of a removed slot it keeps the final snapshots", async () => {
   expect(left()).toEqual(ids(final));
 });
 
+describe("the last copy of a deleted volume is kept", () => {
+  test("when its slot goes on without that device", async () => {
+    db.backUp(0, "a");
+    const final = db.destroy(db.volumesOf("a").slice(1), 1);
+    for (const { tags } of [db.groupOf("a"), ...db.volumesOf("a")]) tags["ivol:persistent"] = "xvdd";
+    const newest = db.backUp(2, "a");
+    await backups();
+    expect(left()).toEqual(ids(final, newest));
+  });
+
+  test("when another volume of its removed slot left no final snapshot", async () => {
+    db.backUp(0, "a");
+    const usable = db.backUp(1, "a");
+    const [data, scratch] = db.volumesOf("a");
+    db.removeGroup("a");
+    aws.region().remove(scratch);
+    const final = db.destroy([data], 2);
+    await backups();
+    expect(left()).toEqual(ids(usable, final));
+  });
+
+  test("when a blank volume has taken its place, and has been backed up", async () => {
+    db.backUp(0, "a");
+    const last = db.backUp(1, "a");
+    aws.region().remove(...db.volumesOf("a"));
+    db.removeGroup("a");
+    db.apply();
+    db.backUp(2, "a");
+    const newest = db.backUp(3, "a");
+    await backups();
+    expect(left()).toEqual(ids(last, newest));
+  });
+
+  test.each([
+    ["backups", (instance: string) => `vol-${instance}`],
+    ["copies", () => "vol-ffffffff"],
+  ])("among the %s of a destroyed group without slots, for each instance", async (_, volumeOf) => {
+    const backUp = (at: number) =>
+      ["1", "2"].map((instance) => {
+        const tags = {
+          ...{ "ivol:backup": hour(at).toISOString(), "ivol:backup-of": "prod/web", "ivol:instance": `i-${instance}` },
+          ...{ "ivol:backup-region": "us-east-1", "aws:dlm:lifecycle-policy-id": "policy-1" },
+        };
+        return aws.region().snapshot(volumeOf(instance), tags, { started: hour(at) });
+      });
+    backUp(0);
+    const last = backUp(1);
+    expect([(await backups()).code, left()]).toEqual([0, ids(last)]);
+    expect([(await backups("--include-newest")).code, left()]).toEqual([0, []]);
+  });
+});
+
 test.each<[string, (snapshot: StoredSnapshot) => unknown]>([
   ["ivol:keep", ({ tags }) => (tags["ivol:keep"] = "")],
   ["a tag that is set after the plan", ({ tags }) => aws.after("DescribeImages", () => (tags["ivol:keep"] = ""))],
