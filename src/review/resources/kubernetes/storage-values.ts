@@ -57,7 +57,22 @@ export function lostStores(before: readonly ChartSetting[], after: readonly Char
     .filter(([store, paths]) => paths.length > (staying.get(store)?.length ?? 0))
     .filter(([, paths]) => !open.some((prefix) => paths[0]!.startsWith(prefix)))
     .map(([store]) => store);
-  return lost.filter((store) => !lost.includes(store.replace(/\.[^.]*$/, "")) || !store.includes("."));
+  const outermost = lost.filter((store) => !lost.includes(store.replace(/\.[^.]*$/, "")) || !store.includes("."));
+  return [...new Set([...outermost, ...defaultsSwitchedOff(before, after)])];
+}
+
+/** The stores that were left to the chart's default, which may be on, and that are now stated to be off. */
+function defaultsSwitchedOff(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
+  const [old, next] = [new Map(before), new Map(after)];
+  return [...next].flatMap(([path, { flag }]) => {
+    const keys = path.split(".");
+    if (flag !== false || keys.pop() !== "enabled" || !isClaimKey(keys.at(-1) ?? "") || old.has(path)) return [];
+    // A component that was off, or that this change switches on, is taken to have had no volume.
+    const switches = keys.map((_, index) => [...keys.slice(0, index), "enabled"].join("."));
+    const isNew = switches.some((each) => (old.has(each) ? old.get(each)?.flag === false : next.get(each)?.flag));
+    // A list's items have no defaults of their own.
+    return isNew || keys.some((key) => /^\d+$|\]$/.test(key)) ? [] : keys.join(".");
+  });
 }
 
 export function storesSwitchedOff(lost: readonly string[], isSensitive: boolean): string {
