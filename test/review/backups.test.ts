@@ -28,6 +28,7 @@ test.each([
   ["0 3 L * ? *", 720],
   ["0 3 1 JAN,JUL ? *", 4320],
   ["nonsense", undefined],
+  ["0 3 * * ? 2020", undefined],
 ])("cron(%s) runs every %s hours", (expression, hours) => {
   expect(cronInterval(new Value(`cron(${expression})`)).number).toBe(hours);
 });
@@ -87,6 +88,14 @@ describe("a lifecycle policy", () => {
     expect(await briefsOf(changed(POLICY, before, after))).toEqual([]);
   });
 
+  test("with a schedule that can't be read is unknown if that or its count changes", async () => {
+    const kept = (year: number, count: number) => policy([{ ...cron(`0 3 * * ? ${year}`), retain_rule: [{ count }] }]);
+    const briefs = (after: object) => briefsOf(changed(POLICY, kept(2030, 30), after));
+    const UNKNOWN = ["FAIL unknown dlm_lifecycle_policy.p - ?×?"];
+    expect([await briefs(kept(2020, 30)), await briefs(kept(2030, 1))]).toEqual([UNKNOWN, UNKNOWN]);
+    expect(await briefs({ ...kept(2030, 30), description: "new" })).toEqual([]);
+  });
+
   test("that is replaced, or whose schedule is renamed, abandons its backups", async () => {
     const replaced = changed(POLICY, policy(), policy(), { actions: ["delete", "create"] });
     await expectFindings(planOf(replaced), [[ABANDONED], /replaces the policy, which abandons its backups/]);
@@ -104,6 +113,7 @@ describe("a lifecycle policy", () => {
       policy([schedule({ retain_rule: [{ interval_unit: "DAYS" }] })]),
       { policy_details: [{ schedule: [{ retain_rule: [{ interval: true }] }] }] },
     ],
+    ["a schedule for one year only", policy([cron("0 */6 * * ? 2020")]), {}],
     ["an attribute that nobody has decided about", policy(undefined, { made_up: 1 }), {}],
   ])("with %s is unknown, and fails", async (_, after, after_unknown) => {
     expect(await briefsOf(changed(POLICY, policy(), after, { after_unknown }))).toEqual([

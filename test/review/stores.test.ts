@@ -21,6 +21,21 @@ test.each([
   expect(await exitOf(changed(`${type}.a`, before, null))).toBe(code);
 });
 
+test.each([
+  ["aws_efs_backup_policy", { backup_policy: [{ status: "ENABLED" }] }, { backup_policy: [{ status: "DISABLED" }] }],
+  ["aws_fsx_windows_file_system", { skip_final_backup: false }, { skip_final_backup: true }],
+  [
+    "aws_dynamodb_table",
+    { point_in_time_recovery: [{ enabled: true, recovery_period_in_days: 35 }] },
+    { point_in_time_recovery: [{ enabled: true, recovery_period_in_days: 1 }] },
+  ],
+])("an %s that goes from %j to %j fails, and passes the other way", async (type, strong, weak) => {
+  expect(await briefsOf(changed(`${type}.a`, strong, weak))).toEqual([
+    `FAIL retention-removed ${type.slice(4)}.a - ?×?`,
+  ]);
+  expect(await briefsOf(changed(`${type}.a`, weak, strong))).toEqual([]);
+});
+
 describe("with --live,", () => {
   const plan = JSON.parse(JSON.stringify(casePlan("kms-key-alone")).replaceAll("111122223333", "123456789012"));
   const key = plan.resource_changes[0].change.before.arn;
@@ -103,6 +118,17 @@ describe("Helm values", () => {
       ["a store grows", { persistence: { enabled: true, size: "9Gi" } }, 0],
     ])("where %s", async (_, primary, code) => {
       expect(await exitOf(changeOf(values(ON), values(primary)))).toBe(code);
+    });
+
+    const OFF = { persistence: { enabled: false } };
+    test.each([
+      ["the chart's default may have had it on", { replicas: 1 }, OFF, 1],
+      ["it was off already", OFF, { ...OFF, replicas: 2 }, 0],
+      ["its component was off", { enabled: false }, OFF, 0],
+      ["its component is new", {}, { enabled: true, ...OFF }, 0],
+      ["it is not storage", {}, { sessionPersistence: { enabled: false } }, 0],
+    ])("where a store is stated to be off, and %s", async (_, before, after, code) => {
+      expect(await exitOf(changeOf(values(before), values(after)))).toBe(code);
     });
   });
 

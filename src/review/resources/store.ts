@@ -57,6 +57,7 @@ interface BackupSetting {
 }
 
 const switchedOn = (before: Value, after: Value): boolean => before.flag === false && after.flag === true;
+const falls = (before: Value, after: Value): boolean => (after.number ?? Infinity) < (before.number ?? 0);
 
 const BACKUP_SETTINGS: readonly BackupSetting[] = [
   {
@@ -64,6 +65,12 @@ const BACKUP_SETTINGS: readonly BackupSetting[] = [
     field: "skipFinalSnapshot",
     weakens: switchedOn,
     effect: "Deleting it will no longer leave a final snapshot.",
+  },
+  {
+    path: ["skip_final_backup"],
+    field: "skipFinalBackup",
+    weakens: switchedOn,
+    effect: "Deleting it will no longer leave a final backup.",
   },
   {
     type: "aws_backup_vault",
@@ -78,6 +85,12 @@ const BACKUP_SETTINGS: readonly BackupSetting[] = [
     weakens: (before, after) => switchedOn(after, before),
     effect: "Its continuous backups are deleted.",
   },
+  {
+    path: ["point_in_time_recovery", 0, "recovery_period_in_days"],
+    field: "recoveryPeriodInDays",
+    weakens: falls,
+    effect: "Its continuous backups are deleted sooner.",
+  },
   ...[
     "backup_retention_period",
     "snapshot_retention_limit",
@@ -86,7 +99,7 @@ const BACKUP_SETTINGS: readonly BackupSetting[] = [
   ].map((field): BackupSetting => ({
     path: [field],
     field,
-    weakens: (before, after) => (after.number ?? Infinity) < (before.number ?? 0),
+    weakens: falls,
     effect: "Its automatic backups are deleted sooner.",
   })),
 ];

@@ -125,3 +125,14 @@ export const BACKUP_REGION_SETTINGS: SafeguardType = {
     doubtful: ["region"],
   },
 };
+
+/** Whether AWS Backup backs an EFS file system up each day. Destroying the resource switches that off. */
+export const EFS_BACKUP_POLICY: SafeguardType = {
+  terms: (values) =>
+    values.block("backup_policy").at("status").text === "DISABLED" ? undefined : { kind: "aws-backup", schedules: [] },
+  attributes: {
+    read: ["backup_policy.status"],
+    harmless: { "It describes the policy.": ["id"] },
+    doubtful: ["file_system_id", "region"],
+  },
+};

@@ -4,23 +4,25 @@ const NAMES = ["JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC", "SUN MON TUE W
   names.split(" "),
 );
 
-/** The average number of hours between two runs of an AWS `cron(…)` expression, taking a month as 30 days. */
+/**
+ * The average number of hours between two runs of an AWS `cron(…)` expression, taking a month as 30 days. One that can't
+ * be read, or that runs only in some years, stays as it is, so that a change of it still shows.
+ */
 export function cronInterval(expression: Value): Value {
   if (expression.unknown) return expression;
   const fields = /^cron\((.*)\)$/
     .exec(expression.text ?? "")?.[1]
     ?.trim()
     .split(/\s+/);
-  const [minute = "", hour = "", day = "", month = "", weekday = ""] = fields ?? [];
+  const [minute = "", hour = "", day = "", month = "", weekday = "", year] = fields ?? [];
   const daysInMonth = !/^[*?]$/.test(day)
     ? Math.min(30, matchCount(day, 1, 31))
     : /#|\wL/.test(weekday)
       ? 1
       : (matchCount(weekday, 1, 7) * 30) / 7;
   const runsInYear = matchCount(minute, 0, 59) * matchCount(hour, 0, 23) * daysInMonth * matchCount(month, 1, 12);
-  return expression.holding(
-    fields?.length === 6 && runsInYear > 0 ? Math.round((360 * 24 * 60) / runsInYear) / 60 : undefined,
-  );
+  const isRegular = year === "*" && runsInYear > 0;
+  return isRegular ? expression.holding(Math.round((360 * 24 * 60) / runsInYear) / 60) : expression;
 }
 
 /** How many of the values from `least` to `most` one field matches. */

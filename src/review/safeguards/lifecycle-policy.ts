@@ -1,4 +1,5 @@
 /** A policy of Data Lifecycle Manager: one with schedules, a default policy, or one that copies shared snapshots. */
+import { counted } from "../../text/wording";
 import { within } from "../plan/attributes";
 import { Value } from "../plan/value";
 import { cronInterval } from "./cron";
@@ -118,5 +119,6 @@ function retention(rule: Value, everyHours: Value): Value {
   const count = rule.at("count");
   if (count.unknown) return count;
   if (!count.number) return hours(rule.at("interval"), rule.at("interval_unit").text);
-  return everyHours.number === undefined ? everyHours : count.holding(count.number * everyHours.number);
+  if (everyHours.unknown) return everyHours;
+  return count.holding(everyHours.number ? count.number * everyHours.number : counted(count.number, "backup"));
 }

@@ -41,7 +41,7 @@ function compare(old: BackupSchedule, next: BackupSchedule): Weakening[] {
   const figure = (field: string, key: "everyHours" | "keepsHours", sign: 1 | -1): Weakening[] => {
     const [was, will] = [old[key].number, next[key].number];
     const certain = was !== undefined && will !== undefined;
-    if (certain ? sign * will >= sign * was : was === will && !next[key].unknown) return [];
+    if (certain ? sign * will >= sign * was : old[key].setting === next[key].setting && !next[key].unknown) return [];
     return [{ ...difference(labelOf(old, field), spelt(old[key]), spelt(next[key])), certain }];
   };
   // A copy is taken as often as its original, whose own schedule reports that.
