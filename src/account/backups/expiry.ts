@@ -38,8 +38,9 @@ export async function readLastingSets(
 const homeOf = ({ isCopy, snapshots }: BackupSet): string | undefined =>
   isCopy ? snapshots[0]!.tags[TAG.backupRegion] : undefined;
 
-const isOverdue = ({ snapshots }: BackupSet): boolean =>
-  snapshots.every(({ tags }) => Date.parse(tags[EXPIRY_TAG] ?? "") + EXPIRY_DELAY_MS < Date.now());
+/** `NaN` if one of its snapshots does not say. */
+const dueAt = ({ snapshots }: BackupSet): number =>
+  Math.max(...snapshots.map(({ tags }) => Date.parse(tags[EXPIRY_TAG] ?? "")));
 
 /** The backups that are billed until someone deletes them. All three lists must be whole. */
 export function lastingSets(
@@ -57,11 +58,13 @@ export function lastingSets(
     // A copy that does not name its original's region may have a policy anywhere.
     const mayHavePolicy = set.isCopy && homeOf(set) === undefined;
     if (policy === undefined && !mayHavePolicy) return "policy-gone";
-    if (policy && policy.state !== "ENABLED") return "policy-stopped";
+    // A policy that runs again still expires the backups that did not fall due in the meantime.
+    const isWithinRetention = dueAt(set) > Date.now();
+    if (policy && policy.state !== "ENABLED" && !isWithinRetention) return "policy-stopped";
     const instance = instanceById.get(set.instanceId ?? "");
     const isLast = !set.isCopy && newest.get(lineOf(set)) === set;
     if (isLast && !(instance && policy && targets(policy, instance))) return "instance-gone";
-    return isOverdue(set) ? "abandoned" : undefined;
+    return dueAt(set) + EXPIRY_DELAY_MS < Date.now() ? "abandoned" : undefined;
   };
   return sets.flatMap((set) => {
     const reason = reasonOf(set);

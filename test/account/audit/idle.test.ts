@@ -67,6 +67,8 @@ test("the page offers no command for a newest backup, a copy or another tool's s
     for (const tool of ["Velero", "the EBS CSI driver", "AWS Backup"]) expect(stdout).toContain(tool);
   }
   backUp("vol-3");
+  expect(await commands()).toBeNull();
+  region.snapshot("vol-3", { "ivol:backup": "another", "ivol:backup-of": "prod/db" });
   const { id } = region.snapshot("vol-4", PROD);
   expect(await commands()).toEqual(["ivol cleanup --cluster prod --backups --region", `ivol cleanup ${id} --region`]);
 });

@@ -14,6 +14,8 @@ test.each([
   ["is due next week", due(-7), false, [POLICY], undefined],
   ["fell due an hour ago", due(1 / 24), false, [POLICY], undefined],
   ["fell due two days ago", due(2), false, [POLICY], "abandoned"],
+  ["is due next week, while its policy has failed", due(-7), false, [{ ...POLICY, state: "ERROR" }], undefined],
+  ["fell due while its policy was disabled", due(1 / 24), false, [{ ...POLICY, state: "DISABLED" }], "policy-stopped"],
   ["is a copy, and its policy runs", { ...HOME, ...due(-7) }, true, [POLICY], undefined],
   ["is a copy, and its policy is deleted", { ...HOME, ...due(-7) }, true, [], "policy-gone"],
   ["is a copy that names no region", due(-7), true, [], undefined],
