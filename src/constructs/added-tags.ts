@@ -5,6 +5,7 @@ import { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import type { Tags } from "../aws/tags";
 import { checkSpec } from "../spec/check";
+import type { InstanceGroupSpec } from "../spec/group";
 import { error, type Problem } from "../spec/problem";
 import type { Declarer } from "./declarer";
 import { tagBlocks } from "./scaling-group";
@@ -18,7 +19,9 @@ type Taggable = TerraformResource & { tags: Tags; readonly tagsInput?: Tags };
 const resourcesOf = (group: Construct): TerraformResource[] =>
   group.node.children.filter((child) => TerraformResource.isTerraformResource(child));
 
-const isTaggable = (resource: TerraformResource): resource is Taggable => "tagsInput" in resource;
+/** The guest program's object is left out, because S3 allows only 10 tags on an object. */
+const isTaggable = (resource: TerraformResource): resource is Taggable =>
+  "tagsInput" in resource && resource.terraformResourceType !== "aws_s3_object";
 
 const blocksOf = (group: AutoscalingGroup): AutoscalingGroupTag[] => group.tagInput as AutoscalingGroupTag[];
 
@@ -34,6 +37,14 @@ export function addedTagProblems(tags: Tags): Problem[] {
     problems.push(error("reserved-tag", ["cloudLabels", "Name"], message, "Set Name in cloudLabels instead."));
   }
   return problems.map((problem) => ({ ...problem, path: ["addTags", ...problem.path.slice(1)] }));
+}
+
+/** A backup adds tags to its volume's, so the warning about too many `cloudLabels` counts the added tags too. */
+export function backupTagWarnings({ backup, cloudLabels }: InstanceGroupSpec, added: Tags): Problem[] {
+  const all = { ...(isToken(cloudLabels) ? {} : cloudLabels), ...added };
+  return checkSpec({ backup, cloudLabels: all }, { isToken })
+    .filter(({ rule }) => rule === "backup-too-many-tags")
+    .map((problem) => ({ ...problem, path: ["addTags"] }));
 }
 
 /** Adds the tags to each resource of the group, and to the instances and volumes that those launch. */

@@ -14,7 +14,7 @@ import { CLUSTER_NAME, type Group, GROUP_SPEC, type InstanceGroupSpec } from "..
 import { error, type Problem } from "../spec/problem";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
-import { addedTagProblems, addTags, tagCountProblems } from "./added-tags";
+import { addedTagProblems, addTags, backupTagWarnings, tagCountProblems } from "./added-tags";
 import { Declarer } from "./declarer";
 import { checkProps } from "./group-check";
 import { declareGroup, type GroupResources, replaceUserData } from "./group-resources";
@@ -125,6 +125,7 @@ export class InstanceGroup extends Construct {
   private readonly resources: GroupResources;
   private readonly addedCommands: string[] = [];
   private readonly addedStatements: PolicyStatement[] = [];
+  private readonly addedTags: Record<string, string> = {};
   private tagAdditions = 0;
 
   /** @throws {@link InvalidGroupError} with every error in the props. */
@@ -188,6 +189,8 @@ export class InstanceGroup extends Construct {
     this.refuse(addedTagProblems(tags));
     addTags(this, this.declarer.within(`added_tags_${++this.tagAdditions}`), tags);
     this.refuse(tagCountProblems(this, "addTags"));
+    Object.assign(this.addedTags, tags);
+    reportProblems(this, backupTagWarnings(this.group.spec, this.addedTags).map(inConstruct(this)));
   }
 
   /** Adds lines to a bash script that runs once on each instance, after the guest bootstrap and `additionalUserData`. */

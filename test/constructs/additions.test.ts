@@ -53,11 +53,29 @@ describe("addTags", () => {
     }
   });
 
+  const numbered = (length: number, prefix = "key") =>
+    Object.fromEntries(Array.from({ length }, (_, index) => [`${prefix}${index}`, ""]));
+
+  test("leaves out the guest program's object, on which S3 allows only 10 tags", () => {
+    const { group, synthesised } = groupWith({ ...WHOLE, guest: { bucket: "mine" } });
+    group.addTags(numbered(11));
+    expect(synthesised().resource.aws_s3_object.ivol_db).not.toHaveProperty("tags");
+  });
+
+  test("warns once its tags and the cloudLabels together leave a backup no room for its own", () => {
+    const { group } = groupWith({ ...WHOLE, cloudLabels: numbered(20, "label") });
+    const warnings = () => group.node.metadata.filter(({ data }) => `${data}`.includes("limit of 50"));
+    group.addTags(numbered(13));
+    expect(warnings()).toHaveLength(0);
+    group.addTags({ more: "" });
+    expect(warnings()).toHaveLength(1);
+  });
+
   test.each([
     [{ "ivol:slot": "b" }, "reserved"],
     [{ Name: "x" }, "Set Name in cloudLabels"],
     [{ team: 1 }, "addTags.team"],
-    [Object.fromEntries(Array.from({ length: 42 }, (_, index) => [`key${index}`, ""])), "AWS allows 50 tags"],
+    [numbered(42), "AWS allows 50 tags"],
   ])("refuses bad tags (%#)", (tags, message) => {
     expect(() => groupWith(WHOLE).group.addTags(tags as never)).toThrow(message);
   });
