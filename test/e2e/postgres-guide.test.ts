@@ -1,5 +1,6 @@
 // Runs the commands and the edits of docs/postgres.md in order, with real cdktf and Terraform.
 // No instance boots here, so the test does the guests' part. test/guest/postgres.test.ts runs the database itself.
+// To update the output on the page, set IVOL_TRANSCRIPT to a file, which then gets what each command printed.
 import * as ec2 from "@aws-sdk/client-ec2";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
