@@ -13,6 +13,7 @@ const LONG = "\\.long\\.test\\.ts$";
 
 module.exports = {
   testTimeout: 120_000,
+  workerIdleMemoryLimit: "1GB",
   testSequencer: "<rootDir>/test/testbed/longest-first.mjs",
   projects: [
     project("unit", ["**/*.test.ts"], ["<rootDir>/test/(e2e|guest|upgrade)/", "\\.cluster\\.test\\.ts$", LONG]),

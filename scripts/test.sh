@@ -29,4 +29,4 @@ npm run --silent build
 IVOL_LEFT_OUT=$(mktemp)
 export IVOL_LEFT_OUT
 trap 'echo "Left out for lack of public data: $(wc -l <"$IVOL_LEFT_OUT") tests." >&2; rm -f "$IVOL_LEFT_OUT"' EXIT
-node_modules/.bin/jest --maxWorkers "${IVOL_TEST_WORKERS:-2}" --workerIdleMemoryLimit 1GB "$@" --selectProjects "${projects[@]}"
+node_modules/.bin/jest --maxWorkers "${IVOL_TEST_WORKERS:-2}" "$@" --selectProjects "${projects[@]}"
