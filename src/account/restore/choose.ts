@@ -77,7 +77,9 @@ export function chooseBackup(among: readonly SlotBackup[], { at, named }: Wish, 
   const notes = passedOver(backup ? inTime.slice(0, inTime.indexOf(backup)) : inTime);
   if (backup) return { backup, among, notes };
   const oldest = newestUsable(among.toReversed());
-  const next = oldest ? `The oldest is of ${toSecond(oldest.takenAt)}.` : "`ivol backup --list` shows all backups.";
+  const next = oldest
+    ? `The oldest is of ${toSecond(oldest.takenAt)}.`
+    : "To see all backups, run `ivol backup --list` with --cluster and --group.";
   throw new UserError(
     [`Found no usable backup of ${subject}${at ? ` from ${toSecond(at)} or before` : ""}.`, ...notes, next].join(" "),
   );

@@ -4,6 +4,7 @@ import { TAG } from "../../aws/tags";
 import type { Region } from "../../cloud/records";
 import { dataVolumes } from "../../spec/disks/defaults";
 import type { InstanceGroupSpec } from "../../spec/group";
+import { generationOf } from "../../spec/instances/slots";
 import type { Slot } from "../../spec/instances/types";
 import { gib, toSecond } from "../../text/units";
 import { UserError } from "../../text/user-error";
@@ -198,6 +199,12 @@ async function change(
     const replaces = atDevice(deployed?.volumes ?? [], device)?.id ?? null;
     return { id, slot: slot.name, device, startedAt: backup.isCopy ? backup.takenAt : startedAt, sizeGiB, replaces };
   });
+  // After the apply, the same command would restore the old backup once more, and give up the writes since the move.
+  const running = [slot, ...(slot.previous ?? [])].find((each) => generationOf(each) === deployed?.generation);
+  if (running && running.subnet === request.subnet)
+    throw new UserError(
+      `Slot ${slot.name} is already in ${request.subnet}. Name another subnet, or leave out --subnet to restore it there.`,
+    );
   const mayLose = await whyWritesMayBeLost(deployed, choice, now);
   if (request.subnet !== undefined && mayLose !== undefined && !request.acceptLostWrites) {
     const command = `ivol backup --cluster ${request.cluster} --group ${request.group} --slot ${slot.name} --yes`;

@@ -126,7 +126,7 @@ function spread({ slots, kind, spreadSeconds }: RestoreReport): Section[] {
   return [{ text: `The slots' backups were taken within ${lengthOfTime(spreadSeconds)} of each other.` }];
 }
 
-function whatTheApplyDoes({ pausesFirst, slots, kind }: RestoreReport): string {
+function whatTheApplyDoes({ pausesFirst, slots, kind, subnet }: RestoreReport): string {
   if (pausesFirst)
     return "This takes two applies, so that no restored slot starts beside an unrestored one. The first only pauses every slot.";
   const volumes = kind === null ? "puts those volumes back into use" : "creates new volumes from the snapshots";
@@ -134,7 +134,9 @@ function whatTheApplyDoes({ pausesFirst, slots, kind }: RestoreReport): string {
   const starts =
     paused.length > 0
       ? `Remove \`paused\` from slot ${listed(paused, "and")} to start it, in that apply or a later one.`
-      : "It terminates any instance on the old volumes, and starts a new one.";
+      : subnet === null
+        ? "It terminates any instance on the old volumes, and starts a new one."
+        : 'It starts a new instance without waiting for the old one, so fence that one as "Recover" in the manual says.';
   return `The apply ${volumes}, and deletes no volume. ${starts}`;
 }
 

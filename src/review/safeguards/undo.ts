@@ -43,7 +43,7 @@ const ADVICE: Readonly<Record<"undelete" | "backup", (safeguard: Safeguard) => s
     const every = Math.min(...schedules.map(({ everyHours }) => everyHours.shown.number ?? Infinity));
     return (
       `${resource.address} is set to take snapshots${every < Infinity ? ` every ${span(every)}` : ""}, and a new ` +
-      "volume can start from one. Writes since the last snapshot are lost, so check its age first."
+      "volume can start from one. That snapshot lacks the writes since it was taken."
     );
   },
 };

@@ -101,7 +101,14 @@ describe("an undo", () => {
     db = world(aws.region(), manifestFile("prod", { stableAddress: {}, slots: [first] }));
     db.backUp(6, "a");
     expect(await restoreA("--subnet", "subnet-d")).toMatchObject(refusal("pass --accept-lost-writes"));
+    expect(await restoreA("--subnet", "subnet-a", "--accept-lost-writes")).toMatchObject(
+      refusal("is already in subnet-a"),
+    );
+    await restoreA("--subnet", "subnet-d", "--accept-lost-writes", "--yes");
     await applied("--subnet", "subnet-d", "--accept-lost-writes");
+    expect(await restoreA("--subnet", "subnet-d", "--accept-lost-writes")).toMatchObject(
+      refusal("is already in subnet-d"),
+    );
     expect(slotsIn(db.file)).toMatchObject([
       { subnet: "subnet-d", previous: [{ subnet: "subnet-a", privateIp: "10.0.1.10" }] },
     ]);
