@@ -223,11 +223,11 @@ test("a plan that would delete a running slot's volume fails, and says to pause 
     old: { "volumes.1": undefined, "slots.0.paused": true },
   });
   for (const what of ["/dev/xvdd of slot a", "/dev/xvdd of slot b", "/dev/xvde of slot b"]) {
-    expect(refusal).toContain(`would delete ${what}, and its data with it. Pause the slot first`);
+    expect(refusal).toContain(`would delete ${what}, and its data with it. To keep the data`);
   }
   expect(refusal).not.toContain("/dev/xvde of slot a");
   const [, added] = await volumes({ group: "old", slot: "a" });
-  expect(refusal).toContain(`would delete ${added!.VolumeId} of old while an instance can write to it`);
+  expect(refusal).toContain(`would delete ${added!.VolumeId} of slot a of old while an instance can write to it`);
 });
 
 test("a plan fails on a missing snapshot, and on a removed volume", async () => {
@@ -238,7 +238,7 @@ test("a plan fails on a missing snapshot, and on a removed volume", async () => 
     old: { "volumes.1": undefined },
   });
   expect(refusal).toMatch(/\/dev\/xvdd of slot c .*snap-0123456789abcdef0, which is gone/);
-  expect(refusal).toMatch(/would delete vol-\w+ of old while an instance can write to it/);
+  expect(refusal).toMatch(/would delete vol-\w+ of slot a of old while an instance can write to it/);
 });
 
 test("one apply restores a slot, also one that was taken over, and keeps the volumes that it had", async () => {
@@ -264,7 +264,7 @@ test("one apply restores a slot, also one that was taken over, and keeps the vol
     Object.keys(after)
       .filter((name) => String(after[name]) !== String(before[name]))
       .sort(),
-  ).toEqual(["db_a", "old_a"]);
+  ).toEqual(["db_a", "old_a_2"]);
   for (const { id } of wanted) await emulator.ec2.send(new ec2.DeleteSnapshotCommand({ SnapshotId: id }));
 });
 

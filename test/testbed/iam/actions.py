@@ -132,6 +132,13 @@ def on_role(call):
     return [AccessCheck(call.action, arn, {}, owner, json.loads(trust[0]) if trust else {"Statement": []})]
 
 
+def on_key(call):
+    """The key has the default policy, which leaves the decision to the account's IAM policies."""
+    root = {"AWS": f"arn:aws:iam::{call.account}:root"}
+    policy = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": root, "Action": "kms:*", "Resource": "*"}]}
+    return [AccessCheck(call.action, call.parameters["KeyId"], {}, call.account, policy)]
+
+
 def on_object(call):
     return [AccessCheck(call.action, f"arn:aws:s3:::{call.parameters['Object']}", {})]
 
@@ -166,7 +173,7 @@ ACTIONS = {
     "ec2:ModifyVolume": on("VolumeId"),
     "ec2:RestoreVolumeFromRecycleBin": on("VolumeId"),
     "eks:DescribeNodegroup": on_node_group,
-    "kms:DescribeKey": on_no_resource,
+    "kms:DescribeKey": on_key,
     "organizations:ListAccounts": on_no_resource,
     "pricing:GetProducts": on_no_resource,
     "s3:GetObject": on_object,

@@ -45,7 +45,7 @@ def enforce(application, environ, start_response):
         operation, labels = route(service, request)
         parameters = {"Action": operation.name, **labels} if operation else {}
     if "X-Amz-Target" in request.headers:
-        parameters = {"Action": request.headers["X-Amz-Target"].split(".")[-1]}
+        parameters = {**json.loads(request.get_data() or "{}"), "Action": request.headers["X-Amz-Target"].split(".")[-1]}
     if service == "s3" and request.method == "GET" and not parameters and "/" in request.path.strip("/"):
         parameters = {"Action": "GetObject", "Object": request.path[1:]}
     call = Call(f"{service}:{parameters.get('Action', request.path)}", role.account_id, region, parameters)
