@@ -66,15 +66,17 @@ test("a changed filesystem fails, and new backups come with the command that run
 });
 
 test("a restore is called one, with its point in time and the hook that its new group lacks", async () => {
-  const restored = await db.restored(slot, await db.backUp(slot));
+  const restored = await db.restored(slot);
   await declare(restored);
   const address = "aws_autoscaling_group.ivol_db__a";
   expect(await review()).toMatchObject({
     code: 1,
-    verdict: saying(/^This plan restores 1 volume \(10 GiB\) to 2026-03-01T12:00:00Z\. It drops what is attached/),
+    verdict: expect.stringContaining(
+      `This plan restores 1 volume (10 GiB) to ${restored.restorePoint}. It drops what is attached`,
+    ),
     findings: [
       { kind: "disruption", address, message: saying(/without aws_autoscaling_lifecycle_hook\.drain/) },
-      { kind: "disruption", address, device: "/dev/xvdd", restorePoint: "2026-03-01T12:00:00Z" },
+      { kind: "disruption", address, device: "/dev/xvdd", restorePoint: restored.restorePoint },
     ],
   });
   // The advice: with the group's id, Terraform creates the hook again.
@@ -103,13 +105,13 @@ test("removing an entry of previous is a loss of those volumes alone", async () 
 });
 
 test("the move of a paused slot passes, and reports its new address", async () => {
-  const moved = { ...(await db.restored(slot, await db.backUp(slot), aws.subnets[1])), paused: undefined };
+  const moved = { ...(await db.restored(slot, "--subnet", aws.subnets[1])), paused: undefined };
   await declare(moved);
   expect(await review()).toMatchObject({
     code: 0,
     verdict: saying(/^This plan moves 1 volume \(10 GiB\) to another subnet\. It changes or releases 1 stable address/),
     findings: [
-      { kind: "change", restorePoint: "2026-03-01T12:00:00Z" },
+      { kind: "change", restorePoint: moved.restorePoint },
       { kind: "change", differences: [{ field: "privateIp", before: saying(/^\d+\./), after: "(known after apply)" }] },
     ],
   });
