@@ -26,7 +26,9 @@ const EXAMPLES = [
     const { metadata, spec } = parse(example.text);
     const subnets: string[] | undefined = spec.subnets ?? spec.slots?.map(({ subnet }) => subnet);
     return { ...example, name: metadata.name, cluster: metadata.labels["ivol.dev/cluster"], spec, subnets };
-  });
+  })
+  // A manifest with no machine type is for Karpenter, which Terraform does not deploy.
+  .filter(({ spec }) => spec.machineType !== undefined);
 
 /** A project holds one group of a name, so namesakes go into different projects. */
 const PROJECTS = EXAMPLES.reduce<(typeof EXAMPLES)[]>((projects, example) => {
@@ -38,13 +40,25 @@ let aws: Emulator;
 beforeEach(async () => void (aws = await startEmulator()));
 afterEach(() => aws?.stop());
 
+/** The emulator chooses a zone's id, so that is the one value of a manifest that the test replaces. */
+async function createHostedZone(name: string) {
+  const answer = await fetch(`${aws.endpoint}/2013-04-01/hostedzone`, {
+    method: "POST",
+    headers: { authorization: "AWS4-HMAC-SHA256 Credential=testing/20000101/us-east-1/route53/aws4_request" },
+    body: `<CreateHostedZoneRequest><Name>${name}</Name><CallerReference>1</CallerReference></CreateHostedZoneRequest>`,
+  });
+  return /hostedzone\/(\w+)/.exec(await answer.text())![1]!;
+}
+
 test.each(PROJECTS.map((examples) => [examples.map(({ path }) => path).join(", "), examples] as const))(
   "%s deploy into the subnets that they name",
   async (_, examples) => {
     await createSubnets(aws, [...new Set(examples.flatMap(({ subnets = [] }) => subnets))]);
     const clusters = examples.flatMap(({ cluster, spec }) => (spec.launch === "EksNodeGroup" ? cluster : []));
     for (const cluster of new Set(clusters)) await createEksCluster(aws, cluster);
-    const { stdout, stderr } = await cdktf("deploy", [], await initProject(examples.map(({ text }) => text)), aws.env);
+    const zoneId = await createHostedZone("prod.internal");
+    const manifests = examples.map(({ text }) => text.replace(/(?<=zoneId: )\w+/, zoneId));
+    const { stdout, stderr } = await cdktf("deploy", [], await initProject(manifests), aws.env);
 
     for (const { name, subnets } of examples) {
       const Filters = [{ Name: "tag:ivol:group", Values: [name] }];
