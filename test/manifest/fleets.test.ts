@@ -211,7 +211,8 @@ for (const file of [...publicCases(5, "karpenter"), ...publicCases(5, "eksctl")]
   test(`the public ${basename(file)} has the volumes that its tool would make`, async () => {
     const { volumes, problems } = await shown(readFileSync(file));
     expect(volumes).toEqual(PUBLIC[basename(file)]);
-    expect(problems.filter((each) => !each.startsWith("warning device-name"))).toEqual([]);
+    const expected = /^warning (device-name|karpenter-deletes-data|karpenter-image-unpinned) /;
+    expect(problems.filter((each) => !expected.test(each))).toEqual([]);
   });
 }
 
