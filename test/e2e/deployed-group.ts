@@ -1,4 +1,5 @@
 // One group `db` that real Terraform deploys to the emulator, and what a test needs to edit it and to look at it.
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as scaling from "@aws-sdk/client-auto-scaling";
@@ -6,6 +7,7 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import { parse, stringify } from "yaml";
 import { ivol, spawnIvol } from "../testbed/cli";
 import { type Emulator, IMAGE } from "../testbed/emulator";
+import { asEnvironment } from "../testbed/iam";
 import { spawnRelease } from "../testbed/release";
 import { plannedActions, workspace } from "../testbed/terraform";
 
@@ -100,9 +102,17 @@ export function deployedGroup(aws: Emulator, cluster: string, { program = "terra
     undone: (slot) => edited(slot, ["--undo"]),
   };
 
+  const sessions = new Map<string, NodeJS.ProcessEnv>();
+
+  /** Runs a command under its own published policy. */
   async function succeedIn(command: string[], { name }) {
+    const verb = command[0]!;
+    if (!sessions.has(verb)) {
+      const policy = (await ivol(["schema", "iam", verb, "--cluster", cluster])).json;
+      sessions.set(verb, asEnvironment(await aws.iam.assumeNewRole(`${verb}-${randomUUID()}`, policy)));
+    }
     const { code, stdout, stderr } = await spawnIvol([...command, "--group", "db", "--slot", name, "--yes"], {
-      env: aws.env,
+      env: { ...aws.env, ...sessions.get(verb) },
     });
     if (code !== 0) throw new Error(stdout + stderr);
   }
