@@ -46,7 +46,7 @@ because() {
 # comes after it still gets three tries.
 await() {
   local tries=0
-  passing=$may_pass
+  passing=${may_pass-}
   until "${@:2}"; do
     ((++tries < 3 || SECONDS < $1)) || fail "$reason (waited $1 s)"
     ((tries > 1)) || echo "$name: waiting: $reason"
