@@ -1,5 +1,5 @@
 /** A claim's volume can't be changed. So the new volume is reserved for its name, and the claim is made again. */
-import { type ClusterAccess, kubectl, kubectlDelete } from "../../kubernetes/kubectl";
+import { type ClusterAccess, kubectl, kubectlDelete, kubectlGet } from "../../kubernetes/kubectl";
 import { isRecord, textAt, type UnknownRecord, valueAt } from "../../text/parsed";
 import { UserError } from "../../text/user-error";
 import { waitFor } from "../poll";
@@ -8,6 +8,8 @@ import type { Succession } from "./successions";
 
 /** What Kubernetes notes on a claim about the volume that it had. */
 const OF_BINDING = /^(pv|volume)\.(beta\.)?kubernetes\.io\//;
+/** Holds the claim on its new PersistentVolume, so that a run that is interrupted after the deletion does not lose it. */
+const SAVED_CLAIM = "ivol.dev/claim";
 
 /** Takes each move one step on, again and again, until none is open. `seen` hears of the unfinished at each turn. */
 export async function applyMoves(
@@ -16,7 +18,6 @@ export async function applyMoves(
   deadline: number,
   seen: (unfinished: readonly Move[]) => void,
 ): Promise<void> {
-  const originals = new Map<string, UnknownRecord>();
   const astray: Move[] = [];
   let moves: readonly Move[] = [];
   const advanceAll = async (): Promise<true | string> => {
@@ -25,7 +26,7 @@ export async function applyMoves(
     const closed = before.filter(({ claim }) => !moves.some((move) => claimName(move.claim) === claimName(claim)));
     for (const move of closed) if (!(await hasArrived(move, access))) astray.push(move);
     seen([...moves, ...astray]);
-    return moves.length === 0 || ((await advance(moves, access, originals)) ?? advanceAll());
+    return moves.length === 0 || ((await advance(moves, access)) ?? advanceAll());
   };
   await waitFor({ deadline, progress: access.progress }, advanceAll, "Run this again to go on.");
   refuseAstray(astray);
@@ -46,11 +47,7 @@ function refuseAstray(astray: readonly Move[]): void {
 }
 
 /** Returns what it waits for, if anything. */
-async function advance(
-  moves: readonly Move[],
-  access: ClusterAccess,
-  originals: Map<string, UnknownRecord>,
-): Promise<string | undefined> {
+async function advance(moves: readonly Move[], access: ClusterAccess): Promise<string | undefined> {
   // No claim is let go before all have their volume: a StatefulSet's new claim would take any free one.
   const unreserved = moves.filter(({ to }) => to?.claimRef === undefined);
   for (const { to, claim } of unreserved) if (to) await reserve(access, to.name, claim);
@@ -59,7 +56,7 @@ async function advance(
   if (unreserved.length > 0) return undefined;
 
   const waits: (string | undefined)[] = [];
-  for (const move of moves) waits.push(await rebind(move, access, originals));
+  for (const move of moves) waits.push(await rebind(move, access));
   return waits.find(Boolean);
 }
 
@@ -72,26 +69,22 @@ async function reserve(access: ClusterAccess, volume: string, { namespace, name 
   await kubectl(access, ["patch", "persistentvolume", volume, "--type=json", `--patch=${JSON.stringify(patch)}`]);
 }
 
-async function rebind(
-  { claim, from, to, object }: Move,
-  access: ClusterAccess,
-  originals: Map<string, UnknownRecord>,
-): Promise<string | undefined> {
+async function rebind({ claim, from, to, object }: Move, access: ClusterAccess): Promise<string | undefined> {
   const name = claimName(claim);
   if (object !== undefined && volumeNameOf(object) === from.name) {
-    originals.set(name, object);
+    const patch = { metadata: { annotations: { [SAVED_CLAIM]: JSON.stringify(copyOf(object, to!.name)) } } };
+    await kubectl(access, ["patch", "persistentvolume", to!.name, "--type=merge", `--patch=${JSON.stringify(patch)}`]);
     const path = `/api/v1/namespaces/${claim.namespace}/persistentvolumeclaims/${claim.name}`;
     await kubectlDelete(access, path, textAt(object, "metadata", "uid") ?? "");
     return `the old claim ${name} to go. A pod holds it until the old instance's Node is deleted`;
   }
   if (object === undefined) {
-    const original = originals.get(name);
-    if (original === undefined) return `the claim ${name}, which you or its StatefulSet must create again`;
-    await kubectl(access, ["create", "--filename=-"], JSON.stringify(copyOf(original, to!.name))).catch(
-      (error: Error) => {
-        if (!error.message.includes("(AlreadyExists)")) throw error;
-      },
-    );
+    const [volume] = await kubectlGet(access, "persistentvolumes", `--field-selector=metadata.name=${to!.name}`);
+    const saved = textAt(volume, "metadata", "annotations", SAVED_CLAIM);
+    if (saved === undefined) return `the claim ${name}, which you or its StatefulSet must create again`;
+    await kubectl(access, ["create", "--filename=-"], saved).catch((error: Error) => {
+      if (!error.message.includes("(AlreadyExists)")) throw error;
+    });
     return undefined;
   }
   if (textAt(object, "status", "phase") !== "Bound") return `${name} to bind to ${to!.name}`;

@@ -1,7 +1,9 @@
 // Slot a is put into each state, beside two healthy slots, and every command must agree on it.
+// `prune` needs a cluster, so its part is in claims.cluster.test.ts.
 import { ivol } from "../../testbed/cli";
-import { daysAgo, usePagingServer } from "../../testbed/paging";
+import { usePagingServer } from "../../testbed/paging";
 import { launchedFrom } from "../clusters";
+import { STATES } from "./states";
 import { world } from "./world";
 
 jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
@@ -9,41 +11,6 @@ jest.mock("node:timers/promises", () => jest.requireActual("../clock"));
 const aws = usePagingServer();
 const GROUP = ["--cluster", "prod", "--group", "db"];
 const run = (...args: string[]) => ivol([...args, "--format", "json"]);
-
-type World = ReturnType<typeof world>;
-const a = (db: World) => db.instanceOf("a");
-const pause = (db: World) => ([db.groupOf("a").desired] = [0, db.region.terminate(a(db))]);
-
-const STATES: [string, string, (db: World) => unknown][] = [
-  ["is ready", "up", () => undefined],
-  ["has no state tag", "up", (db) => delete a(db).tags["ivol:status"]],
-  [
-    "has an old volume back from the Recycle Bin",
-    "up",
-    (db) => db.region.volume(db.volumesOf("a")[0]!.tags, { created: daysAgo(9) }),
-  ],
-  ["is starting", "starting", (db) => (a(db).tags["ivol:status"] = "starting")],
-  ["is paused", "paused", pause],
-  ["has volumes but no Auto Scaling group", "down", (db) => db.removeGroup("a")],
-  ["has no instance", "down", (db) => db.region.terminate(a(db)) ?? db.region.instances.shift()],
-  ["is stopped", "down", (db) => (a(db).state = "stopped")],
-  ["is unhealthy", "down", (db) => (a(db).unhealthy = true)],
-  ["has failed", "down", (db) => (a(db).tags["ivol:status"] = "failed: no xfs")],
-  [
-    "is stuck starting",
-    "down",
-    (db) => Object.assign(a(db), { launched: daysAgo(1) }, { tags: { ...a(db).tags, "ivol:status": "starting" } }),
-  ],
-  ["has a volume detached", "down", (db) => delete db.volumesOf("a")[0]!.attachment],
-  ["has lost a volume", "down", (db) => db.region.remove(db.volumesOf("a")[0]!)],
-  ["is paused and has lost a volume", "down", (db) => [pause(db), db.region.remove(db.volumesOf("a")[0]!)]],
-  [
-    "has an old instance that still runs",
-    "down",
-    (db) =>
-      db.region.instance(null, { "/dev/xvda": {} }, { tags: { ...a(db).tags, "aws:autoscaling:groupName": "old" } }),
-  ],
-];
 
 test.each(STATES)("a slot that %s is %s for every command", async (_, state, arrange) => {
   const db = world(aws.region());
