@@ -35,10 +35,12 @@ mount_volume() {
 }
 
 # An image may keep what a node can't do without in a service's folder: on EKS, the pause image and the kubeconfig. An
-# empty filesystem starts with a copy.
+# empty filesystem starts with a copy. The marker stays until the copy is on disk, so an interrupted one is repeated.
 carry_over() {
   service=$(extract "$mount_point" '^/var/lib/(containerd|docker|kubelet)/?$') || return 0
   device=$target
   # shellcheck disable=SC2016
-  while_mounted "$options" sh -c 'ls -A "$1" | grep -qvx lost+found || cp -a "$0/." "$1"' "$mount_point" "$work"
+  while_mounted "$options" sh -ec 'ls -A "$1" | grep -qvx lost+found || touch "$2"
+    [ -e "$2" ] || exit 0
+    cp -af "$0/." "$1"; sync -f "$1"; rm "$2"' "$mount_point" "$work" "$work/.ivol-copy"
 }
