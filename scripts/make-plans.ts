@@ -118,7 +118,12 @@ async function constructs({ env, subnets, ec2 }: Emulator) {
   const terraform = workspace(env);
   const declare = (index: number) => {
     const groups = Object.fromEntries(cases.flatMap(([name, steps]) => (steps[index] ? [[name, steps[index]]] : [])));
-    terraform.write("main.tf.json", JSON.stringify(synthesize(groups)));
+    const config = synthesize(groups);
+    // The construct refuses to replace a volume. An override can remove that protection, and the review must still see it.
+    for (const name of ["slotzone", "slotkey", "slotsnapshot"]) {
+      delete config.resource.aws_ebs_volume[`ivol_${name}__a__d`].lifecycle;
+    }
+    terraform.write("main.tf.json", JSON.stringify(config));
   };
   declare(0);
   await terraform.apply(PARALLEL);

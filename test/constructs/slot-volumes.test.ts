@@ -21,14 +21,12 @@ test("only a volume that leaves no snapshot is tagged so", () => {
   expect(tagsOf({})).not.toHaveProperty(["ivol:final-snapshot"]);
 });
 
-test("nothing that can change without an edit replaces a slot's volume", () => {
-  const volume = (fields) =>
-    resources({ slots: [{ ...A, paused: true }], volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
+test("neither the account's default encryption nor a rotated alias counts as an edit of a slot's volume", () => {
+  const volume = (fields) => resources({ volumes: [{ ...DISK, ...fields }] }).aws_ebs_volume.ivol_db__a__d;
+  const checked = (key) => volume({ key }).lifecycle.postcondition[0].condition;
   expect(volume({ encrypted: false })).not.toHaveProperty("encrypted");
-  expect(volume({ key: "alias/db" }).lifecycle.ignore_changes).toContain("kms_key_id");
-  expect(volume({ key: "arn:aws:kms:us-east-1:111122223333:key/a" }).lifecycle.ignore_changes).not.toContain(
-    "kms_key_id",
-  );
+  expect(checked("alias/db")).not.toContain("kms_key_id");
+  expect(checked("arn:aws:kms:us-east-1:111122223333:key/a")).toContain("kms_key_id");
 });
 
 test("deleting a slot's volume has time for its final snapshot", () => {
@@ -58,16 +56,13 @@ test("reordering slots changes nothing", () => {
 test("a paused slot has no instance and keeps its volume", () => {
   const paused = resources({ slots: [{ ...A, paused: true }] });
   expect(paused.aws_autoscaling_group.ivol_db__a).toMatchObject({ min_size: 0, max_size: 0, desired_capacity: 0 });
-  expect({ ...paused.aws_ebs_volume.ivol_db__a__d, lifecycle: 0 }).toEqual({
-    ...resources({}).aws_ebs_volume.ivol_db__a__d,
-    lifecycle: 0,
-  });
+  expect(paused.aws_ebs_volume.ivol_db__a__d).toEqual(resources({}).aws_ebs_volume.ivol_db__a__d);
 });
 
-test("no edit replaces a volume of a slot that runs or was restored", () => {
+test("no edit replaces a slot's volume, also while the slot is paused", () => {
   const volumes = [{ device: "/dev/xvdd", snapshotId: "snap-1" }];
   const origin = ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
-  for (const slot of [A, { ...A, paused: true, restorePoint: "2026-03-01T12:00:00Z" }]) {
+  for (const slot of [A, { ...A, paused: true }]) {
     const { lifecycle } = resources({ slots: [{ ...slot, volumes }] }).aws_ebs_volume.ivol_db__a__d;
     expect(lifecycle.ignore_changes).toEqual(expect.arrayContaining(origin));
   }

@@ -216,13 +216,14 @@ test("after one protect, the policy covers the instances that the release launch
   );
 });
 
-test("a plan that would delete a running slot's volume fails, and says to pause first", async () => {
+test("a plan that would delete a slot's volume fails, and a pause in the same edit does not help", async () => {
   const refusal = await refusalOf({
     db: { "volumes.0.key": "arn:aws:kms:us-east-1:123456789012:key/new", "slots.1.subnet": zones[2] },
     // A pause in the same edit is too late: Terraform would delete the volume before it scales the group in.
     old: { "volumes.1": undefined, "slots.0.paused": true },
+    cold: { "slots.0.subnet": zones[1], "slots.0.paused": true },
   });
-  for (const what of ["/dev/xvdd of slot a", "/dev/xvdd of slot b", "/dev/xvde of slot b"]) {
+  for (const what of ["/dev/xvdd of slot a", "/dev/xvdd of slot b", "/dev/xvde of slot b", "/dev/xvdd of slot c"]) {
     expect(refusal).toContain(`would delete ${what}, and its data with it. To keep the data`);
   }
   expect(refusal).not.toContain("/dev/xvde of slot a");
@@ -276,7 +277,7 @@ test("a refresh deletes into the bin, an expired snapshot breaks no plan, and th
   lost = refreshed[0]!.VolumeId!;
   edit("web", { machineType: "m5.xlarge" });
   edit("db", { "slots.0.paused": true });
-  edit("cold", { "slots.0.paused": true, "slots.0.subnet": zones[1] });
+  edit("cold", { "slots.0": { name: "d", subnet: zones[1], paused: true } });
   const actions = await apply();
 
   expect(Object.keys(actions).filter((address) => address.includes("ivol_db"))).toEqual([
@@ -284,7 +285,7 @@ test("a refresh deletes into the bin, an expired snapshot breaks no plan, and th
   ]);
   expect(ids(await bin())).toEqual(expect.arrayContaining(ids(refreshed)));
   expect(await writersAfterFinal(cold)).toEqual([null, null]);
-  expect(await volumes({ slot: "c" })).toMatchObject(Array(2).fill({ AvailabilityZone: "us-east-1b" }));
+  expect(await volumes({ group: "cold" })).toMatchObject(Array(2).fill({ AvailabilityZone: "us-east-1b" }));
 });
 
 test("a move refuses a backup from while the slot ran, and one after which it has run", async () => {
@@ -329,7 +330,7 @@ test("a slot moves with its last write, an undeleted volume goes into a slot, an
   expect(await volumes({ group: "saved", slot: "a" })).toMatchObject([
     { VolumeId: lost, Attachments: [{ InstanceId: running.saved_a![0] }] },
   ]);
-  expect(await volumes({ slot: "c" })).toHaveLength(1);
+  expect(await volumes({ group: "cold" })).toHaveLength(1);
   expect(await writersAfterFinal(removed)).toEqual([null, null]);
   expect(ids(await bin())).toEqual(expect.arrayContaining(ids(removed)));
 });

@@ -1,5 +1,6 @@
 // The review of real plans, through one slot's life. A test starts from the state that the last one left.
 import * as ec2 from "@aws-sdk/client-ec2";
+import { flowed } from "../account/clusters";
 import { spawnIvol } from "../testbed/cli";
 import { type Emulator, IMAGE, startEmulator } from "../testbed/emulator";
 import { type DeployedGroup, deployedGroup } from "./deployed-group";
@@ -177,17 +178,34 @@ describe("a volume of an old server", () => {
   });
 });
 
-test("a volume that was deleted outside Terraform fails the plan that would create it again", async () => {
-  others = [];
-  await db.terraform.call("state", "rm", "aws_ebs_volume.old");
-  db.terraform.write("old.tf", "");
-  const [volume] = await db.volumes("a");
-  await aws.ec2.send(new ec2.DeleteVolumeCommand({ VolumeId: volume!.VolumeId }));
-  await declare(slot);
-  expect(await review()).toMatchObject({
-    code: 1,
-    findings: [
-      { kind: "disruption", volumeIds: [volume!.VolumeId], message: saying(/`ivol undelete`.*`ivol restore`/) },
-    ],
+describe("a volume that was deleted outside Terraform", () => {
+  let VolumeId: string;
+
+  beforeAll(async () => {
+    others = [];
+    await db.terraform.call("state", "rm", "aws_ebs_volume.old");
+    db.terraform.write("old.tf", "");
+    await declare({ ...slot, paused: undefined });
+    await db.terraform.apply();
+    VolumeId = (await db.volumes("a"))[0]!.VolumeId!;
+    await aws.ec2.send(new ec2.DeleteVolumeCommand({ VolumeId }));
+  }, 600_000);
+
+  test("fails the plan that would start the slot on a new one, but not a destroy", async () => {
+    const plan = (...flags: string[]) => db.terraform.attempt("plan", "-no-color", "-input=false", ...flags);
+    const { code, stderr } = await plan();
+    expect([code, flowed(stderr)]).toEqual([1, saying(/xvdd of slot a of db was deleted.*undelete`.*`ivol restore`/)]);
+    expect(await plan("-destroy")).toMatchObject({ code: 0 });
+  });
+
+  test("fails the review of the pause that accepts a new one, after which the slot starts", async () => {
+    await declare(slot);
+    expect(await review()).toMatchObject({
+      code: 1,
+      findings: [{ kind: "disruption", volumeIds: [VolumeId], message: saying(/`ivol undelete`.*`ivol restore`/) }],
+    });
+    await apply(slot);
+    await declare({ ...slot, paused: undefined });
+    expect(await review()).toMatchObject({ code: 0 });
   });
 });

@@ -1,7 +1,7 @@
-/** Checks that an edit drops nothing that a slot is using. */
+/** Checks that a plan drops nothing that a slot is using, and puts no new volume in the place of a lost one. */
 import { Fn, Op, type Precondition } from "cdktf";
-import { attachmentPoint } from "../../aws/devices";
-import { TAG } from "../../aws/tags";
+import { atDevice, attachmentPoint } from "../../aws/devices";
+import { formatDevices, TAG } from "../../aws/tags";
 import { persistentVolumes } from "../../spec/disks/defaults";
 import type { Group } from "../../spec/group";
 import { generationOf } from "../../spec/instances/slots";
@@ -16,21 +16,29 @@ export function slotGuards({ name, spec }: Required<Group>, slot: Slot, deployed
   const { volumes, scalingGroups, interfaces } = deployed;
   const what = `slot ${slot.name} of ${name}`;
   const [generation, previous] = [generationOf(slot), slot.previous ?? []];
-  const points = persistentVolumes(spec).map(({ device }) => attachmentPoint(device));
-  const spellings = points.flatMap((point) => [`/dev/sd${point}`, `/dev/xvd${point}`]);
+  const devices = persistentVolumes(spec).map(({ device }) => device);
 
   const current = volumes.ofGenerations([generation]);
   const attached = volumes.where("in_use", "status", ["in-use"]);
-  const atListedDevices = points.length === 0 ? [] : volumes.where("listed_devices", `tag:${TAG.device}`, spellings);
+  const at = (device: string): string[] => {
+    const point = attachmentPoint(device);
+    return volumes.where(`device_${point}`, `tag:${TAG.device}`, [`/dev/sd${point}`, `/dev/xvd${point}`]);
+  };
   const previousIds = previous.flatMap((entry) => entry.volumes.map(({ volumeId }) => volumeId)).sort();
   const undeclared = except(volumes.all(), current, previousIds);
   const declaredGenerations = [generation, ...previous.map((entry) => entry.generation)].sort((a, b) => a - b);
   const retired = scalingGroups.where("retired_groups", `tag:${TAG.retired}`, ["true"]);
+  // The Auto Scaling group is created after the volumes, so one that lists these devices shows that each had a volume.
+  const cameUp = (): string[] =>
+    intersection(
+      except(scalingGroups.ofGenerations([generation]), retired),
+      scalingGroups.where("same_devices", `tag:${TAG.persistent}`, [formatDevices(devices)]),
+    );
 
   return [
     // A running slot may attach its volume at any moment. A paused one is safe once its instance has let go.
     dropsNone(
-      except(slot.paused ? intersection(current, attached) : current, atListedDevices),
+      except(slot.paused ? intersection(current, attached) : current, ...devices.map(at)),
       (ids) =>
         `This edit would delete ${ids} of ${what} while an instance can write to it. Pause every slot first: apply ` +
         `\`paused: true\` without this edit, and then the edit. If a volume is not Terraform's, remove its tag ${TAG.slot}.`,
@@ -46,17 +54,25 @@ export function slotGuards({ name, spec }: Required<Group>, slot: Slot, deployed
       except(scalingGroups.all(), retired, scalingGroups.ofGenerations(declaredGenerations)),
       () => `This edit would delete the generation that ${what} is using, with every write to it. ${USE_UNDO}`,
     ),
-    // Later generations name their snapshots or volumes, which have checks of their own.
-    ...(generation === 1 && points.length > 0
-      ? [
-          check(
-            Op.or(isEmpty(undeclared), Op.gte(Fn.lengthOf(intersection(current, atListedDevices)), points.length)),
-            `This edit would delete the restored volumes of ${what} and create a blank one, because a volume of ` +
-              "generation 1 no longer exists. Put the restore's edit back, and apply again. " +
-              "If you are adding a device, apply that by itself.",
-          ),
-        ]
-      : []),
+    // A volume that is taken over has checks of its own.
+    ...devices
+      .filter((device) => atDevice(slot.volumes ?? [], device)?.volumeId === undefined)
+      .flatMap((device) => {
+        const exists = Op.not(isEmpty(intersection(current, at(device))));
+        const revertsToBlank = check(
+          Op.or(exists, isEmpty(undeclared)),
+          `This edit would delete the restored volumes of ${what} and create a blank one, because ${device} of ` +
+            "generation 1 no longer exists. Put the restore's edit back, and apply again. " +
+            "If you are adding a device, apply that by itself.",
+        );
+        const hasVanished = check(
+          Op.or(exists, isEmpty(cameUp())),
+          `${device} of ${what} was deleted outside Terraform, or has lost its ivol tags. This plan would start the ` +
+            "slot on a new volume, without its latest data. Bring the volume back with `ivol undelete`, or run " +
+            "`ivol restore`. To accept a new volume, apply `paused: true` for the slot, and then remove that line.",
+        );
+        return [...(generation === 1 ? [revertsToBlank] : []), ...(slot.paused ? [] : [hasVanished])];
+      }),
     ...(spec.stableAddress === undefined && !slot.paused
       ? [
           dropsNone(

@@ -6,7 +6,7 @@ import type { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
 import { type IResolvable, Op, type Postcondition, type Precondition, TerraformSelf, Token } from "cdktf";
 import { TAG } from "../../aws/tags";
 import type { Declarer } from "../declarer";
-import { allOf, check, isEmpty, PAUSE_FIRST, selfHas, union } from "./conditions";
+import { allOf, check, isEmpty, selfHas, union } from "./conditions";
 
 /** A slot's persistent volume, with what messages call it. */
 export interface CheckedVolume {
@@ -40,6 +40,17 @@ export function isExistingVolume(what: string, volumeId: string, ifMissing: stri
   ];
 }
 
+export function isTakenOver(what: string, volumeId: string): Postcondition[] {
+  return isExistingVolume(
+    what,
+    volumeId,
+    `${what} is to be ${volumeId}, but that volume was deleted or is not imported, and the plan would create a blank one. ` +
+      "If these groups are a child module, put the import blocks that `ivol synth` prints into the root module.",
+    // Terraform skips an import without a word when the address is taken.
+    "A slot that has a volume can't take over another. Give that volume a new slot.",
+  );
+}
+
 export function isInZone({ resource, what }: CheckedVolume, zone: string): Precondition {
   return check(
     Op.eq(resource.availabilityZone, zone),
@@ -57,10 +68,10 @@ export interface VolumeOrigin {
 }
 
 /**
- * A running or restored slot's volume ignores changes to its origin, so that no edit deletes it. This reports such an
- * edit. It is the volume's own postcondition, so that where only the apply can tell, nothing that depends on it changes.
+ * A volume ignores changes to its origin, so that no edit replaces it. This reports such an edit. It is the volume's own
+ * postcondition, so that where only the apply can tell, nothing that depends on the volume changes.
  */
-export function keepsOrigin(what: string, declared: VolumeOrigin, isRestored: boolean): Postcondition {
+export function keepsOrigin(what: string, declared: VolumeOrigin): Postcondition {
   const { zone, encrypted, kmsKeyId, snapshotId } = declared;
   const isEncrypted = selfHas("encrypted", true);
   return check(
@@ -72,8 +83,7 @@ export function keepsOrigin(what: string, declared: VolumeOrigin, isRestored: bo
     ),
     `A new zone, key, encryption or snapshotId would delete ${what}, and its data with it. ` +
       "To keep the data, make the edit together with an `ivol restore`, which creates new volumes beside the old ones. " +
-      `Or, to delete the data: ${PAUSE_FIRST}` +
-      (isRestored ? " Remove the slot's restorePoint and volumes with that edit." : ""),
+      "To delete the data, give the slot another name in the same edit.",
   );
 }
 

@@ -1,14 +1,6 @@
 /** A slot's persistent volumes: those of its current generation, and those that it had before each restore. */
 import { EbsVolume } from "@cdktf/provider-aws/lib/ebs-volume";
-import {
-  conditional,
-  Fn,
-  type IResolvable,
-  type ITerraformDependable,
-  type Precondition,
-  type TerraformResourceLifecycle,
-  Token,
-} from "cdktf";
+import { conditional, Fn, type IResolvable, type ITerraformDependable, type Precondition, Token } from "cdktf";
 import { attachmentPoint } from "../../aws/devices";
 import { TAG, type Tags } from "../../aws/tags";
 import { generationTags, persistentDevicesTag, volumeUse } from "../../spec/device-tags";
@@ -40,6 +32,9 @@ export interface VolumeOwner {
 
 /** Deleting waits for the final snapshot, and the first snapshot of a full disk takes hours. */
 const TIMEOUTS = { create: "30m", update: "1h", delete: "6h" };
+
+/** For a change to one of these, the provider would replace the volume, or send a request that AWS refuses. */
+const SET_AT_CREATION = ["availability_zone", "encrypted", "kms_key_id", "snapshot_id", "volume_initialization_rate"];
 
 /** Declares all the slot's volumes, and returns the current ones. */
 export function declareVolumes(declarer: Declarer, owner: VolumeOwner): PersistentDisk[] {
@@ -84,8 +79,12 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, owner: VolumeOw
   const own = slot.volumes?.find(({ device }) => attachmentPoint(device) === attachmentPoint(volume.device));
   const [volumeId, snapshotId] = [own?.volumeId, (own ?? volume).snapshotId];
   const origin = { zone, encrypted: encryption(volume), kmsKeyId: keyArn(declarer, volume.key), snapshotId };
-  // Pointing an alias at a new key is how keys are rotated by hand.
   const hasAlias = isKeyAlias(volume.key);
+  // Pointing an alias at a new key is how keys are rotated by hand, so that is no edit of the volume.
+  const postcondition =
+    volumeId === undefined
+      ? [checks.keepsOrigin(what, hasAlias ? { ...origin, kmsKeyId: undefined } : origin)]
+      : checks.isTakenOver(what, volumeId);
   const resource = declarer.declare(EbsVolume, {
     availabilityZone: volumeId === undefined ? zone : checks.NO_ZONE,
     size: volume.size,
@@ -100,7 +99,7 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, owner: VolumeOw
     tags: volumeTags(declarer, volume, own, owner),
     timeouts: TIMEOUTS,
     dependsOn: owner.dependsOn,
-    lifecycle: volumeId === undefined ? againstReplacement(what, slot, origin, hasAlias) : takenOver(what, volumeId),
+    lifecycle: { ignoreChanges: SET_AT_CREATION, postcondition },
   });
   if (volumeId !== undefined) resource.importFrom(volumeId, resource.provider);
 
@@ -117,36 +116,6 @@ function declareDisk(declarer: Declarer, volume: ResolvedVolume, owner: VolumeOw
   const actualKey = Token.asString(Fn.coalesce([resource.kmsKeyId, "arn:*:kms:*:*:key/none"]));
   const identity = inheritsKey ? what : (volume.key ?? `default for ${volume.device}`);
   return { ...disk, key: { identity, arn: inheritsKey ? actualKey : (origin.kmsKeyId ?? actualKey) } };
-}
-
-/** The rate matters only at creation. For a later change, the provider sends a request that AWS refuses. */
-const RATE = "volume_initialization_rate";
-const ORIGIN = ["availability_zone", "encrypted", "kms_key_id", "snapshot_id"];
-
-function takenOver(what: string, volumeId: string): TerraformResourceLifecycle {
-  const postcondition = checks.isExistingVolume(
-    what,
-    volumeId,
-    `${what} is to be ${volumeId}, but that volume was deleted or is not imported, and the plan would create a blank one. ` +
-      "If these groups are a child module, put the import blocks that `ivol synth` prints into the root module.",
-    // Terraform skips an import without a word when the address is taken.
-    "A slot that has a volume can't take over another. Give that volume a new slot.",
-  );
-  return { ignoreChanges: [...ORIGIN, RATE], postcondition };
-}
-
-/** Ignores the attributes in which a difference would replace a volume although nobody asked for that. */
-function againstReplacement(
-  what: string,
-  { paused, restorePoint }: Slot,
-  origin: checks.VolumeOrigin,
-  hasAlias: boolean,
-): TerraformResourceLifecycle {
-  const isRestored = restorePoint !== undefined;
-  // A pause allows the replacement, but not of a restored volume, which would silently go back to that time once more.
-  if (paused && !isRestored) return { ignoreChanges: [...(hasAlias ? ["kms_key_id"] : []), RATE] };
-  const declared = hasAlias ? { ...origin, kmsKeyId: undefined } : origin;
-  return { ignoreChanges: [...ORIGIN, RATE], postcondition: [checks.keepsOrigin(what, declared, isRestored)] };
 }
 
 function volumeTags(
