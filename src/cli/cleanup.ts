@@ -26,6 +26,7 @@ interface Options extends EvidenceOptions, GroupOptions {
   readonly snapshots?: boolean;
   readonly backups?: boolean;
   readonly includeNewest?: boolean;
+  readonly includeShared?: boolean;
   readonly timeout: number;
   readonly yes?: boolean;
 }
@@ -65,6 +66,7 @@ export const command: Subcommand<Options> = {
         "--include-newest",
         "also delete the newest backup of a slot or a volume, which may be the last copy of its data",
       )
+      .option("--include-shared", "also delete snapshots that are shared with other accounts")
       .addOption(timeOption("--timeout", "stop waiting for snapshots after this long", "24h"))
       .option("--account <id>", "stop unless the credentials are for this account", parseAccount)
       .option("--yes", "carry out the plan");
@@ -110,6 +112,10 @@ function requestOf(ids: readonly string[], options: Options, evidence: Evidence)
   if (options.includeNewest && !options.backups && snapshotIds.length === 0) {
     throw new UserError("--include-newest needs --backups, or the ids of snapshots.");
   }
+  const subject = options.backups ? "backups" : options.snapshots || snapshotIds.length > 0 ? "snapshots" : "volumes";
+  if (options.includeShared && subject === "volumes") {
+    throw new UserError("--include-shared needs --backups, --snapshots, or the ids of snapshots.");
+  }
   if (options.snapshots && snapshotIds.length === 0 && options.olderThan === undefined) {
     throw new UserError("--snapshots needs an age, such as --older-than 90d.");
   }
@@ -119,7 +125,8 @@ function requestOf(ids: readonly string[], options: Options, evidence: Evidence)
     snapshotIds,
     groups: options.group ?? [],
     createdBy: options.olderThan ? Date.now() - options.olderThan : Infinity,
-    subject: options.backups ? "backups" : options.snapshots || snapshotIds.length > 0 ? "snapshots" : "volumes",
+    subject,
+    includeShared: options.includeShared === true,
     includeNewest: options.includeNewest === true,
     takeSnapshots: options.snapshot,
     timeoutMs: options.timeout,

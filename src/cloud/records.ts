@@ -265,6 +265,8 @@ export interface Region {
   images(): Promise<SnapshotUser[]>;
   /** Every version of every launch template, and every launch configuration. */
   launchSources(): Promise<SnapshotUser[]>;
+  /** The ids of the other accounts that may create volumes from a snapshot; `every account` for a public one. */
+  sharedWith(snapshotId: string): Promise<string[]>;
   /** What the Price List says of EBS in this region. */
   products(): Promise<Product[]>;
   definition(autoScalingGroup: string, source: LaunchSource): Promise<GroupDefinition>;

@@ -1,17 +1,23 @@
-/** What in a region is created from snapshots, and would break if one were deleted. */
+/** What is created from snapshots, and would break if one were deleted. */
 import { paginateDescribeLaunchConfigurations } from "@aws-sdk/client-auto-scaling";
 import {
+  DescribeSnapshotAttributeCommand,
   paginateDescribeImages,
   paginateDescribeLaunchTemplates,
   paginateDescribeLaunchTemplateVersions,
 } from "@aws-sdk/client-ec2";
-import { attempt, type Clients, errorCode } from "./clients";
+import { attempt, attemptIfThere, type Clients, errorCode } from "./clients";
 import type { Region, SnapshotUser } from "./records";
 
-export function snapshotUsersIn(clients: Clients): Pick<Region, "images" | "launchSources"> {
+export function snapshotUsersIn(clients: Clients): Pick<Region, "images" | "launchSources" | "sharedWith"> {
   return {
     images: () => images(clients),
     launchSources: async () => [...(await templateVersions(clients)), ...(await configurations(clients))],
+    async sharedWith(SnapshotId) {
+      const command = new DescribeSnapshotAttributeCommand({ SnapshotId, Attribute: "createVolumePermission" });
+      const reply = await attemptIfThere(clients, "ec2:DescribeSnapshotAttribute", () => clients.ec2.send(command));
+      return reply?.CreateVolumePermissions?.map(({ UserId }) => UserId ?? "every account") ?? [];
+    },
   };
 }
 

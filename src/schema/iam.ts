@@ -23,7 +23,7 @@ const VOLUMES = "arn:*:ec2:*:*:volume/*";
 const SNAPSHOTS = "arn:*:ec2:*::snapshot/*";
 const TAKEN_BY_CLEANUP = { Null: { [`aws:ResourceTag/${TAG.cleanup}`]: "false" } };
 
-/** AWS can't confine these to some resources. */
+/** AWS can't confine most of these to some resources. */
 const read = (...actions: string[]): Right => ({ Sid: "Read", Action: actions.toSorted(), Resource: "*" });
 
 const SURVEY = [
@@ -66,7 +66,7 @@ const RIGHTS = {
     },
   ],
   cleanup: [
-    read(...SURVEY, ...COSTS, ...LAUNCHES, ...POLICIES, "ec2:DescribeLaunchTemplates"),
+    read(...SURVEY, ...COSTS, ...LAUNCHES, ...POLICIES, "ec2:DescribeLaunchTemplates", "ec2:DescribeSnapshotAttribute"),
     { Sid: "RemoveVolumes", Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"], Resource: VOLUMES, perCluster: true },
     { Sid: "CreateSnapshots", Action: ["ec2:CreateSnapshot"], Resource: SNAPSHOTS },
     {

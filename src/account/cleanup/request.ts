@@ -19,6 +19,8 @@ export interface CleanupRequest {
   readonly takeSnapshots: boolean;
   /** Lifts the hold on the newest backup of each slot and volume. */
   readonly includeNewest: boolean;
+  /** Lifts the hold on snapshots that are shared with other accounts. */
+  readonly includeShared: boolean;
   /** How long a run may wait for snapshots in all. */
   readonly timeoutMs: number;
 }
@@ -40,7 +42,7 @@ export interface VolumeStep extends AuditedVolume {
 export interface SnapshotStep extends AuditedSnapshot {
   readonly outcome: CleanupOutcome | "taken" | "incomplete";
   readonly hold: SnapshotHold | null;
-  /** The image, template, volume or tool that holds it. */
+  /** The image, template, volume, tool or accounts that hold it. */
   readonly usedBy: string | null;
   /** With `--backups`, the backup that it is deleted with. Its id is that of its first snapshot. */
   readonly backup: { readonly id: string; readonly takenAt: Date; readonly slot: string | null } | null;

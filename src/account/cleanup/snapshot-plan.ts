@@ -9,7 +9,7 @@ import { newestBackupSnapshots } from "../inventory/newest-backups";
 import { isSafetySnapshot } from "../inventory/safety-snapshots";
 import { auditSnapshots } from "../inventory/totals";
 import { type CleanupRequest, isWanted, refuseUnrelated, type RegionPlan, type SnapshotStep } from "./request";
-import { holdsOnBatch, readUses } from "./snapshot-holds";
+import { holdsOnBatch, readSharing, readUses, type SnapshotUse } from "./snapshot-holds";
 
 /** Snapshots that are deleted together or not at all: a whole backup, or a single snapshot. */
 type Batch = Pick<BackupSet, "takenAt" | "group" | "slot"> & { readonly snapshots: readonly Snapshot[] };
@@ -26,8 +26,14 @@ export async function planSnapshots(
       ? ((isWhole ? await recordingFailure(failures, lastingBackups(region, inventory, request)) : []) ?? [])
       : singleSnapshots(inventory, request);
   const batches = found.filter(({ group, takenAt }) => isWanted(request, group, takenAt));
-  const uses = batches.length > 0 ? await readUses(region, inventory, failures) : new Map<string, never>();
+  const uses = batches.length > 0 ? await readUses(region, inventory, failures) : new Map<string, SnapshotUse>();
   const newest = request.includeNewest ? new Set<string>() : newestBackupSnapshots(inventory, holdingsOf(inventory));
+  if (!request.includeShared) {
+    const free = batches.flatMap(({ snapshots }) =>
+      holdsOnBatch(snapshots, uses, newest).some(Boolean) ? [] : snapshots,
+    );
+    for (const [id, use] of await readSharing(region, free, failures)) uses.set(id, use);
+  }
   const steps = batches.flatMap(({ snapshots, takenAt, group, slot }) => {
     const holds = holdsOnBatch(snapshots, uses, newest);
     const backup = request.subject === "backups" ? { id: snapshots[0]!.id, takenAt, slot } : null;

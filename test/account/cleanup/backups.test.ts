@@ -112,6 +112,7 @@ describe("the last copy of a deleted volume is kept", () => {
 test.each<[string, (snapshot: StoredSnapshot) => unknown]>([
   ["ivol:keep", ({ tags }) => (tags["ivol:keep"] = "")],
   ["a tag that is set after the plan", ({ tags }) => aws.after("DescribeImages", () => (tags["ivol:keep"] = ""))],
+  ["another account", (snapshot) => (snapshot.sharedWith = ["444455556666"])],
   ["an image", ({ id }) => (aws.region().images["ami-1"] = { "/dev/xvdd": { snapshot: id } })],
   ["a restored volume", ({ id }) => (db.volumesOf("a")[1].snapshot = id)],
 ])("a backup stays whole when %s holds one of its snapshots", async (_, hold) => {
@@ -120,6 +121,15 @@ test.each<[string, (snapshot: StoredSnapshot) => unknown]>([
   const { json } = await backups("--include-newest");
   expect(json.snapshots).toContainEqual(expect.objectContaining({ id: held[0].id, hold: "rest-of-backup" }));
   expect(left()).toEqual(ids(held));
+});
+
+test("a shared backup is held until --include-shared, and only what would be deleted is asked about", async () => {
+  db.backUp(0, "a");
+  const [shared, newest] = [1, 2].map((at) => db.backUp(at, "a", { sharedWith: ["444455556666"] }));
+  const { code, stdout } = await ivol(["cleanup", "--cluster", "prod", "--backups", "--yes"]);
+  expect(flowed(stdout)).toMatch(/shared with another account.* --include-shared deletes it.* 444455556666/);
+  expect([code, left(), aws.count("DescribeSnapshotAttribute")]).toEqual([0, ids(shared, newest), 4]);
+  expect([(await backups("--include-shared")).code, left()]).toEqual([0, ids(newest)]);
 });
 
 test("--older-than goes by a backup's time, and never splits one", async () => {
@@ -187,6 +197,7 @@ test.each([
   [["--backups", "vol-1"], "no ids"],
   [["--backups"], "Name a cluster"],
   [["--cluster", "prod", "--include-newest"], "needs --backups"],
+  [["--cluster", "prod", "--include-shared"], "needs --backups"],
   [["--cluster", "prod", "--backups", "--snapshots"], "cannot be used with"],
 ])("%j is refused", async (args, message) => {
   expect(await cleanup(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });

@@ -28,6 +28,8 @@ test.each<[string, number, (snapshot: StoredSnapshot) => unknown]>([
   ["shared", 0, ({ tags }) => (tags["kubernetes.io/cluster/prod"] = "shared")],
   ["slot", 0, ({ id }) => (slot(region, "a").volume.snapshot = id)],
   ["unavailable", 1, (snapshot) => (snapshot.state = "pending")],
+  ["other-account", 1, (snapshot) => (snapshot.sharedWith = ["444455556666"])],
+  ["other-account", 1, (snapshot) => (snapshot.sharedWith = ["all"])],
   ["image", 1, (snapshot) => (region.images["ami-1"] = from(snapshot))],
   ["template", 1, (snapshot) => (region.configurations.old = { disks: from(snapshot) })],
   [
@@ -60,6 +62,15 @@ test("it looks at the tags again before it deletes", async () => {
   const snapshot = ours();
   aws.after("DescribeImages", () => (snapshot.tags["ivol:keep"] = "true"));
   expect([(await cleanup(snapshot.id)).json.snapshots[0].hold, aws.changes]).toEqual(["keep", []]);
+});
+
+test("snapshots whose sharing can't be read are held, and not each of them is asked about", async () => {
+  const snapshots = Array.from({ length: 30 }, ours);
+  aws.refuse("DescribeSnapshotAttribute", "UnauthorizedOperation");
+  const held = snapshots.map(() => ({ outcome: "skipped", hold: "sharing-unknown" }));
+  expect(await byAge()).toMatchObject({ code: 2, json: { snapshots: held } });
+  expect(aws.count("DescribeSnapshotAttribute")).toBeLessThanOrEqual(10);
+  expect(aws.changes).toEqual([]);
 });
 
 const LISTINGS = ["DescribeImages", "DescribeLaunchTemplates", "DescribeLaunchConfigurations"];

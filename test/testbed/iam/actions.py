@@ -163,6 +163,7 @@ ACTIONS = {
     "ec2:DescribeLaunchTemplates": on_no_resource,
     "ec2:DescribeLaunchTemplateVersions": on_no_resource,
     "ec2:DescribeRegions": on_no_resource,
+    "ec2:DescribeSnapshotAttribute": on("SnapshotId"),
     "ec2:DescribeSnapshots": on_no_resource,
     "ec2:DescribeVolumes": on_no_resource,
     "ec2:DescribeVolumesModifications": on_no_resource,

@@ -237,6 +237,12 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     const [snapshots, nextToken] = page(call, filtered(call, shown), 1000);
     return { snapshotSet: snapshots.map(snapshotTree), nextToken };
   },
+  DescribeSnapshotAttribute({ region, params }) {
+    if (params.get("Attribute") !== "createVolumePermission") throw new Refusal("InvalidParameterValue");
+    const { id: snapshotId, sharedWith = [] } = find(region.snapshots, params.get("SnapshotId"), "Snapshot");
+    const createVolumePermission = sharedWith.map((each) => (each === "all" ? { group: each } : { userId: each }));
+    return { snapshotId, createVolumePermission };
+  },
   DescribeInstances(call) {
     const shown = call.region.instances.filter((each) => !each.unlisted && !isHidden(call, each));
     const [instances, nextToken] = page(call, filtered(call, shown), 1000);

@@ -58,6 +58,8 @@ export interface StoredSnapshot {
   description?: string;
   percent?: number;
   archived?: boolean;
+  /** The accounts that may create volumes from it, or `all`. */
+  sharedWith?: string[];
   unlisted?: boolean;
   tags: Tags;
 }
