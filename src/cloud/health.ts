@@ -1,9 +1,10 @@
-/** What AWS itself says of volumes and of their keys. */
-import { DescribeVolumeStatusCommand, type VolumeStatusItem } from "@aws-sdk/client-ec2";
+/** What AWS itself says of volumes, and of the keys and subnets that they depend on. */
+import { DescribeSubnetsCommand, DescribeVolumeStatusCommand, type VolumeStatusItem } from "@aws-sdk/client-ec2";
+import { isSubnetId } from "../aws/subnets";
 import { attempt, attemptIfThere, chunks, type Clients, errorCode, MAX_FILTER_VALUES } from "./clients";
 import type { Region, VolumeCheck } from "./records";
 
-export function healthIn(clients: Clients): Pick<Region, "volumeChecks" | "keyState"> {
+export function healthIn(clients: Clients): Pick<Region, "volumeChecks" | "keyState" | "subnets"> {
   const volumeChecks = async (ids: readonly string[]): Promise<VolumeCheck[]> => {
     const found: VolumeCheck[] = [];
     for (const VolumeIds of chunks(ids, MAX_FILTER_VALUES)) {
@@ -16,7 +17,16 @@ export function healthIn(clients: Clients): Pick<Region, "volumeChecks" | "keySt
     }
     return found;
   };
-  return { volumeChecks, keyState: (arn) => keyState(clients, arn) };
+  return {
+    volumeChecks,
+    keyState: (key) => keyState(clients, key),
+    async subnets(idOrName) {
+      const Filters = [{ Name: isSubnetId(idOrName) ? "subnet-id" : "tag:Name", Values: [idOrName] }];
+      const command = new DescribeSubnetsCommand({ Filters });
+      const { Subnets = [] } = await attempt(clients, "ec2:DescribeSubnets", () => clients.ec2.send(command));
+      return Subnets.map(({ SubnetId: id = "", AvailabilityZone: zone = "" }) => ({ id, zone }));
+    },
+  };
 }
 
 function toCheck({ VolumeId = "", VolumeStatus, InitializationStatusDetails }: VolumeStatusItem): VolumeCheck {

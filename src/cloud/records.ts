@@ -113,6 +113,8 @@ export interface Snapshot {
   readonly archived: boolean;
   /** A copy's `startedAt` is when it was copied, and its `volumeId` means nothing. */
   readonly isCopy: boolean;
+  /** The ARN of its KMS key, if it is encrypted. */
+  readonly keyId: string | null;
   readonly description: string;
   readonly tags: Tags;
 }
@@ -286,8 +288,10 @@ export interface Region {
   /** Asks its Auto Scaling group to end an instance and launch another. It returns before the instance has ended. */
   replaceInstance(id: string): Promise<void>;
   volumeChecks(ids: readonly string[]): Promise<VolumeCheck[]>;
+  /** The subnets that have this id, or else this Name tag. */
+  subnets(idOrName: string): Promise<{ readonly id: string; readonly zone: string }[]>;
   /** As KMS names it, such as `Enabled` or `PendingDeletion`; `Deleted` for a key that no longer exists. */
-  keyState(arn: string): Promise<string>;
+  keyState(key: string): Promise<string>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
   /** The Data Lifecycle Manager policies that have a group's tag, in this region or in the one that is named. */

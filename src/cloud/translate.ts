@@ -88,6 +88,7 @@ export function toSnapshots(snapshots: readonly ec2.Snapshot[] = [], region?: st
     percentDone: parseInt(snapshot.Progress ?? "") || 0,
     archived: snapshot.StorageTier === "archive",
     isCopy: /^vol-f+$/.test(snapshot.VolumeId ?? "") || isFromAnotherRegion(snapshot, region),
+    keyId: snapshot.KmsKeyId || null,
     description: snapshot.Description ?? "",
     tags: toTags(snapshot.Tags),
   }));

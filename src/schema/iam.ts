@@ -128,7 +128,7 @@ const RIGHTS = {
     read(...SURVEY, ...LAUNCHES, "ec2:DescribeVolumesModifications"),
     { Sid: "ModifyVolumes", Action: ["ec2:ModifyVolume"], Resource: VOLUMES, perCluster: true },
   ],
-  restore: [read(...SURVEY, "ec2:DescribeSnapshots", "autoscaling:DescribeScalingActivities")],
+  restore: [read(...SURVEY, "ec2:DescribeSnapshots", "ec2:DescribeSubnets", "autoscaling:DescribeScalingActivities", "kms:DescribeKey")],
   review: [read("ec2:DescribeInstances", "ec2:DescribeSnapshots", "ec2:DescribeVolumes")],
   roll: [
     read(...SURVEY, ...LAUNCHES, "kms:DescribeKey"),

@@ -1,8 +1,8 @@
 /** Works out the edit that restores a group's slots, or undoes a restore. It changes nothing: Terraform does the work. */
 import { atDevice } from "../../aws/devices";
 import { TAG } from "../../aws/tags";
-import type { Region } from "../../cloud/records";
-import { dataVolumes } from "../../spec/disks/defaults";
+import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
+import { persistentVolumes } from "../../spec/disks/defaults";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { generationOf } from "../../spec/instances/slots";
 import type { Slot } from "../../spec/instances/types";
@@ -16,6 +16,7 @@ import { generationIn } from "../slots/parts";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
 import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";
+import { refuseUnusableKeys, zoneOfSubnet } from "./prerequisites";
 import { findHistory, type GroupHistory, type GroupName, readHistory } from "./read";
 import { refuseSharing } from "./separation";
 
@@ -72,19 +73,27 @@ export async function planRestore(
   const source = await findHistory(regions, request.from ?? request);
   const own = request.from ? await readHistory(source.region, request) : source;
   const all = request.spec?.slots ?? slotsOfProgram(own, source, request.slots);
+  const declared = request.spec && persistentVolumes(request.spec);
   const subjects = slotsNamed(all, request.slots, request.group).map((slot): Subject => {
     const found = own.slots.find(({ name }) => name === slot.name);
     // An undo whose apply stopped halfway may be run again, and must not turn around.
     const deployed = found && !request.undo ? asDeclared(found, slot) : found;
-    const declared = request.spec && dataVolumes(request.spec).filter(({ persistent }) => persistent);
     return { slot, deployed, declared, devices: declared?.map(({ device }) => device) ?? deployed?.devices };
   });
   if (subjects.some(({ devices }) => devices?.length === 0))
     throw new UserError(`The group ${request.group} has no persistent volume, and only those can be restored.`);
 
+  const zone = request.subnet && (await zoneOfSubnet(source.region, request.subnet));
   const { changes, notes } = request.undo
-    ? undo(subjects, request)
+    ? { changes: undo(subjects, request), notes: [] }
     : await fromBackups(subjects, own, source, request, now);
+  await refuseUnusableKeys(
+    source.region,
+    changes.flatMap((each, index) => sourcesOf(each, subjects[index]!)),
+    request.spec,
+  );
+  if (subjects[0]?.deployed?.volumes.some((volume) => volume.zone === zone))
+    notes.push(`${request.subnet} is in ${zone}, where the slot is now. If that zone is lost, name another subnet.`);
   const isWhole = request.slots.length === 0 && all.length > 1;
   const running = isWhole ? own.slots.filter(mayStillWrite).map(({ name }) => name) : [];
   const pausesFirst = running.length > 0;
@@ -93,12 +102,19 @@ export async function planRestore(
     "If a slot's zone is lost, first move that slot with --slot, --subnet and --accept-lost-writes.";
   const finish = ({ before, after }: SlotChange): Slot =>
     pausesFirst ? { ...before, paused: true } : isWhole ? { ...after, paused: undefined } : after;
+  if (pausesFirst && all.every(({ paused }) => paused)) notes.push(waiting);
   return {
     region: source.region.name,
     changes: changes.map((each) => ({ ...each, after: finish(each) })),
     pausesFirst,
-    notes: pausesFirst && all.every(({ paused }) => paused) ? [...notes, waiting] : notes,
+    notes,
   };
+}
+
+/** The snapshots that a slot is restored from, or the volumes that an undo goes back to. */
+function sourcesOf({ backup, after }: SlotChange, { deployed }: Subject): readonly (Snapshot | EbsVolume)[] {
+  if (backup) return backup.devices.map((device) => snapshotAt(backup, device)!);
+  return deployed?.previous.filter(({ generation }) => generation === after.generation) ?? [];
 }
 
 /** An instance in a zone that the slot has left is not counted: it may never finish terminating. */
@@ -129,7 +145,7 @@ function slotsOfProgram(own: GroupHistory, source: GroupHistory, named: readonly
   );
 }
 
-function undo(subjects: readonly Subject[], request: RestoreRequest): Pick<RestorePlan, "changes" | "notes"> {
+function undo(subjects: readonly Subject[], request: RestoreRequest): SlotChange[] {
   const { generation, slots, acceptMixedTimes } = request;
   const changes = subjects.map(({ slot, deployed, devices = [] }): SlotChange => {
     return { before: slot, after: undone(slot, deployed, devices, generation), snapshots: [], givenUpSeconds: 0 };
@@ -139,7 +155,7 @@ function undo(subjects: readonly Subject[], request: RestoreRequest): Pick<Resto
     areOfOneRun(subjects.map(({ deployed }) => deployed?.volumes[0]?.tags[TAG.restorePoint])) ||
     areOfOneRun(changes.map(({ after }) => after.restorePoint));
   if (isTogether || slots.length > 0 || changes.length < 2 || generation !== undefined || acceptMixedTimes)
-    return { changes, notes: [] };
+    return changes;
   const targets = changes.map(({ after }) => `${after.name} to generation ${after.generation}`);
   throw new UserError(
     `The slots were not restored together, so this undo would take them to different times: ${listed(targets, "and")}. ` +
@@ -158,7 +174,7 @@ async function fromBackups(
   source: GroupHistory,
   request: RestoreRequest,
   now: Date,
-): Promise<Pick<RestorePlan, "changes" | "notes">> {
+): Promise<{ changes: SlotChange[]; notes: string[] }> {
   const { cluster, group, region, snapshots } = source;
   const histories = subjects.map(({ slot: { name, previous = [] }, deployed, devices }) => {
     const left = request.from ? [] : previous.map(({ generation }) => generation);

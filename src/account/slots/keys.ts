@@ -5,20 +5,20 @@ import { turnsOf } from "../../text/turns";
 const FAULTS: Readonly<Record<string, string>> = {
   Disabled: "is disabled: run `aws kms enable-key`",
   PendingDeletion: "is due for deletion: run `aws kms cancel-key-deletion`, and then `aws kms enable-key`",
-  Deleted: "is deleted: copy the data to another volume before this one is detached",
 };
 const USABLE = ["Enabled", "Updating"];
 
-/** For each of these volumes' keys that can't be used, why not. */
+/** For each of these volumes' keys that can't be used, why not. `ifDeleted` says what to do about one that is gone. */
 export async function keyFaults(
   region: Region,
   volumes: readonly { readonly keyId: string | null }[],
+  ifDeleted = "copy the data to another volume before this one is detached",
 ): Promise<Map<string | null, string>> {
   const [keys, inTurn] = [[...new Set(volumes.flatMap(({ keyId }) => keyId ?? []))], turnsOf(10)];
   const states = await Promise.all(keys.map(async (key) => [key, await inTurn(() => region.keyState(key))] as const));
+  const faultOf = (state: string): string =>
+    state === "Deleted" ? `is deleted: ${ifDeleted}` : (FAULTS[state] ?? `is ${state}`);
   return new Map(
-    states.flatMap(([key, state]) =>
-      USABLE.includes(state) ? [] : [[key, `its key ${key} ${FAULTS[state] ?? `is ${state}`}`]],
-    ),
+    states.flatMap(([key, state]) => (USABLE.includes(state) ? [] : [[key, `its key ${key} ${faultOf(state)}`]])),
   );
 }

@@ -1,31 +1,11 @@
 // Which backup `restore` picks over a slot's history, and what it declares. A stand-in applies each edit.
 import { readFileSync } from "node:fs";
 import { ivol } from "../../testbed/cli";
-import { usePagingServer } from "../../testbed/paging";
-import { flowed } from "../clusters";
 import { hour, manifestFile, slotsIn, world } from "../slots/world";
+import { applied, aws, db, declare, ids, refusal, restoreA, restoreIn } from "./restoring";
 
-const aws = usePagingServer();
-let db: ReturnType<typeof world>;
-
-beforeEach(() => {
-  db = world(aws.region());
-  db.apply();
-});
-
-const ids = (items: { id: string }[]) => items.map(({ id }) => id);
 const at = (count: number) => ["--at", hour(count).toISOString()];
-async function restoreIn(file: string, ...flags: string[]) {
-  const { code, stderr, stdout } = await ivol(["restore", file, "--group", "db", "--format", "json", ...flags]);
-  return { code, stderr: flowed(stderr), ...(stdout && JSON.parse(stdout)) };
-}
-const restoreA = (...flags: string[]) => restoreIn(db.file, "--slot", "a", ...flags);
 const picked = async (...flags: string[]) => ids((await restoreA(...flags)).snapshots);
-async function applied(...flags: string[]) {
-  expect(await restoreA("--yes", ...flags)).toMatchObject({ code: 0 });
-  db.apply();
-}
-const refusal = (text: string) => ({ code: 2, stderr: expect.stringContaining(text) });
 
 describe("data that a restore discarded", () => {
   let [good, damaged]: { id: string }[][] = [];
@@ -98,7 +78,7 @@ describe("an undo", () => {
 
   test("of a move brings back the subnet and its private IP", async () => {
     const first = { name: "a", subnet: "subnet-a", privateIp: "10.0.1.10" };
-    db = world(aws.region(), manifestFile("prod", { stableAddress: {}, slots: [first] }));
+    declare(manifestFile("prod", { stableAddress: {}, slots: [first] }));
     db.backUp(6, "a");
     expect(await restoreA("--subnet", "subnet-d")).toMatchObject(refusal("pass --accept-lost-writes"));
     expect(await restoreA("--subnet", "subnet-a", "--accept-lost-writes")).toMatchObject(

@@ -1,30 +1,8 @@
 // Histories in which the obvious answer is the wrong one: rehearsals, undos, and applies that stopped halfway.
 import { readFileSync } from "node:fs";
 import { ivol } from "../../testbed/cli";
-import { usePagingServer } from "../../testbed/paging";
-import { flowed } from "../clusters";
 import { hour, manifestFile, slotsIn, world } from "../slots/world";
-
-const aws = usePagingServer();
-let db: ReturnType<typeof world>;
-
-beforeEach(() => {
-  db = world(aws.region());
-  db.apply();
-});
-
-const ids = (items: { id: string }[]) => items.map(({ id }) => id);
-async function restoreIn(file: string, ...flags: string[]) {
-  const group = ["--cluster", "prod", "--group", "db"];
-  const { code, stderr, stdout } = await ivol(["restore", file, ...group, "--format", "json", ...flags]);
-  return { code, stderr: flowed(stderr), ...(stdout && JSON.parse(stdout)) };
-}
-const restoreA = (...flags: string[]) => restoreIn(db.file, "--slot", "a", ...flags);
-async function applied(...flags: string[]) {
-  expect(await restoreA("--yes", ...flags)).toMatchObject({ code: 0 });
-  db.apply();
-}
-const refusal = (text: string) => ({ code: 2, stderr: expect.stringContaining(text) });
+import { applied, aws, db, ids, refusal, restoreA, restoreIn } from "./restoring";
 
 test.each(["was destroyed", "still runs"])(
   "a standby whose rehearsal %s is not restored from it in place of later copies, and the advice works",

@@ -36,6 +36,7 @@ beforeEach(() => {
   aws.region().group("db_a.prod", { ...SLOT, "ivol:persistent": "xvdd xvde" });
   for (const letter of "de")
     aws.region().volume({ ...SLOT, "ivol:device": `/dev/xvd${letter}` }, { id: `vol-${letter}` });
+  aws.region().subnet("subnet-2");
   addSet(6);
 });
 

@@ -165,6 +165,7 @@ ACTIONS = {
     "ec2:DescribeRegions": on_no_resource,
     "ec2:DescribeSnapshotAttribute": on("SnapshotId"),
     "ec2:DescribeSnapshots": on_no_resource,
+    "ec2:DescribeSubnets": on_no_resource,
     "ec2:DescribeVolumes": on_no_resource,
     "ec2:DescribeVolumesModifications": on_no_resource,
     "ec2:DescribeVolumeStatus": on_no_resource,

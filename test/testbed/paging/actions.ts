@@ -60,7 +60,7 @@ function filtered<Item extends { id: string; tags: Tags; volumeId?: string; atta
     if (name === "encrypted") return String("key" in item && item.key !== undefined);
     if (name === "attachment.instance-id") return item.attachment?.instanceId;
     if (name === "volume-id" && item.volumeId) return item.volumeId;
-    if (/^(volume|instance|snapshot|image)-id$/.test(name)) return item.id;
+    if (/^(volume|instance|snapshot|image|subnet)-id$/.test(name)) return item.id;
     throw new Refusal("InvalidParameterValue", `The filter '${name}' is invalid`);
   };
   return items.filter((item) => filters.every(({ name, accepted }) => accepted.includes(field(item, name)!)));
@@ -86,7 +86,6 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   volumeId,
   size: volume.size,
   snapshotId: volume.snapshot,
-  kmsKeyId: volume.key,
   volumeType: volume.type,
   iops: volume.iops,
   throughput: volume.throughput,
@@ -243,6 +242,9 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
     const createVolumePermission = sharedWith.map((each) => (each === "all" ? { group: each } : { userId: each }));
     return { snapshotId, createVolumePermission };
   },
+  DescribeSubnets: (call) => ({
+    subnetSet: filtered(call, call.region.subnets).map(({ id, zone }) => ({ subnetId: id, availabilityZone: zone })),
+  }),
   DescribeInstances(call) {
     const shown = call.region.instances.filter((each) => !each.unlisted && !isHidden(call, each));
     const [instances, nextToken] = page(call, filtered(call, shown), 1000);

@@ -103,6 +103,7 @@ export class StoredRegion {
   instances: StoredInstance[] = [];
   snapshots: StoredSnapshot[] = [];
   groups: StoredGroup[] = [];
+  subnets: { id: string; zone: string; tags: Tags }[] = [];
   recycleBin: StoredVolume[] = [];
   /** Each template's versions, from 1 on. The first is its default. */
   templates: Record<string, { image?: string; disks: Disks }[]> = {};
@@ -126,6 +127,11 @@ export class StoredRegion {
   snapshot(volumeId: string, tags: Tags = {}, more: Partial<StoredSnapshot> = {}) {
     const started = new Date(Date.now());
     return add(this.snapshots, { id: newId("snap"), volumeId, size: 100, state: "completed", started, tags, ...more });
+  }
+
+  /** Every volume is in the zone `a`. */
+  subnet(id: string, tags: Tags = {}, zone = "b") {
+    return add(this.subnets, { id, tags, zone: this.name + zone });
   }
 
   group(name: string, tags: Tags = {}, more: Partial<StoredGroup> = {}) {

@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { manifestFile } from "../slots/world";
+import { applied, aws, db, declare, refusal, restoreA } from "./restoring";
+
+const KEY = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab";
+
+async function expectRefused(reason: string, ...flags: string[]) {
+  const before = readFileSync(db.file, "utf8");
+  expect(await restoreA("--yes", ...flags)).toMatchObject(refusal(reason));
+  expect(readFileSync(db.file, "utf8")).toBe(before);
+}
+
+describe("a key", () => {
+  test.each([
+    ["Disabled", "is disabled: run `aws kms enable-key`"],
+    ["PendingDeletion", "is due for deletion"],
+    ["Deleted", "is deleted: use a backup or a key that still works"],
+  ])("of a backup that is %s is refused, and is accepted once it is enabled", async (state, fault) => {
+    const [first] = db.backUp(6, "a", { key: KEY });
+    aws.keyStates[KEY] = state;
+    await expectRefused(`${first!.id} can't be used, because its key ${KEY} ${fault}`);
+    expect(aws.count("DescribeKey")).toBe(1);
+    aws.keyStates = {};
+    await applied();
+  });
+
+  test.each([
+    ["The root volume", { rootVolumeEncryptionKey: KEY }],
+    ["/dev/xvdd", { volumes: [{ device: "/dev/xvdd", size: 100, persistent: true, key: KEY }] }],
+  ])("that the manifest gives to %s must be enabled", async (volume, fields) => {
+    declare(manifestFile("prod", fields)).backUp(6, "a");
+    aws.keyStates[KEY] = "Disabled";
+    await expectRefused(`${volume} can't be used`);
+  });
+
+  test("of the old volumes stops an undo, and not a restore", async () => {
+    const [old] = db.volumesOf("a");
+    old!.key = KEY;
+    aws.keyStates[KEY] = "Disabled";
+    db.backUp(6, "a");
+    await applied();
+    await expectRefused(`${old!.id} can't be used`, "--undo");
+  });
+
+  test("that can't be read is not taken to be enabled", async () => {
+    db.backUp(6, "a", { key: KEY });
+    aws.refuse("DescribeKey", "AccessDeniedException");
+    await expectRefused("ivol schema iam restore");
+  });
+});
+
+describe("--subnet", () => {
+  const move = (subnet: string) => ["--subnet", subnet, "--accept-lost-writes"];
+  beforeEach(() => void db.backUp(6, "a"));
+
+  test.each(["subnet-0", "privte-b"])("%s is refused, because it does not exist", (subnet) =>
+    expectRefused(`Found no subnet ${subnet} in us-east-1`, ...move(subnet)),
+  );
+
+  test("takes a Name tag that only one subnet has", async () => {
+    aws.region().subnet("subnet-1", { Name: "private" });
+    expect(await restoreA(...move("private"))).toMatchObject({ code: 1, notes: [], props: { subnet: "private" } });
+    aws.region().subnet("subnet-2", { Name: "private" });
+    await expectRefused("subnet-1 and subnet-2 have the name private", ...move("private"));
+  });
+
+  test("says when it is in the zone that the slot is in already", async () => {
+    aws.region().subnet("subnet-1", {}, "a");
+    expect((await restoreA(...move("subnet-1"))).notes).toEqual([expect.stringContaining("is in us-east-1a")]);
+  });
+});
