@@ -1,11 +1,11 @@
-/** The table of the audit's page: a row for each volume and snapshot, and one for each long series of backups. */
+/** The table of the audit's page: a row for each volume and snapshot, and one for each series of backups. */
 import type { Cell, Page, PageColumn } from "../../report/page";
 import { gib, usd } from "../../text/units";
 import { counted } from "../../text/wording";
 import { age } from "../report-parts";
 import { accountName, type Audit } from "./audit";
 import { type AuditRow, type BinRow, createdAtOf, isVolume, leastCost } from "./rows";
-import { type BackupSeries, dateRange, inSeries, toDay } from "./series";
+import { type BackupSeries, inSeries, toDay } from "./series";
 
 export const NO_OWNER = "no owner";
 
@@ -32,13 +32,13 @@ function ofRow(row: AuditRow): TableEntry {
 }
 
 function ofSeries(series: BackupSeries): TableEntry {
-  const { count, lasting, slot, snapshots, oldest } = series;
+  const { count, days, why, slot, snapshots, oldest } = series;
   const volumeSizes = new Map(snapshots.map(({ device, sizeGiB }) => [device, sizeGiB]));
   return {
     ...series,
     name: counted(count, "backup") + (slot === null ? "" : ` of slot ${slot}`),
     cost: summed(series.minMonthlyUsd),
-    why: `${dateRange(series)}; ${lasting === count ? "all" : lasting || "none"} kept until deleted`,
+    why: why === null ? days : `${days}; kept until deleted: ${why}`,
     sizeGiB: [...volumeSizes.values()].reduce((sum, size) => sum + size, 0),
     since: oldest,
     type: counted(snapshots.length, "snapshot"),

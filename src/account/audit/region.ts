@@ -101,7 +101,8 @@ function volumeRows(chosen: readonly EbsVolume[], listed: Listed, fleet: Holding
   return auditVolumes(chosen, listed, fleet, request.evidence).map((audited) => {
     const [volume, holder] = [byId.get(audited.id)!, fleet.members.get(audited.instanceId ?? "")];
     const tags = tagValues(request.tagKeys, volume.tags, holder?.instance.tags, holder?.autoScalingGroup?.tags);
-    return { ...audited, account: listed.account, idle: idleVolume(volume, fleet), tags };
+    const finalSnapshot = TAG.slot in volume.tags ? volume.tags[TAG.finalSnapshot] !== "false" : null;
+    return { ...audited, account: listed.account, idle: idleVolume(volume, fleet), tags, finalSnapshot };
   });
 }
 

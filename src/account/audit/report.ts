@@ -127,7 +127,9 @@ function teardownSentences({ teardown, volumes, snapshots, cluster }: Audit): st
   if (teardown === null) return [];
   const least = `at least ${usd(teardown.minMonthlyUsd)} a month`;
   if (volumes.every(({ fate }) => fate === "retained")) {
-    return snapshots.length > 0 ? [`With its ${snapshotsAndCost(snapshots)}, ${cluster} costs ${least}.`] : [];
+    return snapshots.length > 0
+      ? [`The cluster still has ${snapshotsAndCost(snapshots)}. In all, it costs ${least}.`]
+      : [];
   }
   const kept = volumes.filter(outlivesTeardown);
   const left = [kept.length > 0 && volumesAndCost(kept), snapshots.length > 0 && snapshotsAndCost(snapshots)];

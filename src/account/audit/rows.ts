@@ -16,7 +16,10 @@ interface Attributed extends InAccount {
   readonly tags: Readonly<Record<string, string | null>>;
 }
 
-export interface VolumeRow extends AuditedVolume, Attributed {}
+export interface VolumeRow extends AuditedVolume, Attributed {
+  /** For a slot's volume, whether Terraform takes a snapshot before it deletes it. */
+  readonly finalSnapshot: boolean | null;
+}
 
 export interface SnapshotRow extends AuditedSnapshot, Attributed {
   readonly cluster: string | null;

@@ -1,51 +1,53 @@
-/** A long list of backups as one row for each slot. */
+/** Backups as one row for each slot and each reason why they are kept. */
 import { type SnapshotCost, sumOfCosts } from "../../aws/snapshot-cost";
-import { groupedBy } from "../../text/order";
+import { groupedBy, sortedBy } from "../../text/order";
+import { LASTING_REASONS } from "../backups/expiry";
 import type { SnapshotRow } from "./rows";
 import { countBackups } from "./teardown";
 
-/** Up to this many backups of a slot are listed snapshot by snapshot. */
-const MOST_LISTED = 3;
-
-/** The backups of one slot in one region, or of a group that has no slots. */
+/** The backups of one slot in one region, or of a group that has no slots, that are kept for the same reason. */
 export interface BackupSeries
   extends SnapshotCost, Pick<SnapshotRow, "account" | "region" | "cluster" | "group" | "slot"> {
   readonly snapshots: readonly SnapshotRow[];
   readonly count: number;
-  /** How many of them no policy will expire. */
-  readonly lasting: number;
+  /** Why no policy will expire them, if none will. */
+  readonly why: string | null;
   readonly oldest: Date;
-  readonly newest: Date;
+  /** The day on which they were taken, or the first and the last day. */
+  readonly days: string;
 }
 
 export function inSeries(rows: readonly SnapshotRow[]): { series: BackupSeries[]; singles: SnapshotRow[] } {
-  const backedUp = rows.filter(({ backup }) => backup !== null);
-  const series = [
-    ...groupedBy(backedUp, (row) =>
-      JSON.stringify([row.account, row.region, row.cluster, row.group, row.slot]),
-    ).values(),
-  ]
-    .map(seriesOf)
-    .filter(({ count }) => count > MOST_LISTED);
-  const summarised = new Set(series.flatMap(({ snapshots }) => snapshots));
-  return { series, singles: rows.filter((row) => !summarised.has(row)) };
+  const groups = groupedBy(
+    rows.filter(({ backup }) => backup !== null),
+    (row) => JSON.stringify([row.account, row.region, row.cluster, row.group, row.slot, row.backup!.lasting]),
+  );
+  const series = [...groups.values()].map(seriesOf);
+  return {
+    series: sortedBy(series, (row) => [
+      row.account,
+      row.region,
+      row.cluster,
+      row.group,
+      row.slot,
+      row.oldest.toISOString(),
+    ]),
+    singles: rows.filter(({ backup }) => backup === null),
+  };
 }
 
 function seriesOf(snapshots: readonly SnapshotRow[]): BackupSeries {
-  const { account, region, cluster, group, slot } = snapshots[0]!;
-  const times = snapshots.map(({ backup }) => backup!.takenAt).sort((a, b) => +a - +b);
+  const { account, region, cluster, group, slot, backup } = snapshots[0]!;
+  const times = snapshots.map((each) => each.backup!.takenAt).sort((a, b) => +a - +b);
+  const [first, last] = [toDay(times[0]!), toDay(times.at(-1)!)];
   return {
     ...{ account, region, cluster, group, slot, snapshots },
     count: countBackups(snapshots),
-    lasting: countBackups(snapshots.filter(({ backup }) => backup!.lasting !== null)),
+    why: backup!.lasting && LASTING_REASONS[backup!.lasting],
     oldest: times[0]!,
-    newest: times.at(-1)!,
+    days: first === last ? first : `${first} to ${last}`,
     ...sumOfCosts(snapshots),
   };
 }
 
 export const toDay = (date: Date): string => date.toISOString().slice(0, 10);
-
-export function dateRange({ oldest, newest }: BackupSeries): string {
-  return `${toDay(oldest)} to ${toDay(newest)}`;
-}

@@ -2,12 +2,10 @@
 import { usdRange } from "../../aws/snapshot-cost";
 import { type ColumnOf, type Section, tableSection } from "../../report/document";
 import { groupedBy } from "../../text/order";
-import { counted, thousands } from "../../text/wording";
-import { LASTING_REASONS } from "../backups/expiry";
+import { thousands } from "../../text/wording";
 import {
   column,
   COST,
-  DEVICE,
   GROUP,
   SIZE,
   SLOT,
@@ -18,56 +16,40 @@ import {
 } from "../report-parts";
 import type { Audit } from "./audit";
 import { IDLE_KINDS, IDLE_TITLES } from "./idle";
-import type { AuditRow, SnapshotRow } from "./rows";
-import { type BackupSeries, dateRange, inSeries, toDay } from "./series";
+import { type BackupSeries, inSeries, toDay } from "./series";
 import { placeColumns } from "./wording";
-
-const WHY_LASTING: readonly ColumnOf<SnapshotRow>[] = [
-  { title: "why", essential: true, cell: ({ backup }) => (backup?.lasting ? LASTING_REASONS[backup.lasting] : null) },
-  GROUP,
-  SLOT,
-  DEVICE,
-];
 
 const SERIES_COLUMNS: readonly ColumnOf<BackupSeries>[] = [
   GROUP,
   SLOT,
   { title: "backups", align: "right", essential: true, cell: ({ count }) => thousands(count) },
-  { title: "never expire", align: "right", cell: ({ lasting }) => thousands(lasting) },
-  { title: "taken", essential: true, cell: dateRange },
+  column("days", "taken"),
   { ...COST, cell: usdRange },
+  { ...column("why"), optional: true, essential: true },
 ];
 
-/** With no cluster, a table for each reason why snapshots are listed. A cluster's shows only its lasting backups apart. */
+/** Backups go by whether they expire. With no cluster, the other snapshots go by why they are idle. */
 export function snapshotSections(audit: Audit): Section[] {
-  const { cluster, at } = audit;
+  const { cluster, at, partial } = audit;
   const { series, singles } = inSeries(audit.snapshots);
   const [id, ...rest] = snapshotColumns(at);
   const place = [...placeColumns(audit), ...(cluster === null ? [column("cluster", "owner")] : [])];
   const tool = { ...column("managedBy", "managed by"), optional: true, essential: true };
-  const byKind = groupedBy(singles, ({ idle }): AuditRow["idle"] =>
-    cluster === null || idle === "abandoned-backup" ? idle : null,
-  );
-  const backups = counted(
-    series.reduce((sum, { count }) => sum + count, 0),
-    "backup",
-  );
+  const backups = (title: string, areLasting: boolean): Section[] => {
+    const rows = series.filter(({ why }) => (why !== null) === areLasting);
+    const cost = snapshotsAndCost(rows.flatMap(({ snapshots }) => snapshots));
+    return tableSection(`${title}: ${cost}`, rows, [...place, ...SERIES_COLUMNS]);
+  };
+  const byKind = groupedBy(singles, ({ idle }) => (cluster === null ? idle : null));
+  const others = series.length > 0 ? "Other snapshots" : "Snapshots";
   return [
-    ...tableSection(
-      `Backups: ${backups} in ${snapshotsAndCost(series.flatMap(({ snapshots }) => snapshots))}`,
-      series,
-      [...place, ...SERIES_COLUMNS],
-    ),
+    ...backups("Backups that never expire", true),
+    // A partial audit may not have read the policies.
+    ...backups(partial ? "Backups that may or may not expire" : "Backups that a policy will expire", false),
     ...[...IDLE_KINDS, null].flatMap((kind) => {
       const rows = byKind.get(kind) ?? [];
-      const title = `${kind === null ? "Snapshots" : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
-      return tableSection(title, rows, [
-        id!,
-        ...place,
-        ...rest,
-        tool,
-        ...(kind === "abandoned-backup" ? WHY_LASTING : []),
-      ]);
+      const title = `${kind === null ? others : IDLE_TITLES[kind]}: ${snapshotsAndCost(rows)}`;
+      return tableSection(title, rows, [id!, ...place, ...rest, tool]);
     }),
   ];
 }

@@ -12,6 +12,8 @@ export interface Teardown extends SnapshotCost {
   readonly backups: number;
   /** The slots' volumes that have no snapshot yet. The size of their final snapshots counts only in the maximum. */
   readonly unmeasuredVolumes: number;
+  /** The slots' volumes that were applied with `finalSnapshot: false`. */
+  readonly volumesWithoutFinalSnapshot: number;
 }
 
 export const outlivesTeardown = ({ fate }: VolumeRow): boolean => fate === "retained" || fate === "will-be-retained";
@@ -23,8 +25,9 @@ export function teardownOf(
 ): Teardown {
   const left = volumes.filter(outlivesTeardown);
   const { pricedUsd } = sumOf(left);
-  const ofSlots = volumes.filter(({ fate, slot }) => fate === "deleted-with-cluster" && slot !== null);
-  const finalSnapshots = ofSlots.map(({ sizeGiB, region }) => ({
+  const deleted = volumes.filter(({ fate }) => fate === "deleted-with-cluster");
+  const snapshotted = deleted.filter(({ finalSnapshot }) => finalSnapshot);
+  const finalSnapshots = snapshotted.map(({ sizeGiB, region }) => ({
     minMonthlyUsd: 0,
     maxMonthlyUsd: sizeGiB * prices.in(region).snapshotPerGiB,
   }));
@@ -32,7 +35,8 @@ export function teardownOf(
     deletedVolumes: volumes.length - left.length,
     retainedVolumes: left.length,
     backups: countBackups(snapshots),
-    unmeasuredVolumes: ofSlots.filter(({ latestSnapshot }) => latestSnapshot === null).length,
+    unmeasuredVolumes: snapshotted.filter(({ latestSnapshot }) => latestSnapshot === null).length,
+    volumesWithoutFinalSnapshot: deleted.filter(({ finalSnapshot }) => finalSnapshot === false).length,
     ...sumOfCosts([{ minMonthlyUsd: pricedUsd, maxMonthlyUsd: pricedUsd }, ...snapshots, ...finalSnapshots]),
   };
 }
@@ -41,10 +45,11 @@ export function countBackups(snapshots: readonly SnapshotRow[]): number {
   return new Set(snapshots.flatMap(({ backup }) => backup?.id ?? [])).size;
 }
 
-export function teardownCaveats({ backups, unmeasuredVolumes }: Teardown): string[] {
+export function teardownCaveats({ backups, unmeasuredVolumes, volumesWithoutFinalSnapshot: bare }: Teardown): string[] {
   return [
     backups > 0 && `Its ${counted(backups, "backup")} would never expire.`,
     unmeasuredVolumes > 0 &&
       `It would also pay for the final snapshots of ${counted(unmeasuredVolumes, "volume")} with no backup to measure them by.`,
+    bare > 0 && `With \`finalSnapshot: false\`, ${counted(bare, "volume")} would leave no final snapshot.`,
   ].filter((text) => text !== false);
 }

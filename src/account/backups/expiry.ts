@@ -6,14 +6,14 @@ const EXPIRY_TAG = "aws:dlm:expirationTime";
 /** Data Lifecycle Manager deletes a snapshot some time after it is due. */
 const EXPIRY_DELAY_MS = 86_400_000;
 
-/** Why no policy will delete a backup, each as the end of a sentence about it. */
+/** Why no policy will delete a backup, in words that fit a column. */
 export const LASTING_REASONS = {
   "on-demand": "taken by `ivol backup`",
-  final: "final snapshots of deleted volumes",
+  final: "final snapshots",
   "policy-gone": "its policy is deleted",
-  "policy-stopped": "its policy is disabled or has failed",
-  "instance-gone": "the last backup of an instance that its policy no longer finds",
-  abandoned: "its policy should have deleted it, and has not",
+  "policy-stopped": "its policy has stopped",
+  "instance-gone": "last of its instance",
+  abandoned: "its policy missed it",
 };
 
 export interface LastingSet extends BackupSet {

@@ -65,9 +65,7 @@ test("a long list of backups is one row for each slot, priced by what the snapsh
   for (let at = 0; at < 168; at++) db.backUp(at, "ab", { written: at === 167 ? 50 : 40 });
   const { stdout } = await audit();
   expect(stdout.match(/^ {2}db .* to .*/gm)).toEqual(
-    ["a", "b"].map((slot) =>
-      expect.stringMatching(`db +${slot} +168 +168 +2026-03-01 to 2026-03-07 +\\$5.00 to \\$673.00`),
-    ),
+    ["a", "b"].map((slot) => expect.stringMatching(`db +${slot} +168 +2026-03-01 to 2026-03-07 +\\$5.00 to \\$673.00`)),
   );
   expect(stdout).not.toContain("snap-");
   expect(flowed(stdout)).toContain(
@@ -77,6 +75,35 @@ test("a long list of backups is one row for each slot, priced by what the snapsh
   const { snapshotCost, totals, snapshots } = await json();
   expect([snapshots.length, snapshotCost]).toEqual([672, { minMonthlyUsd: 10, maxMonthlyUsd: 1346 }]);
   expect(totals.snapshotsMonthlyUsd).toBe(672 * 5);
+});
+
+test("after a teardown, every slot's backups are listed in the same way, however many it has", async () => {
+  for (const at of [0, 1, 2, 3]) db.backUp(at, at === 0 ? "ab" : "a");
+  for (const slot of "abc") {
+    db.destroy(db.volumesOf(slot), 30);
+    db.removeGroup(slot);
+  }
+  for (const { stdout } of [await audit(), await ivol(["audit"])]) {
+    expect(stdout.match(/^\S.*: \d+ snapshots/gm)).toEqual(["Backups that never expire: 16 snapshots"]);
+    expect(stdout.match(/(?<= db +)[abc] .*/g)).toEqual(
+      [/a +4 .* policy is deleted/, /a +1 .* final/, /b +1 .* policy is deleted/, /b +1 .* final/, /c +1 .* final/].map(
+        (row) => expect.stringMatching(row),
+      ),
+    );
+  }
+  expect(flowed((await audit()).stdout)).toContain(
+    "The cluster still has 16 snapshots ($30.00 to $80.00 a month). In all, it costs at least $30.00 a month.",
+  );
+});
+
+test("a teardown's preview names the volumes that leave no final snapshot, and does not price one", async () => {
+  for (const { tags } of db.volumesOf("a")) tags["ivol:final-snapshot"] = "false";
+  expect((await json()).teardown).toMatchObject({
+    volumesWithoutFinalSnapshot: 2,
+    unmeasuredVolumes: 4,
+    maxMonthlyUsd: 20,
+  });
+  expect(flowed((await audit()).stdout)).toContain("2 volumes would leave no final snapshot.");
 });
 
 describe("the Recycle Bin", () => {
