@@ -28,16 +28,25 @@ export type BackupSubject = Pick<SlotParts, "cluster" | "group" | "name"> &
     readonly left?: readonly number[];
   };
 
-/** A group's snapshots. Those from before its cluster was renamed are known by their volumes. */
+/** One apply creates a slot's volumes and then its Auto Scaling group within this time. */
+const APPLY_MS = 600_000;
+
+/**
+ * A group's snapshots. Those from before its cluster was renamed are known only by their volumes. A rename replaces the
+ * Auto Scaling group, so a volume that came with the present one has none of those, and is not asked about.
+ */
 export async function readSnapshots(
   region: Region,
   cluster: string,
   group: string,
   slots: readonly SlotParts[],
 ): Promise<Snapshot[]> {
+  const older = slots.flatMap(({ volumes, autoScalingGroup }) =>
+    volumes.filter(({ createdAt }) => !autoScalingGroup || +createdAt + APPLY_MS < +autoScalingGroup.createdAt),
+  );
   const found = await Promise.all([
     region.snapshotsTagged({ [TAG.cluster]: [cluster], [TAG.group]: [group] }),
-    region.snapshotsOf(slots.flatMap(({ volumes }) => volumes.map(({ id }) => id))),
+    region.snapshotsOf(older.map(({ id }) => id)),
   ]);
   return [...new Map(found.flat().map((snapshot) => [snapshot.id, snapshot])).values()];
 }
@@ -82,7 +91,7 @@ function withoutVisitors(set: BackupSet, volumes: SlotParts["volumes"]): BackupS
 }
 
 /** A backup with no list of its slot's devices may be incomplete, so it must have those of the one before it too. */
-function devicesOf(set: BackupSet, earlier: BackupSet | undefined): string[] {
+function devicesOf(set: BackupSet, earlier?: BackupSet): string[] {
   const stated = set.snapshots.find(({ tags }) => TAG.persistent in tags)?.tags[TAG.persistent];
   if (stated !== undefined) return parseDevices(stated);
   const both = [...set.snapshots, ...(earlier?.snapshots ?? [])].filter(({ tags }) => tags[TAG.retain] !== "false");
@@ -105,7 +114,8 @@ const FAULTS: readonly (readonly [
 /** Such a copy is whole, so it can still be restored by name. It then counts as being from when it was copied. */
 export const UNDATED = "it is a copy that does not tell its original's time; name it with --backup";
 
-function faultOf(set: BackupSet, devices: readonly string[]): string | null {
+/** Why these devices can't be restored from a backup. By default they are the ones that its own tags name. */
+export function faultOf(set: BackupSet, devices: readonly string[] = devicesOf(set)): string | null {
   for (const [isFaulty, describe] of FAULTS) {
     const faulty = devices.filter((device) => isFaulty(snapshotAt(set, device)));
     if (faulty.length > 0) return describe(listed(faulty, "and"));

@@ -1,12 +1,12 @@
 /** How old each volume's last backup is, and whether another will come. */
-import { atDevice } from "../../aws/devices";
-import { BACKUP_TARGET_TAGS, parseDevices, TAG } from "../../aws/tags";
+import { BACKUP_TARGET_TAGS, TAG } from "../../aws/tags";
 import type { BackupPolicy, Instance, Region } from "../../cloud/records";
 import { type ColumnOf, type Gauge, type Section, tableSection } from "../../report/document";
 import { targets } from "../backups/expiry";
-import { type BackupSet, backupSets, originalTime } from "../backups/sets";
+import { type BackupSet, backupSets } from "../backups/sets";
 import { recordingFailure } from "../failures";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
+import { faultOf } from "../slots/backups";
 import type { Holder } from "../slots/holders";
 
 const HOUR_MS = 3_600_000;
@@ -83,19 +83,8 @@ export async function readBackups(
         policy !== undefined &&
         copied !== undefined &&
         Date.now() > deadline(policy, latestCopyAt, createdAt, policy.modifiedAt) + COPY_HOURS * HOUR_MS;
-      return [
-        {
-          ...place,
-          volumeId,
-          device,
-          latestAt,
-          overdue,
-          unscheduled: reasons[0] ?? null,
-          copyRegion,
-          latestCopyAt,
-          copyOverdue,
-        },
-      ];
+      const unscheduled = reasons[0] ?? null;
+      return [{ ...place, volumeId, device, latestAt, overdue, unscheduled, copyRegion, latestCopyAt, copyOverdue }];
     });
   });
 }
@@ -115,19 +104,12 @@ async function newestCopies(
       failures,
       region.sibling(name).snapshotsTagged({ [TAG.backupOf]: [path] }),
     );
-    const oldestFirst = snapshots && backupSets(snapshots).filter(isWholeCopy).reverse();
-    if (oldestFirst) found.set(policy, new Map(oldestFirst.map((set) => [set.slot ?? set.instanceId, set.takenAt])));
+    if (snapshots === undefined) continue;
+    // Each snapshot is copied on its own, so one of a backup's copies may not have been started yet.
+    const whole = backupSets(snapshots).filter((set) => set.isCopy && isReadable(set) && faultOf(set) === null);
+    found.set(policy, new Map(whole.reverse().map((set) => [set.slot ?? set.instanceId, set.takenAt])));
   }
   return found;
-}
-
-/** Each snapshot is copied on its own, so one of a backup's copies may not have been started yet. */
-function isWholeCopy(set: BackupSet): boolean {
-  const { isCopy, snapshots } = set;
-  const devices = snapshots.flatMap(({ tags }) => parseDevices(tags[TAG.persistent] ?? ""));
-  return (
-    isCopy && isReadable(set) && snapshots.every(originalTime) && devices.every((each) => atDevice(snapshots, each))
-  );
 }
 
 const isReadable = ({ completed, snapshots }: BackupSet): boolean =>

@@ -30,6 +30,15 @@ test.each(["was destroyed", "still runs"])(
   },
 );
 
+test("backups from before the cluster was renamed are found, and otherwise no snapshot is read twice", async () => {
+  const wanted = db.backUp(6, "a");
+  await restoreA();
+  expect(aws.count("DescribeSnapshots")).toBe(1);
+  for (const { tags } of wanted) Object.assign(tags, { "ivol:cluster": "old", "ivol:backup-of": "old/db" });
+  db.groupOf("a").created = new Date();
+  expect(ids((await restoreA()).snapshots)).toEqual(ids(wanted));
+});
+
 describe("the final snapshots of previous volumes", () => {
   test.each([true, false])("are not a removed slot's last write after an undo (backups: %s)", async (isBackedUp) => {
     db.backUp(6, "a");
