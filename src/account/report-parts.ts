@@ -1,8 +1,9 @@
 /** The columns and phrases that several commands' reports share. */
 import type { PriceTable } from "../aws/prices";
 import { snapshotCostText, sumOfCosts, usdRange } from "../aws/snapshot-cost";
-import type { ColumnOf, Section } from "../report/document";
+import { type ColumnOf, type Section, tableSection } from "../report/document";
 import { jsonText } from "../report/json";
+import { groupedBy } from "../text/order";
 import { gib, toCents, usd } from "../text/units";
 import { counted } from "../text/wording";
 import type { Coverage } from "./inventory/coverage";
@@ -29,6 +30,18 @@ export const COST: ColumnOf<Billed> = {
   essential: true,
   cell: (row) => usd(row.monthlyUsd),
 };
+
+/** A table for each outcome that some row has, in the order of the titles. */
+export function outcomeTables<Row extends { readonly outcome: string }>(
+  titles: Readonly<Partial<Record<NoInfer<Row>["outcome"], string>>>,
+  rows: readonly Row[],
+  columns: readonly ColumnOf<NoInfer<Row>>[],
+): Section[] {
+  const byOutcome = groupedBy(rows, ({ outcome }): string => outcome);
+  return Object.entries<string | undefined>(titles).flatMap(([outcome, title]) =>
+    tableSection(title, byOutcome.get(outcome) ?? [], columns),
+  );
+}
 
 /** The region, where a report has several. */
 export function regionColumns({ regions }: Coverage): ColumnOf<{ region: string }>[] {

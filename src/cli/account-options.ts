@@ -12,6 +12,8 @@ export interface AccountOptions {
   readonly allRegions?: boolean;
   readonly profile?: string;
   readonly format: FormatName;
+  /** Only of a command that changes something. */
+  readonly yes?: boolean;
 }
 
 export interface GroupOptions extends AccountOptions {

@@ -24,7 +24,7 @@ export interface Job<Report> {
 }
 
 export async function runOnAccount<Report extends Coverage>(
-  options: AccountOptions & { readonly yes?: boolean },
+  options: AccountOptions,
   io: Io,
   job: Job<Report>,
 ): Promise<ExitCode> {

@@ -15,7 +15,6 @@ interface Options extends AccountOptions {
   readonly slot?: readonly string[];
   readonly list?: boolean;
   readonly timeout: number;
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

@@ -28,7 +28,6 @@ interface Options extends EvidenceOptions, GroupOptions {
   readonly includeNewest?: boolean;
   readonly includeShared?: boolean;
   readonly timeout: number;
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

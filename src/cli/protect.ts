@@ -10,7 +10,6 @@ import { type Subcommand } from "./command";
 
 interface Options extends GroupOptions {
   readonly device?: readonly string[];
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

@@ -9,7 +9,6 @@ import { type Subcommand } from "./command";
 interface Options extends AccountOptions {
   readonly cluster: string;
   readonly context?: string;
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

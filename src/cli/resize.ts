@@ -6,11 +6,7 @@ import { type GroupOptions, selectionOf, withAccountOptions, withSelectionOption
 import { allAre, runOnAccount } from "./account-run";
 import type { Subcommand } from "./command";
 
-interface Options extends GroupOptions {
-  readonly yes?: boolean;
-}
-
-export const command: Subcommand<Options> = {
+export const command: Subcommand<GroupOptions> = {
   summary: "bring running volumes up to their template's size, IOPS, throughput and type",
   description:
     "A changed template reaches only new instances. This modifies the running ones' volumes in place. It never shrinks " +

@@ -24,7 +24,6 @@ interface Options extends AccountOptions {
   readonly generation?: number;
   readonly acceptLostWrites?: boolean;
   readonly acceptMixedTimes?: boolean;
-  readonly yes?: boolean;
 }
 
 const PROGRAM = /\.[cm]?[jt]s$/i;
@@ -76,12 +75,8 @@ export const command: Subcommand<Options> = {
       async prepare(regions) {
         const plan = await planRestore(regions, request, new Date());
         // The edit is tried without --yes too, so that the plan tells if it can't be made.
-        const edited =
-          declared &&
-          withSlots(
-            declared,
-            plan.changes.map(({ after }) => after),
-          );
+        const slots = plan.changes.map(({ after }) => after);
+        const edited = declared && withSlots(declared, slots);
         const report = restoreReport(plan, request, {
           file: edited?.before.name ?? path,
           outcome: edited ? "planned" : "by-hand",
@@ -107,20 +102,8 @@ function requestOf(options: Options, declared: DeclaredGroup | undefined): Resto
   if (from?.cluster === cluster && from.group === group)
     throw new UserError("--from names this very group. A clone needs a cluster or a name of its own.");
   const { backup: named = [], undo = false, acceptLostWrites = false, acceptMixedTimes = false } = options;
-  return {
-    cluster,
-    group,
-    spec: declared?.group.spec,
-    slots,
-    at,
-    named,
-    subnet,
-    from,
-    undo,
-    generation,
-    acceptLostWrites,
-    acceptMixedTimes,
-  };
+  const spec = declared?.group.spec;
+  return { cluster, group, spec, slots, at, named, subnet, from, undo, generation, acceptLostWrites, acceptMixedTimes };
 }
 
 /** The second half of a whole group's restore, held to the backups that were chosen now; or else the rebind. */

@@ -28,7 +28,6 @@ interface Options extends AccountOptions {
   readonly drain: boolean;
   readonly check?: string;
   readonly timeout: number;
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

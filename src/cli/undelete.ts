@@ -9,7 +9,6 @@ import { accountsOf, readSavedAudit, refuseOtherAccount } from "./evidence-optio
 
 interface Options extends AccountOptions {
   readonly since?: string;
-  readonly yes?: boolean;
 }
 
 export const command: Subcommand<Options> = {

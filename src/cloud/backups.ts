@@ -3,15 +3,14 @@ import type { LifecyclePolicy } from "@aws-sdk/client-dlm";
 import { CreateSnapshotsCommand } from "@aws-sdk/client-ec2";
 import { TAG } from "../aws/tags";
 import { tagList } from "./changes";
-import { attempt, type Clients, errorCode } from "./clients";
+import { attempt, attemptIfThere, type Clients } from "./clients";
 import type { BackupPolicy, Region } from "./records";
-import { BEFORE_RETRYING, repeatOnlyIfRefused } from "./replies";
+import { BEFORE_RETRYING, repeatOnlyIfRefused, required } from "./replies";
 import { dateOrNow, toSnapshots } from "./translate";
 
 export function backupsIn(clients: Clients): Pick<Region, "backupPolicies" | "startSnapshots" | "lastScaledAt"> {
   return {
-    backupPolicies: (region = clients.region) =>
-      backupPolicies({ ...clients, region, settings: { ...clients.settings, region } }),
+    backupPolicies: () => backupPolicies(clients),
     async startSnapshots(InstanceId, Description, tags) {
       const command = new CreateSnapshotsCommand({
         InstanceSpecification: { InstanceId, ExcludeBootVolume: true },
@@ -41,28 +40,19 @@ async function backupPolicies(clients: Clients): Promise<BackupPolicy[]> {
   const dlm = new DLMClient(clients.settings);
   try {
     const summaries = await attempt(clients, "dlm:GetLifecyclePolicies", async () =>
-      stated((await dlm.send(new GetLifecyclePoliciesCommand({}))).Policies),
+      required(await dlm.send(new GetLifecyclePoliciesCommand({})), "Policies"),
     );
     const policies: BackupPolicy[] = [];
     for (const { PolicyId } of summaries.filter(({ Tags = {} }) => TAG.group in Tags)) {
-      await attempt(clients, "dlm:GetLifecyclePolicy", async () => {
-        try {
-          policies.push(toPolicy(stated((await dlm.send(new GetLifecyclePolicyCommand({ PolicyId }))).Policy)));
-        } catch (error) {
-          if (errorCode(error) !== "ResourceNotFoundException") throw error;
-        }
-      });
+      const policy = await attemptIfThere(clients, "dlm:GetLifecyclePolicy", async () =>
+        required(await dlm.send(new GetLifecyclePolicyCommand({ PolicyId })), "Policy"),
+      );
+      if (policy) policies.push(toPolicy(policy));
     }
     return policies;
   } finally {
     dlm.destroy();
   }
-}
-
-/** The SDK reads an empty reply as one that lists nothing. */
-function stated<Value>(value: Value | undefined): Value {
-  if (value === undefined) throw Object.assign(new Error("the reply names no policies"), { name: "ForeignReply" });
-  return value;
 }
 
 function toPolicy({ PolicyDetails: details, ...policy }: LifecyclePolicy): BackupPolicy {

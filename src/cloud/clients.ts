@@ -61,10 +61,20 @@ export function attemptIfThere<Result>(
 ): Promise<Result | null> {
   return attempt(clients, action, () =>
     call().catch((error: unknown) => {
-      if (errorCode(error).endsWith(".NotFound")) return null;
+      if (/(\.NotFound|^(Resource)?NotFoundException)$/.test(errorCode(error))) return null;
       throw error;
     }),
   );
+}
+
+/** The items of all the pages of a listing. */
+export async function fromPages<Page, Item>(
+  pages: AsyncIterable<Page>,
+  itemsOf: (page: Page) => readonly Item[] | undefined,
+): Promise<Item[]> {
+  const found: Item[] = [];
+  for await (const page of pages) found.push(...(itemsOf(page) ?? []));
+  return found;
 }
 
 /** An error's message on one line, without the page of ciphertext that EC2 adds to a refusal. */

@@ -4,6 +4,7 @@ import { attempt, type Clients } from "./clients";
 import type { GroupDefinition, LaunchSettings, NodeGroupDefinition } from "./definition-records";
 import { describeConfiguration, describeTemplateVersion } from "./launches";
 import type { LaunchSource, Region } from "./records";
+import { required } from "./replies";
 import { readServer } from "./servers";
 import { toTags } from "./translate";
 
@@ -144,8 +145,10 @@ async function readNodeGroup(
   const { DescribeNodegroupCommand, EKSClient } = await import("@aws-sdk/client-eks");
   const eks = new EKSClient(clients.settings);
   return attempt(clients, "eks:DescribeNodegroup", async () => {
-    const { nodegroup } = await eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }));
-    if (nodegroup === undefined) throw new Error("the reply names no node group");
+    const nodegroup = required(
+      await eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })),
+      "nodegroup",
+    );
     const { amiType, capacityType, labels = {}, taints = [], nodeRole, remoteAccess, nodeRepairConfig } = nodegroup;
     return {
       amiType,

@@ -1,8 +1,9 @@
 /** What AWS itself says of volumes, and of the keys and subnets that they depend on. */
 import { DescribeSubnetsCommand, DescribeVolumeStatusCommand, type VolumeStatusItem } from "@aws-sdk/client-ec2";
 import { isSubnetId } from "../aws/subnets";
-import { attempt, attemptIfThere, chunks, type Clients, errorCode, MAX_FILTER_VALUES } from "./clients";
+import { attempt, attemptIfThere, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
 import type { Region, VolumeCheck } from "./records";
+import { required } from "./replies";
 
 export function healthIn(clients: Clients): Pick<Region, "volumeChecks" | "keyState" | "subnets"> {
   const volumeChecks = async (ids: readonly string[]): Promise<VolumeCheck[]> => {
@@ -37,14 +38,8 @@ function toCheck({ VolumeId = "", VolumeStatus, InitializationStatusDetails }: V
 async function keyState(clients: Clients, KeyId: string): Promise<string> {
   const { DescribeKeyCommand, KMSClient } = await import("@aws-sdk/client-kms");
   const kms = new KMSClient(clients.settings);
-  return attempt(clients, "kms:DescribeKey", async () => {
-    try {
-      const state = (await kms.send(new DescribeKeyCommand({ KeyId }))).KeyMetadata?.KeyState;
-      if (state === undefined) throw Object.assign(new Error("the reply names no key"), { name: "ForeignReply" });
-      return state;
-    } catch (error) {
-      if (errorCode(error) === "NotFoundException") return "Deleted";
-      throw error;
-    }
-  }).finally(() => kms.destroy());
+  const state = await attemptIfThere(clients, "kms:DescribeKey", async () =>
+    required(required(await kms.send(new DescribeKeyCommand({ KeyId })), "KeyMetadata"), "KeyState"),
+  ).finally(() => kms.destroy());
+  return state ?? "Deleted";
 }

@@ -13,8 +13,8 @@ import type {
   Instance,
   Inventory,
   Listing,
+  Listings,
   LiveInstance,
-  Region,
   Snapshot,
   EbsVolume,
   TagFilter,
@@ -76,26 +76,11 @@ const GROUPS: Lister<AutoScalingGroup> = {
   },
 };
 
-type Listings = Pick<
-  Region,
-  | "inventory"
-  | "groupsCalled"
-  | "volumesTagged"
-  | "snapshotsTagged"
-  | "volumes"
-  | "snapshots"
-  | "snapshotsOf"
-  | "instances"
-  | "instancesOfGroups"
-  | "instancesTagged"
-  | "withVolumes"
->;
-
 const exists = ({ state }: Instance): boolean => state !== "terminated";
 const isLive = (instance: Instance): boolean => exists(instance) && instance.state !== "shutting-down";
 
 export function listingsIn(clients: Clients): Listings {
-  const instancesTagged: Region["instancesTagged"] = async (key, values) =>
+  const instancesTagged: Listings["instancesTagged"] = async (key, values) =>
     (await tagged(clients, INSTANCES, { [key]: values })).filter(exists);
   return {
     inventory: (listings) => inventory(clients, listings),
@@ -105,6 +90,10 @@ export function listingsIn(clients: Clients): Listings {
     volumes: (ids) => matching(clients, VOLUMES, "volume-id", ids),
     snapshots: (ids) => matching(clients, SNAPSHOTS, "snapshot-id", ids),
     snapshotsOf: (volumeIds) => matching(clients, SNAPSHOTS, "volume-id", volumeIds),
+    encrypted: async () => ({
+      volumes: await matching(clients, VOLUMES, "encrypted", ["true"]),
+      snapshots: await matching(clients, SNAPSHOTS, "encrypted", ["true"]),
+    }),
     instances: async (ids) => (await matching(clients, INSTANCES, "instance-id", ids)).filter(exists),
     instancesOfGroups: (names) => instancesTagged(GROUP_NAME_TAG, names),
     instancesTagged,
@@ -185,10 +174,8 @@ async function matching<Item>(
   others: readonly Filter[] = [],
 ): Promise<Item[]> {
   const found = new Map<string, Item>();
-  for (const Values of chunks(
-    [...new Set(values)],
-    MAX_FILTER_VALUES - others.flatMap(({ Values }) => Values).length,
-  )) {
+  const room = MAX_FILTER_VALUES - others.flatMap(({ Values }) => Values).length;
+  for (const Values of chunks([...new Set(values)], room)) {
     await collect(clients, lister, found, [...others, { Name, Values }]);
   }
   return [...found.values()];

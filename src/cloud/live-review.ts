@@ -1,17 +1,7 @@
 /** What `ivol review --live` asks AWS. */
-import {
-  type Filter,
-  paginateDescribeSnapshots,
-  paginateDescribeVolumes,
-  type Snapshot as SdkSnapshot,
-  type Volume,
-} from "@aws-sdk/client-ec2";
 import { NODE_CLASS_TAG, NODE_POOL_TAG } from "../aws/karpenter";
-import { attempt, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
-import { type Access, clientsOf, logIn, withRegions } from "./connect";
-import { accountOf } from "./identity";
+import { type Access, withRegions } from "./connect";
 import type { EbsVolume, LiveAnswer, Snapshot } from "./records";
-import { toSnapshots, toVolumes } from "./translate";
 
 /** Instances by their Auto Scaling group, by id, and by their EC2NodeClass or NodePool. */
 export type WantedInstances = Readonly<
@@ -60,48 +50,22 @@ export interface StorageAnswer {
 
 const POLICY_TAG = "aws:dlm:lifecycle-policy-id";
 
-/** Reads the first region of `access`. EC2 has no filter for a key, so all that is encrypted is listed and compared. */
-export async function readLiveStorage(access: Access, wanted: WantedStorage): Promise<StorageAnswer> {
-  const clients = clientsOf(await logIn(access));
-  const found = new Map<string, LiveStorage>(
-    Object.values(wanted).flatMap((ids) => ids.map((id) => [id, { volumes: [], snapshots: [] }])),
-  );
-  const byId = (Name: string, ids: readonly string[]): Filter[] =>
-    chunks(ids, MAX_FILTER_VALUES).map((Values) => ({ Name, Values }));
-  const encrypted = wanted.kmsKeyIds.length > 0 ? [{ Name: "encrypted", Values: ["true"] }] : [];
-  const ofKey = (arn = ""): LiveStorage | undefined => found.get(arn.replace(/^.*\//, ""));
-  for (const volume of await volumesMatching(clients, byId("volume-id", wanted.volumeIds)))
-    found.get(volume.VolumeId ?? "")?.volumes.push(...toVolumes([volume]));
-  for (const volume of await volumesMatching(clients, encrypted))
-    ofKey(volume.KmsKeyId)?.volumes.push(...toVolumes([volume]));
-  for (const snapshot of await snapshotsMatching(clients, encrypted))
-    ofKey(snapshot.KmsKeyId)?.snapshots.push(...toSnapshots([snapshot]));
-  for (const snapshot of toSnapshots(await snapshotsMatching(clients, byId(`tag:${POLICY_TAG}`, wanted.policyIds))))
-    found.get(snapshot.tags[POLICY_TAG] ?? "")?.snapshots.push(snapshot);
-  return { account: await accountOf(clients), found };
-}
-
-/** What matches any one of the filters. */
-function volumesMatching(clients: Clients, filters: readonly Filter[]): Promise<Volume[]> {
-  return attempt(clients, "ec2:DescribeVolumes", async () => {
-    const volumes: Volume[] = [];
-    for (const filter of filters) {
-      const request = { Filters: [filter], IncludeManagedResources: true };
-      for await (const page of paginateDescribeVolumes({ client: clients.ec2, pageSize: 500 }, request))
-        volumes.push(...(page.Volumes ?? []));
+/** Reads the first region of `access`. */
+export function readLiveStorage(access: Access, wanted: WantedStorage): Promise<StorageAnswer> {
+  return withRegions({ ...access, allRegions: false }, async ([first]) => {
+    const region = first!;
+    const found = new Map<string, LiveStorage>(
+      Object.values(wanted).flatMap((ids) => ids.map((id) => [id, { volumes: [], snapshots: [] }])),
+    );
+    for (const volume of await region.volumes(wanted.volumeIds)) found.get(volume.id)?.volumes.push(volume);
+    if (wanted.kmsKeyIds.length > 0) {
+      const { volumes, snapshots } = await region.encrypted();
+      const ofKey = (arn: string | null): LiveStorage | undefined => found.get(arn?.replace(/^.*\//, "") ?? "");
+      for (const volume of volumes) ofKey(volume.keyId)?.volumes.push(volume);
+      for (const snapshot of snapshots) ofKey(snapshot.keyId)?.snapshots.push(snapshot);
     }
-    return volumes;
-  });
-}
-
-function snapshotsMatching(clients: Clients, filters: readonly Filter[]): Promise<SdkSnapshot[]> {
-  return attempt(clients, "ec2:DescribeSnapshots", async () => {
-    const snapshots: SdkSnapshot[] = [];
-    for (const filter of filters) {
-      const request = { Filters: [filter], OwnerIds: ["self"] };
-      for await (const page of paginateDescribeSnapshots({ client: clients.ec2, pageSize: 1000 }, request))
-        snapshots.push(...(page.Snapshots ?? []));
-    }
-    return snapshots;
+    for (const snapshot of await region.snapshotsTagged({ [POLICY_TAG]: wanted.policyIds }))
+      found.get(snapshot.tags[POLICY_TAG]!)?.snapshots.push(snapshot);
+    return { account: await region.account(), found };
   });
 }

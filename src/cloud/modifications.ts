@@ -5,7 +5,7 @@ import {
   type VolumeModification,
   type VolumeType,
 } from "@aws-sdk/client-ec2";
-import { attempt, attemptIfThere, chunks, type Clients, MAX_FILTER_VALUES } from "./clients";
+import { attempt, attemptIfThere, chunks, type Clients, fromPages, MAX_FILTER_VALUES } from "./clients";
 import type { Modification, Region } from "./records";
 import { dateOrNow } from "./translate";
 
@@ -17,11 +17,9 @@ export function modificationsIn(clients: Clients): Pick<Region, "modifications" 
         const found: VolumeModification[] = [];
         // By filter, since a list of ids fails the whole call for one volume that was never modified.
         for (const Values of chunks(volumeIds, MAX_FILTER_VALUES)) {
-          const pages = paginateDescribeVolumesModifications(
-            { client, pageSize: 500 },
-            { Filters: [{ Name: "volume-id", Values }] },
-          );
-          for await (const { VolumesModifications = [] } of pages) found.push(...VolumesModifications);
+          const Filters = [{ Name: "volume-id", Values }];
+          const pages = paginateDescribeVolumesModifications({ client, pageSize: 500 }, { Filters });
+          found.push(...(await fromPages(pages, (page) => page.VolumesModifications)));
         }
         return found.map(toModification);
       }),

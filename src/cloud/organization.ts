@@ -2,7 +2,7 @@
 import { paginateListAccounts, OrganizationsClient } from "@aws-sdk/client-organizations";
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { attempt, type Clients } from "./clients";
-import { BEFORE_PARSING, listIn, requireWholeReply } from "./replies";
+import { BEFORE_PARSING, required, requireWholeReply } from "./replies";
 
 export interface MemberAccount {
   readonly id: string;
@@ -15,7 +15,7 @@ export function activeAccounts(clients: Clients): Promise<MemberAccount[]> {
   return attempt(clients, "organizations:ListAccounts", async () => {
     const active: MemberAccount[] = [];
     for await (const page of paginateListAccounts({ client }, {})) {
-      for (const { Id: id = "", Name: name = "", Arn = "", State, Status } of listIn(page, "Accounts")) {
+      for (const { Id: id = "", Name: name = "", Arn = "", State, Status } of required(page, "Accounts")) {
         if ((State ?? Status) === "ACTIVE") active.push({ id, name, partition: Arn.split(":")[1] ?? "aws" });
       }
     }

@@ -1,7 +1,7 @@
 import type { Product } from "../aws/price-list";
 import { valueAt } from "../text/parsed";
 import { attempt, type Clients } from "./clients";
-import { listIn } from "./replies";
+import { required } from "./replies";
 
 /** The API is in few regions, and each of them knows the prices of all. */
 const API_REGION = "us-east-1";
@@ -18,7 +18,7 @@ export async function productsOf(clients: Clients): Promise<Product[]> {
         ([Field, Value]) => ({ Type: "TERM_MATCH" as const, Field, Value }),
       );
       for await (const page of paginateGetProducts({ client, pageSize: 100 }, { ServiceCode: "AmazonEC2", Filters })) {
-        const offers = listIn(page, "PriceList") as readonly unknown[];
+        const offers = required(page, "PriceList") as readonly unknown[];
         products.push(...offers.map((text) => toProduct(JSON.parse(String(text)))));
       }
     }

@@ -24,6 +24,8 @@ export interface EbsVolume {
   readonly snapshotId: string | null;
   /** The ARN of its KMS key, if it is encrypted. */
   readonly keyId: string | null;
+  readonly encrypted: boolean;
+  readonly multiAttach: boolean;
   readonly attachments: readonly Attachment[];
   readonly tags: Tags;
 }
@@ -83,11 +85,7 @@ export interface Server extends Instance {
   readonly volumes: readonly ServerVolume[];
 }
 
-export interface ServerVolume extends EbsVolume, Pick<Attachment, "device" | "deleteOnTermination"> {
-  readonly encrypted: boolean;
-  readonly key: string | undefined;
-  readonly multiAttach: boolean;
-}
+export type ServerVolume = EbsVolume & Attachment;
 
 /** What an account says about the instances that a review asks for. */
 export interface LiveAnswer {
@@ -238,16 +236,8 @@ export type TagFilter = Readonly<Record<string, readonly string[]>>;
 
 export type Listing = "volumes" | "instances" | "groups" | "snapshots";
 
-/**
- * All that the commands ask of one region. A call that fails throws a `UserError` that names the region and the action.
- * An id that no longer exists is no failure: it is left out of the answer.
- */
-export interface Region {
-  readonly name: string;
-  /** Another region of the same account. */
-  sibling(name: string): Region;
-  /** The id of the account that the credentials are for. */
-  account(): Promise<string>;
+/** The ways to list a region's volumes, snapshots, instances and groups. */
+export interface Listings {
   /** Never fails: see {@link Inventory.failures}. Listings that are not asked for are empty. */
   inventory(listings: readonly Listing[]): Promise<Inventory>;
   /** As `inventory(["instances", "groups"])`, but only what has one of these names of a group in its tags. */
@@ -257,11 +247,25 @@ export interface Region {
   volumes(ids: readonly string[]): Promise<EbsVolume[]>;
   snapshots(ids: readonly string[]): Promise<Snapshot[]>;
   snapshotsOf(volumeIds: readonly string[]): Promise<Snapshot[]>;
+  /** All that is encrypted, since EC2 has no filter for one key. */
+  encrypted(): Promise<Pick<Inventory, "volumes" | "snapshots">>;
   instances(ids: readonly string[]): Promise<Instance[]>;
   instancesOfGroups(names: readonly string[]): Promise<Instance[]>;
   instancesTagged(key: string, values: readonly string[]): Promise<Instance[]>;
   /** Leaves out only the instances that EC2 shows as shutting down or terminated. */
   withVolumes(instances: readonly Instance[]): Promise<LiveInstance[]>;
+}
+
+/**
+ * All that the commands ask of one region. A call that fails throws a `UserError` that names the region and the action.
+ * An id that no longer exists is no failure: it is left out of the answer.
+ */
+export interface Region extends Listings {
+  readonly name: string;
+  /** Another region of the same account. */
+  sibling(name: string): Region;
+  /** The id of the account that the credentials are for. */
+  account(): Promise<string>;
   launch(source: LaunchSource): Promise<ResolvedLaunch>;
   /** The account's own images, each named by its id. */
   images(): Promise<SnapshotUser[]>;
@@ -294,8 +298,8 @@ export interface Region {
   keyState(key: string): Promise<string>;
   recycleBin(): Promise<BinnedVolume[]>;
   undeleteVolume(id: string): Promise<void>;
-  /** The Data Lifecycle Manager policies that have a group's tag, in this region or in the one that is named. */
-  backupPolicies(region?: string): Promise<BackupPolicy[]>;
+  /** The Data Lifecycle Manager policies that have a group's tag. */
+  backupPolicies(): Promise<BackupPolicy[]>;
   /** Snapshots all of an instance's volumes but the root at one instant, with their tags and these. */
   startSnapshots(instanceId: string, description: string, tags: Tags): Promise<Snapshot[]>;
   /** When an Auto Scaling group last began to launch or end an instance. AWS remembers that for six weeks. */

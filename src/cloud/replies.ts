@@ -29,10 +29,10 @@ export function requireWholeReply<Arguments, Result extends { response: unknown 
   };
 }
 
-/** The list in a page of a service that answers in JSON, whose empty reply the SDK also reads as a success. */
-export function listIn<Page, Key extends keyof Page & string>(page: Page, key: Key): NonNullable<Page[Key]> {
-  const list = page[key];
-  if (list != null) return list;
+/** A field that every reply has. From a service that answers in JSON, the SDK reads an empty reply as a success. */
+export function required<Reply, Key extends keyof Reply & string>(reply: Reply, key: Key): NonNullable<Reply[Key]> {
+  const value = reply[key];
+  if (value != null) return value;
   throw Object.assign(new Error(`the reply has no ${key}`), { name: "ForeignReply" });
 }
 

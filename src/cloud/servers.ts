@@ -1,8 +1,9 @@
-import { DescribeInstancesCommand, DescribeVolumesCommand, type Volume } from "@aws-sdk/client-ec2";
+import { DescribeInstancesCommand } from "@aws-sdk/client-ec2";
 import { UserError } from "../text/user-error";
 import { attempt, type Clients } from "./clients";
-import type { Attachment, Server, ServerVolume } from "./records";
-import { toInstances, toVolumes } from "./translate";
+import { listingsIn } from "./listings";
+import type { Server } from "./records";
+import { toInstances } from "./translate";
 
 /** How a single instance and its volumes are set up, for `import --instance`. */
 export async function readServer(clients: Clients, id: string): Promise<Server | undefined> {
@@ -11,10 +12,14 @@ export async function readServer(clients: Clients, id: string): Promise<Server |
   );
   const [[instance], [described]] = [toInstances(Reservations), Reservations.flatMap((each) => each.Instances)];
   if (!instance || !described || ["shutting-down", "terminated"].includes(instance.state)) return undefined;
-  const Filters = [{ Name: "attachment.instance-id", Values: [id] }];
-  const { Volumes = [] } = await attempt(clients, "ec2:DescribeVolumes", () =>
-    clients.ec2.send(new DescribeVolumesCommand({ Filters })),
-  );
+  const found = await listingsIn(clients).volumes(instance.attachments.map(({ volumeId }) => volumeId));
+  const volumes = instance.attachments.map((attachment) => {
+    const volume = found.find((each) => each.id === attachment.volumeId);
+    if (volume) return { ...volume, ...attachment };
+    throw new UserError(
+      `${id} has the volume ${attachment.volumeId}, which EC2 does not describe yet. Run this again.`,
+    );
+  });
   return {
     ...instance,
     region: clients.region,
@@ -27,17 +32,6 @@ export async function readServer(clients: Clients, id: string): Promise<Server |
     sshKeyName: described.KeyName,
     profile: described.IamInstanceProfile?.Arn,
     detailedMonitoring: described.Monitoring?.State === "enabled",
-    volumes: instance.attachments.map((attachment) => attachedVolume(attachment, Volumes)),
+    volumes,
   };
-}
-
-function attachedVolume(attachment: Attachment, volumes: readonly Volume[]): ServerVolume {
-  const { instanceId, volumeId, device, deleteOnTermination } = attachment;
-  const described = volumes.find(({ VolumeId }) => VolumeId === volumeId);
-  const [volume] = toVolumes(described && [described]);
-  if (!described || !volume) {
-    throw new UserError(`${instanceId} has the volume ${volumeId}, which EC2 does not describe yet. Run this again.`);
-  }
-  const { Encrypted: encrypted = false, KmsKeyId: key, MultiAttachEnabled: multiAttach = false } = described;
-  return { ...volume, device, deleteOnTermination, encrypted, key: key || undefined, multiAttach };
 }

@@ -6,7 +6,7 @@ import {
   paginateDescribeLaunchTemplates,
   paginateDescribeLaunchTemplateVersions,
 } from "@aws-sdk/client-ec2";
-import { attempt, attemptIfThere, type Clients, errorCode } from "./clients";
+import { attempt, attemptIfThere, type Clients, fromPages } from "./clients";
 import type { Region, SnapshotUser } from "./records";
 
 export function snapshotUsersIn(clients: Clients): Pick<Region, "images" | "launchSources" | "sharedWith"> {
@@ -23,15 +23,6 @@ export function snapshotUsersIn(clients: Clients): Pick<Region, "images" | "laun
 
 function user(name: string, mappings: readonly { Ebs?: { SnapshotId?: string } }[] = []): SnapshotUser {
   return { name, snapshotIds: mappings.flatMap(({ Ebs }) => Ebs?.SnapshotId ?? []) };
-}
-
-async function fromPages<Page, Item>(
-  pages: AsyncIterable<Page>,
-  itemsOf: (page: Page) => readonly Item[] | undefined,
-): Promise<Item[]> {
-  const found: Item[] = [];
-  for await (const page of pages) found.push(...(itemsOf(page) ?? []));
-  return found;
 }
 
 function images(clients: Clients): Promise<SnapshotUser[]> {
@@ -52,17 +43,14 @@ async function templateVersions(clients: Clients): Promise<SnapshotUser[]> {
   );
   const found: SnapshotUser[][] = [];
   for (const { LaunchTemplateId, LaunchTemplateName } of templates) {
-    const versions = await attempt(clients, "ec2:DescribeLaunchTemplateVersions", () =>
+    const versions = await attemptIfThere(clients, "ec2:DescribeLaunchTemplateVersions", () =>
       fromPages(paginateDescribeLaunchTemplateVersions(paging, { LaunchTemplateId }), (page) =>
         page.LaunchTemplateVersions?.map(({ VersionNumber, LaunchTemplateData }) =>
           user(`${LaunchTemplateName} version ${VersionNumber}`, LaunchTemplateData?.BlockDeviceMappings),
         ),
-      ).catch((error: unknown) => {
-        if (errorCode(error).endsWith(".NotFound")) return [];
-        throw error;
-      }),
+      ),
     );
-    found.push(versions);
+    found.push(versions ?? []);
   }
   return found.flat();
 }

@@ -27,6 +27,8 @@ export function toVolumes(volumes: readonly ec2.Volume[] = []): EbsVolume[] {
       createdAt: dateOrNow(volume.CreateTime),
       snapshotId: volume.SnapshotId || null,
       keyId: volume.KmsKeyId || null,
+      encrypted: volume.Encrypted === true,
+      multiAttach: volume.MultiAttachEnabled === true,
       attachments: Attachments.filter(({ State }) => State !== "detached").map((attachment) => ({
         instanceId: attachment.InstanceId ?? "",
         volumeId: id,

@@ -14,6 +14,7 @@ export function auditMetrics(audit: Audit): Gauge[] {
     help,
     samples: samples.map(([labels, value]) => ({ labels: { scope: audit.cluster, ...labels }, value })),
   });
+  const single = (name: string, help: string, value: number): Gauge => gauge(name, help, [[{}, value]]);
   const rows = rowsOf(audit);
   const idle = labelled(
     rows.filter((row) => row.idle !== null),
@@ -26,15 +27,13 @@ export function auditMetrics(audit: Audit): Gauge[] {
   ];
   const accounts = groupedBy(audit.accounts, ({ id, profile }) => id ?? profile);
   return [
-    gauge("partial", "1 if a call failed, so that the other metrics may miss something.", [
-      [{}, Number(audit.partial)],
-    ]),
+    single("partial", "1 if a call failed, so that the other metrics may miss something.", Number(audit.partial)),
     gauge(
       "account_partial",
       "1 if this account could not be read completely.",
       [...accounts].map(([account, entries]) => [{ account }, Number(entries.some(({ partial }) => partial))]),
     ),
-    gauge("timestamp_seconds", "When the audit ran.", [[{}, Math.floor(audit.at.getTime() / 1000)]]),
+    single("timestamp_seconds", "When the audit ran.", Math.floor(audit.at.getTime() / 1000)),
     gauge(
       "idle_resources",
       "The volumes and snapshots that serve no running instance.",
@@ -62,18 +61,22 @@ export function auditMetrics(audit: Audit): Gauge[] {
       audit.recycleBin.map((row) => [binLabels(row), Math.floor(+row.expiresAt / 1000)]),
     ),
     gauge("tag_monthly_usd", "The monthly cost of all that is listed, by the value of a tag.", byTag.map(dollars)),
-    gauge("unpriced_volumes", "The volumes that the costs leave out, as their type has no price.", [
-      [{}, sumOf(rows).unpriced],
-    ]),
-    gauge("gp2_saving_monthly_usd", "What gp2 volumes would save as gp3 of the same performance.", [
-      [{}, toCents(audit.totals.gp2SavingMonthlyUsd) ?? 0],
-    ]),
-    gauge("missing_volumes", "The saved volumes that should have survived, and are gone.", [
-      [{}, audit.missing.length],
-    ]),
-    gauge("dangling_persistent_volumes", "The PersistentVolumes whose disk is gone.", [
-      [{}, audit.danglingPersistentVolumes.length],
-    ]),
+    single(
+      "unpriced_volumes",
+      "The volumes that the costs leave out, as their type has no price.",
+      sumOf(rows).unpriced,
+    ),
+    single(
+      "gp2_saving_monthly_usd",
+      "What gp2 volumes would save as gp3 of the same performance.",
+      toCents(audit.totals.gp2SavingMonthlyUsd) ?? 0,
+    ),
+    single("missing_volumes", "The saved volumes that should have survived, and are gone.", audit.missing.length),
+    single(
+      "dangling_persistent_volumes",
+      "The PersistentVolumes whose disk is gone.",
+      audit.danglingPersistentVolumes.length,
+    ),
   ];
 }
 

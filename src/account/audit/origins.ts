@@ -22,10 +22,7 @@ export async function readOrigins(
   const sets = backupSets(inventory.snapshots).filter((set) => cluster === undefined || set.cluster === cluster);
   const [images, lasting = []] = await Promise.all([
     cluster === undefined && mayBackImages(inventory) ? recordingFailure(failures, region.images()) : undefined,
-    // An instance that was not listed would make its last backup look abandoned.
-    inventory.failures.length === 0
-      ? recordingFailure(failures, readLastingSets(region, sets, inventory.instances))
-      : [],
+    recordingFailure(failures, readLastingSets(region, sets, inventory)),
   ]);
   return {
     registered: images && new Set(images.flatMap((each) => [each.name, ...each.snapshotIds])),

@@ -49,16 +49,8 @@ function ofSeries(series: BackupSeries): TableEntry {
 function ofBinned(row: BinRow): TableEntry {
   const why = `in the Recycle Bin until ${toDay(row.expiresAt)}`;
   const cost = { text: `(${usd(row.monthlyUsd)})`, value: null };
-  return {
-    ...row,
-    cluster: row.cluster ?? "unknown",
-    name: row.id,
-    cost,
-    why,
-    since: row.deletedAt,
-    group: null,
-    tags: {},
-  };
+  const cluster = row.cluster ?? "unknown";
+  return { ...row, cluster, name: row.id, cost, why, since: row.deletedAt, group: null, tags: {} };
 }
 
 export function pageTable(audit: Audit): Page["table"] {

@@ -8,7 +8,7 @@ import { sumOf } from "../inventory/totals";
 import { priceSection, SNAPSHOT_COST_NOTE } from "../report-parts";
 import { accountName, type Audit, rowsOf } from "./audit";
 import { cleanupCommands } from "./cleanup-commands";
-import { type Idle, IDLE_KINDS, IDLE_TITLES } from "./idle";
+import { IDLE_KINDS, IDLE_TITLES } from "./idle";
 import { NO_OWNER, pageTable } from "./page-table";
 import { type AuditRow, createdAtOf, leastCost } from "./rows";
 import { costOf, countOf, lostVolumes, unreadAccounts } from "./wording";
@@ -24,7 +24,7 @@ const AGES = [
 ];
 
 export function auditPage(audit: Audit): Page {
-  const { cluster, at, accounts, regions, totals } = audit;
+  const { cluster, at, accounts, regions, snapshots, snapshotCost } = audit;
   const rows = rowsOf(audit);
   const where = [
     accounts.length > 1 ? counted(accounts.length, "account") : `Account ${accountName(accounts[0]!)}`,
@@ -32,7 +32,7 @@ export function auditPage(audit: Audit): Page {
     `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`,
   ];
   const { pricedUsd, unpriced } = sumOf(rows.map(leastCost));
-  const { recycleBin, snapshots, snapshotCost } = audit;
+  const range = `The total counts the least. In all, the snapshots cost ${snapshotCostText(snapshotCost)}.`;
   return {
     title: cluster === null ? "Idle EBS storage" : `EBS storage of ${cluster}`,
     total: usd(pricedUsd),
@@ -41,46 +41,33 @@ export function auditPage(audit: Audit): Page {
       (unpriced > 0 ? `, not counting ${counted(unpriced, "volume")} of unknown cost` : ""),
     scope: where.filter(Boolean).join(" · "),
     warnings: warnings(audit),
-    figures: [
-      ...[...IDLE_KINDS, null].flatMap((kind) => {
-        const own = rows.filter(({ idle }) => idle === kind);
-        return own.length > 0 ? { label: titleOf(kind), value: costOf(own), detail: countOf(own) } : [];
-      }),
-      ...(recycleBin.length > 0
-        ? [
-            {
-              label: "In the Recycle Bin",
-              value: usd(totals.recycleBinMonthlyUsd),
-              detail: `${counted(recycleBin.length, "volume")}, not in the total`,
-            },
-          ]
-        : []),
-      ...(audit.gp2Volumes.length > 0
-        ? [
-            {
-              label: "To save with gp3",
-              value: usd(totals.gp2SavingMonthlyUsd),
-              detail: counted(audit.gp2Volumes.length, "gp2 volume"),
-            },
-          ]
-        : []),
-    ],
+    figures: figures(rows, audit),
     charts: rows.length > 0 ? charts(rows, audit) : [],
     table: pageTable(audit),
     commands: commands(rows, audit),
     notes: [
       ...audit.notes,
-      ...(snapshots.length > 0
-        ? [
-            `${SNAPSHOT_COST_NOTE} The total counts the least. In all, the snapshots cost ${snapshotCostText(snapshotCost)}.`,
-          ]
-        : []),
+      ...(snapshots.length > 0 ? [`${SNAPSHOT_COST_NOTE} ${range}`] : []),
       priceSection(audit.prices).text!,
     ],
   };
 }
 
-const titleOf = (kind: Idle | null): string => (kind === null ? "In use" : IDLE_TITLES[kind]);
+function figures(rows: readonly AuditRow[], { recycleBin, gp2Volumes, totals }: Audit): Page["figures"] {
+  const byKind = [...IDLE_KINDS, null].flatMap((kind) => {
+    const own = rows.filter(({ idle }) => idle === kind);
+    return own.length > 0
+      ? { label: kind ? IDLE_TITLES[kind] : "In use", value: costOf(own), detail: countOf(own) }
+      : [];
+  });
+  const binned = `${counted(recycleBin.length, "volume")}, not in the total`;
+  const gp2 = counted(gp2Volumes.length, "gp2 volume");
+  return [
+    ...byKind,
+    recycleBin.length > 0 && { label: "In the Recycle Bin", value: usd(totals.recycleBinMonthlyUsd), detail: binned },
+    gp2Volumes.length > 0 && { label: "To save with gp3", value: usd(totals.gp2SavingMonthlyUsd), detail: gp2 },
+  ].filter((figure) => figure !== false);
+}
 
 function warnings(audit: Audit): string[] {
   return [

@@ -38,21 +38,13 @@ export function auditRecords(audit: Audit): Table {
       ...audit.volumes.map((row) =>
         line({ kind: "volume", ...row, tags: null, latestSnapshot: row.latestSnapshot?.id, ...priced(row) }, row.tags),
       ),
-      ...audit.snapshots.map((row) =>
-        line(
-          {
-            kind: "snapshot",
-            ...row,
-            tags: null,
-            backup: null,
-            createdAt: row.startedAt,
-            ...priced(row),
-            minMonthlyUsd: row.minMonthlyUsd.toFixed(2),
-            maxMonthlyUsd: row.maxMonthlyUsd.toFixed(2),
-          },
-          row.tags,
-        ),
-      ),
+      ...audit.snapshots.map(({ tags, ...row }) => {
+        const range = { minMonthlyUsd: row.minMonthlyUsd.toFixed(2), maxMonthlyUsd: row.maxMonthlyUsd.toFixed(2) };
+        return line(
+          { kind: "snapshot", ...row, backup: null, createdAt: row.startedAt, ...priced(row), ...range },
+          tags,
+        );
+      }),
       ...audit.recycleBin.map((row) => line({ kind: "recycle-bin", ...row, ...priced(row) })),
       ...audit.missing.map((volume) => line({ kind: "missing", ...volume, fate: null })),
       ...audit.danglingPersistentVolumes.map(({ name, volumeId }) =>

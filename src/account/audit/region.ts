@@ -162,28 +162,16 @@ function snapshotRows(
 
 /** A cluster's audit lists those of unknown owner too, since any of them may be its own. */
 function binRows({ account, region, binned, snapshots }: Listed, { cluster, saved, prices }: Evidence): BinRow[] {
-  const owners = new Map(
-    snapshots.flatMap(({ volumeId, tags }) =>
-      clustersOf(tags)
-        .slice(0, 1)
-        .map((name) => [volumeId, name]),
-    ),
-  );
+  const owners = new Map<string, string>();
+  for (const { volumeId, tags } of snapshots) {
+    const [name] = clustersOf(tags);
+    if (name !== undefined) owners.set(volumeId, name);
+  }
   const rows = binned.map((volume): BinRow => {
     const { id, zone, sizeGiB, type, deletedAt, expiresAt } = volume;
     const owner = (saved.has(id) ? cluster : owners.get(id)) ?? null;
-    return {
-      id,
-      account,
-      region,
-      cluster: owner,
-      zone,
-      sizeGiB,
-      type,
-      monthlyUsd: monthlyUsd(volume, prices.in(region)),
-      deletedAt,
-      expiresAt,
-    };
+    const cost = monthlyUsd(volume, prices.in(region));
+    return { id, account, region, cluster: owner, zone, sizeGiB, type, monthlyUsd: cost, deletedAt, expiresAt };
   });
   const own = rows.filter((row) => cluster === undefined || row.cluster === null || row.cluster === cluster);
   return sortedBy(own, ({ expiresAt, id }) => [expiresAt.toISOString(), id]);

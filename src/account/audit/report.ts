@@ -60,16 +60,11 @@ export const AUDIT_VIEWS: Views<Audit> = {
 
 function sections(audit: Audit): Section[] {
   const { volumes, missing, danglingPersistentVolumes: dangling, gp2Volumes } = audit;
+  const place = placeColumns(audit);
   return [
     ...verdict(audit),
     ...noteSections(audit),
-    ...tableSection("Should have survived, and is gone:", missing, [
-      VOLUME,
-      ...placeColumns(audit),
-      GROUP,
-      DEVICE,
-      SIZE,
-    ]),
+    ...tableSection("Should have survived, and is gone:", missing, [VOLUME, ...place, GROUP, DEVICE, SIZE]),
     ...tableSection(`PersistentVolumes whose disk is not in ${audit.regions.join(", ")}:`, dangling, [
       column("name", "PersistentVolume"),
       VOLUME_ID,
@@ -83,14 +78,14 @@ function sections(audit: Audit): Section[] {
     ...previousSections(audit),
     ...(audit.cluster === null ? stoppedSections(audit) : []),
     ...tableSection("Slots:", audit.slots, [
-      ...[GROUP, SLOT, ...placeColumns(audit), column("slotState", "state"), INSTANCE],
+      ...[GROUP, SLOT, ...place, column("slotState", "state"), INSTANCE],
       { title: "volumes", align: "right", cell: ({ volumeIds }) => String(volumeIds.length) },
       { ...column("reason"), optional: true },
     ]),
     ...snapshotSections(audit),
     ...recycleBinSections(audit),
     ...commandSections(audit),
-    ...gp2Saving(audit).map((text) => ({ text })),
+    ...gp2Sections(audit),
     ...(audit.snapshots.length > 0 ? [{ text: SNAPSHOT_COST_NOTE }] : []),
     ...(volumes.length + audit.snapshots.length + audit.recycleBin.length + gp2Volumes.length > 0
       ? [priceSection(audit.prices)]
@@ -214,13 +209,13 @@ function commandSections(audit: Audit): Section[] {
   ].flatMap(({ text, lines }) => (lines.length > 0 ? { text, code: lines.join("\n") } : []));
 }
 
-function gp2Saving({ gp2Volumes, totals }: Audit): string[] {
+function gp2Sections({ gp2Volumes, totals }: Audit): Section[] {
   if (gp2Volumes.length === 0) return [];
   const size = gib(gp2Volumes.reduce((sum, { sizeGiB }) => sum + sizeGiB, 0));
-  return [
+  const text =
     `${counted(gp2Volumes.length, "gp2 volume")} (${size}), in use or not, would cost ` +
-      `${usd(totals.gp2SavingMonthlyUsd)} a month less as gp3 of the same performance. \`--format json\` lists them.`,
-  ];
+    `${usd(totals.gp2SavingMonthlyUsd)} a month less as gp3 of the same performance. \`--format json\` lists them.`;
+  return [{ text }];
 }
 
 function volumeColumns(more: readonly ColumnOf<AuditedVolume>[]): ColumnOf<AuditedVolume>[] {

@@ -1,5 +1,5 @@
 import { TAG } from "../../aws/tags";
-import type { BackupPolicy, Instance, Region } from "../../cloud/records";
+import type { BackupPolicy, Instance, Inventory, Region } from "../../cloud/records";
 import type { BackupSet } from "./sets";
 
 const EXPIRY_TAG = "aws:dlm:expirationTime";
@@ -28,10 +28,12 @@ export function targets({ targetTags }: BackupPolicy, { tags }: Pick<Instance, "
 export async function readLastingSets(
   region: Region,
   sets: readonly BackupSet[],
-  instances: readonly Instance[],
+  { instances, failures }: Inventory,
 ): Promise<LastingSet[]> {
+  // An instance that was not listed would make its last backup look abandoned.
+  if (failures.length > 0) return [];
   const homes = sets.filter(({ kind }) => kind === "policy").map((set) => homeOf(set) ?? region.name);
-  const policies = await Promise.all([...new Set(homes)].map((home) => region.backupPolicies(home)));
+  const policies = await Promise.all([...new Set(homes)].map((home) => region.sibling(home).backupPolicies()));
   return lastingSets(sets, policies.flat(), instances);
 }
 

@@ -7,7 +7,7 @@ import { toSecond } from "../../text/units";
 import { counted } from "../../text/wording";
 import { type Coverage, regionNames } from "../inventory/coverage";
 import { column, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
-import { backupsOf, readSnapshots } from "../slots/backups";
+import { backupsOf, type BackupSubject, readSnapshots } from "../slots/backups";
 import { readGroups } from "../slots/read";
 import type { BackupRequest } from "./plan";
 import { type BackupSet, backupSets } from "./sets";
@@ -33,12 +33,8 @@ export async function listBackups(
   regions: readonly Region[],
   { cluster, group, slots: names }: BackupRequest,
 ): Promise<BackupList> {
-  const {
-    slots,
-    regions: searched,
-    partial,
-    failures,
-  } = await readGroups(regions, { cluster, groups: [group] }, { mayBeAbsent: true });
+  const reading = await readGroups(regions, { cluster, groups: [group] }, { mayBeAbsent: true });
+  const { slots, regions: searched, partial, failures } = reading;
   const inRegion = async (region: Region): Promise<ListedBackup[]> => {
     const deployed = slots.filter(({ api }) => api === region);
     const snapshots = await readSnapshots(region, cluster, group, deployed);
@@ -48,14 +44,11 @@ export async function listBackups(
       reason: fault ?? (discarded ? DISCARDED : null),
       snapshotIds: set.snapshots.map(({ id }) => id),
     });
+    const subject = (name: string): BackupSubject =>
+      deployed.find((each) => each.name === name) ?? { region: region.name, cluster, group, name };
     const ofSlots = [...new Set(snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []))]
       .sort()
-      .flatMap((name) =>
-        backupsOf(
-          deployed.find((each) => each.name === name) ?? { region: region.name, cluster, group, name },
-          snapshots,
-        ),
-      )
+      .flatMap((name) => backupsOf(subject(name), snapshots))
       .map((backup) => row(backup, backup.fault, backup.discarded));
     const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
     return [...ofSlots, ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots"))];
@@ -63,7 +56,7 @@ export async function listBackups(
   const backups = (partial ? [] : (await Promise.all(regions.map(inRegion))).flat())
     .filter(({ slot }) => names.length === 0 || names.includes(slot ?? ""))
     .sort((a, b) => +b.takenAt - +a.takenAt);
-  const where = regionNames(searched.map((region) => ({ region })));
+  const where = regionNames(searched);
   const notes =
     backups.length > 0 || partial
       ? []

@@ -78,11 +78,9 @@ function whyNotRestorable({ slot }: Holder, taken: ReadonlyMap<string, Snapshot>
     ];
   }
   const missing = missingDevices(slot);
-  const backups = backupsOf(
-    slot,
-    slot.volumes.flatMap(({ id }) => taken.get(id) ?? []),
-  );
-  const fault = missing.length > 0 ? `no volume exists for ${listed(missing, "and")}` : backups[0]?.fault;
+  const snapshots = slot.volumes.flatMap(({ id }) => taken.get(id) ?? []);
+  const [backup] = backupsOf(slot, snapshots);
+  const fault = missing.length > 0 ? `no volume exists for ${listed(missing, "and")}` : backup?.fault;
   return fault === null ? [] : [`The backup of slot ${slot.name} can't be restored: ${fault ?? "it lacks its tags"}.`];
 }
 

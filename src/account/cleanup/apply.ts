@@ -34,15 +34,8 @@ export async function applyCleanup(plan: Cleanup, regions: readonly Region[], li
       ? { ...step, outcome: "failed", snapshotId: taken.get(step.id) ?? null, ...shared.results.get(step.id) }
       : step,
   );
-  const failures = [...new Set(shared.failures)];
-  return {
-    ...plan,
-    applied: true,
-    ...completeness(failures),
-    volumes,
-    snapshots,
-    totals: totalsOf(volumes, snapshots),
-  };
+  const totals = totalsOf(volumes, snapshots);
+  return { ...plan, applied: true, ...completeness(shared.failures), volumes, snapshots, totals };
 }
 
 /** Gives the snapshots that it took or deleted. */
@@ -93,14 +86,8 @@ async function deleteSnapshots(run: CleanupRun, steps: readonly SnapshotStep[]):
   const results = new Map<string, Partial<SnapshotStep>>();
   const planned = steps.filter(({ outcome }) => outcome === "planned");
   for (const batch of groupedBy(planned, ({ id, backup }) => backup?.id ?? id).values()) {
-    await recordingFailure(
-      run.failures,
-      deleteBatch(
-        run,
-        batch.map(({ id }) => id),
-        results,
-      ),
-    );
+    const ids = batch.map(({ id }) => id);
+    await recordingFailure(run.failures, deleteBatch(run, ids, results));
   }
   return steps.map((step) =>
     step.outcome === "planned" ? { ...step, outcome: "failed", ...results.get(step.id) } : step,

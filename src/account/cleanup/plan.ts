@@ -79,11 +79,8 @@ function planVolumes(inventory: Inventory, request: CleanupRequest): RegionPlan 
   const chosen = inventory.volumes.filter((volume) =>
     named.size > 0 ? named.has(volume.id) : isDetached(volume) && belongsToCluster(volume, holdings, evidence),
   );
-  refuseUnrelated(
-    chosen.filter((volume) => !belongsToCluster(volume, holdings, evidence)),
-    inventory,
-    evidence,
-  );
+  const unrelated = chosen.filter((volume) => !belongsToCluster(volume, holdings, evidence));
+  refuseUnrelated(unrelated, inventory, evidence);
   const holds = new Map(chosen.map((volume) => [volume.id, holdOn(volume, holdings, evidence, named.size > 0)]));
   const volumes = auditVolumes(chosen, inventory, holdings, evidence)
     .filter(({ group, createdAt }) => isWanted(request, group, createdAt))

@@ -93,18 +93,14 @@ function backupsIn(steps: readonly SnapshotStep[]): string {
 
 function snapshotSections({ snapshots, at, request }: Cleanup): Section[] {
   const user = { ...column("usedBy", "used by"), optional: true, essential: true };
-  const table = (title: string, steps: SnapshotStep[]): Section[] =>
+  const held = groupedBy(snapshots, ({ hold }): string | null => hold);
+  const table = (title: string, steps: SnapshotStep[] = []): Section[] =>
     request.subject === "backups" && !steps.some(({ usedBy }) => usedBy)
       ? tableSection(title, bySlot(steps), SLOT_COLUMNS)
       : tableSection(title, steps, [...snapshotColumns(at), user]);
   return [
     ...TITLES.flatMap(([outcome, title]) => table(title, having(snapshots, outcome))),
-    ...Object.entries(SNAPSHOT_HOLDS).flatMap(([name, { because }]) =>
-      table(
-        `Skipped: ${because}.`,
-        snapshots.filter(({ hold }) => hold === name),
-      ),
-    ),
+    ...Object.entries(SNAPSHOT_HOLDS).flatMap(([name, { because }]) => table(`Skipped: ${because}.`, held.get(name))),
   ];
 }
 
@@ -126,9 +122,8 @@ const SLOT_COLUMNS: readonly ColumnOf<SlotBackups>[] = [
 ];
 
 function bySlot(all: readonly SnapshotStep[]): SlotBackups[] {
-  const rows = [
-    ...groupedBy(all, ({ region, group, backup }) => JSON.stringify([region, group, backup!.slot])).values(),
-  ].map((steps) => {
+  const groups = groupedBy(all, ({ region, group, backup }) => JSON.stringify([region, group, backup!.slot]));
+  const rows = [...groups.values()].map((steps) => {
     const { region, group, backup } = steps[0]!;
     const times = new Map(
       steps.map((step) => [step.backup!.id, `${step.backup!.takenAt.toISOString().slice(0, 16)}Z`]),

@@ -68,10 +68,8 @@ export function refuseUnrelated(
   { cluster }: Evidence,
 ): void {
   if (cluster === undefined || unrelated.length === 0 || failures.length > 0) return;
+  const ids = unrelated.map(({ id }) => id);
   throw new UserError(
-    `Nothing ties ${listed(
-      unrelated.map(({ id }) => id),
-      "or",
-    )} to the cluster ${cluster}. ` + "Check the ids, or leave out --cluster. Nothing was deleted.",
+    `Nothing ties ${listed(ids, "or")} to the cluster ${cluster}. Check the ids, or leave out --cluster. Nothing was deleted.`,
   );
 }

@@ -20,10 +20,9 @@ export async function planSnapshots(
   request: CleanupRequest,
 ): Promise<RegionPlan> {
   const failures: string[] = [];
-  const isWhole = inventory.failures.length === 0;
   const found =
     request.subject === "backups"
-      ? ((isWhole ? await recordingFailure(failures, lastingBackups(region, inventory, request)) : []) ?? [])
+      ? ((await recordingFailure(failures, lastingBackups(region, inventory, request))) ?? [])
       : singleSnapshots(inventory, request);
   const batches = found.filter(({ group, takenAt }) => isWanted(request, group, takenAt));
   const uses = batches.length > 0 ? await readUses(region, inventory, failures) : new Map<string, SnapshotUse>();
@@ -42,11 +41,8 @@ export async function planSnapshots(
   // A cost is a share of what is deleted together, or else of what is kept together.
   const described = [true, false].flatMap((isFree) => {
     const own = steps.filter(({ hold }) => (hold === null) === isFree);
-    const audited = auditSnapshots(
-      own.map(({ snapshot }) => snapshot),
-      region.name,
-      request.evidence.prices,
-    );
+    const snapshots = own.map(({ snapshot }) => snapshot);
+    const audited = auditSnapshots(snapshots, region.name, request.evidence.prices);
     return own.map(({ snapshot, ...step }, index): SnapshotStep => {
       const usedBy = uses.get(snapshot.id)?.by ?? audited[index]!.managedBy;
       return { ...audited[index]!, ...step, outcome: isFree ? "planned" : "skipped", usedBy };
@@ -56,13 +52,9 @@ export async function planSnapshots(
   return { inventory, volumes: [], snapshots: described, foundIds, failures };
 }
 
-function lastingBackups(
-  region: Region,
-  { snapshots, instances }: Inventory,
-  request: CleanupRequest,
-): Promise<Batch[]> {
-  const sets = backupSets(snapshots).filter(({ cluster }) => cluster === request.evidence.cluster);
-  return readLastingSets(region, sets, instances);
+function lastingBackups(region: Region, inventory: Inventory, { evidence }: CleanupRequest): Promise<Batch[]> {
+  const sets = backupSets(inventory.snapshots).filter(({ cluster }) => cluster === evidence.cluster);
+  return readLastingSets(region, sets, inventory);
 }
 
 function singleSnapshots(inventory: Inventory, { snapshotIds, volumeIds, evidence }: CleanupRequest): Batch[] {
@@ -78,11 +70,8 @@ function singleSnapshots(inventory: Inventory, { snapshotIds, volumeIds, evidenc
         (volumeIds.length === 0 || volumeIds.includes(snapshot.volumeId)),
   );
   const sources = new Set([...saved.keys(), ...inventory.volumes.filter(ofCluster).map(({ id }) => id)]);
-  refuseUnrelated(
-    chosen.filter((each) => !ofCluster(each) && !sources.has(each.volumeId)),
-    inventory,
-    evidence,
-  );
+  const unrelated = chosen.filter((each) => !ofCluster(each) && !sources.has(each.volumeId));
+  refuseUnrelated(unrelated, inventory, evidence);
   return chosen.map((each) => ({
     snapshots: [each],
     takenAt: each.startedAt,

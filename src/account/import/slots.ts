@@ -19,12 +19,8 @@ export function importServers(servers: readonly Server[], cluster: string, name:
   const note: Note = (text) => void notes.push(text);
   const cloudLabels = sharedTags(servers, cluster, note);
   // The servers have the same devices, so the volumes at one index are at one device.
-  const volumes = dataVolumesOf(servers[0]!).map((_, index) =>
-    groupVolume(
-      servers.map((server) => dataVolumesOf(server)[index]!),
-      note,
-    ),
-  );
+  const atIndex = (index: number): ServerVolume[] => servers.map((server) => dataVolumesOf(server)[index]!);
+  const volumes = dataVolumesOf(servers[0]!).map((_, index) => groupVolume(atIndex(index), note));
   const slots = servers.map((server, index) => ({
     name: slotName(index),
     subnet: server.subnet,
@@ -57,7 +53,7 @@ const slotName = (index: number): string => "abcdefghijklmnopqrstuvwxyz"[index] 
 
 /** The group's declaration of one device. Where the volumes differ it takes the largest figure, so that none is lowered. */
 function groupVolume(volumes: readonly ServerVolume[], note: Note): { device: string } & Record<string, unknown> {
-  const { device, type, key } = volumes[0]!;
+  const { device, type, keyId } = volumes[0]!;
   const largest = (field: "sizeGiB" | "iops" | "throughput", unit: string): number => {
     const most = Math.max(...volumes.map((volume) => volume[field] ?? 0));
     for (const { id, [field]: own } of volumes.filter((volume) => volume[field] !== most)) {
@@ -65,7 +61,7 @@ function groupVolume(volumes: readonly ServerVolume[], note: Note): { device: st
     }
     return most;
   };
-  const hasOneKey = volumes.every((volume) => volume.key === key);
+  const hasOneKey = volumes.every((volume) => volume.keyId === keyId);
   if (!hasOneKey) {
     note(`The volumes at ${device} differ in their KMS key. Each keeps its own; a new one gets the account's default.`);
   }
@@ -77,7 +73,7 @@ function groupVolume(volumes: readonly ServerVolume[], note: Note): { device: st
     iops: volumeType(type)?.iops && largest("iops", "IOPS"),
     throughput: volumeType(type)?.throughput && largest("throughput", "MiB/s"),
     encrypted: volumes.some(({ encrypted }) => encrypted),
-    key: hasOneKey ? key : undefined,
+    key: hasOneKey ? keyId : undefined,
     persistent: true,
     adopt: true,
   };

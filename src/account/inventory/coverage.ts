@@ -53,8 +53,9 @@ export function didYouMean(name: string, known: ReadonlySet<string>): string {
   return near.length > 0 ? ` Did you mean ${listed(near, "or")}?` : "";
 }
 
-export function regionNames(searched: readonly Pick<Inventory, "region">[]): string {
-  const names = [...new Set(searched.map(({ region }) => region))];
+/** `us-east-1 or eu-west-1`, or `17 regions`. */
+export function regionNames(searched: readonly (string | Pick<Inventory, "region">)[]): string {
+  const names = [...new Set(searched.map((each) => (typeof each === "string" ? each : each.region)))];
   return names.length > 3 ? `${names.length} regions` : listed(names, "or");
 }
 

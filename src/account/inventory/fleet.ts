@@ -1,4 +1,4 @@
-import { clustersOf, groupOf, isMadeByKops, kopsWouldDelete } from "../../aws/ownership";
+import { clustersOf, groupOf, isKubernetesVolume, isMadeByKops, isShared, kopsWouldDelete } from "../../aws/ownership";
 import { parseDevices, TAG, type Tags } from "../../aws/tags";
 import type { AutoScalingGroup, Instance, Inventory } from "../../cloud/records";
 
@@ -50,9 +50,20 @@ export function slotKey(tags: Tags): string {
   return JSON.stringify([tags[TAG.cluster], tags[TAG.group], tags[TAG.slot]]);
 }
 
+/** The names in a {@link slotKey}. */
+export function slotOfKey(key: string): { cluster: string; group: string; name: string } {
+  const [cluster, group, name] = JSON.parse(key) as [string, string, string];
+  return { cluster, group, name };
+}
+
 /** The devices that a slot's instance attaches at boot. */
 export function persistentDevices(group: AutoScalingGroup | undefined): string[] {
   return parseDevices(group?.tags[TAG.persistent] ?? "");
+}
+
+/** Whether a volume on this instance is a claim's, is shared, or is another cluster's. */
+export function isManagedElsewhere(tags: Tags, { clusters }: Member): boolean {
+  return isKubernetesVolume(tags) || isShared(tags) || clustersOf(tags).some((cluster) => !clusters.includes(cluster));
 }
 
 /** The live kops cluster whose deletion would delete a volume with these tags. */

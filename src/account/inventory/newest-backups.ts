@@ -4,7 +4,7 @@ import { groupedBy } from "../../text/order";
 import { type BackupSet, backupSets, type SetMember } from "../backups/sets";
 import { backupsOf, newestUsable } from "../slots/backups";
 import { generationIn } from "../slots/parts";
-import { slotKey } from "./fleet";
+import { slotKey, slotOfKey } from "./fleet";
 import type { Holdings } from "./holdings";
 
 /**
@@ -14,8 +14,7 @@ import type { Holdings } from "./holdings";
 export function newestBackupSnapshots({ snapshots, volumes }: Inventory, { slots }: Holdings): Set<string> {
   const ofSlots = snapshots.filter(({ tags }) => TAG.slot in tags);
   const newest: (BackupSet | undefined)[] = [...groupedBy(ofSlots, ({ tags }) => slotKey(tags))].map(([key, own]) => {
-    const [cluster, group, name] = JSON.parse(key) as [string, string, string];
-    const backups = backupsOf(slots.get(key) ?? { cluster, group, name }, own);
+    const backups = backupsOf(slots.get(key) ?? slotOfKey(key), own);
     // A slot that has just gained a device has no usable backup yet, and its other data is still worth keeping.
     return newestUsable(backups) ?? backups.find(({ completed, discarded }) => completed && !discarded);
   });

@@ -56,13 +56,7 @@ export function refuseUnclearNames(
   const known = candidates.filter((each) => isOfCluster(each, selection));
   for (const name of selection.groups) {
     const matches = known.filter((each) => namesOf(each, selection).includes(name));
-    if (matches.length === 0)
-      throw unknownName(
-        name,
-        cluster,
-        inventories,
-        known.flatMap((each) => namesOf(each, selection)),
-      );
+    if (matches.length === 0) throw unknownName(name, selection, inventories, known);
     const clusters = [...new Set(matches.flatMap(({ tags }) => clustersOf(tags).slice(0, 1)))].sort();
     if (cluster === undefined && clusters.length > 1 && !matches.some((each) => each.autoScalingGroup === name)) {
       throw new UserError(`${listed(clusters, "and")} each have a group called ${name}. Name one with --cluster.`);
@@ -72,11 +66,12 @@ export function refuseUnclearNames(
 
 function unknownName(
   name: string,
-  cluster: string | undefined,
+  selection: Selection,
   inventories: readonly Inventory[],
-  names: readonly string[],
+  candidates: readonly Selectable[],
 ): UserError {
-  const known = new Set(names);
+  const { cluster } = selection;
+  const known = new Set(candidates.flatMap((each) => namesOf(each, selection)));
   const hint = didYouMean(name, known);
   if (cluster === undefined) {
     const fix = "For a group's name in its cluster, add --cluster.";

@@ -68,15 +68,16 @@ export async function applyProtection(
       failures.push(`${region.name}: AWS accepted a change to ${id}, but does not show it. Run this again.`);
   }
 
-  await Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, plan.differences, FLAGS))));
+  const everywhere = <Kind extends Change>(all: readonly Kind[], method: Method<Kind>): Promise<unknown> =>
+    Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, all, method))));
+
+  await everywhere(plan.differences, FLAGS);
   const differences = plan.differences.map((flag) => ({ ...flag, outcome: outcomes.get(flag) ?? "failed" }));
   // A volume whose flag is still true must not be tagged as retained.
   const flagOf = new Map(differences.map(({ volumeId, outcome }) => [volumeId, outcome]));
   const taggable = plan.tagged.filter(({ volumeId }) => (flagOf.get(volumeId) ?? "changed") === "changed");
-  await Promise.all(regions.map((region) => recordingFailure(failures, carryOut(region, taggable, tagsOf("volumes")))));
-  await Promise.all(
-    regions.map((region) => recordingFailure(failures, carryOut(region, plan.enrolled, tagsOf("instances")))),
-  );
+  await everywhere(taggable, tagsOf("volumes"));
+  await everywhere(plan.enrolled, tagsOf("instances"));
   const tagged = plan.tagged.map((change) => ({
     ...change,
     outcome: outcomes.get(change) ?? (flagOf.get(change.volumeId) === "gone" ? "gone" : "failed"),

@@ -1,12 +1,11 @@
 import { namesDevice } from "../../aws/devices";
-import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { BACKUP_TARGET_TAGS, KUBERNETES_CLUSTER_TAG_PREFIX, TAG, type Tags } from "../../aws/tags";
 import type { InstanceVolume } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { counted, listed } from "../../text/wording";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { type Difference, difference, pairDevices, type Pairing, unknownFlagNotes } from "../inventory/differences";
-import { kopsOwner } from "../inventory/fleet";
+import { isManagedElsewhere, kopsOwner } from "../inventory/fleet";
 import type { Survey, SurveyedMember } from "../inventory/survey";
 
 /** `changed` has been read back. `gone`: the instance terminated, or the volume was detached, first. */
@@ -138,10 +137,10 @@ function unprotectable(members: readonly SurveyedMember[], devices: readonly str
 }
 
 /** Never changes whose a volume is, and leaves Kubernetes's own volumes to Kubernetes. */
-function missingTags({ clusters, group, fleet }: SurveyedMember, volume: InstanceVolume, retain: boolean): Tags {
+function missingTags(member: SurveyedMember, volume: InstanceVolume, retain: boolean): Tags {
+  const { clusters, group, fleet } = member;
   const { tags, device } = volume;
-  const isForeign = clustersOf(tags).some((cluster) => !clusters.includes(cluster));
-  if (!volume.described || isForeign || isShared(tags) || isKubernetesVolume(tags)) return {};
+  if (!volume.described || isManagedElsewhere(tags, member)) return {};
   const [cluster] = clusters;
   const wanted = {
     ...(cluster !== undefined && { [TAG.cluster]: cluster }),

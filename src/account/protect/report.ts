@@ -1,30 +1,22 @@
-import { tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { counted } from "../../text/wording";
-import { DEVICE, GROUP, INSTANCE, noteSections, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
+import { DEVICE, GROUP, INSTANCE, noteSections, outcomeTables, reportAsJson, SLOT, VOLUME_ID } from "../report-parts";
 import type { ProtectOutcome, Protection } from "./plan";
 
-const TITLES: readonly (readonly [ProtectOutcome, string])[] = [
-  ["planned", "deleteOnTermination true -> false:"],
-  ["changed", "deleteOnTermination is now false:"],
-  ["failed", "Not protected:"],
-  ["gone", "Not protected, because the instance terminated first. Run this again for its replacement:"],
-];
+const TITLES: Readonly<Record<ProtectOutcome, string>> = {
+  planned: "deleteOnTermination true -> false:",
+  changed: "deleteOnTermination is now false:",
+  failed: "Not protected:",
+  gone: "Not protected, because the instance terminated first. Run this again for its replacement:",
+};
+const UNTAGGED = { gone: "Not tagged, because the volume was gone first. Run this again:" };
 
 export const PROTECTION_VIEWS: Views<Protection> = {
   document(protection) {
     const { partial, differences, tagged } = protection;
     const warning = partial ? "A volume may still be unprotected. " : "";
-    const tables = TITLES.flatMap(([outcome, title]) => {
-      const flags = differences.filter((flag) => flag.outcome === outcome);
-      return tableSection(title, flags, [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]);
-    });
-    const ended = tagged.filter(({ outcome }) => outcome === "gone");
-    const untagged = tableSection("Not tagged, because the volume was gone first. Run this again:", ended, [
-      INSTANCE,
-      DEVICE,
-      VOLUME_ID,
-    ]);
+    const tables = outcomeTables(TITLES, differences, [INSTANCE, GROUP, SLOT, DEVICE, VOLUME_ID]);
+    const untagged = outcomeTables(UNTAGGED, tagged, [INSTANCE, DEVICE, VOLUME_ID]);
     const verdict = { text: warning + summary(protection), tone: partial ? ("alarming" as const) : undefined };
     return { sections: [verdict, ...tables, ...untagged, ...noteSections(protection)] };
   },

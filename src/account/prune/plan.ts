@@ -82,15 +82,7 @@ function stillNeeded(
   const isSuccessor = ({ claimRef }: PersistentVolume): boolean =>
     claimRef?.uid === "" && claimRef.name === volume.claimRef?.name && claimRef.namespace === volume.claimRef.namespace;
   if (slot === undefined || !(claim ?? all.some(isSuccessor))) return undefined;
-  const rebind = shellCommand([
-    "ivol",
-    "rebind",
-    "--cluster",
-    slot.cluster,
-    "--group",
-    slot.group,
-    "--slot",
-    slot.name,
-  ]);
+  const { cluster, group, name } = slot;
+  const rebind = shellCommand(["ivol", "rebind", "--cluster", cluster, "--group", group, "--slot", name]);
   return { disk: "exists", reason: `its slot still exists; once that is restored, \`${rebind}\` moves the claim` };
 }

@@ -1,7 +1,7 @@
-import { type ColumnOf, type Section, tableSection } from "../../report/document";
+import type { ColumnOf, Section } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { counted, listed } from "../../text/wording";
-import { column, noteSections, reportAsJson, VOLUME_ID } from "../report-parts";
+import { column, noteSections, outcomeTables, reportAsJson, VOLUME_ID } from "../report-parts";
 import type { Namespaced } from "./objects";
 import type { PruneOutcome, Pruning, PruneStep } from "./plan";
 
@@ -27,28 +27,26 @@ const COLUMNS: readonly ColumnOf<PruneRow>[] = [
   { ...column("claim"), optional: true },
   { title: "pods", cell: ({ pods }) => pods.join(" ") || null, optional: true },
 ];
-const WITH_REASON = [...COLUMNS, column("reason")];
 
-const TABLES: readonly (readonly [PruneOutcome, string, readonly ColumnOf<PruneRow>[]])[] = [
-  ["planned", "To remove, because the disk is gone:", COLUMNS],
-  ["removed", "Removed:", COLUMNS],
-  ["terminating", "Deleted, but still there. Each goes once its pods have, unless a finalizer holds it:", COLUMNS],
-  ["failed", "Not removed, because of a failure:", COLUMNS],
-  ["skipped", "Left alone, because something changed after the plan:", WITH_REASON],
-  ["unknown", "Left alone, because it is not certain that the disk is gone:", WITH_REASON],
-  ["kept", "Left alone, though no Node has the disk, because the data can come back:", WITH_REASON],
-];
+const ACTED_ON = {
+  planned: "To remove, because the disk is gone:",
+  removed: "Removed:",
+  terminating: "Deleted, but still there. Each goes once its pods have, unless a finalizer holds it:",
+  failed: "Not removed, because of a failure:",
+};
+const LEFT_ALONE = {
+  skipped: "Left alone, because something changed after the plan:",
+  unknown: "Left alone, because it is not certain that the disk is gone:",
+  kept: "Left alone, though no Node has the disk, because the data can come back:",
+};
 
 export const PRUNING_VIEWS: Views<Pruning> = {
   document(pruning) {
     const rows = pruning.steps.map(rowOf);
-    const tables = TABLES.flatMap(([outcome, title, columns]) =>
-      tableSection(
-        title,
-        rows.filter((row) => row.outcome === outcome),
-        columns,
-      ),
-    );
+    const tables = [
+      ...outcomeTables(ACTED_ON, rows, COLUMNS),
+      ...outcomeTables(LEFT_ALONE, rows, [...COLUMNS, column("reason")]),
+    ];
     const verdict: Section = { text: summary(pruning), tone: pruning.partial ? "alarming" : undefined };
     return { sections: [verdict, ...tables, ...aftermath(pruning), ...noteSections(pruning)] };
   },

@@ -10,7 +10,7 @@ import type { ClusterNode } from "../../kubernetes/nodes";
 import { groupedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { didYouMean } from "../inventory/coverage";
-import { slotKey } from "../inventory/fleet";
+import { slotKey, slotOfKey } from "../inventory/fleet";
 import { readGroups } from "../slots/read";
 import type { DeployedSlot } from "../slots/slot";
 import type { PersistentVolume } from "./objects";
@@ -83,16 +83,9 @@ export async function searchAccount(
   const secondAccountSign = labelled
     ? `${labelled.name} is labelled with ${labelled.account}`
     : stranger && `this one lacks the instance of the Node ${stranger.name}. If that is terminated, delete the Node`;
-  return {
-    volumes,
-    instances,
-    binned,
-    formerSlots,
-    account,
-    secondAccountSign,
-    forbidden: forbidden.sort(),
-    failures: failures.sort(),
-  };
+  forbidden.sort();
+  failures.sort();
+  return { volumes, instances, binned, formerSlots, account, secondAccountSign, forbidden, failures };
 }
 
 /** Only its snapshots still tell which slot a deleted volume belonged to. */
@@ -100,7 +93,7 @@ async function slotsThatHad(region: Region, volumeIds: readonly string[]): Promi
   const snapshots = (await region.snapshotsOf(volumeIds)).filter(({ tags }) => TAG.slot in tags);
   const found: [string, DeployedSlot][] = [];
   for (const [key, ofSlot] of groupedBy(snapshots, ({ tags }) => slotKey(tags))) {
-    const [cluster, group, name] = JSON.parse(key) as [string, string, string];
+    const { cluster, group, name } = slotOfKey(key);
     const { slots, failures } = await readGroups([region], { cluster, groups: [group] }, { mayBeAbsent: true });
     if (failures.length > 0) throw new UserError(failures.join(" "));
     const slot = slots.find((each) => each.name === name);

@@ -1,11 +1,11 @@
-import { clustersOf, isKubernetesVolume, isShared } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
 import { TAG } from "../../aws/tags";
 import type { InstanceVolume, Mapping, Modification, VolumeTarget } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { type Coverage, coverage } from "../inventory/coverage";
 import { type Difference, difference, notComparedNote, pairDevices } from "../inventory/differences";
-import type { Survey, SurveyedMember } from "../inventory/survey";
+import { isManagedElsewhere } from "../inventory/fleet";
+import type { Survey } from "../inventory/survey";
 import { recordingFailure } from "../failures";
 
 /** `changed`: AWS has the new figures in use. `busy`: an earlier modification is not complete. `above`: it would shrink. */
@@ -31,17 +31,14 @@ export interface Resizing extends Coverage {
 const FIGURES = { size: "sizeGiB", type: "type", iops: "iops", throughput: "throughput" } as const;
 
 /** A slot's persistent volumes are Terraform's. Its group states no figures for them, so they never differ here. */
-export async function planResizing({
-  inventories,
-  members,
-  inTransition,
-  failures: earlier,
-}: Survey): Promise<Resizing> {
+export async function planResizing(survey: Survey): Promise<Resizing> {
+  const { inventories, members, inTransition } = survey;
   const found = members.flatMap((member) =>
     pairDevices(member).flatMap((pairing) => {
       const { mapping, volume } = pairing;
       if (mapping === undefined || !volume?.described) return [];
-      if (!followsTemplate(volume, member)) return [];
+      // Such a volume can sit at a device that the template names, and a modification can't be undone.
+      if (isManagedElsewhere(volume.tags, member) || TAG.slot in volume.tags) return [];
       const figures = differingFigures(mapping, volume);
       const raised = figures.filter(({ above }) => !above);
       const target: VolumeTarget = Object.fromEntries(raised.map(({ field, declared }) => [FIGURES[field], declared]));
@@ -53,18 +50,16 @@ export async function planResizing({
     }),
   );
   const changed = found.filter(({ isChanged }) => isChanged);
-  const failures = [...earlier];
+  const failures = [...survey.failures];
   const latest: Modification[] = [];
   for (const [region, ofRegion] of groupedBy(changed, (each) => each.region)) {
-    latest.push(
-      ...((await recordingFailure(failures, region.modifications(ofRegion.map(({ volume }) => volume.id)))) ?? []),
-    );
+    const ids = ofRegion.map(({ volume }) => volume.id);
+    latest.push(...((await recordingFailure(failures, region.modifications(ids))) ?? []));
   }
   const busy = new Set(latest.flatMap(({ volumeId, state }) => (/^(completed|failed)$/.test(state) ? [] : volumeId)));
   const outcomeOf = (id: string): ResizeOutcome => (busy.has(id) ? "busy" : "planned");
   const compared = members.filter(({ launch }) => launch !== undefined).length;
-  const left = inTransition.length + members.length - compared;
-  const notes = notComparedNote(left);
+  const notes = notComparedNote(inTransition.length + members.length - compared);
   return {
     applied: false,
     ...coverage(inventories, notes, failures),
@@ -80,15 +75,6 @@ export async function planResizing({
       outcome: outcomeOf(volume.id),
     })),
   };
-}
-
-/**
- * A volume that something else manages can sit at a device that the template names: a claim's, another cluster's, or
- * one that a slot has now or had before a restore. A modification can't be undone, so those are left alone.
- */
-function followsTemplate({ tags }: InstanceVolume, { clusters }: SurveyedMember): boolean {
-  const isForeign = clustersOf(tags).some((cluster) => !clusters.includes(cluster));
-  return !(isForeign || isShared(tags) || isKubernetesVolume(tags) || TAG.slot in tags);
 }
 
 interface FigureChange {

@@ -1,5 +1,4 @@
 import { LIST_PRICES } from "../../aws/prices";
-import { tableSection } from "../../report/document";
 import type { Views } from "../../report/formats";
 import { usd } from "../../text/units";
 import { counted } from "../../text/wording";
@@ -8,6 +7,7 @@ import {
   DEVICE,
   GROUP,
   noteSections,
+  outcomeTables,
   priceSection,
   regionColumns,
   reportAsJson,
@@ -31,17 +31,10 @@ const COLUMNS = [GROUP, SLOT, VOLUME_ID, DEVICE, ...CHANGE.map((each) => ({ ...e
 export const RESIZING_VIEWS: Views<Resizing> = {
   document(resizing) {
     const { differences, volumes } = resizing;
-    const tables = Object.entries(TITLES).flatMap(([outcome, title]) =>
-      tableSection(
-        title,
-        differences.filter((row) => row.outcome === outcome),
-        [...regionColumns(resizing), ...COLUMNS],
-      ),
-    );
     return {
       sections: [
         { text: summary(resizing) },
-        ...tables,
+        ...outcomeTables(TITLES, differences, [...regionColumns(resizing), ...COLUMNS]),
         ...noteSections(resizing),
         ...(volumes.length > 0 ? [priceSection(LIST_PRICES)] : []),
       ],

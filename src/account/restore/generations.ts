@@ -9,7 +9,7 @@ import { previousGenerations } from "../slots/parts";
 import type { DeployedSlot } from "../slots/slot";
 
 /** Stands for what only the user's program knows. */
-export const subnetOfGeneration = (generation: number): string => `<the subnet of generation ${generation}>`;
+const subnetOfGeneration = (generation: number): string => `<the subnet of generation ${generation}>`;
 
 /** A program is not read, so its slot is taken to be declared as it is deployed. */
 export function declarationOf(name: string, deployed: DeployedSlot | undefined): Slot {
@@ -129,11 +129,11 @@ export function undone(
   const others = kept.filter(({ generation }) => generation !== deployed?.generation);
   const target = others.findLast(({ generation }) => generation === (asked ?? generation));
   if (target === undefined) {
-    const numbers = listed(
-      others.map(({ generation }) => `${generation}`),
-      "and",
-    );
-    const what = numbers === "" ? "no previous volumes" : `no previous generation ${asked}. It has ${numbers}`;
+    const numbers = others.map(({ generation }) => `${generation}`);
+    const what =
+      numbers.length === 0
+        ? "no previous volumes"
+        : `no previous generation ${asked}. It has ${listed(numbers, "and")}`;
     throw new UserError(
       `Slot ${slot.name} has ${what}. \`ivol backup --list\` shows the backups that you can restore instead.`,
     );

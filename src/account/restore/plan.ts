@@ -87,11 +87,8 @@ export async function planRestore(
   const { changes, notes } = request.undo
     ? { changes: undo(subjects, request), notes: [] }
     : await fromBackups(subjects, own, source, request, now);
-  await refuseUnusableKeys(
-    source.region,
-    changes.flatMap((each, index) => sourcesOf(each, subjects[index]!)),
-    request.spec,
-  );
+  const sources = changes.flatMap((each, index) => sourcesOf(each, subjects[index]!));
+  await refuseUnusableKeys(source.region, sources, request.spec);
   if (subjects[0]?.deployed?.volumes.some((volume) => volume.zone === zone))
     notes.push(`${request.subnet} is in ${zone}, where the slot is now. If that zone is lost, name another subnet.`);
   const isWhole = request.slots.length === 0 && all.length > 1;
@@ -137,12 +134,8 @@ function slotsOfProgram(own: GroupHistory, source: GroupHistory, named: readonly
   const backedUp = source.snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []);
   const further = own.slots.length === 0 ? backedUp : named.filter((name) => backedUp.includes(name));
   const names = [...new Set([...own.slots.map(({ name }) => name), ...further])].sort();
-  return names.map((name) =>
-    declarationOf(
-      name,
-      own.slots.find((slot) => slot.name === name),
-    ),
-  );
+  const deployed = new Map(own.slots.map((slot) => [slot.name, slot]));
+  return names.map((name) => declarationOf(name, deployed.get(name)));
 }
 
 function undo(subjects: readonly Subject[], request: RestoreRequest): SlotChange[] {

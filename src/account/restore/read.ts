@@ -32,7 +32,7 @@ export async function findHistory(regions: readonly Region[], name: GroupName): 
     name.group,
   );
   if (found[0] !== undefined) return found[0];
-  const where = regionNames(regions.map((region) => ({ region: region.name })));
+  const where = regionNames(regions.map((region) => region.name));
   throw new UserError(
     `Found no slots or backups of group ${name.group} (cluster ${name.cluster}) in ${where}. Check the names and --region.`,
   );

@@ -21,15 +21,8 @@ export async function applyRoll(plan: Roll, run: RollRun): Promise<Roll> {
   const failures: string[] = [];
   const steps = new Map(plan.slots.map((step) => [step.slot, step]));
   const update = (slot: string, change: Partial<RollStep>): void => {
-    steps.set(slot, {
-      slot,
-      instanceId: null,
-      newInstanceId: null,
-      reason: null,
-      outcome: "unknown",
-      ...steps.get(slot),
-      ...change,
-    });
+    const step = steps.get(slot) ?? { slot, instanceId: null, newInstanceId: null, reason: null, outcome: "unknown" };
+    steps.set(slot, { ...step, ...change });
   };
 
   async function rollAll(): Promise<void> {

@@ -20,19 +20,12 @@ export function holdsOn({ name, region, member, autoScalingGroup: group }: Rolli
     volumes.filter((each) => each.deleteOnTermination && !disposable.some((device) => namesDevice(device, each))),
   );
   const suspended = group.suspendedProcesses.filter((process) => /^(Launch|Terminate)$/.test(process));
-  const protect = [
-    "ivol",
-    "protect",
-    "--group",
-    group.name,
-    "--region",
-    region,
-    ...lost.flatMap((device) => ["--device", device]),
-  ];
+  const flags = lost.flatMap((device) => ["--device", device]);
+  const protect = shellCommand(["ivol", "protect", "--group", group.name, "--region", region, ...flags, "--yes"]);
   return [
     lost.length > 0 &&
       `Slot ${name} would lose ${listed(lost, "and")}. Declare each disposable and apply that, ` +
-        `or keep the data with \`${shellCommand([...protect, "--yes"])}\`.`,
+        `or keep the data with \`${protect}\`.`,
     // AWS would terminate such an instance all the same.
     group.protectedInstanceIds.includes(id) &&
       `Slot ${name}'s instance ${id} is protected from scale-in. Remove that protection first.`,

@@ -51,13 +51,8 @@ export async function planRoll({ slots, ...read }: RollingGroup, request: RollRe
       : [...blocking.map(describeBlock), ...due.flatMap(holdsOn), ...(await keyHolds(due))];
   const steps = [...due, ...slots.filter((slot) => !due.includes(slot))].map((slot): RollStep => {
     const { name, instance, reason } = slot;
-    return {
-      slot: name,
-      instanceId: instance?.id ?? null,
-      newInstanceId: null,
-      outcome: outcomeOf(slot, request),
-      reason,
-    };
+    const outcome = outcomeOf(slot, request);
+    return { slot: name, instanceId: instance?.id ?? null, newInstanceId: null, outcome, reason };
   });
   return { ...read, applied: false, slots: steps, wiped: due.flatMap(wipedBy), holds };
 }

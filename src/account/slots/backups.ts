@@ -98,15 +98,13 @@ function devicesOf(set: BackupSet, earlier?: BackupSet): string[] {
   return [...new Set(both.flatMap(({ device }) => device ?? []))];
 }
 
-const FAULTS: readonly (readonly [
-  (snapshot: Snapshot | undefined) => boolean | undefined,
-  (devices: string) => string,
-])[] = [
+/** Each fault of a device's snapshot, with its wording. The first that applies counts. */
+const FAULTS: readonly (readonly [(snapshot: Snapshot | undefined) => boolean, (devices: string) => string])[] = [
   [(each) => each === undefined, (devices) => `it has no snapshot of ${devices}`],
   [(each) => each?.state === "pending", (devices) => `its snapshot of ${devices} is not complete yet`],
   [(each) => each?.state !== "completed", (devices) => `its snapshot of ${devices} failed`],
   [
-    (each) => each?.archived,
+    (each) => each?.archived === true,
     (devices) => `its snapshot of ${devices} is archived, and \`aws ec2 restore-snapshot-tier\` takes up to 72 hours`,
   ],
 ];

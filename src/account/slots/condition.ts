@@ -59,23 +59,23 @@ function vacancy(group: AutoScalingGroup, others: readonly Instance[], startMs: 
   return condition("starting", "its instance is being replaced", { stuck });
 }
 
+function devicesOf(volumes: SlotParts["volumes"]): string {
+  const devices = volumes.map(({ device }) => device);
+  return listed(devices, "and");
+}
+
 function withDisks({ volumes }: SlotParts, instance: Instance, startMs: number): Condition {
   const told = instanceCondition(instance, startMs);
   const absent = volumes.filter(({ id }) => !instance.attachments.some(({ volumeId }) => volumeId === id));
-  const devices = (some: typeof absent): string =>
-    listed(
-      some.map(({ device }) => device),
-      "and",
-    );
   // A guest attaches the volumes that its user data names, so it knows nothing of one that was created since.
   const lacking = absent.filter(({ createdAt }) => createdAt <= instance.launchedAt);
   if (told.state === "failed") return { ...told, lacksDisks: lacking.length > 0 };
   if (lacking.length === 0)
-    return absent.length > 0 ? { ...told, reason: `the slot's next instance attaches ${devices(absent)}` } : told;
+    return absent.length > 0 ? { ...told, reason: `the slot's next instance attaches ${devicesOf(absent)}` } : told;
   // An instance with no tag gets as long to attach its volumes as one that says it is starting.
   const isLate = isOlderThan(startMs, instance.launchedAt);
   const isOver = told.state === "ready" || (told.state === "unknown" && isLate);
-  const reason = `not attached: ${devices(lacking)}${told.state === "unknown" && isLate ? `, and ${told.reason}` : ""}`;
+  const reason = `not attached: ${devicesOf(lacking)}${told.state === "unknown" && isLate ? `, and ${told.reason}` : ""}`;
   return condition(isOver ? "failed" : told.state, reason, { stuck: !isOver && isLate, lacksDisks: true });
 }
 

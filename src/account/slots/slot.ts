@@ -2,7 +2,7 @@
 import { TAG, type Tags } from "../../aws/tags";
 import type { Inventory } from "../../cloud/records";
 import { groupedBy, sortedBy } from "../../text/order";
-import { slotKey } from "../inventory/fleet";
+import { slotKey, slotOfKey } from "../inventory/fleet";
 import { type Condition, slotCondition, type SlotState, stateOf } from "./condition";
 import { asSlotVolume, assemble, type SlotParts } from "./parts";
 
@@ -29,9 +29,8 @@ export function slotsOf({ region, groups, instances, volumes }: SlotListing, sta
   const instancesOf = bySlot(instances, (each) => ({ ...each.tags, ...groupTags.get(each.autoScalingGroup ?? "") }));
   const volumesOf = bySlot(volumes.flatMap(asSlotVolume), ({ tags }) => tags);
   const slots = [...new Set([...groupsOf.keys(), ...instancesOf.keys(), ...volumesOf.keys()])].map((key) => {
-    const [cluster, group, name] = JSON.parse(key) as [string, string, string];
     const parts = assemble(groupsOf.get(key) ?? [], instancesOf.get(key) ?? [], volumesOf.get(key) ?? []);
-    const slot = { region, cluster, group, name, ...parts };
+    const slot = { region, ...slotOfKey(key), ...parts };
     const condition = slotCondition(slot, startMs);
     return { ...slot, condition, state: stateOf(condition) };
   });

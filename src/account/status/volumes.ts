@@ -48,17 +48,8 @@ export async function readVolumeStatus(
         keys.get(keyId),
       ].filter((fault) => typeof fault === "string");
       const place = { region: region.name, group, slot: slot?.name ?? null, instanceId: instance?.id ?? null };
-      return {
-        ...place,
-        volumeId,
-        device,
-        health,
-        usedPercent,
-        readOnly,
-        initializedPercent,
-        keyUsable: !keys.has(keyId),
-        faults,
-      };
+      const keyUsable = !keys.has(keyId);
+      return { ...place, volumeId, device, health, usedPercent, readOnly, initializedPercent, keyUsable, faults };
     });
   });
 }

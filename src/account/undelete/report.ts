@@ -45,7 +45,7 @@ const OWNERS =
   "The Recycle Bin does not return tags, so the owner is unknown. To see it, pass an audit from before the deletion with --since.";
 
 function verdict({ volumes, applied, partial, regions }: Undeletion): Section {
-  const where = regionNames(regions.map((region) => ({ region })));
+  const where = regionNames(regions);
   const count = (outcome: UndeleteStep["outcome"]): number => volumes.filter((each) => each.outcome === outcome).length;
   const text = applied
     ? `Restored ${counted(count("restored"), "volume")}.`

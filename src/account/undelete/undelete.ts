@@ -59,21 +59,15 @@ export async function planUndeletion(
   const found = (await Promise.all(regions.map((region) => recordingFailure(failures, inRegion(region))))).flatMap(
     (each) => each ?? [],
   );
+  const names = regions.map(({ name }) => name);
   const absent = ids.find((id) => !found.some((volume) => volume.id === id));
   if (absent !== undefined && failures.length === 0) {
-    const where = regionNames(regions.map(({ name }) => ({ region: name })));
     throw new UserError(
-      `${absent} is not in the Recycle Bin in ${where}, so nothing was changed. It has expired, no rule covered it, or it is in another region or account.`,
+      `${absent} is not in the Recycle Bin in ${regionNames(names)}, so nothing was changed. It has expired, no rule covered it, or it is in another region or account.`,
     );
   }
   const volumes = sortedBy(found, ({ expiresAt, id }) => [expiresAt?.toISOString() ?? null, id]);
-  return {
-    applied: false,
-    regions: regions.map(({ name }) => name),
-    ...completeness(failures),
-    notes: [],
-    volumes,
-  };
+  return { applied: false, regions: names, ...completeness(failures), notes: [], volumes };
 }
 
 /** A volume counts as restored once EC2 lists it again. It then has its tags back, which say whose it is. */
@@ -108,19 +102,8 @@ export async function applyUndeletion(
 
 function existing(volume: EbsVolume, region: string): UndeleteStep {
   const { id, zone, sizeGiB, type, iops, throughput } = volume;
-  return {
-    id,
-    zone,
-    sizeGiB,
-    type,
-    iops,
-    throughput,
-    deletedAt: null,
-    expiresAt: null,
-    ...ownerOf(volume),
-    region,
-    outcome: "exists",
-  };
+  const notBinned = { deletedAt: null, expiresAt: null };
+  return { id, zone, sizeGiB, type, iops, throughput, ...notBinned, ...ownerOf(volume), region, outcome: "exists" };
 }
 
 function ownerOf({ tags }: EbsVolume, otherwise?: Owner): Owner {
