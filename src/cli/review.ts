@@ -62,6 +62,7 @@ export const command: Subcommand<Options> = {
 /** The AWS SDK is loaded only for `--live`. */
 async function liveReader({ region: fallback, profile }: Options, io: Io): Promise<LiveReader> {
   const { readLiveInstances, readLiveStorage } = await import("../cloud/live-review");
+  const { withRegions } = await import("../cloud/connect");
   const access = (region = fallback): Access => ({
     regions: region === undefined ? [] : [region],
     profile,
@@ -72,5 +73,6 @@ async function liveReader({ region: fallback, profile }: Options, io: Io): Promi
   return {
     instances: (region, wanted) => readLiveInstances(access(region), wanted),
     storage: (region, wanted) => readLiveStorage(access(region), wanted),
+    inRegion: (region, work) => withRegions(access(region), ([only]) => work(only!)),
   };
 }

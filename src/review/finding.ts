@@ -13,6 +13,7 @@ export type Topic =
   | "new-backups"
   | "slots-down"
   | "vanished"
+  | "duplicate"
   | "mount"
   | "restore"
   | "undo"

@@ -1,7 +1,7 @@
 import { NODE_CLASS_TAG, NODE_POOL_TAG } from "../aws/karpenter";
 import { clustersOf } from "../aws/ownership";
 import type { LiveStorage, StorageAnswer, WantedInstances, WantedStorage } from "../cloud/live-review";
-import type { Instance, LiveAnswer } from "../cloud/records";
+import type { Instance, LiveAnswer, Region } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
@@ -12,6 +12,7 @@ import type { Lookup, Running, StorageLookup } from "./reader";
 export interface LiveReader {
   instances(region: string | undefined, wanted: WantedInstances): Promise<LiveAnswer>;
   storage(region: string | undefined, wanted: WantedStorage): Promise<StorageAnswer>;
+  inRegion<Result>(region: string | undefined, work: (region: Region) => Promise<Result>): Promise<Result>;
 }
 
 /** The instances that the plans terminate. For any that AWS does not answer for, the plan's own evidence stands. */

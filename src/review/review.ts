@@ -1,11 +1,12 @@
 import { groupedBy } from "../text/order";
+import { askDuplicates } from "./duplicates";
 import type { Finding } from "./finding";
 import { ownerOf, type PlannedGroup } from "./groups/group";
 import { usersBySource } from "./groups/launch-changes";
 import { askRunning, askStorage, type LiveReader } from "./live";
 import { Catalog, keyName } from "./plan/catalog";
 import { isDestroyed, type Plan, type Resource } from "./plan/plan";
-import type { Context, EncryptedData, Reader } from "./reader";
+import type { Context, EncryptedData, Lookup, StorageLookup } from "./reader";
 import { READER_OF } from "./resources";
 import { deselections } from "./safeguards/deselection";
 import { SafeguardIndex } from "./safeguards/safeguard-index";
@@ -28,35 +29,40 @@ export interface Review {
 export async function review(plans: readonly Plan[], live?: LiveReader): Promise<Review> {
   const resources = plans.flatMap((plan) => plan.resources);
   const context = contextOf(resources);
-  const lookups = <Asked>(ask: (reader: Reader, resource: Resource) => Asked | undefined): Map<Resource, Asked> =>
-    new Map(
-      resources.flatMap((resource) => {
-        const reader = READER_OF.get(resource.type);
-        const asked = reader && ask(reader, resource);
-        return asked ? [[resource, asked]] : [];
-      }),
-    );
-  const { running, notes } = live
-    ? await askRunning(
-        lookups((reader, resource) => reader.lookup?.(resource, context)),
-        live,
-      )
-    : { running: context.running, notes: [] };
-  const storage = live
-    ? await askStorage(
-        lookups((reader, resource) => reader.storageLookup?.(resource, context)),
-        live,
-      )
-    : context.storage;
+  const { running, storage, duplicates, notes } = live
+    ? await askAws(resources, context, live)
+    : { ...context, duplicates: [], notes: [] };
+  const { findings, unread } = readAll(resources, { ...context, running, storage });
   return {
     plans: plans.map(({ name }) => name),
-    ...readAll(resources, { ...context, running, storage }),
+    findings: [...duplicates, ...findings],
+    unread,
     notes: [
       ...plans
         .filter(({ complete }) => !complete)
         .map(({ name }) => `${name} is incomplete: it is targeted, or defers changes. Review the next plan too.`),
       ...notes,
     ],
+  };
+}
+
+interface Answers extends Pick<Context, "running" | "storage"> {
+  readonly duplicates: readonly Finding[];
+  readonly notes: readonly string[];
+}
+
+async function askAws(resources: readonly Resource[], context: Context, live: LiveReader): Promise<Answers> {
+  const [instances, storage] = [new Map<Resource, Lookup>(), new Map<Resource, StorageLookup>()];
+  for (const resource of resources) {
+    const reader = READER_OF.get(resource.type);
+    const [lookup, storageLookup] = [reader?.lookup?.(resource, context), reader?.storageLookup?.(resource, context)];
+    if (lookup) instances.set(resource, lookup);
+    if (storageLookup) storage.set(resource, storageLookup);
+  }
+  return {
+    ...(await askRunning(instances, live)),
+    storage: await askStorage(storage, live),
+    duplicates: await askDuplicates(context.catalog, live),
   };
 }
 

@@ -37,6 +37,7 @@ async function live(documents: object | object[], instances: LiveInstance[], ans
   const reviewed = await review(plans, {
     instances: async (...question) => (asked.push(question), { account, instances, ending: [], ...answer }),
     storage: async () => ({ account, found: new Map(), ...answer }),
+    inRegion: async () => [] as never,
   });
   const json = JSON.parse(reviewJson(judge(reviewed, parseFailOn(), [])));
   return { ...json, asked, briefs: json.findings.map(brief) };

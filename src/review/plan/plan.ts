@@ -34,8 +34,9 @@ export interface Resource {
   readonly deposed: boolean;
   /** An `import` block brings it into the state. */
   readonly isImported: boolean;
-  /** Known only for one that exists. */
+  /** Before version 6 of the provider, known only for one that exists. */
   readonly region: string | undefined;
+  /** Known only for one that exists. */
   readonly account: string | undefined;
   readonly before: Value;
   readonly after: Value;
@@ -121,6 +122,7 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
   }
   const paths: unknown[] = Array.isArray(change.replace_paths) ? change.replace_paths : [];
   const before = new Value(change.before, false, change.before_sensitive, change.after_sensitive);
+  const after = new Value(change.after, change.after_unknown, change.before_sensitive, change.after_sensitive);
   const arn = ARN.exec(before.at("arn").text ?? "");
   return {
     plan,
@@ -132,10 +134,10 @@ function changed(plan: Plan, entry: UnknownRecord): Resource {
     action,
     deposed: Boolean(entry.deposed ?? entry.deposed_key),
     isImported: isRecord(change.importing),
-    region: arn?.[1] || before.at("region").text,
+    region: arn?.[1] || (before.exists ? before : after).at("region").text,
     account: arn?.[2] || undefined,
     before,
-    after: new Value(change.after, change.after_unknown, change.before_sensitive, change.after_sensitive),
+    after,
     // Later steps of a path can be a map's keys, which may be sensitive.
     forcedBy: paths.map((path) => String(valueAt(path, 0))),
     reason: typeof entry.action_reason === "string" ? entry.action_reason : undefined,

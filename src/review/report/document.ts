@@ -103,6 +103,7 @@ const AMOUNTS: Partial<Record<Topic, string>> = {
   "new-backups": "a backup policy",
   address: "a stable address",
   attachment: "an Auto Scaling group",
+  duplicate: "a group",
 };
 
 /** `3 × 500 GiB gp3`. */

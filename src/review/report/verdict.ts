@@ -38,6 +38,11 @@ const CLAUSES: readonly Clause[] = [
   [({ kind, endangers }) => kind === "unknown" && endangers === "these", (some) => `may destroy ${volumes(some)}`],
   [about("slots-down"), (some, s) => `take${s} ${volumes(some, "slot")} down at once`],
   [about("vanished"), (some, s) => `create${s} ${volumes(some)} in the place of deleted ones, without their data`],
+  [
+    (finding) => finding.topic === "duplicate" && finding.subject === "volume",
+    (some, s) => `create${s} ${volumes(some)} that the account already has`,
+  ],
+  [about("duplicate"), (some, s) => `create${s} ${counted(some.length, "group")} that the account already has`],
   [about("mount"), (some, s) => `change${s} how ${volumes(some)} ${some.length > 1 ? "are" : "is"} mounted`],
   [about("contested"), (some, s) => `give${s} a second owner to ${resources(some, "volume")}`],
   [about("attachment"), (some, s) => `drop${s} what is attached to the group of ${counted(some.length, "slot")}`],
