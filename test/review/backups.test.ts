@@ -192,6 +192,72 @@ test.each([
   expect(await briefsOf(changed(`${type}.a`, before, null))).toEqual(WEAKER(`${type}.a`));
 });
 
+describe("a selection with string_equals conditions", () => {
+  const SELECTION = "aws_backup_selection.s";
+  const [BACKUP, PROD] = [
+    { key: "aws:ResourceTag/Backup", value: "yes" },
+    { key: "aws:ResourceTag/Stage", value: "prod" },
+  ];
+  const needing = (string_equals: object[], resources = ["*"]) => ({ resources, condition: [{ string_equals }] });
+  const VOLUMES = ["arn:aws:ec2:*:*:volume/*"];
+  const BY_TAG = { selection_tag: [{ key: "Backup", value: "yes" }] };
+
+  test.each([
+    ["its first condition", needing([BACKUP, PROD]), needing([PROD])],
+    ["its only condition", needing([BACKUP]), needing([])],
+    ["a condition beside a selection tag", { ...BY_TAG, ...needing([PROD], []) }, BY_TAG],
+    ["its limit to volumes", needing([BACKUP], VOLUMES), needing([BACKUP])],
+    [
+      "its limit to one volume",
+      needing([BACKUP], ["arn:aws:ec2:us-east-1:1:volume/vol-1"]),
+      needing([BACKUP], VOLUMES),
+    ],
+  ])("may lose %s, and not gain it", async (_, narrow, wide) => {
+    expect(await briefsOf(changed(SELECTION, narrow, wide))).toEqual([]);
+    expect(await briefsOf(changed(SELECTION, wide, narrow))).toEqual(WEAKER(SELECTION));
+  });
+
+  test.each([
+    ["in another order", needing([BACKUP, PROD]), needing([PROD, BACKUP])],
+    ["as a selection tag", needing([BACKUP]), BY_TAG],
+    ["with no resources", needing([BACKUP]), needing([BACKUP], [])],
+  ])("is the same %s", async (_, one, other) => {
+    expect([await briefsOf(changed(SELECTION, one, other)), await briefsOf(changed(SELECTION, other, one))]).toEqual([
+      [],
+      [],
+    ]);
+  });
+
+  test.each([
+    ["another value", needing([{ ...BACKUP, value: "daily" }]), {}],
+    [
+      "a value that is not known yet",
+      needing([{ key: BACKUP.key }]),
+      { condition: [{ string_equals: [{ value: true }] }] },
+    ],
+    ["resources that are not known yet", needing([BACKUP], []), { resources: true }],
+  ])("fails with %s", async (_, after, after_unknown) => {
+    expect(await briefsOf(changed(SELECTION, needing([BACKUP]), after, { after_unknown }))).toEqual(WEAKER(SELECTION));
+  });
+
+  test("misses the tag only of a resource that it selected", async () => {
+    const untagged = (type: string, arn: string, tags = { Backup: "yes", Stage: "prod" }) =>
+      briefsOf(
+        changed(SELECTION, needing([PROD, BACKUP], VOLUMES)),
+        changed(`${type}.a`, { arn, tags }, { arn, tags: { Stage: tags.Stage } }),
+      );
+    const volume = "arn:aws:ec2:us-east-1:1:volume/vol-1";
+    expect(await untagged("aws_ebs_volume", volume)).toEqual(["FAIL retention-removed ebs_volume.a - 1×?"]);
+    expect(await untagged("aws_ebs_volume", volume, { Backup: "yes", Stage: "test" })).toEqual([]);
+    expect(await untagged("aws_subnet", "arn:aws:ec2:us-east-1:1:subnet/subnet-1")).toEqual([]);
+  });
+
+  test("may lose a condition in the plan in which a resource loses that tag", async () => {
+    const volume = changed("aws_ebs_volume.a", { tags: { Backup: "yes" } }, { tags: {} });
+    expect(await briefsOf(changed(SELECTION, needing([BACKUP]), needing([])), volume)).toEqual([]);
+  });
+});
+
 describe("a resource whose tags change", () => {
   const retagged = (before: object, after: object, type = "aws_ebs_volume", more = {}) =>
     changed(`${type}.a`, { size: 100, tags: before }, { size: 100, tags: after }, more);

@@ -8,7 +8,7 @@ import { abandonedBackups, policyLookup, untargetedInstances } from "../safeguar
 import type { Safeguard, SafeguardType } from "../safeguards/safeguard";
 import { isOwnOf } from "../safeguards/safeguard-index";
 import { SAFEGUARD_TYPES, safeguardOf } from "../safeguards/types";
-import { coversLess, isAsGood, selectsFewerTags, weakenedSchedules } from "../safeguards/weakening";
+import { coversLess, isAsGood, selectsLess, weakenedSchedules } from "../safeguards/weakening";
 
 /** A backup policy, a backup plan or a Recycle Bin rule that is taken away, or made to take or keep less. */
 export const safeguardReaders = Object.entries(SAFEGUARD_TYPES).map(([name, type]): Reader => ({
@@ -91,7 +91,7 @@ function weakenings(resource: Resource, type: SafeguardType, context: Context): 
 function leavesUncovered(before: Safeguard, after: Safeguard | undefined, { safeguardIndex }: Context): boolean {
   if (after !== undefined && coversLess(before, after)) return true;
   const own = safeguardIndex.holdersOf(before.resource).filter((holder) => isOwnOf(before, holder));
-  if (own.length === 0) return after === undefined || selectsFewerTags(before, after);
+  if (own.length === 0) return after === undefined || selectsLess(before, after);
   // A group's other policies, such as its monthly one, don't stand in for this one unless they are as good.
   const standsIn = (next: Safeguard): boolean => next.resource === before.resource || isAsGood(next, before);
   return own.some((holder) => holder.action !== "delete" && !safeguardIndex.meantFor(holder, "after").some(standsIn));

@@ -2,9 +2,12 @@
 import { within } from "../plan/attributes";
 import { Value } from "../plan/value";
 import { cronInterval } from "./cron";
-import { type BackupSchedule, hours, orElse, type SafeguardType, type TagPair } from "./safeguard";
+import { type BackupSchedule, hours, orElse, type SafeguardType } from "./safeguard";
+import type { Selector, TagPair } from "./selector";
 
-const CONDITIONS = ["string_equals", "string_like", "string_not_equals", "string_not_like"];
+/** These conditions are compared with each other, but not matched against tags. */
+const PATTERN_CONDITIONS = ["string_like", "string_not_like"];
+const CONDITIONS = ["string_equals", "string_not_equals", ...PATTERN_CONDITIONS];
 
 export const BACKUP_PLAN: SafeguardType = {
   terms: (values) => ({
@@ -54,23 +57,28 @@ function schedulesOf(rule: Value): BackupSchedule[] {
   ];
 }
 
+/** A resource is selected if it has one of the ARNs or one of the tags, and also meets every condition. */
 export const BACKUP_SELECTION: SafeguardType = {
   terms(values) {
     const pairs = (list: Value): TagPair[] =>
       list.items.map((tag) => [tag.at("key").text?.replace(/^aws:ResourceTag\//, ""), tag.at("value").text]);
     const conditions = (test: string): TagPair[] =>
       values.at("condition").items.flatMap((each) => pairs(each.at(test)));
+    const [arns, tags] = [values.at("resources"), values.at("selection_tag")];
     const required = conditions("string_equals");
+    const named: Selector[] = [
+      ...arns.items.map((arn) => ({ arn, tags: required })),
+      ...pairs(tags).map((tag) => ({ tags: [tag, ...required] })),
+    ];
     return {
       kind: "aws-backup",
       matches: "resource",
-      targets: [...pairs(values.at("selection_tag")), ...required.slice(0, 1)],
-      required,
+      // A selection that names no ARN and no tag starts from every resource.
+      selectors: named.length > 0 || arns.unknown || tags.unknown ? named : [{ tags: required }],
       exclusions: conditions("string_not_equals"),
-      includes: values.at("resources").items,
       excludes: [
         ...values.at("not_resources").items.map(({ text }) => String(text)),
-        ...CONDITIONS.flatMap((test) => conditions(test).map((pair) => JSON.stringify([test, pair]))),
+        ...PATTERN_CONDITIONS.flatMap((test) => conditions(test).map((pair) => JSON.stringify([test, pair]))),
       ],
       schedules: [],
     };

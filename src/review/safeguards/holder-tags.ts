@@ -4,7 +4,8 @@ import { launchesOf } from "../groups/launch";
 import type { Catalog } from "../plan/catalog";
 import type { Resource } from "../plan/plan";
 import type { Value } from "../plan/value";
-import { pairsOf, type Safeguard, type TagPair } from "./safeguard";
+import type { Safeguard } from "./safeguard";
+import { pairsOf, type TagPair } from "./selector";
 
 export type ChangeSide = "before" | "after";
 export type HolderTags = Readonly<Partial<Record<NonNullable<Safeguard["matches"]>, readonly TagPair[]>>>;

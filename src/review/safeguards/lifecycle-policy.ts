@@ -3,7 +3,8 @@ import { counted } from "../../text/wording";
 import { within } from "../plan/attributes";
 import { Value } from "../plan/value";
 import { cronInterval } from "./cron";
-import { type BackupSchedule, hours, orElse, pairsOf, ROOT_VOLUMES, type SafeguardType } from "./safeguard";
+import { type BackupSchedule, hours, orElse, ROOT_VOLUMES, type SafeguardType } from "./safeguard";
+import { anyOf, pairsOf } from "./selector";
 
 const DETAILS = "policy_details";
 const SCHEDULE = `${DETAILS}.schedule`;
@@ -22,7 +23,7 @@ export const LIFECYCLE_POLICY: SafeguardType = {
     return {
       kind: "backup",
       matches: types[0]?.text === "INSTANCE" ? "instance" : "volume",
-      targets: isDefault ? undefined : pairsOf(details.at("target_tags")),
+      selectors: isDefault ? [{ tags: [] }] : anyOf(pairsOf(details.at("target_tags"))),
       exclusions: pairsOf(exclusions.at("exclude_tags")),
       includes: [
         ...types,

@@ -48,7 +48,8 @@ function abandonmentOf(policy: Resource): string | undefined {
 /** A group's new policy selects a tag that Auto Scaling gives only to the instances that it launches from then on. */
 export function untargetedInstances(policy: Resource, { groupsByOwner, namesRegion }: Context): Finding[] {
   if (policy.type !== POLICY || policy.action !== "create") return [];
-  if (!safeguardOf(policy, "after")?.targets?.some(([key]) => BACKUP_TARGET_TAGS.includes(key ?? ""))) return [];
+  const targets = safeguardOf(policy, "after")?.selectors?.flatMap(({ tags }) => tags);
+  if (!targets?.some(([key]) => BACKUP_TARGET_TAGS.includes(key ?? ""))) return [];
   const running = (groupsByOwner.get(ownerOf(policy, "after") ?? "") ?? []).find(
     ({ capacity, termination }) => capacity !== 0 && termination?.survivors !== 0,
   );

@@ -1,6 +1,7 @@
 import { within } from "../plan/attributes";
 import { Value } from "../plan/value";
-import { hours, type SafeguardType, type TagPair } from "./safeguard";
+import { hours, type SafeguardType } from "./safeguard";
+import { anyOf, type TagPair } from "./selector";
 
 const TAG_FIELDS = ["resource_tag_key", "resource_tag_value"];
 
@@ -13,7 +14,7 @@ export const RECYCLE_BIN_RULE: SafeguardType = {
     const keepsHours = hours(period.at("retention_period_value"), period.at("retention_period_unit").text);
     return {
       ...(type.text === "EBS_VOLUME" ? { kind: "undelete", matches: "volume" } : { kind: "snapshot-bin" }),
-      targets: values.at("resource_tags").hasItems ? pairs("resource_tags") : undefined,
+      selectors: values.at("resource_tags").hasItems ? anyOf(pairs("resource_tags")) : [{ tags: [] }],
       exclusions: pairs("exclude_resource_tags"),
       includes: [type],
       schedules: [{ name: Value.NONE, everyHours: Value.NONE, keepsHours }],

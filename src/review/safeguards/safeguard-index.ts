@@ -4,7 +4,8 @@ import { ownerOf } from "../groups/group";
 import { type Catalog, mayShareRegion } from "../plan/catalog";
 import type { Resource } from "../plan/plan";
 import { type ChangeSide, holderTags, VOLUME_HOLDERS } from "./holder-tags";
-import type { Safeguard, TagPair } from "./safeguard";
+import type { Safeguard } from "./safeguard";
+import { matchesArn, type Selector, type TagPair } from "./selector";
 import { SAFEGUARD_TYPES, safeguardOf } from "./types";
 
 const keyOf = (matches: string, [key, value]: TagPair): string => JSON.stringify([matches, key, value ?? ""]);
@@ -14,6 +15,13 @@ const wholeRegion = (matches: string): string => `all ${matches}s`;
 export function isOwnOf({ resource }: Safeguard, holder: Resource): boolean {
   const owner = ownerOf(resource, "before");
   return owner !== undefined && owner === ownerOf(holder, "before");
+}
+
+/** A plan has no ARNs for the instances and volumes of a group, so any wildcard for EC2 is taken to match them. */
+function hasArnOf(selector: Selector, { type, before }: Resource): boolean {
+  const standsForOthers = type === "aws_ec2_tag" || (type in VOLUME_HOLDERS && type !== "aws_ebs_volume");
+  if (standsForOthers && /^arn:[^:]*:ec2:.*\*$/.test(selector.arn?.text ?? "")) return true;
+  return matchesArn(selector, before.at("arn").text ?? "");
 }
 
 export class SafeguardIndex {
@@ -26,8 +34,10 @@ export class SafeguardIndex {
       const entries = resources.flatMap((resource) => {
         const safeguard = safeguardOf(resource, side);
         if (safeguard?.matches === undefined) return [];
-        const { targets, matches } = safeguard;
-        const keys = targets?.map((pair) => keyOf(matches, pair)) ?? [wholeRegion(matches)];
+        const { selectors = [], matches } = safeguard;
+        const keys = new Set(
+          selectors.map(({ tags: [first] }) => (first ? keyOf(matches, first) : wholeRegion(matches))),
+        );
         return [...keys, ownerOf(resource, side) ?? []].flat().map((key) => ({ key, safeguard }));
       });
       return groupedBy(entries, ({ key }) => key);
@@ -46,13 +56,16 @@ export class SafeguardIndex {
     // A group's own policy targets a tag that its plan may not show: a slot's volume and a node group lack it.
     const own = this.ownedWith(holder, side).filter(({ kind }) => kind === "backup");
     const found = [...keys.flatMap((key) => this.index[side].get(key) ?? []).map(({ safeguard }) => safeguard), ...own];
-    return [...new Set(found)].filter(({ resource, matches = "resource", required = [], exclusions = [] }) => {
+    return [...new Set(found)].filter((safeguard) => {
+      const { resource, matches = "resource", selectors = [], exclusions = [] } = safeguard;
       const held = tags[matches] ?? [];
       const has = ([key, value]: TagPair): boolean =>
         held.some((pair) => pair[0] === key && (value === undefined || pair[1] === value));
-      // Where the plan shows no tag at all, the holder may have an excluded one.
-      const mayBeExcluded = exclusions.some((pair) => held.length === 0 || has(pair));
-      return mayShareRegion(resource, holder) && required.every(has) && !mayBeExcluded;
+      const isSelected =
+        own.includes(safeguard) || selectors.some((each) => each.tags.every(has) && hasArnOf(each, holder));
+      // Where the plan shows no tag of a holder's instances or volumes, they may have an excluded one.
+      const mayBeExcluded = exclusions.some((pair) => (held.length === 0 && matches !== "resource") || has(pair));
+      return mayShareRegion(resource, holder) && isSelected && !mayBeExcluded;
     });
   }
 

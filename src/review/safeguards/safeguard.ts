@@ -3,9 +3,7 @@ import { counted } from "../../text/wording";
 import type { AttributeTable } from "../plan/attributes";
 import type { Resource } from "../plan/plan";
 import { Value } from "../plan/value";
-
-/** A tag. Without a value, it stands for every value of its key. */
-export type TagPair = readonly [key: string | undefined, value: string | undefined];
+import type { Selector, TagPair } from "./selector";
 
 /** One series of backups or copies, or the time for which a bin or a lock keeps data. */
 export interface BackupSchedule {
@@ -24,13 +22,11 @@ export interface SafeguardTerms {
   readonly kind: "backup" | "undelete" | "snapshot-bin" | "aws-backup" | "vault-lock";
   /** Whose tags it looks at. `resource` is the Terraform resource's own. */
   readonly matches?: "instance" | "volume" | "resource";
-  /** Any one of these tags selects a resource. Without them, the safeguard covers its whole region. */
-  readonly targets?: readonly TagPair[];
-  /** A resource must have all of these tags. */
-  readonly required?: readonly TagPair[];
+  /** Any one of these selects a resource. */
+  readonly selectors?: readonly Selector[];
   /** A resource with any one of these tags is left out. */
   readonly exclusions?: readonly TagPair[];
-  /** What else it covers, such as resource types and ARNs. To lose one of them is to cover less. */
+  /** What else it covers, such as resource types and locations. To lose one of them is to cover less. */
   readonly includes?: readonly Value[];
   /** What else it leaves out. To gain one of them is to cover less. */
   readonly excludes?: readonly string[];
@@ -63,10 +59,6 @@ export function hours(amount: Value, unit: string | undefined): Value {
 
 export function orElse(value: Value, fallback: number): Value {
   return value.unknown || value.number ? value : new Value(fallback);
-}
-
-export function pairsOf(tags: Value): TagPair[] {
-  return tags.keys.map((key) => [key, tags.at(key).text]);
 }
 
 /** `6 hours`, `14 days`. */

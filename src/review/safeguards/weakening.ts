@@ -2,7 +2,8 @@
 import { difference } from "../disks/differences";
 import type { FieldChange } from "../finding";
 import { Value } from "../plan/value";
-import { type BackupSchedule, type Safeguard, span, type TagPair } from "./safeguard";
+import { type BackupSchedule, type Safeguard, span } from "./safeguard";
+import { isWithin, subsumes } from "./selector";
 
 /** A difference that may mean fewer backups. It is not `certain` if a value is not known until apply, or can't be read. */
 export interface Weakening extends FieldChange {
@@ -58,22 +59,17 @@ function labelOf({ name, destination }: BackupSchedule, field: string): string {
   return parts.length === 0 ? field : `${field} (${parts.join(", ")})`;
 }
 
-/** Whether the safeguard no longer selects all the tags that it did. */
-export function selectsFewerTags(before: Safeguard, after: Safeguard): boolean {
-  const keepsTargets = after.targets === undefined || (before.targets && isWithin(before.targets, after.targets));
-  return !keepsTargets || !isWithin(after.exclusions ?? [], before.exclusions ?? []);
+/** Whether the safeguard no longer selects all the tags and ARNs that it did. */
+export function selectsLess(before: Safeguard, after: Safeguard): boolean {
+  const isKept = (before.selectors ?? []).every((old) => after.selectors?.some((next) => subsumes(next, old)));
+  return !isKept || !isWithin(after.exclusions ?? [], before.exclusions ?? []);
 }
 
-/** Whether it covers less in another way than by tags: fewer ARNs or types, or one more exclusion. */
+/** Whether it covers less in another way: fewer types or locations, or one more exclusion. */
 export function coversLess(before: Safeguard, after: Safeguard): boolean {
-  const patterns = (after.includes ?? []).flatMap(({ text }) => text ?? []);
-  const [exact, wildcards] = [new Set(patterns), patterns.filter((pattern) => pattern.endsWith("*"))];
-  const isCovered = ({ text }: Value): boolean =>
-    text === undefined || exact.has(text) || wildcards.some((pattern) => text.startsWith(pattern.slice(0, -1)));
-  const excluded = new Set(before.excludes);
-  return !(before.includes ?? []).every(isCovered) || (after.excludes ?? []).some((each) => !excluded.has(each));
-}
-
-function isWithin(some: readonly TagPair[], all: readonly TagPair[]): boolean {
-  return some.every(([key, value]) => all.some((pair) => pair[0] === key && pair[1] === value));
+  const [included, excluded] = [new Set(after.includes?.map(({ text }) => text)), new Set(before.excludes)];
+  return (
+    (before.includes ?? []).some(({ text }) => text !== undefined && !included.has(text)) ||
+    (after.excludes ?? []).some((each) => !excluded.has(each))
+  );
 }
