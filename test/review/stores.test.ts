@@ -132,6 +132,71 @@ describe("Helm values", () => {
     });
   });
 
+  describe("that are not known until apply", () => {
+    const STORED = { values: [values(ON)] };
+    const release = (before: object, after: object, after_unknown: object) =>
+      planOf(changed("helm_release.a", before, after, { after_unknown }));
+    const setting = (before: object, name: string) =>
+      release(before, { ...before, set: [{ name }] }, { set: [{ value: true }] });
+    const object = (before: object, after: object, manifest: unknown) =>
+      planOf(
+        changed("kubernetes_manifest.a", { manifest: before }, { manifest: after }, { after_unknown: { manifest } }),
+      );
+    const cluster = (spec: object) => ({ apiVersion: "db.example.com/v1", kind: "Cluster", spec });
+
+    test.each([
+      ["all the files", release(STORED, {}, { values: true })],
+      ["one more file", release(STORED, { values: [values(ON), null] }, { values: [false, true] })],
+      ["the list of settings", release(STORED, STORED, { set: true })],
+      ["the name of a setting", release(STORED, { ...STORED, set: [{ value: "false" }] }, { set: [{ name: true }] })],
+      ["a store's switch", setting(STORED, "primary.persistence.enabled")],
+      ["the switch of a store's component", setting(STORED, "primary.enabled")],
+      ["the switch of a store that the chart may have by default", setting({}, "persistence.enabled")],
+      ["someone else's claim", setting(STORED, "primary.persistence.existingClaim")],
+      [
+        "an Application's text",
+        object(
+          application(values(ON)),
+          { ...application(""), spec: { source: { helm: {} } } },
+          { spec: { source: { helm: { values: true } } } },
+        ),
+      ],
+      [
+        "a whole Application",
+        planOf(
+          changed(
+            "kubectl_manifest.a",
+            { yaml_body: stringify(application(values(ON))) },
+            {},
+            { after_unknown: { yaml_body: true } },
+          ),
+        ),
+      ],
+      ["a switch in an object", object(cluster({ db: ON }), cluster({ db: ON }), { spec: { db: { enabled: true } } })],
+    ])("fail where they are %s", async (_, plan) => {
+      expect((await jsonOf(plan)).json.findings).toMatchObject([
+        { kind: "unknown", fails: true, message: expect.stringContaining("not known until apply") },
+      ]);
+    });
+
+    test.each([
+      ["a size", setting(STORED, "primary.persistence.size")],
+      ["a role", setting(STORED, "serviceAccount.annotations.role")],
+      ["the switch of a component with no store", setting(STORED, "metrics.enabled")],
+      [
+        "the switch of a store that was off",
+        setting({ values: ["persistence: { enabled: false }"] }, "persistence.enabled"),
+      ],
+    ])("pass where they are %s", async (_, plan) => {
+      expect((await jsonOf(plan)).json.findings).toEqual([]);
+    });
+
+    test("are counted as not read where the old values show no store", async () => {
+      const { json } = await jsonOf(release({ values: ["replicas: 2"] }, {}, { values: true }));
+      expect(json).toMatchObject({ passed: true, unread: [{ address: "helm_release.a" }] });
+    });
+  });
+
   test("given as text ask for storage when their object is deleted", async () => {
     expect(await exitOf(manifest(application(values(ON)), null))).toBe(1);
     expect(await exitOf(manifest(application("replicas: 2"), null))).toBe(0);

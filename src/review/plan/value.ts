@@ -6,6 +6,7 @@ export type PathPart = string | number;
 /** A part of a resource before or after its change, with the marks that a plan keeps in separate trees. */
 export class Value {
   static readonly NONE = new Value(undefined);
+  static readonly UNKNOWN = new Value(undefined, true);
 
   constructor(
     private readonly raw: unknown,

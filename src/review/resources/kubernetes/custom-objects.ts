@@ -5,7 +5,7 @@ import { type Finding, finding } from "../../finding";
 import { destructionOf } from "../../plan/destruction";
 import type { Value } from "../../plan/value";
 import { field, isDeleted, type KubernetesObject, objectsBeside } from "./object";
-import { lostStores, settingsOf, storesIn, storesSwitchedOff } from "./storage-values";
+import { settingsOf, storageRisk, storesIn } from "./storage-values";
 
 const DATA_KINDS = /^(VolumeSnapshot(Content)?|Ceph(Cluster|BlockPool|Filesystem|ObjectStore))$/;
 /** The API groups of Kubernetes's own workloads have no dot. Karpenter's objects have a reader of their own. */
@@ -31,10 +31,11 @@ export function customFindings(object: KubernetesObject): Finding[] {
     const doubt = kind === undefined ? "Its manifest can't be read" : "It stands for storage";
     return report(`${destructionOf(resource, "object")}. ${doubt}, so data may be deleted with it. Check it by hand.`);
   }
-  if (resource.action === "delete" || !after.exists || after.unknown) return [];
-  const lost = isOperators(object) ? lostStores(settingsOf(written.at("spec")), settingsOf(after.at("spec"))) : [];
-  if (lost.length > 0) return report(storesSwitchedOff(lost, written.sensitive));
-  return kind?.startsWith("VolumeSnapshot") ? weakenedDeletionPolicy(object) : [];
+  if (resource.action === "delete" || !after.exists) return [];
+  const [old, next] = [written.at("spec"), after.at("spec")];
+  const risk = isOperators(object) && storageRisk(settingsOf(old), settingsOf(next), written.sensitive);
+  if (risk) return report(risk);
+  return kind?.startsWith("VolumeSnapshot") && !after.unknown ? weakenedDeletionPolicy(object) : [];
 }
 
 /** A VolumeSnapshotClass, or one snapshot's VolumeSnapshotContent, that stops retaining. */

@@ -6,13 +6,16 @@ import { isDestroyed } from "../../plan/plan";
 import { Value } from "../../plan/value";
 import type { Reader } from "../../reader";
 import { field, yamlDocuments } from "./object";
-import { type ChartSetting, lostStores, settingsOf, storesIn, storesSwitchedOff } from "./storage-values";
+import { type ChartSetting, settingsOf, storageRisk, storesIn } from "./storage-values";
 
 /** The review can't render a chart. It knows of a release's volumes only what its values show. */
 export const helmReleaseReader: Reader = {
   types: ["helm_release"],
-  isUnread: (release) =>
-    isDestroyed(release) ? !hasStorage(release.before) : release.action === "update" && hasStorage(release.before),
+  isUnread(release) {
+    if (isDestroyed(release)) return !hasStorage(release.before);
+    // New values that the plan does not show may switch off a store that the chart has by default.
+    return release.action === "update" && (hasStorage(release.before) || !settingsOfRelease(release.after));
+  },
   findings(release) {
     const report = (explanation: string): Finding[] => [
       finding(release, UNSEEN, { kind: "unknown", subject: "claim", count: null, endangers: "these", explanation }),
@@ -26,10 +29,10 @@ export const helmReleaseReader: Reader = {
     }
     if (release.action !== "update" || changesAny(release, ["values", ...SETTERS], []) === false) return [];
     const [before, after] = [settingsOfRelease(release.before), settingsOfRelease(release.after)];
-    const lost = before && after ? lostStores(before, after) : [];
     const values = release.before.at("values");
     const isSensitive = [values, ...values.items].some(({ sensitive }) => sensitive);
-    return lost.length > 0 ? report(storesSwitchedOff(lost, isSensitive)) : [];
+    const risk = before && storageRisk(before, after ?? [["", Value.UNKNOWN]], isSensitive);
+    return risk ? report(risk) : [];
   },
 };
 
@@ -43,8 +46,10 @@ function hasStorage(release: Value): boolean {
 
 function settingsOfRelease(release: Value): ChartSetting[] | undefined {
   const files = release.at("values");
-  if ([files, ...files.items].some(({ unknown }) => unknown)) return undefined;
-  const set = SETTERS.flatMap((setter) => release.at(setter).items);
+  const setters = SETTERS.map((setter) => release.at(setter));
+  const set = setters.flatMap(({ items }) => items);
+  const names = set.map((each) => each.at("name"));
+  if ([files, ...files.items, ...setters, ...names].some(({ unknown }) => unknown)) return undefined;
   // An imported release has its values only as Helm reports them.
   const sources = files.hasItems || set.length > 0 ? files.items : [field(release, "metadata", "values")];
   const documents = sources.flatMap(({ text }) => yamlDocuments(text ?? "") ?? [undefined]);

@@ -2,7 +2,7 @@
 import { groupedBy } from "../../../text/order";
 import { isRecord } from "../../../text/parsed";
 import { listed } from "../../../text/wording";
-import type { Value } from "../../plan/value";
+import { Value } from "../../plan/value";
 import { yamlDocuments } from "./object";
 
 /** A scalar with its dotted path, as Helm's `--set` writes it. */
@@ -16,6 +16,8 @@ const NETWORK_KEY = /session|cookie|connection|sticky|keepalive|persistence(Prof
 /** Keys that also name buckets, alerts and the like, and so ask for a volume only with a size. */
 const SIZED_KEY = /^storage(Spec|Size)?$|^volume(Size)?$/i;
 const SIZE = /^\d+(\.\d+)?[KMGTP]i?$/;
+/** Keys that switch off all the stores beside and beneath them. */
+const SWITCH = /(^|\.)(enabled|existingClaim)$/;
 /** Argo CD, k3s and others hold a chart's values as YAML text under these keys. */
 const VALUES_KEY = /(^|\.)values(Content|Yaml)?$/;
 
@@ -23,8 +25,9 @@ const VALUES_KEY = /(^|\.)values(Content|Yaml)?$/;
 export function settingsOf(value: Value, path = ""): ChartSetting[] {
   const documents = value.text !== undefined && VALUES_KEY.test(path) ? yamlDocuments(value.text) : undefined;
   if (documents?.every(isRecord)) return documents.flatMap((document) => settingsOf(value.holding(document), path));
-  if (value.keys.length === 0) return [[path, value]];
-  return value.keys.flatMap((key) => settingsOf(value.at(key), path === "" ? key : `${path}.${key}`));
+  const keys = value.keysBeside(Value.NONE);
+  if (keys.length === 0) return [[path, value]];
+  return keys.flatMap((key) => settingsOf(value.at(key), path === "" ? key : `${path}.${key}`));
 }
 
 /**
@@ -48,14 +51,31 @@ export function storesIn(settings: readonly ChartSetting[]): Set<string> {
   return new Set(stores);
 }
 
+/** Why a change of the settings may delete claims; `undefined` if every store stays. */
+export function storageRisk(
+  before: readonly ChartSetting[],
+  after: readonly ChartSetting[],
+  isSensitive: boolean,
+): string | undefined {
+  const [lost, undecided] = [lostStores(before, after), undecidedStores(before, after)];
+  const named = (stores: readonly string[]): string => (isSensitive ? "a store" : listed(stores, "and"));
+  const advice = "so the upgrade may delete its claims. Check their reclaim policy with `kubectl get pv`.";
+  if (lost.length > 0) return `The new values no longer ask for the storage of ${named(lost)}, ${advice}`;
+  if (undecided.length === 0) return undefined;
+  return (
+    `The values that decide on the storage of ${named(undecided)} are not known until apply or can't be read, ` +
+    `${advice} To see the values, first apply what they depend on, with -target.`
+  );
+}
+
 /** The stores that the settings no longer ask for. Their place in a list does not count. */
-export function lostStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
+function lostStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
   const unnumbered = (path: string): string => path.replace(/\.\d+(?=\.|$)|\[\d+\]/g, "");
   const staying = groupedBy(storesIn(after), unnumbered);
-  const open = after.flatMap(([path, { unknown }]) => (unknown ? `${path}.` : []));
+  const undecided = undecidedStores(before, after);
   const lost = [...groupedBy(storesIn(before), unnumbered)]
     .filter(([store, paths]) => paths.length > (staying.get(store)?.length ?? 0))
-    .filter(([, paths]) => !open.some((prefix) => paths[0]!.startsWith(prefix)))
+    .filter(([, paths]) => !undecided.some((store) => isUnder(paths[0]!, store)))
     .map(([store]) => store);
   const outermost = lost.filter((store) => !lost.includes(store.replace(/\.[^.]*$/, "")) || !store.includes("."));
   return [...new Set([...outermost, ...defaultsSwitchedOff(before, after)])];
@@ -75,12 +95,21 @@ function defaultsSwitchedOff(before: readonly ChartSetting[], after: readonly Ch
   });
 }
 
-export function storesSwitchedOff(lost: readonly string[], isSensitive: boolean): string {
-  const which = isSensitive ? "a store" : listed(lost, "and");
-  return (
-    `The new values no longer ask for the storage of ${which}, so the upgrade may delete its claims. ` +
-    "Check their reclaim policy with `kubectl get pv`."
-  );
+/** The stores that a value which is not known until apply could switch off. An unknown size, for example, can't. */
+function undecidedStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
+  const [old, stores] = [new Map(before), [...storesIn(before)].filter((store) => !SWITCH.test(store))];
+  const undecided = after.flatMap(([path, { unknown }]) => {
+    if (!unknown) return [];
+    const scope = path.replace(SWITCH, "");
+    // A store that was left to the chart's default may be on.
+    const mayBeOn = path.endsWith(".enabled") && isClaimKey(scope.split(".").at(-1) ?? "") && !old.has(path);
+    return mayBeOn ? scope : stores.filter((store) => isUnder(store, scope));
+  });
+  return [...new Set(undecided)];
+}
+
+function isUnder(path: string, scope: string): boolean {
+  return scope === "" || `${path}.`.startsWith(`${scope}.`);
 }
 
 function isClaimKey(key: string): boolean {
