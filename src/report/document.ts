@@ -39,6 +39,8 @@ export interface Entry {
   readonly ids: string;
   readonly explanation: string;
   readonly remedy: { readonly advice: string; readonly command: string } | undefined;
+  /** The values of `--allow` that accept what fails in this entry. */
+  readonly allowances?: readonly string[];
 }
 
 /** A report for people. Its first section is the verdict. */

@@ -1,4 +1,5 @@
 import { compareDevices, namesDevice } from "../aws/devices";
+import { ROOT } from "../aws/tags";
 import { byText } from "../text/order";
 import { nearest } from "../text/suggest";
 import { UserError } from "../text/user-error";
@@ -62,6 +63,11 @@ export function judge(review: Review, failOn: FailOn, allowances: readonly strin
     return { ...finding, accepted, fails: accepted === null && failOn(finding) };
   });
   return { ...review, notes, findings: findings.sort(byGravity), passed: !findings.some(({ fails }) => fails) };
+}
+
+/** The narrowest allowance that covers a finding. */
+export function allowanceOf({ plan, address, device, root }: Finding, namesPlan: boolean): string {
+  return [namesPlan ? plan : null, address, root ? ROOT : device].filter((part) => part !== null).join(":");
 }
 
 /** An address may hold colons of its own, in a key, so the allowance is matched and never split. */

@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { parse } from "yaml";
-import { run } from "../testbed/cli";
+import { ivol, run } from "../testbed/cli";
 import { ROOT, scratch } from "../testbed/files";
 import { findTool, tool } from "../testbed/tools";
 import { hclPlan, reviewOf } from "./plans";
@@ -41,6 +41,35 @@ test("it reviews with --live, and passes the description's allowances as they ar
     "--allow",
     address,
   ]);
+});
+
+describe("the report's ivol-allow lines", () => {
+  const plan = hclPlan("refresh_and_retain", "flag_unknown_refresh", "unretain", "instance_tainted");
+  // Markdown has to escape all of this outside code.
+  plan.resource_changes.find(({ type }) => type === "aws_instance").address = 'aws_instance.a_b["@x:https://y #1 <z>"]';
+  const allowedBy = async (DESCRIPTION: string) => (await runStep("Review", { DESCRIPTION })).called.slice(8);
+
+  test.each([
+    ["one plan", ["prod.json"]],
+    ["two plans with the same addresses", ["prod.json", "staging.json"]],
+  ])("accept what fails in %s, and allow nothing while they are in the report", async (_, names) => {
+    const folder = scratch(Object.fromEntries(names.map((name) => [name, JSON.stringify(plan)])));
+    const review = (...args: string[]) => ivol(["review", ...names.map((name) => join(folder, name)), ...args]);
+    const { code, stdout: report } = await review("--format", "markdown");
+    expect([code, await allowedBy(report)]).toEqual([1, []]);
+    const copied = report.match(/(?<=^ {4})ivol-allow: .*/gm)!.join("\r\n");
+    expect(copied).toContain("module.refresh_and_retain.aws_autoscaling_group.db:/dev/xvdd");
+    expect((await review("--format", "json", ...(await allowedBy(copied)))).json).toMatchObject({
+      passed: true,
+      notes: [],
+    });
+  });
+
+  test("are read from the description, and never from a comment", () => {
+    expect(steps.find(({ name }) => name === "Review").env).toEqual({
+      DESCRIPTION: "${{ github.event.pull_request.body }}",
+    });
+  });
 });
 
 describe("its comment", () => {

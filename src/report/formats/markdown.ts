@@ -60,12 +60,13 @@ function sectionParts({ text = "", tone, table, code }: Section, index: number):
   return [
     isStrong ? `**${markdownText(text)}**` : markdownText(text),
     table ? markdownTable(table) : "",
-    // No text can close a block that is made by indenting.
-    code
-      ?.split("\n")
-      .map((line) => `    ${printable(line)}`)
-      .join("\n") ?? "",
+    code === undefined ? "" : codeBlock(code.split("\n")),
   ];
+}
+
+/** No text can close a block that is made by indenting. */
+function codeBlock(lines: readonly string[]): string {
+  return lines.map((line) => `    ${printable(line)}`).join("\n");
 }
 
 function resourceOf({ file, resource }: Entry): string {
@@ -86,7 +87,20 @@ function details(entry: Entry): string[] {
     escaped(explanation) + (remedy ? ` ${remedy.advice}:` : ""),
     // A fence is closed only by a line of its own, and a printable command is one line that starts with a word.
     ...(remedy && remedy.command.length <= MAX_TEXT ? [`\`\`\`sh\n${printable(remedy.command)}\n\`\`\``] : []),
+    ...acceptance(entry),
   ];
+}
+
+/**
+ * Code is shown without escapes, so these lines can be copied. The workflow reads only lines that start with
+ * `ivol-allow:`, so the indented ones in the report's own source allow nothing, wherever it is pasted.
+ */
+function acceptance({ allowances = [] }: Entry): string[] {
+  const lines = [...new Set(allowances)]
+    .filter(({ length }) => length <= MAX_TEXT)
+    .map((each) => `ivol-allow: ${each}`);
+  if (lines.length === 0) return [];
+  return ["If you intend this, add to the pull request's description:", codeBlock(lines)];
 }
 
 function folded(summary: string, paragraphs: readonly string[]): string[] {
@@ -114,7 +128,7 @@ export function markdownText(text: string): string {
   );
 }
 
-export function markdownTable(table: Table): string {
+function markdownTable(table: Table): string {
   const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   return [
     line(table.columns.map((column) => markdownText(column.title))),

@@ -6,7 +6,7 @@ import { groupedBy } from "../../text/order";
 import { gib } from "../../text/units";
 import { counted, thousands } from "../../text/wording";
 import type { FieldChange, Finding, Topic } from "../finding";
-import type { Judged, Judgement } from "../gate";
+import { allowanceOf, type Judged, type Judgement } from "../gate";
 import { costChange, verdict } from "./verdict";
 
 const PRICE_NOTE = `Costs are estimates, at list prices in ${LIST_PRICES.region} as of ${LIST_PRICES.date}.`;
@@ -67,6 +67,7 @@ function entryOf(findings: readonly Judged[], namesPlan: boolean): Entry {
     ids: volumeIdsText(lead),
     explanation: [lead.explanation, ...additions].join(" "),
     remedy: findings.find(({ remedy }) => remedy)?.remedy,
+    allowances: findings.filter(({ fails }) => fails).map((each) => allowanceOf(each, namesPlan)),
   };
 }
 
