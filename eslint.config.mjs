@@ -18,7 +18,7 @@ const borders = {
     folders: ["text", "aws", "spec", "manifest", "bootstrap"],
     packages: ["node:", "cdktf", "constructs", "@cdktf/provider-aws/lib/"],
   },
-  karpenter: { folders: ["text", "aws", "spec", "bootstrap", "constructs"], packages: ["node:util"] },
+  karpenter: { folders: ["text", "input", "aws", "spec", "bootstrap", "constructs"], packages: [] },
   init: { folders: ["text", "input", "spec"], packages: ["node:"] },
   show: { folders: ["text", "report", "aws", "kubernetes", "spec"], packages: [] },
   cloud: { folders: ["text", "aws"], packages: ["node:", "@aws-sdk/", "@smithy/core/"] },

@@ -6,8 +6,7 @@ import { taggingContext } from "../bootstrap/tagging";
 import { composeUserData, userDataFor } from "../bootstrap/user-data";
 import { EXAMPLE_NAMES, type ExampleName, exampleProject, manifestProject } from "../init/project";
 import { createFile } from "../input/write";
-import { expectGroups, readSources } from "../manifest/files";
-import { parseManifests } from "../manifest/groups";
+import { readSources } from "../manifest/files";
 import { printable, wrapped } from "../report/terminal";
 import { checkDeployable } from "../spec/deployable";
 import type { Group } from "../spec/group";
@@ -16,7 +15,7 @@ import { shellCommand } from "../text/shell";
 import { UserError } from "../text/user-error";
 import { listed } from "../text/wording";
 import { EXIT, type Subcommand } from "./command";
-import { caveatsOf, regionOf, remarkOn } from "./manifest-input";
+import { caveatsOf, groupsIn, regionOf, remarkOn } from "./manifest-input";
 import { PACKAGE_ROOT, packageManifest, PEERS, testedVersions } from "./package-manifest";
 
 interface Options {
@@ -46,14 +45,14 @@ export const command: Subcommand<Options> = {
 
   async run([folder = "."], { from, example }, io) {
     const sources = await readSources(from ?? [], io.stdin);
-    const { groups, problems } = from ? expectGroups(parseManifests(sources), sources) : { groups: [], problems: [] };
+    const { groups, problems } = from ? groupsIn(sources) : { groups: [], problems: [] };
     const missing = groups.flatMap((group) =>
       [...checkDeployable(group), ...userDataProblems(group)].map(group.locate),
     );
     if (!remarkOn([...problems, ...missing], io)) return EXIT.found;
     const clusters = [...new Set(groups.map((group) => String(group.cluster)))];
     if (clusters.length > 1)
-      throw new UserError(`The input is for ${listed(clusters, "and")}. Give each cluster a project.`);
+      throw new UserError(`The input is for ${listed(clusters, "and")}. Create a separate project for each cluster.`);
 
     const { files, stacks } = example
       ? exampleProject(example)
@@ -82,7 +81,7 @@ export const command: Subcommand<Options> = {
   },
 };
 
-/** A slot's script takes ids that only Terraform has, so its size shows at synthesis. */
+/** A slot's guest script holds ids that only Terraform knows, so for slots only the user's own parts are checked here. */
 function userDataProblems(group: Group): Problem[] {
   if (group.spec.slots !== undefined) return composeUserData([], group.spec.additionalUserData).problems;
   return userDataFor(group.spec, { ...taggingContext(group), object: storedProgram(group)?.object }).problems;

@@ -1,5 +1,5 @@
 import type { Source } from "../input/read";
-import { expectGroups, readSources } from "../manifest/files";
+import { expectGroups } from "../manifest/files";
 import { type ManifestGroup, type Manifests, parseManifests } from "../manifest/groups";
 import { type LocatedProblem, problemHeading } from "../manifest/located-problem";
 import { printable, styled, type Terminal, wrapped } from "../report/terminal";
@@ -15,11 +15,7 @@ export function caveatsOf(groups: readonly ManifestGroup[], { columns }: Termina
   return [...new Set(groups.flatMap(({ caveat }) => caveat ?? []))].map((caveat) => wrapped(caveat, columns));
 }
 
-/** Reads the manifests of a command that works on their groups. */
-export async function readGroups(paths: readonly string[], io: Io, defaultCluster?: string): Promise<Manifests> {
-  return groupsIn(await readSources(paths, io.stdin), defaultCluster);
-}
-
+/** Parses the manifests of a command that needs at least one group. */
 export function groupsIn(sources: readonly Source[], defaultCluster?: string): Manifests {
   return expectGroups(parseManifests(sources, defaultCluster), sources);
 }
@@ -29,7 +25,7 @@ export function regionOf(named: readonly (string | undefined)[]): string | undef
   const regions = [...new Set(named.filter((region) => region !== undefined))];
   if (regions.length < 2) return regions[0];
   throw new UserError(
-    `The input is for ${listed(regions, "and")}, and one folder holds one region. Give each its own.`,
+    `The input is for ${listed(regions, "and")}, but a folder can hold only one region. Use a separate folder for each.`,
   );
 }
 

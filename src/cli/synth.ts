@@ -1,16 +1,11 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Option } from "commander";
-import { stringify } from "yaml";
 import { TAG } from "../aws/tags";
 import type { Synthesis } from "../constructs/terraform-json";
 import { readSynthesisedFile, type SynthesisedFile } from "../input/synthesised-file";
 import { soleBlocksIn } from "../input/terraform-folder";
 import { replaceFile } from "../input/write";
-import { changeProblems, noLongerRetained } from "../karpenter/changes";
-import { nodeClassOf } from "../karpenter/node-class";
-import { type ManifestDocument, parseDocuments } from "../manifest/documents";
-import { readManifestSync } from "../manifest/files";
+import { readSources } from "../manifest/files";
 import type { ManifestGroup } from "../manifest/groups";
 import type { LocatedProblem } from "../manifest/located-problem";
 import { jsonText } from "../report/json";
@@ -18,15 +13,16 @@ import { printable } from "../report/terminal";
 import { CLUSTER_NAME } from "../spec/group";
 import { hasErrors } from "../spec/problem";
 import { checkShape } from "../spec/shape";
-import { type UnknownRecord, valueAt } from "../text/parsed";
+import type { UnknownRecord } from "../text/parsed";
 import { UserError } from "../text/user-error";
 import { counted, quoted } from "../text/wording";
 import { nonEmpty } from "./account-options";
 import { EXIT, formatOption, repeated, type Subcommand } from "./command";
-import { caveatsOf, FILES_ARGUMENT, problemsJson, readGroups, regionOf, remarkOn } from "./manifest-input";
+import { caveatsOf, FILES_ARGUMENT, groupsIn, problemsJson, regionOf, remarkOn } from "./manifest-input";
 import { requirePeers } from "./package-manifest";
-import { importsText, rootImports } from "./synth-imports";
 import { type Drop, dropName, droppedGroups, refuseDrops } from "./synth-drops";
+import { importsText, rootImports } from "./synth-imports";
+import { CLASSES_FILE, nodeClassesFile, type NodePolicy, policyText } from "./synth-karpenter";
 
 interface Options {
   readonly out: string;
@@ -40,42 +36,32 @@ interface Options {
   readonly format: string;
 }
 
-/** A file's text, unless an error stands in its way. */
-interface Written {
+/** The file to write. It has no text if there is an error. */
+interface Generated {
   readonly text?: string;
   readonly problems: readonly LocatedProblem[];
-  /** What to add to a role that the output does not make. */
-  readonly policies?: readonly Policy[];
+  readonly policies?: readonly NodePolicy[];
   readonly imports?: Synthesis["imports"];
-}
-
-interface Policy {
-  readonly group: string;
-  readonly role: string | null;
-  readonly instanceProfile: string | null;
-  readonly document: object;
 }
 
 interface Output {
   readonly file: string;
   /** The options that no other output takes, by their flags. */
   readonly options?: Readonly<Record<string, keyof Options>>;
-  write(groups: readonly ManifestGroup[], options: Options): Written | Promise<Written>;
+  generate(groups: readonly ManifestGroup[], options: Options): Generated | Promise<Generated>;
 }
 
 const TERRAFORM_FILE = "ivol.tf.json";
-const CLASSES_FILE = "ec2nodeclasses.yaml";
-const CLASSES_HEADER = "# Written by `ivol synth`, which replaces this file.";
 
 const OUTPUTS = {
   root: {
     file: TERRAFORM_FILE,
     options: { "--region": "region", "--backend": "backend", "--backend-config": "backendConfig" },
-    write: writeRoot,
+    generate: rootFile,
   },
-  module: { file: TERRAFORM_FILE, write: writeModule },
-  disks: { file: TERRAFORM_FILE, write: writeDisks },
-  karpenter: { file: CLASSES_FILE, options: { "--node-role": "nodeRole" }, write: writeNodeClasses },
+  module: { file: TERRAFORM_FILE, generate: moduleFile },
+  disks: { file: TERRAFORM_FILE, generate: disksFile },
+  karpenter: { file: CLASSES_FILE, options: { "--node-role": "nodeRole" }, generate: nodeClassesFile },
 } satisfies Record<string, Output>;
 
 export const command: Subcommand<Options> = {
@@ -115,12 +101,13 @@ export const command: Subcommand<Options> = {
       .addOption(formatOption("json")),
 
   async run(paths, options, io) {
-    refuseOthersOptions(options);
+    refuseOptionsOfOtherOutputs(options);
     const output: Output = OUTPUTS[options.as];
-    const { groups, problems: read } = await readGroups(paths, io, clusterOf(options));
-    const written = hasErrors(read) ? NOTHING : await output.write(groups, options);
-    const { text, problems: found, policies } = written;
-    const imports = written.imports && rootImports(written.imports, options.out);
+    const cluster = clusterOf(options);
+    const { groups, problems: read } = groupsIn(await readSources(paths, io.stdin), cluster);
+    const generated: Generated = hasErrors(read) ? { problems: [] } : await output.generate(groups, options);
+    const { text, problems: found, policies } = generated;
+    const imports = generated.imports && rootImports(generated.imports, options.out);
     const problems = [...read, ...found];
     remarkOn(problems, io);
 
@@ -141,23 +128,21 @@ export const command: Subcommand<Options> = {
   },
 };
 
-const NOTHING: Written = { problems: [] };
-
-function refuseOthersOptions(options: Options): void {
+function refuseOptionsOfOtherOutputs(options: Options): void {
   for (const [kind, output] of Object.entries<Output>(OUTPUTS)) {
     const [flag] = Object.entries(output.options ?? {}).find(([, name]) => options[name] !== undefined) ?? [];
-    if (flag !== undefined && kind !== options.as) throw new UserError(`${flag} goes only with --as ${kind}.`);
+    if (flag !== undefined && kind !== options.as) throw new UserError(`${flag} can be used only with --as ${kind}.`);
   }
 }
 
-async function inTerraform(synthesise: () => Promise<Synthesis>): Promise<Written> {
+async function inTerraform(synthesise: () => Promise<Synthesis>): Promise<Generated> {
   requirePeers("synth");
   const { module, ...rest } = await synthesise();
   return { text: module && `${JSON.stringify(module, null, 2)}\n`, ...rest };
 }
 
-/** Beside files of the user's own, the root leaves out the blocks that those have. */
-function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<Written> {
+/** The root module leaves out the provider and backend blocks that the user's own files in the folder already have. */
+function rootFile(groups: readonly ManifestGroup[], options: Options): Promise<Generated> {
   const [named, region] = [backendOf(options), regionOf([options.region, ...groups.map((group) => group.region)])];
   const theirs = soleBlocksIn(options.out, TERRAFORM_FILE);
   const refuse = (flag: string, what: string, file: string): never => {
@@ -170,7 +155,7 @@ function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<
       ? [
           {
             name: "region",
-            reason: `It is for ${file.region}. In ${region}, Terraform would find none of its resources, and create them all again.`,
+            reason: `It is for ${file.region}. In ${region}, Terraform would find none of its resources, and create them all again. For a second region, pass another folder as --out.`,
           },
         ]
       : [],
@@ -185,18 +170,18 @@ function writeRoot(groups: readonly ManifestGroup[], options: Options): Promise<
   return inTerraform(async () => (await import("../constructs/terraform-json")).rootModule(groups, settings));
 }
 
-function writeModule(groups: readonly ManifestGroup[], options: Options): Promise<Written> {
+function moduleFile(groups: readonly ManifestGroup[], options: Options): Promise<Generated> {
   const reason =
-    "It is a root module. A child module has no backend or provider, so Terraform would lose its state here.";
+    "It is a root module. A child module has no backend or provider, so Terraform would lose its state here. Pass another folder as --out.";
   earlierTerraform(groups, options, ({ isRoot }) => (isRoot ? [{ name: "root", reason }] : []));
   return inTerraform(async () => (await import("../constructs/child-module")).childModule(groups));
 }
 
-function writeDisks(groups: readonly ManifestGroup[], { out }: Options): Promise<Written> {
+function disksFile(groups: readonly ManifestGroup[], { out }: Options): Promise<Generated> {
   const file = join(out, TERRAFORM_FILE);
   if (readSynthesisedFile(file, TAG.group).groups.length > 0) {
     throw new UserError(
-      `${file} declares groups, and --as disks writes only outputs, so the next apply would destroy them. Name another folder.`,
+      `${file} declares groups, and --as disks writes only outputs, so the next apply would destroy them. Pass another folder as --out.`,
     );
   }
   return inTerraform(async () => (await import("../constructs/disks-module")).disksModule(groups));
@@ -210,55 +195,9 @@ function earlierTerraform(
 ): SynthesisedFile {
   const path = join(out, TERRAFORM_FILE);
   const file = readSynthesisedFile(path, TAG.group);
-  refuseDrops(path, [...otherDrops(file), ...droppedGroups(file.groups, groups)], drop);
+  const lostGroups = droppedGroups(file.groups, groups, "Applying the new file would destroy that group.");
+  refuseDrops(path, [...otherDrops(file), ...lostGroups], drop);
   return file;
-}
-
-/** The file's name is one that people give their own classes, too. */
-function earlierClasses(folder: string): ManifestDocument[] {
-  const file = join(folder, CLASSES_FILE);
-  if (!existsSync(file)) return [];
-  const source = readManifestSync(file);
-  if (source.text.trim() !== "" && !source.text.includes(CLASSES_HEADER)) {
-    throw new UserError(
-      `${file} was not written by \`ivol synth\`, and would be lost. Move it, or name another folder.`,
-    );
-  }
-  return parseDocuments(source).documents;
-}
-
-function writeNodeClasses(groups: readonly ManifestGroup[], { out, nodeRole, drop }: Options): Written {
-  const earlier = earlierClasses(out);
-  const objects = earlier.map(({ value }) => value);
-  const results = groups.map((group) => ({ group, ...nodeClassOf(group, groups, nodeRole) }));
-  const problems = results.flatMap(({ group, nodeClass, problems }) =>
-    [...problems, ...(nodeClass ? changeProblems(group, nodeClass, objects) : [])].map(group.locate),
-  );
-  if (hasErrors(problems)) return { problems };
-  const classes = results.flatMap(({ nodeClass }) => nodeClass ?? []);
-  const names = objects.map((object) => String(valueAt(object, "metadata", "name")));
-  const unretained = classes.flatMap((nodeClass) =>
-    noLongerRetained(nodeClass, objects).map((device) => ({
-      name: `retention:${nodeClass.name}`,
-      reason: `Its class ${nodeClass.name} retains ${device}, and new nodes would delete that volume when they terminate.`,
-    })),
-  );
-  refuseDrops(join(out, CLASSES_FILE), [...droppedGroups(names, groups), ...unretained], drop);
-  // kubectl reads YAML 1.1, in which a bare `no` or `on` is a flag.
-  const style = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
-  const documents = classes.map(({ object }) => stringify(object, style));
-  return {
-    text: `${CLASSES_HEADER}\n${documents.join("---\n")}`,
-    problems,
-    policies: classes.flatMap(({ name, identity, policy }) =>
-      policy ? { group: name, role: null, instanceProfile: null, ...identity, document: policy } : [],
-    ),
-  };
-}
-
-function policyText({ group, role, instanceProfile, document }: Policy): string {
-  const holder = role === null ? `the role of the profile ${instanceProfile}` : `the role ${role}`;
-  return `${printable(`For ${group}, add this policy to ${holder}:`)}\n${jsonText(document)}`;
 }
 
 function clusterOf({ cluster }: Options): string | undefined {

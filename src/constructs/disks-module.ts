@@ -6,22 +6,22 @@ import { rootVolume } from "../spec/disks/defaults";
 import { runsBottlerocket } from "../spec/instances/eks";
 import { isNodeGroup } from "../spec/instances/launch-kinds";
 import { hasErrors } from "../spec/problem";
-import { type Uptake, uptakeProblems } from "../spec/uptake";
+import { type FieldSupport, supportProblems } from "../spec/field-support";
 import { declareOutputs, type Outputs, variable } from "./module-interface";
 import { InvalidGroupError } from "./problems";
 import { asChild, type Synthesis, synthesise } from "./terraform-json";
 import { VOLUME_SET_FIELDS, VolumeSet } from "./volume-set";
 
-const UPTAKE: Uptake = {
+const SUPPORT: FieldSupport = {
   output: "A module of disks",
-  carries: [...VOLUME_SET_FIELDS, "role"],
-  leaves: [
+  supported: [...VOLUME_SET_FIELDS, "role"],
+  leftOut: [
     ...["launch", "machineType", "minSize", "maxSize", "subnets", "additionalSecurityGroups", "iam", "eks"],
     ...["instanceMetadata", "mixedInstancesPolicy", "maxPrice", "sshKeyName", "associatePublicIp"],
     ...["suspendProcesses", "instanceRefresh", "rootVolumeOptimization"],
     ...["externalLoadBalancers", "healthCheck", "detailedInstanceMonitoring"],
   ],
-  leftTo: "your own template, group and role",
+  elsewhere: "your own template, group and role",
 };
 
 interface Declared {
@@ -61,7 +61,7 @@ const OUTPUTS: Outputs<Declared> = {
 
 /** A module that creates no group: its outputs are the parts of a launch template that are about disks. */
 export function disksModule(groups: readonly ManifestGroup[]): Synthesis {
-  const found = groups.flatMap((group) => uptakeProblems(group, groups, UPTAKE).map(group.locate));
+  const found = groups.flatMap((group) => supportProblems(group, groups, SUPPORT).map(group.locate));
   if (hasErrors(found)) return { problems: found };
   const { module, problems } = asChild(
     synthesise(groups, declare, (stack, all) => declareOutputs(stack, OUTPUTS, all)),

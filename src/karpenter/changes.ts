@@ -1,41 +1,40 @@
-/** `kubectl apply` has no plan to review, so the classes that a folder already has stand in for the cluster's. */
-import { isDeepStrictEqual } from "node:util";
+/** `kubectl apply` has no plan to review, so a new class is compared with the one that the output folder already has. */
 import { attachmentPoint } from "../aws/devices";
+import { changedFields } from "../input/changed-fields";
 import type { Group } from "../spec/group";
 import { type Problem, warning } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { isRecord, listAt, type UnknownRecord, valueAt } from "../text/parsed";
 import { shellCommand } from "../text/shell";
 import { listed } from "../text/wording";
 import type { NodeClass } from "./node-class";
 
-/** Warns if the group's class differs from its namesake among `earlier`. */
-export function changeProblems(
+/** Warns that Karpenter will replace the group's nodes, if the new class differs from the earlier one. */
+export function replacementWarnings(
   group: Group,
-  { name, object }: NodeClass,
-  earlier: readonly UnknownRecord[],
+  { object }: NodeClass,
+  earlier: UnknownRecord | undefined,
 ): Problem[] {
-  const old = earlier.find((each) => valueAt(each, "metadata", "name") === name)?.spec;
-  if (!isRecord(old)) return [];
-  // As in the file, what is undefined is not there.
+  if (!isRecord(earlier?.spec)) return [];
+  // The round trip removes the undefined fields, which the file does not have either.
   const next = (JSON.parse(JSON.stringify(object)) as { readonly spec: UnknownRecord }).spec;
-  const changed = Object.keys({ ...old, ...next }).filter((field) => !isDeepStrictEqual(old[field], next[field]));
+  const changed = changedFields(earlier.spec, next).map(([field]) => field);
   if (changed.length === 0) return [];
   const message =
-    `This changes the class's ${listed(changed, "and")}. Once it is applied, Karpenter replaces each node that no ` +
-    "longer matches, and deletes its volumes by the flags that it was launched with.";
-  const audit = shellCommand(["ivol", "audit", "--cluster", String(group.cluster)]);
-  const fix = `Before you apply it, \`${audit}\` shows those flags, and \`ivol protect --device\` retains a volume.`;
+    `This changes the class's ${listed(changed, "and")}. Once you apply it, Karpenter replaces the nodes that no ` +
+    "longer match. A node's volumes are deleted or retained as they were set when it was launched, not as the new class says.";
+  const cluster = ["--cluster", String(group.cluster)];
+  const audit = shellCommand(["ivol", "audit", ...cluster]);
+  const protect = shellCommand(["ivol", "protect", ...cluster, "--group", group.name, "--device", "DEVICE", "--yes"]);
+  const fix = `Before you apply it, run \`${audit}\` to see which volumes would be deleted. To retain one, run \`${protect}\`.`;
   return [warning("karpenter-replaces-nodes", ["name"], message, fix)];
 }
 
-/** The devices that the class's namesake among `earlier` retains, and that the class deletes. */
-export function noLongerRetained({ name, object }: NodeClass, earlier: readonly UnknownRecord[]): string[] {
+/** The devices that the earlier class retains and the new class deletes. */
+export function noLongerRetained({ object }: NodeClass, earlier: UnknownRecord | undefined): string[] {
   const devices = (nodeClass: unknown, isDeleted: boolean): string[] =>
-    [valueAt(nodeClass, "spec", "blockDeviceMappings")]
-      .flat()
+    listAt(nodeClass, "spec", "blockDeviceMappings")
       .filter((mapping) => valueAt(mapping, "ebs", "deleteOnTermination") === isDeleted)
       .map((mapping) => String(valueAt(mapping, "deviceName")));
-  const old = earlier.find((each) => valueAt(each, "metadata", "name") === name);
-  const retained = devices(old, false).map(attachmentPoint);
+  const retained = devices(earlier, false).map(attachmentPoint);
   return devices(object, true).filter((device) => retained.includes(attachmentPoint(device)));
 }

@@ -1,4 +1,4 @@
-/** A group as an EC2NodeClass of Karpenter's. */
+/** Turns a group into a Karpenter EC2NodeClass. */
 import { EKS_ROOT_DEVICE } from "../aws/eks";
 import { parseImage } from "../aws/image";
 import { KARPENTER_API_GROUP, NODE_CLASS_KIND, RESTRICTED_TAG } from "../aws/karpenter";
@@ -14,18 +14,18 @@ import { INSTANCE_DEFAULTS } from "../spec/instances/defaults";
 import { hasErrors, type Problem } from "../spec/problem";
 import { familyOf, karpenterProblems } from "./problems";
 
-/** Who the nodes are in IAM. A class names one of the two. */
-export type NodeIdentity = { readonly role: string } | { readonly instanceProfile: string };
+/** The nodes' IAM identity. A class names a role or an instance profile, never both. */
+type NodeIdentity = { readonly role: string } | { readonly instanceProfile: string };
 
 export interface NodeClass {
   readonly name: string;
   readonly object: object;
   readonly identity: NodeIdentity;
-  /** What the guest needs, to add to the nodes' role. */
+  /** The permissions that the guest program needs. The user adds them to the nodes' role. */
   readonly policy?: object;
 }
 
-/** The group's class, unless an error stands in its way. `all` has the group itself and those beside it. */
+/** The group's class, which is absent if there is an error. `all` is every group of the input, this one included. */
 export function nodeClassOf(
   given: Group,
   all: readonly Group[],
@@ -69,7 +69,7 @@ export function nodeClassOf(
     },
   };
   const needs = { cluster, group: name, tagging: taggingRight(spec), volumes: [], keys: [] };
-  // The policy is written for Terraform, which takes `$${` for the start of IAM's own variable.
+  // The policy is written for Terraform, where an IAM variable's `${` is escaped as `$${`.
   const policy =
     userData.script === undefined
       ? undefined
@@ -77,7 +77,7 @@ export function nodeClassOf(
   return { nodeClass: { name, object, identity, policy }, problems };
 }
 
-/** By default, the role that Karpenter's own set-up makes. */
+/** By default, the role that Karpenter's installation guide creates. */
 function identityOf({ cluster, spec }: Required<Group>, nodeRole: string | undefined): NodeIdentity {
   const nameIn = (arn: string): string => arn.replace(/^.*\//, "");
   if (spec.iam?.profile !== undefined) return { instanceProfile: nameIn(spec.iam.profile) };
@@ -93,7 +93,7 @@ function imageSelection(spec: InstanceGroupSpec): object {
   return { amiFamily, amiSelectorTerms: [{ owner: image.owner, name: image.name }] };
 }
 
-/** Both flags are always stated: Karpenter has no default for either. */
+/** `encrypted` and `deleteOnTermination` are always written, because Karpenter has no default for either. */
 function mappingOf(volume: ResolvedVolume): object {
   return {
     deviceName: volume.device,

@@ -1,9 +1,10 @@
-/** What the dialects with an InstanceGroup share: the fields around its spec, and fields with no value. */
+/** What the dialects share: reading the fields around a document's spec, and fields that have no value. */
 import { type Field, refusesNull } from "../spec/field-kinds";
 import { GROUP_SPEC } from "../spec/group";
-import { type Problem, unknownField } from "../spec/problem";
-import { isRecord, type UnknownRecord, valueAt } from "../text/parsed";
+import { error, type Problem, unknownField } from "../spec/problem";
+import { isRecord, textAt, type UnknownRecord, valueAt } from "../text/parsed";
 import { nearest } from "../text/suggest";
+import { quoted } from "../text/wording";
 import type { Draft } from "./dialect";
 import type { ManifestDocument } from "./documents";
 
@@ -18,7 +19,7 @@ const METADATA = [
 
 const CLUSTER_LABELS = ["ivol.dev/cluster", "kops.k8s.io/cluster"] as const;
 
-/** The name and the cluster of a document. `label` is the one that its dialect would have people write. */
+/** The name and the cluster of a document. `label` is the cluster label that messages point to. */
 export function identityOf(
   document: ManifestDocument,
   label: (typeof CLUSTER_LABELS)[number],
@@ -33,7 +34,24 @@ export function identityOf(
   };
 }
 
-/** Unknown fields around the spec, of those that `matter`. Most are fields of the spec that lost their indentation. */
+export function wrongKind(expected: string, written: unknown): Problem {
+  return error(
+    "kind",
+    ["kind"],
+    `Expected the kind ${expected}; got ${quoted(written)}.`,
+    `Write \`kind: ${expected}\`.`,
+  );
+}
+
+/** The text at `path`. As in Go, in which the other tools are written, an empty text means that the field is not set. */
+export function nonEmptyTextAt(value: unknown, ...path: string[]): string | undefined {
+  return textAt(value, ...path) || undefined;
+}
+
+/**
+ * Reports an unknown field beside the spec or in the metadata, if it looks misspelt or if `matter` selects it. Most are
+ * fields of the spec that lost their indentation.
+ */
 export function envelopeProblems(document: UnknownRecord, matter: (name: string) => boolean): Problem[] {
   const unknownIn = (holder: unknown, known: readonly string[], path: string[]): Problem[] =>
     Object.keys(isRecord(holder) ? holder : {})

@@ -3,35 +3,26 @@ import { error, type Problem, warning } from "../spec/problem";
 import type { UnknownRecord } from "../text/parsed";
 import { nearest } from "../text/suggest";
 import { listed, quoted } from "../text/wording";
+import type { Dialect } from "./dialect";
 import { DIALECTS } from "./dialects";
 import { IVOL } from "./dialects/ivol";
 import { KOPS, KOPS_API_VERSIONS } from "./dialects/kops";
+import { wrongKind } from "./envelope";
 
-/** The problem of a document that is so nearly one that we read that skipping it would be an accident. */
+/** Reports a document whose kind or apiVersion looks like a misspelling of one that ivol reads, so that it is not skipped. */
 export function nearMiss(document: UnknownRecord): Problem | undefined {
   const version = typeof document.apiVersion === "string" ? document.apiVersion : "";
   if (document.kind === "InstanceGroup") return wrongApiVersion(document, version);
-  if (
-    isForeign(
-      version,
-      DIALECTS.flatMap(({ apiGroups }) => apiGroups),
-    )
-  )
-    return undefined;
-  // The key may be what is misspelt.
+  if (isOfAnotherProject(version, DIALECTS)) return undefined;
+  // The key `kind` may itself be misspelt.
   const written = document.kind ?? Object.entries(document).find(([key]) => nearest(key, ["kind"]))?.[1];
   const kind = typeof written === "string" ? written.normalize("NFKC") : undefined;
   const meant = DIALECTS.map((dialect) => dialect.meantKind?.(version, kind)).find((each) => each !== undefined);
-  if (meant === undefined) return undefined;
-  return error(
-    "kind",
-    ["kind"],
-    `Expected the kind ${meant}; got ${quoted(document.kind)}.`,
-    `Write \`kind: ${meant}\`.`,
-  );
+  return meant === undefined ? undefined : wrongKind(meant, document.kind);
 }
 
-function isForeign(apiVersion: string, known: readonly string[]): boolean {
+function isOfAnotherProject(apiVersion: string, dialects: readonly Dialect[]): boolean {
+  const known = dialects.flatMap(({ apiGroups }) => apiGroups);
   const [group = ""] = apiVersion.split("/");
   return group.includes(".") && !/ivol|kops/i.test(group) && nearest(group, known) === undefined;
 }
@@ -39,10 +30,10 @@ function isForeign(apiVersion: string, known: readonly string[]): boolean {
 function wrongApiVersion(document: UnknownRecord, version: string): Problem {
   const found = quoted(document.apiVersion);
   // Other projects have a kind of this name, under an API group of their own.
-  if (isForeign(version, [...IVOL.apiGroups, ...KOPS.apiGroups])) {
-    const message = `This InstanceGroup is of ${found}, not ours or kops's, so it is skipped.`;
+  if (isOfAnotherProject(version, [IVOL, KOPS])) {
+    const message = `This InstanceGroup has the apiVersion ${found}, which is neither ivol's nor kops's, so it is skipped.`;
     return warning("api-version", ["apiVersion"], message, `If it is meant to be deployed, use ${API_VERSION}.`);
   }
   const fix = `Use ${listed([API_VERSION, ...KOPS_API_VERSIONS.slice(0, 2)], "or")}.`;
-  return error("api-version", ["apiVersion"], `Expected an apiVersion of ours or of kops; got ${found}.`, fix);
+  return error("api-version", ["apiVersion"], `Expected an apiVersion of ivol or of kops; got ${found}.`, fix);
 }

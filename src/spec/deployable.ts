@@ -29,7 +29,11 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
     problems.push(error("needed-to-deploy", [field], message, fix));
   };
   const first = (items: readonly unknown[] | undefined): unknown => (isToken(items) ? items : items?.[0]);
-  need("cluster", cluster, "Set the label ivol.dev/cluster, or the prop. Its volumes are found again by that name.");
+  need(
+    "cluster",
+    cluster,
+    "Set the label ivol.dev/cluster in the manifest, --cluster for `ivol synth`, or the construct's cluster prop. ivol finds the group's volumes by that name.",
+  );
   if (!isNodeGroup(spec)) need("image", spec.image, "Set it to an image id, owner/name or ssm:/parameter.");
   need(
     "machineType",

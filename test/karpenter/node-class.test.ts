@@ -99,6 +99,24 @@ test.each([
   expect([code, problems.includes("error karpenter-image-unpinned spec.image")]).toEqual([expected, expected === 1]);
 });
 
+test("a Bottlerocket image never gets a class for Amazon Linux", async () => {
+  const spec = { image: "ssm:/aws/service/bottlerocket/aws-k8s-1.34/x86_64/1.50.0/image_id" };
+  expect(await synthNodeClass(spec)).toMatchObject({ code: 1, problems: ["error karpenter-image spec.image"] });
+  const additionalUserData = [{ name: "settings", type: "application/toml", content: "[settings]" }];
+  expect(await synthNodeClass({ ...spec, additionalUserData })).toMatchObject({
+    problems: [],
+    nodeClass: { spec: { amiFamily: "Bottlerocket", userData: "[settings]" } },
+  });
+});
+
+test("a volume with no fate is not told to become persistent, which a class can't be", async () => {
+  const { stderr } = await ivol(["synth", "-", "--as", "karpenter", "--out", scratch()], {
+    stdin: groupText({ ...PINNED, volumes: [{ device: "/dev/xvdd", size: 1 }] }),
+  });
+  expect(stderr).toContain("volume-fate-unstated");
+  expect(stderr).not.toContain("persistent");
+});
+
 test("user data must leave room for Karpenter's own", async () => {
   expect((await synthNodeClass(part("x".repeat(15_000)))).problems).toEqual([
     "error user-data spec.additionalUserData",

@@ -16,11 +16,11 @@ import {
 import { error, hasErrors, type Path, type Problem, warning } from "../../spec/problem";
 import { checkShape } from "../../spec/shape";
 import type { StatedGroup, StatedVolume } from "../../spec/stated-group";
-import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
+import { isRecord, textAt, type UnknownRecord } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
 import { quoted } from "../../text/wording";
 import type { Dialect, Fleets } from "../dialect";
-import { withoutNulls } from "../envelope";
+import { withoutNulls, wrongKind } from "../envelope";
 import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
 
 interface EksctlVolume {
@@ -97,11 +97,8 @@ export const EKSCTL: Dialect = {
   owns: ({ apiVersion, kind }) =>
     String(apiVersion).startsWith("eksctl.io/") && nearest(String(kind), [KIND]) !== undefined,
   fleets(document) {
-    if (document.kind !== KIND) {
-      const message = `Expected the kind ${KIND}; got ${quoted(document.kind)}.`;
-      return { groups: [], problems: [error("kind", ["kind"], message, `Write \`kind: ${KIND}\`.`)] };
-    }
-    const cluster = valueAt(document, "metadata", "name");
+    if (document.kind !== KIND) return { groups: [], problems: [wrongKind(KIND, document.kind)] };
+    const cluster = textAt(document, "metadata", "name");
     const read = Object.entries(document).flatMap(([field, groups]): Fleets[] => {
       const meant = nearest(field, Object.keys(LISTS)) as keyof typeof LISTS | undefined;
       if (meant === undefined || groups === null) return [];
@@ -111,8 +108,7 @@ export const EKSCTL: Dialect = {
           { groups: [], problems: [error("wrong-type", [field], message, "Check the spelling and the dashes.")] },
         ];
       }
-      const identity = { cluster: typeof cluster === "string" ? cluster : undefined, launch: LISTS[meant] };
-      return groups.map((group, index) => readNodeGroup(group, [field, index], identity));
+      return groups.map((group, index) => readNodeGroup(group, [field, index], { cluster, launch: LISTS[meant] }));
     });
     return { groups: read.flatMap(({ groups }) => groups), problems: read.flatMap(({ problems }) => problems) };
   },
@@ -124,8 +120,8 @@ function readNodeGroup(written: unknown, path: Path, identity: Pick<StatedGroup,
   if (hasErrors(problems)) return { groups: [], problems };
   const group = known as NodeGroup;
   const stated = { ...identity, name: group.name, size: sizeOf(group) };
-  const template = valueAt(written, "launchTemplate", "id");
-  if (typeof template === "string") {
+  const template = textAt(written, "launchTemplate", "id");
+  if (template !== undefined) {
     const caveat = `Its volumes are those of the launch template ${template}, which \`ivol import\` can read.`;
     return { groups: [{ ...stated, volumes: asLaunched([]), caveat }], problems };
   }
@@ -147,8 +143,8 @@ function readNodeGroup(written: unknown, path: Path, identity: Pick<StatedGroup,
   };
 }
 
-/** What eksctl makes of a volume, and a warning for each thing that it drops or makes up. */
-interface Reading {
+/** The volume that eksctl creates, and a warning for each setting that it drops or fills in. */
+interface CreatedVolume {
   readonly placed?: PlacedVolume;
   readonly warnings: Problem[];
 }
@@ -157,7 +153,7 @@ interface Reading {
 const isForContainers = ({ amiFamily = "", volumeName }: NodeGroup): boolean =>
   /^bottlerocket/i.test(amiFamily) && !volumeName;
 
-function ownVolume(group: NodeGroup, path: Path): Reading {
+function ownVolume(group: NodeGroup, path: Path): CreatedVolume {
   const { volumeSize = DEFAULTS.sizeGiB, outpostARN } = group;
   if (volumeSize === 0) return dropped("volumeSize", path);
   const type = group.volumeType ?? (outpostARN ? DEFAULTS.typeOnOutposts : undefined);
@@ -167,8 +163,8 @@ function ownVolume(group: NodeGroup, path: Path): Reading {
   return { placed: { volume, path, devicePath: [...path, "volumeName"] }, warnings: [] };
 }
 
-/** eksctl passes on only the figures that the type has. */
-function additionalVolume(written: AdditionalVolume, path: Path): Reading {
+/** eksctl passes IOPS and throughput to EC2 only if the volume type supports them. */
+function additionalVolume(written: AdditionalVolume, path: Path): CreatedVolume {
   if (written.volumeSize === 0) return dropped("volumeSize", path);
   if (!written.volumeName) return dropped("volumeName", path);
   const volume = volumeOf({ volumeSize: DEFAULTS.sizeGiB, ...written }, written.volumeName, false);
@@ -177,7 +173,7 @@ function additionalVolume(written: AdditionalVolume, path: Path): Reading {
   );
   const made = { ...volume, ...Object.fromEntries(unused.map((figure) => [figure, undefined])) };
   const warnings = unused.map((figure) => {
-    const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl drops it without a word.`;
+    const message = `${volume.type} takes no ${NAMES[figure]}, so eksctl silently drops it.`;
     return warning("eksctl-dropped", [...path, NAMES[figure]], message, "Remove it, or change volumeType.");
   });
   if (written.volumeSize === undefined) {
@@ -188,9 +184,9 @@ function additionalVolume(written: AdditionalVolume, path: Path): Reading {
   return { placed: { volume: made, path, devicePath: [...path, "volumeName"] }, warnings };
 }
 
-function dropped(field: "volumeSize" | "volumeName", path: Path): Reading {
+function dropped(field: "volumeSize" | "volumeName", path: Path): CreatedVolume {
   const fault = field === "volumeName" ? "no volumeName" : "a volumeSize of 0";
-  const message = `This volume has ${fault}, so eksctl drops it, and all its settings, without a word.`;
+  const message = `This volume has ${fault}, so eksctl silently drops it, with all its settings.`;
   const fix = field === "volumeName" ? "Set volumeName to a device, such as /dev/xvdd." : "Set volumeSize in GiB.";
   return { warnings: [warning("eksctl-dropped", path, message, fix)] };
 }

@@ -12,13 +12,14 @@ import {
 import { parseDevices, TAG } from "../../aws/tags";
 import { quantityBytes } from "../../kubernetes/quantity";
 import { choice, flag, integer, list, object, text } from "../../spec/field-kinds";
+import { deletedWithNode, karpenterLimit, replacedAtEachRelease, restrictedTag } from "../../spec/karpenter-wording";
 import { error, hasErrors, type Problem, unknownField, warning } from "../../spec/problem";
 import { checkShape } from "../../spec/shape";
 import { isRecord, type UnknownRecord, valueAt } from "../../text/parsed";
 import { nearest } from "../../text/suggest";
 import { quoted } from "../../text/wording";
 import type { Dialect, Fleets } from "../dialect";
-import { isAboutVolumes, withoutNulls } from "../envelope";
+import { isAboutVolumes, nonEmptyTextAt, withoutNulls, wrongKind } from "../envelope";
 import { asLaunched, type PlacedVolume, volumeProblems } from "../stated-volumes";
 
 interface ClassMapping {
@@ -46,7 +47,7 @@ const SIZE = {
   example: "100Gi",
 };
 
-const MOST: Readonly<Record<string, number>> = { Gi: KARPENTER_MAX_GIB, G: 64_000, Ti: 58, T: 64 };
+const MAX_SIZE_BY_UNIT: Readonly<Record<string, number>> = { Gi: KARPENTER_MAX_GIB, G: 64_000, Ti: 58, T: 64 };
 
 const EBS = object<Ebs>("An EBS volume.", {
   deleteOnTermination: flag("Whether it is deleted with its node."),
@@ -83,19 +84,20 @@ export const KARPENTER: Dialect = {
 };
 
 function readNodeClass(document: UnknownRecord): Fleets {
-  const family = familyOf(document.spec);
   const written = withoutNulls(MAPPINGS, valueAt(document, ...AT) ?? []);
-  const problems = [...envelopeProblems(document), ...checkShape(MAPPINGS, written, AT).problems];
+  const problems = [...documentProblems(document), ...checkShape(MAPPINGS, written, AT).problems];
   if (hasErrors(problems)) return { groups: [], problems };
 
+  const imageTerm = valueAt(document, "spec", "amiSelectorTerms", 0);
+  const alias = nonEmptyTextAt(imageTerm, "alias");
+  const family = nonEmptyTextAt(document, "spec", "amiFamily") ?? alias?.split("@")[0];
   const mappings: readonly ClassMapping[] =
     (written as ClassMapping[]).length > 0 ? (written as ClassMapping[]) : defaultMappings(family);
   // An image that is chosen by id, name or tags names its own root, whatever its family.
-  const alias = textAt(document, "spec", "amiSelectorTerms", 0, "alias");
-  const isStock = alias !== undefined || valueAt(document, "spec", "amiSelectorTerms", 0) === undefined;
+  const isStock = alias !== undefined || imageTerm === undefined;
   const imageRoot = isStock ? defaultMappings(family)[0]?.deviceName : undefined;
   const isBottlerocket = /^bottlerocket$/i.test(family ?? "");
-  const tag = (key: string): string | undefined => textAt(document, "spec", "tags", key);
+  const tag = (key: string): string | undefined => nonEmptyTextAt(document, "spec", "tags", key);
   const disposable = parseDevices(tag(TAG.disposable) ?? "");
   const placed = mappings.flatMap(({ deviceName: device, ebs }, index): PlacedVolume[] => {
     if (ebs === undefined) return [];
@@ -108,7 +110,7 @@ function readNodeClass(document: UnknownRecord): Fleets {
     return [{ volume, path: [...AT, index, "ebs"], devicePath: [...AT, index, "deviceName"] }];
   });
   const group = {
-    name: textAt(document, "metadata", "name") as string,
+    name: nonEmptyTextAt(document, "metadata", "name") as string,
     cluster: tag(TAG.cluster),
     launch: "Karpenter" as const,
     volumes: asLaunched(placed.map(({ volume }) => volume)),
@@ -131,7 +133,7 @@ function readNodeClass(document: UnknownRecord): Fleets {
 function bottlerocketProblems(mappings: readonly ClassMapping[]): Problem[] {
   return mappings.flatMap(({ deviceName, rootVolume }, index) => {
     if (!rootVolume || !isRootDevice(deviceName)) return [];
-    const message = `Bottlerocket keeps pods' storage on ${CONTAINER_DEVICE}, but Karpenter would size it by ${deviceName}.`;
+    const message = `Bottlerocket keeps pods' storage on ${CONTAINER_DEVICE}, but with rootVolume here, Karpenter schedules pods by the size of ${deviceName}.`;
     return warning(
       "karpenter-root-volume",
       [...AT, index, "rootVolume"],
@@ -149,75 +151,75 @@ function dataProblems(data: readonly PlacedVolume[], alias: string | undefined):
       warning(
         "karpenter-deletes-data",
         path,
-        `${volume.device} is deleted with its node, and Karpenter terminates nodes at any time, with no plan to review.`,
-        `Set deleteOnTermination: false to keep it, or list it in the tag ${TAG.disposable} if losing it is expected.`,
+        deletedWithNode(`${volume.device}`),
+        `Set deleteOnTermination: false to keep it, or if losing it is expected, add \`${TAG.disposable}: ${volume.device}\` to spec.tags. That tag may list several devices.`,
       ),
     );
   if (data.length === 0 || !alias?.endsWith("@latest")) return problems;
-  const message = `With ${alias}, Karpenter replaces every node at each release, and each starts with blank volumes.`;
+  const message = replacedAtEachRelease(`This class has a data volume and its image is ${alias}`);
   const fix = "Replace latest with a release, such as al2023@v20251120 or bottlerocket@v1.50.0.";
   return [...problems, warning("karpenter-image-unpinned", ["spec", "amiSelectorTerms", 0, "alias"], message, fix)];
 }
 
-function textAt(value: unknown, ...path: readonly (string | number)[]): string | undefined {
-  const found = valueAt(value, ...path);
-  return typeof found === "string" && found !== "" ? found : undefined;
-}
-
-function familyOf(spec: unknown): string | undefined {
-  return textAt(spec, "amiFamily") ?? textAt(spec, "amiSelectorTerms", 0, "alias")?.split("@")[0];
-}
-
 /** The API server may drop a field that it does not know, and the nodes then get the default volumes. */
-function envelopeProblems(document: UnknownRecord): Problem[] {
+function documentProblems(document: UnknownRecord): Problem[] {
   const { kind, spec } = document;
-  const problems: Problem[] = [];
-  if (kind !== NODE_CLASS_KIND) {
-    problems.push(error("kind", ["kind"], `Expected the kind ${NODE_CLASS_KIND}; got ${quoted(kind)}.`, "Write that."));
-  }
-  if (textAt(document, "metadata", "name") === undefined) {
+  const problems = kind === NODE_CLASS_KIND ? [] : [wrongKind(NODE_CLASS_KIND, kind)];
+  if (nonEmptyTextAt(document, "metadata", "name") === undefined) {
     problems.push(error("required", ["metadata", "name"], "The class has no name.", "Set metadata.name."));
   }
   if (!isRecord(spec)) {
-    return [...problems, error("required", ["spec"], `Expected a mapping; got ${quoted(spec)}.`, "Write the spec.")];
+    return [
+      ...problems,
+      error("required", ["spec"], `Expected a spec; got ${quoted(spec)}.`, "Indent the class's fields under `spec:`."),
+    ];
   }
   const fix = "Volumes go under spec.blockDeviceMappings. Check the spelling and the indentation.";
-  const isSlip = (name: string): boolean =>
+  const isMisplaced = (name: string): boolean =>
     isAboutVolumes(name) || nearest(name, ["blockDeviceMappings"]) !== undefined;
   const restricted = Object.keys(isRecord(spec.tags) ? spec.tags : {}).filter((key) => RESTRICTED_TAG.test(key));
   return [
     ...problems,
-    ...Object.keys(document).flatMap((name) => (isSlip(name) ? unknownField([name], fix) : [])),
-    ...Object.keys(spec).flatMap((name) => (name !== AT[1] && isSlip(name) ? unknownField(["spec", name], fix) : [])),
-    ...restricted.map((key) =>
-      error(
-        "karpenter-limit",
-        ["spec", "tags", key],
-        `Karpenter keeps the tag ${quoted(key)} to itself.`,
-        "Remove it.",
-      ),
+    ...Object.keys(document).flatMap((name) => (isMisplaced(name) ? unknownField([name], fix) : [])),
+    ...Object.keys(spec).flatMap((name) =>
+      name !== AT[1] && isMisplaced(name) ? unknownField(["spec", name], fix) : [],
     ),
+    ...restricted.map((key) => restrictedTag(["spec", "tags"], key)),
   ];
 }
 
-/** What Karpenter's CRD refuses beyond EBS's rules, and a root by another name than the image's. */
+/** Reports what Karpenter's CRD refuses beyond EBS's rules, and a root whose device name is not the image's. */
 function mappingProblems(mappings: readonly ClassMapping[], imageRoot: string | undefined): Problem[] {
   return mappings.flatMap(({ deviceName, rootVolume, ebs }, index) => {
     const problems: Problem[] = [];
     const refuse = (path: readonly string[], message: string, fix: string): void =>
-      void problems.push(error("karpenter-limit", [...AT, index, ...path], message, fix));
+      void problems.push(karpenterLimit([...AT, index, ...path], message, fix));
     if (rootVolume && mappings.findIndex((other) => other.rootVolume) < index) {
-      refuse(["rootVolume"], "An earlier mapping also has rootVolume.", "Keep one.");
+      refuse(
+        ["rootVolume"],
+        "An earlier mapping also has `rootVolume: true`, and Karpenter allows only one.",
+        "Keep it only on the volume that holds the kubelet's folder.",
+      );
     }
     if (ebs !== undefined && ebs.snapshotID === undefined) {
-      if (ebs.volumeSize === undefined) refuse(["ebs"], "The volume has no size.", "Set volumeSize, or snapshotID.");
+      if (ebs.volumeSize === undefined)
+        refuse(["ebs"], "The volume has no size.", "Set volumeSize, such as 100Gi, or snapshotID.");
       if (ebs.volumeInitializationRate !== undefined) {
-        refuse(["ebs", "volumeInitializationRate"], "This rate is for a snapshot.", "Remove it, or set snapshotID.");
+        refuse(
+          ["ebs", "volumeInitializationRate"],
+          "This rate applies only to a volume that is created from a snapshot.",
+          "Remove it, or set snapshotID.",
+        );
       }
     }
     const [, amount, unit = ""] = /^(\d+)(.*)/.exec(ebs?.volumeSize ?? "") ?? [];
-    if (Number(amount) > (MOST[unit] ?? Infinity)) {
-      refuse(["ebs", "volumeSize"], `Karpenter takes at most ${MOST[unit]}${unit}.`, "Make the volume smaller.");
+    const most = MAX_SIZE_BY_UNIT[unit] ?? Infinity;
+    if (Number(amount) > most) {
+      refuse(
+        ["ebs", "volumeSize"],
+        `Karpenter allows a volume at most ${most}${unit}; got ${ebs?.volumeSize}.`,
+        "Lower volumeSize.",
+      );
     }
     if (
       imageRoot !== undefined &&

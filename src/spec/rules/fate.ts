@@ -13,17 +13,17 @@ export function statesFate(volume: Volume): boolean {
   return isSet(volume, "deleteOnTermination") || volume.persistent === true || volume.disposable === true;
 }
 
-/** `why` continues a sentence about the device. */
+const BACKS_CLAIMS = "backs a PersistentVolume";
+const IS_REPLACED = "is in a group that replaces its own instances";
+
+/** `why` continues a sentence about the device. A group that replaces its own instances can't have `persistent`. */
 export const fateUnstated = (device: string, why: string): Wording => ({
   message: `${device} ${why}, and nothing says what happens to it when its instance is replaced. It would be deleted.`,
   fix:
-    "Add one of these lines to the volume: `persistent: true` (the slot's next instance gets it back), " +
-    "`deleteOnTermination: false` (it is kept, detached), `disposable: true` (losing it is expected) or " +
-    "`deleteOnTermination: true` (it is deleted, as now).",
+    "Add one of these lines to the volume: `deleteOnTermination: false` (it is kept, and the next instance gets a new one), " +
+    "`disposable: true` (losing it is expected) or `deleteOnTermination: true` (it is deleted)." +
+    (why === BACKS_CLAIMS ? " In a group with slots, `persistent: true` gives it to the slot's next instance." : ""),
 });
-
-const BACKS_CLAIMS = "backs a PersistentVolume";
-const IS_REPLACED = "is in a group that replaces its own instances";
 
 const UNSTATED = `!has(self.deleteOnTermination) && !${isTrue("self.persistent")} && !${isTrue("self.disposable")}`;
 const STATED = {

@@ -5,7 +5,7 @@ import { runsBottlerocket } from "../instances/eks";
 import { isNodeGroup } from "../instances/launch-kinds";
 import { error, type Problem } from "../problem";
 import type { IsToken } from "../shape";
-import { unkeptData } from "../unkept-data";
+import { deletedData } from "../deleted-data";
 import { isSet } from "../unknown-value";
 import { literal, matches, shown, some } from "./cel";
 import type { JsonSchema, Wording } from "./enforcement";
@@ -119,8 +119,8 @@ const reservedLabel = (key: string): Wording => ({
 const TOML = "application/toml";
 
 const NO_SHELL: Wording = {
-  message: "Bottlerocket has no shell to prepare disks with, and its user data is TOML.",
-  fix: `Choose an AL2023 amiType, or declare no mount, no PersistentVolume and no part that is not ${TOML}.`,
+  message: "Bottlerocket has no shell to prepare disks or run a readyCheck with, and its user data is TOML.",
+  fix: `Choose an AL2023 amiType, or remove every mount, PersistentVolume, readyCheck and user data part that is not ${TOML}.`,
 };
 
 /** What EKS forbids in a managed node group, and what its rolling updates do to data. */
@@ -215,9 +215,10 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
   },
   {
     name: "node-group-bottlerocket",
-    summary: "A Bottlerocket node group has no disk to prepare, and no user data but TOML.",
+    summary: "A Bottlerocket node group has no disk to prepare, no readyCheck, and no user data but TOML.",
     check(spec) {
       const needsShell = (): boolean =>
+        isSet(spec, "readyCheck") ||
         [each("volumeMounts"), each("localVolumes")].some((scope) => scope(spec).length > 0) ||
         each("volumes")(spec).some(({ subject }) => isSet(subject, "persistentVolume")) ||
         each("additionalUserData")(spec).some(({ subject }) => subject.type !== TOML);
@@ -225,6 +226,7 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
     },
     cel() {
       const needsShell = [
+        "has(self.readyCheck)",
         ...["volumeMounts", "localVolumes"].map((list) => `(has(self.${list}) && size(self.${list}) > 0)`),
         some("self.volumes", "volume", "has(volume.persistentVolume)"),
         some("self.additionalUserData", "part", `part.type != ${literal(TOML)}`),
@@ -235,6 +237,7 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
     json: () =>
       implies(having({ eks: { type: "object", ...having({ amiType: { enum: BOTTLEROCKET_TYPES } }) } }), {
         allOf: [
+          without("readyCheck"),
           ...["volumeMounts", "localVolumes"].map((list) => eachItem(list, { not: {} })),
           eachItem("volumes", { type: "object", ...without("persistentVolume") }),
           eachItem("additionalUserData", { type: "object", properties: { type: { const: TOML } } }),
@@ -259,7 +262,7 @@ export const NODE_GROUP_RULES = rulesFor(theGroup, [
     severity: "warning",
     summary: "Each volume of a managed node group is retained or disposable.",
     check: (spec) =>
-      (isNodeGroup(spec) ? unkeptData(spec) : []).map(({ at, subject, fix }) => ({
+      (isNodeGroup(spec) ? deletedData(spec) : []).map(({ at, subject, fix }) => ({
         at,
         message: `${subject} is deleted with its node, and EKS replaces every node at each change of the template.`,
         fix,

@@ -1,4 +1,5 @@
 import { isRecord, type UnknownRecord, valueAt } from "../../../text/parsed";
+import { nonEmptyTextAt } from "../../envelope";
 
 /** What a kops Cluster document gives to its groups. */
 export interface KopsCluster {
@@ -20,22 +21,19 @@ export function kopsCluster(document: UnknownRecord): KopsCluster {
   // v1alpha3 names the cloud by a key, with its settings beneath.
   const provider = valueAt(document, "spec", "cloudProvider");
   return {
-    cloud: (isRecord(provider) ? Object.keys(provider)[0] : textAt(provider)) ?? "aws",
+    cloud: (isRecord(provider) ? Object.keys(provider)[0] : nonEmptyTextAt(provider)) ?? "aws",
     name: valueAt(document, "metadata", "name"),
-    region: subnets.map((subnet) => regionOfZone(textAt(subnet, "zone"))).find((region) => region !== undefined),
-    subnets: new Map(subnets.map((subnet) => [textAt(subnet, "name") ?? "", textAt(subnet, "id")])),
+    region: subnets
+      .map((subnet) => regionOfZone(nonEmptyTextAt(subnet, "zone")))
+      .find((region) => region !== undefined),
+    subnets: new Map(subnets.map((subnet) => [nonEmptyTextAt(subnet, "name") ?? "", nonEmptyTextAt(subnet, "id")])),
     cloudLabels: isRecord(cloudLabels) ? cloudLabels : {},
-    sshKeyName: textAt(document, "spec", "sshKeyName"),
-    permissionsBoundary: textAt(document, "spec", "iam", "permissionsBoundary"),
+    sshKeyName: nonEmptyTextAt(document, "spec", "sshKeyName"),
+    permissionsBoundary: nonEmptyTextAt(document, "spec", "iam", "permissionsBoundary"),
   };
 }
 
 /** `us-east-1` from `us-east-1a`, and from a local zone such as `us-east-1-bos-1a`. */
 function regionOfZone(zone = ""): string | undefined {
   return /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
-}
-
-function textAt(value: unknown, ...path: string[]): string | undefined {
-  const found = valueAt(value, ...path);
-  return typeof found === "string" && found !== "" ? found : undefined;
 }

@@ -3,10 +3,10 @@ import type { Path } from "./problem";
 import { each } from "./rules/rule";
 import { ifKnown, isSet } from "./unknown-value";
 
-/** Data that goes with its node, though nothing says that its loss is expected. */
-export interface UnkeptData {
+/** Data that is deleted with its node, and is not marked as disposable. */
+interface DeletedData {
   readonly at: Path;
-  /** Starts a sentence. */
+  /** What holds the data, worded to start a sentence. */
   readonly subject: string;
   /** Whether the group itself says that this volume is deleted. */
   readonly isStated: boolean;
@@ -14,7 +14,7 @@ export interface UnkeptData {
 }
 
 /** What a group loses each time that EKS or Karpenter replaces a node. Instance store is never kept, and is left out. */
-export function unkeptData(spec: InstanceGroupSpec): UnkeptData[] {
+export function deletedData(spec: InstanceGroupSpec): DeletedData[] {
   const volumes = each("volumes")(spec)
     .filter(({ subject }) => ifKnown(() => subject.deleteOnTermination === true))
     .filter(({ subject }) => !ifKnown(() => subject.disposable))
@@ -30,7 +30,7 @@ export function unkeptData(spec: InstanceGroupSpec): UnkeptData[] {
     .filter(() => ifKnown(() => (spec.rootVolumeDeleteOnTermination ?? true) === true))
     .map(({ path }) => ({
       at: path,
-      subject: "The root, which may hold this local volume,",
+      subject: "The root volume, which may hold this local volume,",
       isStated: false,
       fix: "Set rootVolumeDeleteOnTermination: false, or give the data an EBS volume that is retained or disposable.",
     }));
