@@ -1,12 +1,11 @@
 import { gzipSync } from "fflate";
-import { memoize } from "../text/memoize";
 
 /** Compresses with fflate, because the bytes that Node's own zlib produces differ between Node versions. */
-const pack = memoize((program) => {
-  const text = Buffer.from(gzipSync(Buffer.from(program), { level: 9, mem: 12, mtime: 0 })).toString("base64");
+function pack(program: string): string {
+  const text = Buffer.from(gzipSync(Buffer.from(program), { level: 9, mtime: 0 })).toString("base64");
   // MIME allows lines of 998 bytes.
-  return text.replace(/.{996}(?=.)/g, "$&\n");
-});
+  return text.match(/.{1,996}/g)!.join("\n");
+}
 
 /**
  * Wraps the program in a script that unpacks and runs it. Values that are known only at apply follow the `exit`, where
