@@ -85,7 +85,7 @@ describe("what the script holds", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"546c37d82d214b2fcdfaa09dfdb8d9866f604b4e4f10f3c3280ed832c0af4d71"`,
+      `"01adc810b614688565295c99de6c156a7e62738e952daf76d55b8324cb869fe4"`,
     );
   });
 

@@ -126,8 +126,8 @@ describe("a child module", () => {
 });
 
 test.each([
-  [["--as", "module", "--backend", "s3"], "--backend goes only with --as root."],
-  [["--node-role", "nodes"], "--node-role goes only with --as karpenter."],
+  [["--as", "module", "--backend", "s3"], "--backend can be used only with --as root."],
+  [["--node-role", "nodes"], "--node-role can be used only with --as karpenter."],
 ])("%j is refused", async (flags, message) => {
   expect(await synth(groupText(WHOLE), flags)).toMatchObject({ code: 2, stderr: `error: ${message}\n` });
 });

@@ -124,8 +124,10 @@ describe("names from the plan stay text", () => {
     const markdown = await markdownOf(plan);
     const rows = markdown.split("\n").filter((line) => line.startsWith("|"));
     expect(rows.map((row) => row.split(/(?<!\\)\|/).length)).toEqual(Array(7).fill(7));
-    expect(markdown.match(/<\/details>/g)).toHaveLength(2);
-    expect(markdown).not.toMatch(/<img|@team/);
+    // Indented lines after a blank one are a code block, in which nothing is markup.
+    const outsideCode = markdown.replace(/(?<=\n\n)( {4}.*\n)+/g, "");
+    expect(outsideCode.match(/<\/details>/g)).toHaveLength(2);
+    expect(outsideCode).not.toMatch(/<img|@team/);
   });
 
   test("a shell reads the remedy's words as they are", async () => {

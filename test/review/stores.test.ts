@@ -147,7 +147,7 @@ describe("Helm values", () => {
     test.each([
       ["all the files", release(STORED, {}, { values: true })],
       ["one more file", release(STORED, { values: [values(ON), null] }, { values: [false, true] })],
-      ["the list of settings", release(STORED, STORED, { set: true })],
+      ["the list of settings", release(STORED, { ...STORED }, { set: true })],
       ["the name of a setting", release(STORED, { ...STORED, set: [{ value: "false" }] }, { set: [{ name: true }] })],
       ["a store's switch", setting(STORED, "primary.persistence.enabled")],
       ["the switch of a store's component", setting(STORED, "primary.enabled")],

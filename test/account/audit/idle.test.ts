@@ -49,7 +49,12 @@ test("with no cluster, all that serves no running instance is listed, with its o
   });
   const text = (await ivol(["audit"])).stdout;
   expect(flowed(text)).toMatch(/^Idle: 4 volumes and 7 snapshots, at least \$99.00 a month. Retained: 1 volume/);
-  for (const [{ id }] of expected) expect(text.match(new RegExp(`^  ${id} `, "gm"))).toHaveLength(1);
+  const backups = [expected[4], expected[6]];
+  for (const [{ id }] of expected.filter((row) => !backups.includes(row)))
+    expect(text.match(new RegExp(`^  ${id} `, "gm"))).toHaveLength(1);
+  expect(text).toMatch(
+    /^Backups that never expire: 2 snapshots.*\n.*\n.* final snapshots\n.* taken by `ivol backup`$/m,
+  );
 });
 
 test("the page offers no command for a newest backup, a copy or another tool's snapshot, and names that tool", async () => {

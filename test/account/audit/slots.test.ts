@@ -84,7 +84,7 @@ test("after a teardown, every slot's backups are listed in the same way, however
     db.removeGroup(slot);
   }
   for (const { stdout } of [await audit(), await ivol(["audit"])]) {
-    expect(stdout.match(/^\S.*: \d+ snapshots/gm)).toEqual(["Backups that never expire: 16 snapshots"]);
+    expect(stdout.match(/(?<=\n)\S.*: \d+ snapshots/g)).toEqual(["Backups that never expire: 16 snapshots"]);
     expect(stdout.match(/(?<= db +)[abc] .*/g)).toEqual(
       [/a +4 .* policy is deleted/, /a +1 .* final/, /b +1 .* policy is deleted/, /b +1 .* final/, /c +1 .* final/].map(
         (row) => expect.stringMatching(row),
