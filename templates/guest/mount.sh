@@ -35,12 +35,17 @@ mount_volume() {
 }
 
 # An image may keep what a node can't do without in a service's folder: on EKS, the pause image and the kubeconfig. An
-# empty filesystem starts with a copy. The marker stays until the copy is on disk, so an interrupted one is repeated.
+# empty filesystem starts with a copy. The copy is made in a folder of its own and moved into place once it is on disk,
+# so an interrupted one is repeated and never overwrites a file.
 carry_over() {
   service=$(extract "$mount_point" '^/var/lib/(containerd|docker|kubelet)/?$') || return 0
   device=$target
   # shellcheck disable=SC2016
-  while_mounted "$options" sh -ec 'ls -A "$1" | grep -qvx lost+found || touch "$2"
-    [ -e "$2" ] || exit 0
-    cp -af "$0/." "$1"; sync -f "$1"; rm "$2"' "$mount_point" "$work" "$work/.ivol-copy"
+  while_mounted "$options" sh -ec 'cd "$1"
+    if ! ls -A | grep -qvx -e lost+found -e .ivol-copying; then
+      rm -rf .ivol-copying; cp -a "$0/." .ivol-copying; sync -f .; mv .ivol-copying .ivol-copied
+    fi
+    [ -d .ivol-copied ] || exit 0
+    chown --reference="$0" .; chmod --reference="$0" .
+    find .ivol-copied -mindepth 1 -maxdepth 1 -exec mv -nt . {} +; rm -r .ivol-copied' "$mount_point" "$work"
 }

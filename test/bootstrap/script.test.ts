@@ -85,7 +85,7 @@ describe("what the script holds", () => {
 describe("the bytes, whose change can replace instances", () => {
   test("are those of this release", () => {
     expect(createHash("sha256").update(scriptOf(EVERYTHING, SLOT)).digest("hex")).toMatchInlineSnapshot(
-      `"01adc810b614688565295c99de6c156a7e62738e952daf76d55b8324cb869fe4"`,
+      `"cab570cd486422c1a66c101218f6e10e5ba0e00c002f6e5f46f12a16fa0be94c"`,
     );
   });
 

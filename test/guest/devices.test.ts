@@ -461,10 +461,10 @@ describeGuest("the bootstrap on a running host", () => {
     expect(await remount(`${unmount}; blkdiscard -f /dev/test/store; udevadm settle`)).toBe("image");
   });
 
-  test("a copy of a service's folder that was cut short is finished by the next run", async () => {
+  test("a copy of a service's folder that was cut short is made again by the next run", async () => {
     const volumeMounts = [{ device: "/dev/test/docker", path: "/var/lib/docker" }];
     await guest.sh(`${loop("docker")}; mkdir /var/lib/docker; cd /var/lib/docker; echo one >a; echo two >b`);
-    await guest.write("/usr/local/sbin/cp", '#!/bin/sh\necho half >"$3/a"; exit 1');
+    await guest.write("/usr/local/sbin/cp", '#!/bin/sh\nmkdir "$3"; echo half | tee "$3/a" >"$3/stale"; exit 1');
     await guest.sh("chmod +x /usr/local/sbin/cp");
     const first = await prepare({ volumeMounts }).finally(() => guest.sh("rm /usr/local/sbin/cp"));
     expect([first.code, (await prepare({ volumeMounts })).code]).toEqual([1, 0]);
