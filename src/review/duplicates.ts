@@ -4,12 +4,12 @@
  */
 import { namesDevice } from "../aws/devices";
 import { TAG, type Tags } from "../aws/tags";
-import type { EbsVolume, Instance, Region } from "../cloud/records";
+import type { Instance, Region } from "../cloud/records";
 import { groupedBy } from "../text/order";
 import { counted, listed } from "../text/wording";
 import { placeOf, UNSEEN, volumeDisk } from "./disks/disk";
 import { type Finding, finding } from "./finding";
-import type { LiveReader } from "./live";
+import { type LiveReader, refuseOtherAccount } from "./live";
 import { type Catalog, mayShareRegion } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
 import { generationIn, tagOf } from "./slots/slot";
@@ -23,14 +23,21 @@ const valuesOf = (resources: readonly Resource[], key: string): string[] => [
   ...new Set(resources.flatMap(({ after }) => tagOf(after, key).text ?? [])),
 ];
 
-/** The groups and the slots' volumes that the plans create, though the account has them and no plan's state does. */
+/** The groups and the slots' volumes that the plans create, though the account has them and their state does not. */
 export async function askDuplicates(catalog: Catalog, live: LiveReader): Promise<Finding[]> {
-  const created = [
+  const all = [
     ...catalog.ofType("aws_autoscaling_group", "aws_eks_node_group"),
     ...catalog.ofType("aws_ebs_volume").filter(({ after }) => tagOf(after, TAG.slot).text),
-  ].filter(({ action }) => action === "create");
+  ];
+  const created = all.filter(({ action }) => action === "create");
+  // A new resource names no account, so those beside it in its plan have to.
+  const existing = all.filter(({ account }) => account !== undefined);
   const answers = [...groupedBy(created, ({ region }) => region)].map(([name, resources]) =>
     live.inRegion(name, async (region) => {
+      const account = await region.account();
+      const plans = new Set(resources.map(({ plan }) => plan));
+      const own = existing.filter(({ plan }) => plans.has(plan));
+      if (own[0] && !own.some((each) => each.account === account)) refuseOtherAccount(own[0], account);
       const volumes = resources.filter(({ type }) => type === "aws_ebs_volume");
       const groups = resources.filter(({ type }) => type !== "aws_ebs_volume");
       return [
@@ -44,11 +51,11 @@ export async function askDuplicates(catalog: Catalog, live: LiveReader): Promise
 
 async function duplicateVolumes(created: readonly Resource[], region: Region, catalog: Catalog): Promise<Finding[]> {
   const tagged = await region.volumesTagged({ [TAG.group]: valuesOf(created, TAG.group) });
-  const isOutside = ({ id }: EbsVolume): boolean => !catalog.all("aws_ebs_volume", "id", id).some(isManaged);
-  const outside = groupedBy(tagged.filter(isOutside), liveOwner);
+  const byOwner = groupedBy(tagged, liveOwner);
   return created.flatMap((volume) => {
     const disk = volumeDisk(volume.after, tagOf(volume.after, TAG.device));
-    const volumeIds = (outside.get(plannedOwner(volume)) ?? [])
+    const volumeIds = (byOwner.get(plannedOwner(volume)) ?? [])
+      .filter(({ id }) => !catalog.all("aws_ebs_volume", "id", id).some(accountsFor(volume)))
       .filter(({ tags }) => namesDevice(tags[TAG.device] ?? "", placeOf(disk)))
       // A restore is meant to create volumes beside those of an earlier generation.
       .filter(({ tags }) => Number(tags[TAG.generation] ?? 1) >= generationIn(volume.after))
@@ -77,7 +84,7 @@ async function duplicateGroups(created: readonly Resource[], region: Region, cat
         ...catalog.all("aws_eks_node_group", "scalingGroup", name),
       ]
         .filter((each) => mayShareRegion(each, group))
-        .some(isManaged);
+        .some(accountsFor(group));
     const alike = [byOwner.get(plannedOwner(group)), byName.get(group.after.at("name").text ?? "")];
     const ids = [...new Set(alike.flatMap((instances = []) => instances.filter(isOutside).map(({ id }) => id)))].sort();
     if (ids.length === 0) return [];
@@ -95,6 +102,7 @@ async function duplicateGroups(created: readonly Resource[], region: Region, cat
   });
 }
 
-function isManaged({ action }: Resource): boolean {
-  return action !== "forget";
+/** An existing resource is no duplicate if the new one's own state keeps it, or if any of the plans deletes it. */
+function accountsFor(created: Resource): (existing: Resource) => boolean {
+  return ({ plan, action }) => action === "delete" || (plan === created.plan && action !== "forget");
 }

@@ -82,7 +82,7 @@ function finderOf<Found extends Instance>(instances: readonly Found[]): (lookup:
     (found[by].get(key) ?? []).filter(({ tags }) => cluster === undefined || clustersOf(tags).includes(cluster));
 }
 
-function refuseOtherAccount({ address, account }: Resource, answering: string): void {
+export function refuseOtherAccount({ address, account }: Resource, answering: string): void {
   if (account === undefined || account === answering) return;
   throw new UserError(
     `${address} is in the account ${account}, and --live has credentials for ${answering}. ` +

@@ -296,5 +296,12 @@ describe("a resource whose tags change", () => {
   test("also loses a tag that a resource of its own had set", async () => {
     const tag = changed("aws_ec2_tag.a", { resource_id: "vol-1", key: "Backup", value: "yes" }, null);
     expect(await briefsOf(changed(POLICY, policy()), tag)).toEqual(WEAKER("aws_ec2_tag.a"));
+    const naming = (id: string) =>
+      changed("aws_backup_selection.s", {
+        resources: [`arn:aws:ec2:us-east-1:1:volume/${id}`],
+        condition: [{ string_equals: [{ key: "aws:ResourceTag/Backup", value: "yes" }] }],
+      });
+    expect(await briefsOf(naming("vol-1"), tag)).toEqual(WEAKER("aws_ec2_tag.a"));
+    expect(await briefsOf(naming("vol-2"), tag)).toEqual([]);
   });
 });

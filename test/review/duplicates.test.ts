@@ -1,4 +1,7 @@
 // A plan from an empty state only creates resources. With --live, it fails if the account already has them.
+import { join } from "node:path";
+import { ivol } from "../testbed/cli";
+import { scratch } from "../testbed/files";
 import { usePagingServer } from "../testbed/paging";
 import { brief, changed, jsonOf, planOf } from "./plans";
 
@@ -31,6 +34,26 @@ test("a slot that the account has is not created again on blank volumes", async 
 
 test("a first deploy passes", async () => {
   expect(await live(newVolume(), newGroup())).toMatchObject({ passed: true, findings: [], notes: [] });
+});
+
+test("another plan's state does not excuse a duplicate, unless that plan deletes the original", async () => {
+  const stored = { id: aws.region().volume(VOLUME).id, size: 100 };
+  const duplicatesBeside = async (after: object | null) => {
+    const plans = { "a.json": planOf(changed("aws_ebs_volume.a", stored, after)), "b.json": planOf(newVolume()) };
+    const folder = scratch(
+      Object.fromEntries(Object.entries(plans).map(([name, plan]) => [name, JSON.stringify(plan)])),
+    );
+    const files = Object.keys(plans).map((name) => join(folder, name));
+    const { json } = await ivol(["review", ...files, "--live", "--format", "json"]);
+    return json.findings.filter(({ kind }) => kind === "disruption").length;
+  };
+  expect([await duplicatesBeside(stored), await duplicatesBeside(null)]).toEqual([1, 0]);
+});
+
+test("credentials for another account than the plan's can't clear it", async () => {
+  const arn = "arn:aws:autoscaling:us-east-1:999999999999:autoScalingGroup:1:autoScalingGroupName/other";
+  const plan = planOf(changed("aws_autoscaling_group.other", { name: "other", arn }), newVolume());
+  expect(await jsonOf(plan, "--live")).toMatchObject({ code: 2, stderr: expect.stringContaining("999999999999") });
 });
 
 describe("a new volume", () => {

@@ -152,6 +152,8 @@ describe("Helm values", () => {
       ["a store's switch", setting(STORED, "primary.persistence.enabled")],
       ["the switch of a store's component", setting(STORED, "primary.enabled")],
       ["the switch of a store that the chart may have by default", setting({}, "persistence.enabled")],
+      ["a store that is only a flag", setting({ values: ["persistent: true"] }, "persistent")],
+      ["the whole of a store with a size", setting({ values: ["storage: { size: 10Gi }"] }, "storage")],
       ["someone else's claim", setting(STORED, "primary.persistence.existingClaim")],
       [
         "an Application's text",
@@ -181,6 +183,9 @@ describe("Helm values", () => {
 
     test.each([
       ["a size", setting(STORED, "primary.persistence.size")],
+      ["a size under storage", setting({ values: ["storage: { size: 10Gi }"] }, "storage.size")],
+      ["a size of its own", setting({ values: ["storageSize: 10Gi"] }, "storageSize")],
+      ["a class", setting({ values: ["global: { storageClass: gp3 }"] }, "global.storageClass")],
       ["a role", setting(STORED, "serviceAccount.annotations.role")],
       ["the switch of a component with no store", setting(STORED, "metrics.enabled")],
       [

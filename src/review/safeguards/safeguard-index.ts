@@ -20,7 +20,9 @@ export function isOwnOf({ resource }: Safeguard, holder: Resource): boolean {
 /** A plan has no ARNs for the instances and volumes of a group, so any wildcard for EC2 is taken to match them. */
 function hasArnOf(selector: Selector, { type, before }: Resource): boolean {
   const standsForOthers = type === "aws_ec2_tag" || (type in VOLUME_HOLDERS && type !== "aws_ebs_volume");
-  if (standsForOthers && /^arn:[^:]*:ec2:.*\*$/.test(selector.arn?.text ?? "")) return true;
+  const pattern = selector.arn?.text ?? "";
+  if (standsForOthers && /^arn:[^:]*:ec2:.*\*$/.test(pattern)) return true;
+  if (type === "aws_ec2_tag" && pattern.endsWith(`/${before.at("resource_id").text}`)) return true;
   return matchesArn(selector, before.at("arn").text ?? "");
 }
 

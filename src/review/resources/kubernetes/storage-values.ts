@@ -43,7 +43,8 @@ export function storesIn(settings: readonly ChartSetting[]): Set<string> {
     });
   const stores = [...merged].flatMap(([path, value]) => {
     const keys = path.split(".");
-    const depth = keys.findIndex((key) => isClaimKey(key) || (SIZED_KEY.test(key) && SIZE.test(value.text ?? "")));
+    const isSize = value.unknown ? /(size|storage)$/i.test(path) : SIZE.test(value.text ?? "");
+    const depth = keys.findIndex((key) => isClaimKey(key) || (SIZED_KEY.test(key) && isSize));
     if (depth < 0 || !(value.setting || value.unknown) || isOff(keys)) return [];
     // Without its `enabled: true`, a store is left to the chart's default, which may be off.
     return [keys.slice(0, depth + 1).join("."), ...(keys.at(-1) === "enabled" ? [path] : [])];
@@ -99,7 +100,9 @@ function defaultsSwitchedOff(before: readonly ChartSetting[], after: readonly Ch
 function undecidedStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
   const [old, stores] = [new Map(before), [...storesIn(before)].filter((store) => !SWITCH.test(store))];
   const undecided = after.flatMap(([path, { unknown }]) => {
-    if (!unknown) return [];
+    const was = old.get(path);
+    const isFigure = was?.text !== undefined && was.flag === undefined && !SWITCH.test(path);
+    if (!unknown || isFigure) return [];
     const scope = path.replace(SWITCH, "");
     // A store that was left to the chart's default may be on.
     const mayBeOn = path.endsWith(".enabled") && isClaimKey(scope.split(".").at(-1) ?? "") && !old.has(path);
