@@ -16,7 +16,7 @@ import { generationIn } from "../slots/parts";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
 import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";
-import { refuseUnusableKeys, zoneOfSubnet } from "./prerequisites";
+import { checkKeys, zoneOfSubnet } from "./prerequisites";
 import { findHistory, type GroupHistory, type GroupName, readHistory } from "./read";
 import { refuseSharing } from "./separation";
 
@@ -88,7 +88,7 @@ export async function planRestore(
     ? { changes: undo(subjects, request), notes: [] }
     : await fromBackups(subjects, own, source, request, now);
   const sources = changes.flatMap((each, index) => sourcesOf(each, subjects[index]!));
-  await refuseUnusableKeys(source.region, sources, request.spec);
+  notes.push(...(await checkKeys(source.region, sources, request.spec)));
   if (subjects[0]?.deployed?.volumes.some((volume) => volume.zone === zone))
     notes.push(`${request.subnet} is in ${zone}, where the slot is now. If that zone is lost, name another subnet.`);
   const isWhole = request.slots.length === 0 && all.length > 1;

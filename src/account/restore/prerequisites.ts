@@ -1,6 +1,7 @@
 /** What the apply needs in AWS. It terminates the slot's instance, so a fault that only it finds can leave the slot down. */
 import type { Region } from "../../cloud/records";
 import type { InstanceGroupSpec } from "../../spec/group";
+import { groupedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import { keyFaults } from "../slots/keys";
@@ -15,20 +16,33 @@ export async function zoneOfSubnet(region: Region, subnet: string): Promise<stri
   return found[0]!.zone;
 }
 
-/** `sources` are the snapshots or the volumes that the slots will start from. A manifest adds its new volumes' keys. */
-export async function refuseUnusableKeys(
+/**
+ * Refuses a key that can't be used, and returns a note for each one that can't be checked. `sources` are the snapshots
+ * or the volumes that the slots will start from. A manifest adds its new volumes' keys.
+ */
+export async function checkKeys(
   region: Region,
   sources: readonly { readonly id: string; readonly keyId: string | null }[],
   spec: InstanceGroupSpec | undefined,
-): Promise<void> {
+): Promise<string[]> {
   const users = [
     ...sources,
     { id: "The root volume", keyId: spec?.rootVolumeEncryptionKey ?? null },
     ...(spec?.volumes ?? []).map(({ device, key }) => ({ id: device, keyId: key ?? null })),
   ];
-  const faults = await keyFaults(region, users, "use a backup or a key that still works");
-  const sentences = [...faults].map(
-    ([key, fault]) => `${users.find(({ keyId }) => keyId === key)!.id} can't be used, because ${fault}.`,
-  );
-  if (sentences.length > 0) throw new UserError(sentences.join(" "));
+  const [faults, notes]: [string[], string[]] = [[], []];
+  for (const [key, [user]] of groupedBy(users, ({ keyId }) => keyId)) {
+    try {
+      const fault = (await keyFaults(region, [user!], "use a backup or a key that still works")).get(key);
+      if (fault !== undefined) faults.push(`${user!.id} can't be used, because ${fault}.`);
+    } catch (error) {
+      // The key's own policy may admit Terraform's role and not this one. No IAM policy of ours can change that.
+      if (!(error instanceof UserError && /resource-based polic/.test(error.message))) throw error;
+      notes.push(
+        `The policy of the key ${key} does not let you read its state. Check that it is enabled before you apply.`,
+      );
+    }
+  }
+  if (faults.length > 0) throw new UserError(faults.join(" "));
+  return notes;
 }

@@ -17,7 +17,7 @@ export async function keyFaults(
   const [keys, inTurn] = [[...new Set(volumes.flatMap(({ keyId }) => keyId ?? []))], turnsOf(10)];
   const states = await Promise.all(keys.map(async (key) => [key, await inTurn(() => region.keyState(key))] as const));
   const faultOf = (state: string): string =>
-    state === "Deleted" ? `is deleted: ${ifDeleted}` : (FAULTS[state] ?? `is ${state}`);
+    state === "Deleted" ? `is deleted, or is not in ${region.name}: ${ifDeleted}` : (FAULTS[state] ?? `is ${state}`);
   return new Map(
     states.flatMap(([key, state]) => (USABLE.includes(state) ? [] : [[key, `its key ${key} ${faultOf(state)}`]])),
   );

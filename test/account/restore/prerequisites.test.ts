@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { Refusal } from "../../testbed/paging";
 import { manifestFile } from "../slots/world";
 import { applied, aws, db, declare, refusal, restoreA } from "./restoring";
 
@@ -14,7 +15,7 @@ describe("a key", () => {
   test.each([
     ["Disabled", "is disabled: run `aws kms enable-key`"],
     ["PendingDeletion", "is due for deletion"],
-    ["Deleted", "is deleted: use a backup or a key that still works"],
+    ["Deleted", "is deleted, or is not in us-east-1: use a backup or a key that still works"],
   ])("of a backup that is %s is refused, and is accepted once it is enabled", async (state, fault) => {
     const [first] = db.backUp(6, "a", { key: KEY });
     aws.keyStates[KEY] = state;
@@ -46,6 +47,14 @@ describe("a key", () => {
     db.backUp(6, "a", { key: KEY });
     aws.refuse("DescribeKey", "AccessDeniedException");
     await expectRefused("ivol schema iam restore");
+  });
+
+  test("whose own policy hides its state does not block a recovery", async () => {
+    db.backUp(6, "a", { key: KEY });
+    aws.before("DescribeKey", () => {
+      throw new Refusal("AccessDeniedException", "Not authorized, because no resource-based policy allows the action");
+    });
+    expect(await restoreA("--yes")).toMatchObject({ code: 0, notes: [expect.stringContaining(KEY)] });
   });
 });
 
