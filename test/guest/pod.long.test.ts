@@ -65,6 +65,8 @@ describeGuest("a slot's node with a real kubelet", () => {
     const join = `#!/bin/sh\ncat >/etc/kubernetes/bootstrap-kubelet.conf <<END\n${bootstrap}END\nsystemctl enable --now kubelet`;
     slot = await deploySlot(
       {
+        // Every kind of volume at once leaves no room for the kubelet's credentials.
+        guest: { bucket: "programs" },
         storageClasses,
         volumes: [
           ...PERSISTENT.map(({ device, persistentVolume }) => ({

@@ -89,10 +89,10 @@ describe("rebind", () => {
   };
 
   /** A folder with a kubectl that fails at the nth call of one verb. */
-  function faultyKubectl(faults: RandomFaults, label: string) {
-    const pick = <Item>(what: string, items: Item[]) => items[Math.floor(faults.draw(what + label) * items.length)]!;
+  function faultyKubectl(faults: RandomFaults, kind: string) {
+    const pick = <Item>(what: string, items: Item[]) => items[Math.floor(faults.draw(what + kind) * items.length)]!;
     const [verb, nth] = [pick("verb", ["get", "patch", "delete", "delete", "create"]), pick("call", [1, 2])];
-    const [kind, fault] = pick("fault", Object.entries(KUBECTL_FAULTS));
+    const fault = KUBECTL_FAULTS[kind];
     const folder = scratch();
     const script = `#!/bin/sh
       real='${tool("kubectl")}'
@@ -103,7 +103,7 @@ describe("rebind", () => {
       exec "$real" "$@"`;
     writeFileSync(join(folder, "kubectl"), script);
     chmodSync(join(folder, "kubectl"), 0o755);
-    return { folder, kind };
+    return folder;
   }
 
   test.each([1, 2, 3, 4, 5])("seed %i: no claim is lost or gets another disk, and no exit 0 is false", async (seed) => {
@@ -114,11 +114,10 @@ describe("rebind", () => {
     await Promise.all(db.volumesOf("a").map(offer));
     const faults = new RandomFaults(aws, seed, { attach: 0, interrupt: 0 });
 
-    for (const label of "123") {
+    for (const kind of Object.keys(KUBECTL_FAULTS).reverse()) {
       const groups = db.region.groups;
-      if (faults.strikes("apply half done", 0.2, label)) db.removeGroup("a");
-      const { folder, kind } = faultyKubectl(faults, label);
-      const { code } = await run(REBIND, [folder]);
+      if (faults.strikes("apply half done", 0.2, kind)) db.removeGroup("a");
+      const { code } = await run(REBIND, [faultyKubectl(faults, kind)]);
       db.region.groups = groups;
       if (!db.instanceOf("a")) db.boot("a");
 
