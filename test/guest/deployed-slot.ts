@@ -87,8 +87,9 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
     ...slot,
     subnet: emulator.subnets[0],
   }));
-  const configuration = synthesize({ db: { ...props, slots } });
+  let configuration: ReturnType<typeof synthesize>;
   try {
+    configuration = synthesize({ db: { ...props, slots } });
     if (props.guest?.bucket) await createBucket(emulator.endpoint, props.guest.bucket);
     terraform.write("main.tf.json", JSON.stringify(configuration));
     await terraform.apply();
