@@ -4,7 +4,8 @@
 # Between double quotes, a shell and systemd's EnvironmentFile both take a backslash before these four characters.
 write_environment() {
   local pair character
-  read_metadata meta-data/local-ipv4 || reply=
+  # A service that binds to an empty address may look healthy and reach nobody. The host's first one is the same on EC2.
+  read_metadata meta-data/local-ipv4 || read -r reply _ < <(hostname -I) || :
   for pair in "IVOL_ADDRESS=$reply" "$@"; do
     for character in \\ \" \$ \`; do pair=${pair//"$character"/\\"$character"}; done
     echo "${pair%%=*}=\"${pair#*=}\""

@@ -1,10 +1,10 @@
-// One guest boots as a slot with eight volumes, and then runs the guest program of each example in turn.
-// postgres.test.ts boots that example.
+// A slot with eight volumes and each example boot from their inline user data. postgres.test.ts boots that example.
+import { basename } from "node:path";
 import { taggingContext } from "../../src/bootstrap/tagging";
 import { userDataFor } from "../../src/bootstrap/user-data";
 import { exampleUserData, exampleVolumeId } from "../bootstrap/examples";
-import { createGuest, describeGuest, type Guest, newDisk, pathInGuest } from "../testbed/guest";
-import { environment, linkAs, MINUTES, statesIn } from "./host";
+import { createGuest, describeGuest, type Guest, newDisk } from "../testbed/guest";
+import { environment, MINUTES, statesIn } from "./host";
 
 jest.setTimeout(10 * MINUTES);
 
@@ -13,7 +13,6 @@ const DEVICES = [..."defghijk"].map((letter) => `/dev/xvd${letter}`);
 describeGuest("inline user data", () => {
   let guest: Guest;
   const eight = DEVICES.map(() => newDisk(16));
-  const pair = [..."de"].map((letter) => newDisk(320, { volumeId: exampleVolumeId(letter) }));
   let examples: Record<string, string>;
   const readyIn = (output: string) =>
     Object.entries(statesIn(output)).flatMap(([name, state]) => (state.startsWith("ready") ? name : []));
@@ -38,7 +37,7 @@ describeGuest("inline user data", () => {
     const slotVolumeIds = Object.fromEntries(DEVICES.map((device, index) => [device, eight[index].volumeId]));
     const { text } = userDataFor(spec, { ...taggingContext({ name: "db", cluster: "prod", spec }), slotVolumeIds });
     guest = await createGuest({ userData: text!, files: { "/etc/ivol/env": environment({ IVOL_DISK_SECONDS: 0 }) } });
-    await guest.boot({ disks: [...eight, ...pair] });
+    await guest.boot({ disks: eight });
     expect(readyIn(await guest.sh("cat /srv/saw"))).toEqual(DEVICES);
   });
 
@@ -55,15 +54,21 @@ describeGuest("inline user data", () => {
     ["from-manifest", ["/dev/xvdd", "/dev/xvde"]],
     ["init", ["/dev/xvdd"]],
     ["persistent-database", ["/dev/xvdd", "/dev/xvde"]],
-  ])("of the example %s prepares %j", async (name, devices) => {
-    await guest.sh(`
-      systemctl stop 'ivol*'; rm -rf /var/lib/ivol; udevadm settle
-      for disk in ${pair.map(pathInGuest).join(" ")}; do
-        umount -q $disk || :; blkdiscard -f $disk; blockdev --rereadpt $disk
-      done
-      udevadm settle`);
-    for (const [index, disk] of pair.entries()) await linkAs(guest, disk, DEVICES[index]);
-    await guest.write("/srv/script", /#!.*?\n(?=\n--ivol)/s.exec(examples[name])![0]);
-    expect(readyIn(await guest.sh("/srv/script"))).toEqual(devices);
-  });
+  ])(
+    "of the example %s boots with %j ready, and knows its address without instance metadata",
+    async (name, devices) => {
+      await guest.stop();
+      const disks = devices.map((device) => newDisk(320, { volumeId: exampleVolumeId(device.at(-1)!) }));
+      // Amazon Linux links each disk by its device's name.
+      const rules = disks.map(
+        ({ volumeId }, index) =>
+          `ENV{DEVTYPE}=="disk", ATTRS{serial}=="${volumeId.replace("-", "")}*", SYMLINK+="${basename(devices[index])}"\n`,
+      );
+      const files = { "/etc/ivol/env": environment(), "/etc/udev/rules.d/70-ebs.rules": rules.join("") };
+      guest = await createGuest({ userData: examples[name], files });
+      await guest.boot({ disks });
+      expect(readyIn((await guest.exec("ivol-guest status")).stdout)).toEqual(devices);
+      expect(await guest.sh('. /etc/ivol/instance.env; echo "$IVOL_ADDRESS"')).toBe("10.0.2.15");
+    },
+  );
 });
