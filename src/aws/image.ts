@@ -25,8 +25,10 @@ export function parseImage(image: string): ImageReference {
   if (/^ami-[0-9a-z]+$/.test(image)) return { kind: "id", id: image };
   const slash = image.indexOf("/");
   const owner = slash < 0 ? "self" : image.slice(0, slash);
-  const account = Object.hasOwn(OWNER_ALIASES, owner) ? OWNER_ALIASES[owner] : undefined;
-  return { kind: "name", owner: account ?? owner, name: image.slice(slash + 1) };
+  const name = image.slice(slash + 1);
+  // kops's `amazon` is the account of Amazon Linux. EKS and Bottlerocket have others, which EC2's own alias covers.
+  if (owner === "amazon" && /^(amazon-eks|bottlerocket)-/.test(name)) return { kind: "name", owner, name };
+  return { kind: "name", owner: Object.hasOwn(OWNER_ALIASES, owner) ? OWNER_ALIASES[owner]! : owner, name };
 }
 
 /** Whether the same text can mean another image tomorrow. */

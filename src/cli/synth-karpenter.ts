@@ -71,9 +71,13 @@ function earlierClasses(file: string): Map<string, UnknownRecord> {
       `${file} was not written by \`ivol synth\`, so it was not overwritten. Move the file, or pass another folder as --out.`,
     );
   }
-  return new Map(
-    parseDocuments(source).documents.map(({ value }) => [String(valueAt(value, "metadata", "name")), value]),
-  );
+  const { documents, problems } = parseDocuments(source);
+  const [fault] = problems;
+  if (fault)
+    throw new UserError(
+      `${file}:${fault.line} can't be read, so the file was not replaced. ${fault.message} Repair the file, or delete it.`,
+    );
+  return new Map(documents.map(({ value }) => [String(valueAt(value, "metadata", "name")), value]));
 }
 
 export function policyText({ group, role, instanceProfile, document }: NodePolicy): string {

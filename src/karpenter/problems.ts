@@ -101,6 +101,10 @@ function dataProblems(spec: InstanceGroupSpec): Problem[] {
 function familyProblems(spec: InstanceGroupSpec): Problem[] {
   const { image } = spec;
   if (image === undefined || /eks\/optimized-ami\/.*amazon-linux-2023|amazon-eks-node-al2023/.test(image)) return [];
+  if (/^(al2|al2023|bottlerocket)@/.test(image)) {
+    const fix = "Set image to the id, the full name or the SSM parameter of that release.";
+    return [error("karpenter-image", ["image"], "This is one of Karpenter's aliases, which image does not take.", fix)];
+  }
   const family = familyOf(spec);
   if (!image.includes("bottlerocket")) {
     const message =
@@ -123,10 +127,14 @@ function pinningProblems(spec: InstanceGroupSpec): Problem[] {
     localVolumes.length > 0 ||
     spec.rootVolumeDeleteOnTermination === false;
   if (!hasData || isPinned(image)) return [];
+  const example =
+    familyOf(spec) === "Bottlerocket"
+      ? "ssm:/aws/service/bottlerocket/aws-k8s-1.34/x86_64/1.50.0/image_id"
+      : "amazon/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120";
   const cause =
     image === undefined ? "This group has data and names no image" : "This image is not pinned to one release";
   const fix =
-    "Set image to an id or a full name, such as `image: amazon/amazon-eks-node-al2023-x86_64-standard-1.34-v20251120`. " +
+    `Set image to an id or a full name, such as \`image: ${example}\`. ` +
     "If the nodes are already running, name the image that they run now.";
   return [error("karpenter-image-unpinned", ["image"], replacedAtEachRelease(cause), fix)];
 }

@@ -43,7 +43,7 @@ export function checkDeployable({ cluster, spec }: Group, isToken: IsToken = () 
   need("subnets", first(spec.slots) ?? first(spec.subnets), "List at least one subnet or slot.");
 
   const image = typeof spec.image === "string" && !isToken(spec.image) ? parseImage(spec.image) : undefined;
-  if (image?.kind === "name" && !/^(\d{12}|self|aws-marketplace)$/.test(image.owner)) {
+  if (image?.kind === "name" && !/^(\d{12}|self|amazon|aws-marketplace)$/.test(image.owner)) {
     const alias = nearest(image.owner, Object.keys(OWNER_ALIASES));
     problems.push(
       error(

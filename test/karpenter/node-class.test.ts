@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ivol } from "../testbed/cli";
 import { scratch } from "../testbed/files";
@@ -99,6 +99,12 @@ test.each([
   expect([code, problems.includes("error karpenter-image-unpinned spec.image")]).toEqual([expected, expected === 1]);
 });
 
+test("an EKS image is looked for among all of Amazon's accounts, and an alias is not taken for a name", async () => {
+  const { nodeClass } = await synthNodeClass(PINNED);
+  expect(nodeClass.spec.amiSelectorTerms).toEqual([{ owner: "amazon", name: PINNED.image.split("/")[1] }]);
+  expect((await synthNodeClass({ image: "al2023@v20251120" })).problems).toEqual(["error karpenter-image spec.image"]);
+});
+
 test("a Bottlerocket image never gets a class for Amazon Linux", async () => {
   const spec = { image: "ssm:/aws/service/bottlerocket/aws-k8s-1.34/x86_64/1.50.0/image_id" };
   expect(await synthNodeClass(spec)).toMatchObject({ code: 1, problems: ["error karpenter-image spec.image"] });
@@ -157,6 +163,16 @@ describe("a folder that has classes", () => {
     const folder = scratch({ "ec2nodeclasses.yaml": mine });
     expect(await write(folder, {})).toMatchObject({ code: 2, stderr: expect.stringContaining("was not written by") });
     expect(readFileSync(join(folder, "ec2nodeclasses.yaml"), "utf8")).toBe(mine);
+  });
+
+  test("keeps a file that it can't read, whose classes are unknown", async () => {
+    const folder = scratch();
+    await write(folder, { volumes: [RETAINED] });
+    appendFileSync(join(folder, "ec2nodeclasses.yaml"), "<<<<<<< HEAD\n");
+    expect(await write(folder, {}, "other")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("can't be read"),
+    });
   });
 
   test.each([
