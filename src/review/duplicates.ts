@@ -15,7 +15,9 @@ import type { Resource } from "./plan/plan";
 import { generationIn, tagOf } from "./slots/slot";
 
 const OWNER_TAGS = [TAG.cluster, TAG.group, TAG.slot];
-const CHECK_STATE = "Don't apply the plan. Check that it was created with the right backend and workspace.";
+const CHECK_STATE =
+  "Don't apply the plan. Check that it was created with the right backend and workspace. " +
+  "If the state is lost, restore an earlier version of it, or rebuild it with `terraform import`.";
 
 const liveOwner = ({ tags }: { tags: Tags }): string => JSON.stringify(OWNER_TAGS.map((key) => tags[key]));
 const plannedOwner = ({ after }: Resource): string => JSON.stringify(OWNER_TAGS.map((key) => tagOf(after, key).text));
@@ -63,7 +65,7 @@ async function duplicateVolumes(created: readonly Resource[], region: Region, ca
     if (volumeIds.length === 0) return [];
     const explanation =
       "The account already has this volume of the slot, but the plan's state does not. The plan creates a second " +
-      `one, without its data. ${CHECK_STATE} If the state is lost, give the slot the existing volume's id as \`volumeId\`.`;
+      `one, without its data. ${CHECK_STATE}`;
     return finding(volume, disk, { kind: "disruption", topic: "duplicate", count: 1, volumeIds, explanation });
   });
 }
@@ -91,7 +93,7 @@ async function duplicateGroups(created: readonly Resource[], region: Region, cat
     const instances = ids.length > 3 ? counted(ids.length, "instance") : listed(ids, "and");
     const explanation =
       `The account already has this group, with ${instances}, but the plan's state does not. The plan creates it ` +
-      `again, on new volumes. ${CHECK_STATE} If the state is lost, import the group.`;
+      `again, on new volumes. ${CHECK_STATE}`;
     return finding(group, UNSEEN, {
       kind: "disruption",
       topic: "duplicate",

@@ -100,6 +100,18 @@ describe("a slot on volumes from a backup", () => {
     expect((await reviewOf(planOf(old, restored, created))).stdout).toMatch(/^restore {2}aws_autoscaling_group\.new$/m);
   });
 
+  test("is promised an undo only if every device has a previous volume", async () => {
+    const second = changed(
+      "aws_ebs_volume.e",
+      null,
+      volume({ ...SECOND, "ivol:device": "/dev/xvde" }, { id: undefined }),
+    );
+    const said = async (...more: object[]) =>
+      (await reviewOf(planOf(old, restored, created, ...more))).stdout.replace(/\s+/g, " ");
+    expect(await said()).toContain("`ivol restore --undo` goes back");
+    expect(await said(second)).toContain("this can't be undone");
+  });
+
   test("passes if it was paused when it moved, or had no data before", async () => {
     expect(await failing(old, restored, retired(0), created)).toEqual([]);
     await expectFindings(planOf(restored, created), [

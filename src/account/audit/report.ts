@@ -205,7 +205,10 @@ function commandSections(audit: Audit): Section[] {
   const { keeping, last } = clusterCommands(audit);
   return [
     { text: "To clean up, run these. Each prints its plan, and carries it out once you add --yes.", lines: keeping },
-    { text: "To bring the bill to zero, run these last. They delete the last copies of the data.", lines: last },
+    {
+      text: "To bring the bill to zero, run these last. They delete the last copies of the data. A snapshot that is shared with another account also needs --include-shared.",
+      lines: last,
+    },
   ].flatMap(({ text, lines }) => (lines.length > 0 ? { text, code: lines.join("\n") } : []));
 }
 

@@ -100,7 +100,7 @@ function acceptance({ allowances = [] }: Entry): string[] {
     .filter(({ length }) => length <= MAX_TEXT)
     .map((each) => `ivol-allow: ${each}`);
   if (lines.length === 0) return [];
-  return ["If you intend this, add to the pull request's description:", codeBlock(lines)];
+  return ["If you intend this, add to the pull request's description, with no indent:", codeBlock(lines)];
 }
 
 function folded(summary: string, paragraphs: readonly string[]): string[] {

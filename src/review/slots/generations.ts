@@ -13,23 +13,27 @@ export function generationChange(slot: PlannedSlot): Finding[] {
   const generation = generationIn(after.after);
   if (before !== undefined && generationIn(before.before) === generation) return [];
   const volumes = slot.resources.filter(({ type }) => type === "aws_ebs_volume");
-  const hasOlderData = volumes.some((each) => each.before.exists && generationIn(each.before) !== generation);
-  return volumes
-    .filter((volume) => willExist(volume) && generationIn(volume.after) === generation)
-    .flatMap((volume) => {
-      const restorePoint = tagOf(volume.after, TAG.restorePoint).shown.text;
-      // A slot that has only lost its group comes back on the volumes that it had.
-      if (before === undefined && (volume.action !== "create" || restorePoint === undefined)) return [];
-      const said = describe(slot, generation, restorePoint, hasOlderData);
-      return finding(after, volumeDisk(volume.after, tagOf(volume.after, TAG.device)), { count: 1, ...said });
-    });
+  const older = volumes.filter((each) => each.before.exists && generationIn(each.before) !== generation);
+  const current = volumes.filter((volume) => willExist(volume) && generationIn(volume.after) === generation);
+  const left = older.filter(
+    (each) => before === undefined || generationIn(each.before) === generationIn(before.before),
+  );
+  const olderData = older.length === 0 ? "none" : left.length < current.length ? "some" : "all";
+  return current.flatMap((volume) => {
+    const restorePoint = tagOf(volume.after, TAG.restorePoint).shown.text;
+    // A slot that has only lost its group comes back on the volumes that it had.
+    if (before === undefined && (volume.action !== "create" || restorePoint === undefined)) return [];
+    const said = describe(slot, generation, restorePoint, olderData);
+    return finding(after, volumeDisk(volume.after, tagOf(volume.after, TAG.device)), { count: 1, ...said });
+  });
 }
 
 function describe(
   { label, group }: PlannedSlot,
   generation: number,
   restorePoint: string | undefined,
-  hasOlderData: boolean,
+  /** For how many of its devices the slot still has the volume that it leaves. */
+  olderData: "none" | "some" | "all",
 ): Omit<Consequence, "count"> {
   const backup = restorePoint === undefined ? "a backup" : `the backup of ${restorePoint}`;
   const previous = group.before && tagOf(group.before.before, TAG.previous).text?.split(" ");
@@ -39,7 +43,7 @@ function describe(
       "What it has written since then stays on the volumes that it leaves, and is out of use.";
     return { kind: "disruption", topic: "undo", explanation };
   }
-  if (!hasOlderData) {
+  if (olderData === "none") {
     return { kind: "change", topic: "restore", restorePoint, explanation: `The plan fills ${label} from ${backup}.` };
   }
   if (group.before !== undefined && group.before !== group.after && !runs(group.before, "before")) {
@@ -49,8 +53,10 @@ function describe(
     return { kind: "change", topic: "move", restorePoint, explanation };
   }
   const explanation =
-    `The plan restores ${label} to ${backup}, on new volumes. Later writes stay on its previous volumes, ` +
-    "and `ivol restore --undo` goes back to them.";
+    `The plan restores ${label} to ${backup}, on new volumes. ` +
+    (olderData === "all"
+      ? "Later writes stay on its previous volumes, and `ivol restore --undo` goes back to them."
+      : "One of its devices has no previous volume, so this can't be undone. The previous volumes that exist stay.");
   return { kind: "disruption", topic: "restore", restorePoint, explanation };
 }
 
