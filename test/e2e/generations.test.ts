@@ -1,5 +1,10 @@
 // A restore creates, and never deletes. Each story is told in order: a test starts from the state that the last one left.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { DeleteVolumeCommand } from "@aws-sdk/client-ec2";
+import { CreateKeyCommand, KMSClient } from "@aws-sdk/client-kms";
+import { parse } from "yaml";
+import { spawnIvol } from "../testbed/cli";
 import { type Emulator, startEmulator } from "../testbed/emulator";
 import { type DeployedGroup, deployedGroup, DEVICES, tagsOf } from "./deployed-group";
 
@@ -113,4 +118,33 @@ describe("a slot that is restored in its own subnet", () => {
       "aws_ebs_volume.ivol_db__a__gen3__e": "delete",
     });
   });
+});
+
+test("a group gets a new key by the steps that the refusal gives, with its last write and its old volumes", async () => {
+  const db = deployedGroup(aws, "rekeyed");
+  const slots = ["a", "b"].map((name) => ({ name, subnet: aws.subnets[0] }));
+  const paused = slots.map((slot) => ({ ...slot, paused: true }));
+  const credentials = { accessKeyId: "testing", secretAccessKey: "testing" };
+  const kms = new KMSClient({ endpoint: aws.endpoint, region: "us-east-1", credentials });
+  const key = (await kms.send(new CreateKeyCommand({}))).KeyMetadata!.Arn;
+  const volumes = [{ device: DEVICES[0], size: 10, persistent: true }];
+  const rekeyed = [{ ...volumes[0], key }];
+  const run = (...args: string[]) =>
+    spawnIvol([...args, "--group", "db", "--yes", "--format", "json"], { env: aws.env });
+
+  await db.declare({ slots: paused, volumes });
+  await db.terraform.apply();
+  await db.declare({ slots: paused, volumes: rekeyed });
+  expect(await db.planError()).toContain("pause every slot and apply, run `ivol backup`, make the edit");
+
+  const file = join(db.terraform.folder, "db.yaml");
+  expect(await run("backup", "--cluster", "rekeyed")).toMatchObject({ code: 0 });
+  const restore = await run("restore", file);
+  expect(restore).toMatchObject({ code: 0, json: { slots: [{ givenUpSeconds: 0 }, { givenUpSeconds: 0 }] } });
+  await db.declare(parse(readFileSync(file, "utf8")).spec);
+  await db.terraform.apply();
+  for (const { name } of slots) {
+    const [old, current] = await db.volumes(name);
+    expect([old!.KmsKeyId === key, current!.KmsKeyId, await db.boot(name)]).toEqual([false, key, [current!.VolumeId]]);
+  }
 });

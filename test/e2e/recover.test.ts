@@ -54,7 +54,7 @@ test("an undo brings the original volumes back, and deletes none", async () => {
   expect([ids(await db.inUse(A)), (await db.volumes(A)).length]).toEqual([original, 4]);
 });
 
-test("a lost volume fails the status and the review, and the slot's newest backup replaces it", async () => {
+test("a lost volume fails the status, and the slot's newest backup replaces it", async () => {
   const [VolumeId, InstanceId] = [original[0], (await db.instances(A))[0]!.InstanceId];
   await aws.ec2.send(new DetachVolumeCommand({ VolumeId, InstanceId, Device: "/dev/xvdd" }));
   await aws.ec2.send(new DeleteVolumeCommand({ VolumeId }));

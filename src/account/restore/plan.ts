@@ -16,7 +16,7 @@ import { generationIn } from "../slots/parts";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
 import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";
-import { checkKeys, zoneOfSubnet } from "./prerequisites";
+import { checkKeys, refuseEditedZone, zoneOfSubnet } from "./prerequisites";
 import { findHistory, type GroupHistory, type GroupName, readHistory } from "./read";
 import { refuseSharing } from "./separation";
 
@@ -83,6 +83,7 @@ export async function planRestore(
   if (subjects.some(({ devices }) => devices?.length === 0))
     throw new UserError(`The group ${request.group} has no persistent volume, and only those can be restored.`);
 
+  if (request.spec) for (const { slot, deployed } of subjects) await refuseEditedZone(source.region, slot, deployed);
   const zone = request.subnet && (await zoneOfSubnet(source.region, request.subnet));
   const { changes, notes } = request.undo
     ? { changes: undo(subjects, request), notes: [] }

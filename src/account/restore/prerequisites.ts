@@ -1,10 +1,13 @@
 /** What the apply needs in AWS. It terminates the slot's instance, so a fault that only it finds can leave the slot down. */
 import type { Region } from "../../cloud/records";
 import type { InstanceGroupSpec } from "../../spec/group";
+import { generationOf } from "../../spec/instances/slots";
+import type { Slot } from "../../spec/instances/types";
 import { groupedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import { keyFaults } from "../slots/keys";
+import type { DeployedSlot } from "../slots/slot";
 
 /** The zone of the subnet that `--subnet` names. Terraform needs a Name tag to match exactly one subnet. */
 export async function zoneOfSubnet(region: Region, subnet: string): Promise<string> {
@@ -14,6 +17,18 @@ export async function zoneOfSubnet(region: Region, subnet: string): Promise<stri
     throw new UserError(`Found no subnet ${subnet} in ${region.name}. Check --subnet and --region.`);
   if (ids.length > 1) throw new UserError(`${listed(ids, "and")} have the name ${subnet}. Pass one of these ids.`);
   return found[0]!.zone;
+}
+
+/** A subnet that was edited by hand would make a move that nothing checks, and record the wrong zone for an undo. */
+export async function refuseEditedZone(region: Region, slot: Slot, deployed: DeployedSlot | undefined): Promise<void> {
+  const volume = deployed?.volumes.find(({ generation }) => generation === generationOf(slot));
+  if (volume === undefined) return;
+  const subnets = await region.subnets(slot.subnet);
+  if (subnets.length === 0 || subnets.some(({ zone }) => zone === volume.zone)) return;
+  throw new UserError(
+    `Slot ${slot.name} has its volumes in ${volume.zone}, but its subnet ${slot.subnet} is in ${subnets[0]!.zone}. ` +
+      `Put the subnet that was last applied back into the file. To move the slot, pass --subnet ${slot.subnet}.`,
+  );
 }
 
 /**

@@ -82,7 +82,9 @@ export function keepsOrigin(what: string, declared: VolumeOrigin): Postcondition
       snapshotId && selfHas("snapshot_id", snapshotId),
     ),
     `A new zone, key, encryption or snapshotId would delete ${what}, and its data with it. ` +
-      "To keep the data, make the edit together with an `ivol restore`, which creates new volumes beside the old ones. " +
+      "To keep the data, revert the edit. For a new zone, then pause the slot and apply, run `ivol backup`, and run " +
+      "`ivol restore --subnet`. For a new key or encryption, pause every slot and apply, run `ivol backup`, make the " +
+      "edit, and run `ivol restore`. " +
       "To delete the data, give the slot another name in the same edit.",
   );
 }

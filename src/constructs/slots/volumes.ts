@@ -60,7 +60,8 @@ function keepPrevious(declarer: Declarer, { generation, volumes }: PreviousGener
       what,
       volumeId,
       `${volumeId} is listed under previous as ${what}, but it was deleted or is not in this state. ` +
-        "Remove its line from previous. If it is in the Recycle Bin and you need it, run `ivol undelete` and import it.",
+        "If it still exists, check the backend and the workspace. If it was deleted, remove its line from previous, " +
+        "or bring it back with `ivol undelete` and import it.",
       "Correct the entry under previous.",
     );
     volumeAddress(declarer, generation, device).declare(EbsVolume, {

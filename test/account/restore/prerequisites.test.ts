@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { Refusal } from "../../testbed/paging";
 import { manifestFile } from "../slots/world";
 import { applied, aws, db, declare, refusal, restoreA } from "./restoring";
@@ -65,6 +65,12 @@ describe("--subnet", () => {
   test.each(["subnet-0", "privte-b"])("%s is refused, because it does not exist", (subnet) =>
     expectRefused(`Found no subnet ${subnet} in us-east-1`, ...move(subnet)),
   );
+
+  test("is the only way to move, so a subnet that was edited by hand is refused", async () => {
+    writeFileSync(db.file, readFileSync(db.file, "utf8").replace("subnet-a", "subnet-d"));
+    await expectRefused("Put the subnet that was last applied back");
+    await expectRefused("Put the subnet that was last applied back", ...move("subnet-d"));
+  });
 
   test("takes a Name tag that only one subnet has", async () => {
     aws.region().subnet("subnet-1", { Name: "private" });

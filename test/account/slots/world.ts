@@ -38,14 +38,15 @@ export function world(region: StoredRegion, file = manifestFile()) {
 
   /** Creates what the manifest declares, and replaces the instance of each slot whose generation has changed. */
   function apply() {
-    for (const { name, generation = 1, restorePoint, paused, previous = [], volumes = [] } of slotsIn(file)) {
+    for (const { name, subnet, generation = 1, restorePoint, paused, previous = [], volumes = [] } of slotsIn(file)) {
       const tags = { ...owner, "ivol:slot": name, "ivol:persistent": "xvdd xvde", "ivol:generation": `${generation}` };
+      const zone = region.subnets.find(({ id }) => id === subnet)?.zone;
       if (volumesOf(name, `${generation}`).length === 0) {
         for (const device of DEVICES) {
           const snapshot = volumes.find((each) => each.device === device)?.snapshotId;
           region.volume(
             { ...tags, "ivol:device": device, ...(restorePoint && { "ivol:restore-point": restorePoint }) },
-            { snapshot },
+            { snapshot, ...(zone && { zone }) },
           );
         }
       }

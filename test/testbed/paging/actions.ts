@@ -92,7 +92,7 @@ const volumeTree = ({ id: volumeId, attachment, ...volume }: StoredVolume, regio
   encrypted: volume.key !== undefined,
   kmsKeyId: volume.key,
   multiAttachEnabled: volume.multiAttach,
-  availabilityZone: `${region}a`,
+  availabilityZone: volume.zone ?? `${region}a`,
   status: volume.state ?? (attachment ? "in-use" : "available"),
   createTime: volume.created.toISOString(),
   attachmentSet: [attachment ?? []].flat().map(({ instanceId, device, deleted: deleteOnTermination }) => ({

@@ -3,6 +3,7 @@
 export type Tags = Record<string, string>;
 
 export interface StoredVolume {
+  zone?: string;
   id: string;
   size: number;
   type: string;
@@ -129,7 +130,7 @@ export class StoredRegion {
     return add(this.snapshots, { id: newId("snap"), volumeId, size: 100, state: "completed", started, tags, ...more });
   }
 
-  /** Every volume is in the zone `a`. */
+  /** A volume is in the zone `a`, unless it names another. */
   subnet(id: string, tags: Tags = {}, zone = "b") {
     return add(this.subnets, { id, tags, zone: this.name + zone });
   }
