@@ -282,9 +282,10 @@ ebs_responses.DESCRIBE_VOLUMES_RESPONSE = ebs_responses.DESCRIBE_VOLUMES_RESPONS
 
 @patch(EBSBackend)
 def create_snapshot(original, *args, **kwargs):
-    """A snapshot keeps the size that its volume had."""
+    """A snapshot keeps the size that its volume had, and has that volume's key."""
     snapshot = original(*args, **kwargs)
     snapshot.volume = copy.copy(snapshot.volume)
+    snapshot.kms_key_id = snapshot.volume.kms_key_id
     return snapshot
 
 
