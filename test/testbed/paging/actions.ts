@@ -52,9 +52,9 @@ function filtered<Item extends { id: string; tags: Tags; volumeId?: string; atta
 ) {
   const filters = entries(params, "Filter", ".Name").map((at) => ({
     name: params.get(`${at}.Name`)!,
-    accepted: values(params, `${at}.Value`),
+    accepted: new Set(values(params, `${at}.Value`)),
   }));
-  if (filters.flatMap(({ accepted }) => accepted).length > 200) throw new Refusal("FilterLimitExceeded");
+  if (filters.flatMap(({ accepted }) => [...accepted]).length > 200) throw new Refusal("FilterLimitExceeded");
   const field = (item: Item, name: string) => {
     if (name.startsWith("tag:")) return item.tags[name.slice(4)];
     if (name === "encrypted") return String("key" in item && item.key !== undefined);
@@ -63,7 +63,7 @@ function filtered<Item extends { id: string; tags: Tags; volumeId?: string; atta
     if (/^(volume|instance|snapshot|image|subnet)-id$/.test(name)) return item.id;
     throw new Refusal("InvalidParameterValue", `The filter '${name}' is invalid`);
   };
-  return items.filter((item) => filters.every(({ name, accepted }) => accepted.includes(field(item, name)!)));
+  return items.filter((item) => filters.every(({ name, accepted }) => accepted.has(field(item, name)!)));
 }
 
 /** One page of at most `limit`, and the token of the next. */
@@ -343,12 +343,15 @@ export const EC2_ACTIONS: Record<string, (call: Call) => object> = {
       );
     return { snapshotSet: snapshots.map(snapshotTree).map(({ status: state, ...rest }) => ({ state, ...rest })) };
   },
-  DescribeVolumeStatus: ({ region, params }) => ({
-    volumeStatusSet: values(params, "VolumeId").map((volumeId) => {
-      const { health: status = "ok", loaded: progress } = find(region.volumes, volumeId, "Volume");
+  DescribeVolumeStatus({ region, params }) {
+    const ids = new Set(values(params, "VolumeId"));
+    const asked = region.volumes.filter(({ id }) => ids.has(id));
+    const volumeStatusSet = [...ids].map((volumeId) => {
+      const { health: status = "ok", loaded: progress } = find(asked, volumeId, "Volume");
       return { volumeId, volumeStatus: { status }, initializationStatusDetails: progress && { progress } };
-    }),
-  }),
+    });
+    return { volumeStatusSet };
+  },
   DescribeVolumesModifications(call) {
     const modified = call.region.volumes.filter(({ modification }) => modification);
     const [volumes, nextToken] = page(call, filtered(call, modified), 500);
