@@ -70,9 +70,10 @@ async function liveReader({ region: fallback, profile }: Options, io: Io): Promi
     ask: io.ask,
     command: io.command,
   });
+  const inRegion: LiveReader["inRegion"] = (region, work) => withRegions(access(region), ([only]) => work(only!));
   return {
-    instances: (region, wanted) => readLiveInstances(access(region), wanted),
-    storage: (region, wanted) => readLiveStorage(access(region), wanted),
-    inRegion: (region, work) => withRegions(access(region), ([only]) => work(only!)),
+    inRegion,
+    instances: (region, wanted) => inRegion(region, (api) => readLiveInstances(api, wanted)),
+    storage: (region, wanted) => inRegion(region, (api) => readLiveStorage(api, wanted)),
   };
 }

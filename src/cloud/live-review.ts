@@ -1,7 +1,6 @@
 /** What `ivol review --live` asks AWS. */
 import { NODE_CLASS_TAG, NODE_POOL_TAG } from "../aws/karpenter";
-import { type Access, withRegions } from "./connect";
-import type { EbsVolume, LiveAnswer, Snapshot } from "./records";
+import type { EbsVolume, LiveAnswer, Region, Snapshot } from "./records";
 
 /** Instances by their Auto Scaling group, by id, and by their EC2NodeClass or NodePool. */
 export type WantedInstances = Readonly<
@@ -9,28 +8,18 @@ export type WantedInstances = Readonly<
 >;
 
 /** An instance that does not exist is left out. */
-export function readLiveInstances(access: Access, wanted: WantedInstances): Promise<LiveAnswer> {
-  return withRegions(access, async (regions) => {
-    const account = await regions[0]!.account();
-    const byRegion = regions.map(async (region) => {
-      const found = await Promise.all([
-        region.instancesOfGroups(wanted.groups),
-        region.instances(wanted.instanceIds),
-        region.instancesTagged(NODE_CLASS_TAG, wanted.nodeClasses),
-        region.instancesTagged(NODE_POOL_TAG, wanted.nodePools),
-      ]);
-      const listed = new Map(found.flat().map((instance) => [instance.id, instance]));
-      const instances = await region.withVolumes([...listed.values()]);
-      for (const { id } of instances) listed.delete(id);
-      return { instances, ending: [...listed.values()] };
-    });
-    const answers = await Promise.all(byRegion);
-    return {
-      account,
-      instances: answers.flatMap((each) => each.instances),
-      ending: answers.flatMap((each) => each.ending),
-    };
-  });
+export async function readLiveInstances(region: Region, wanted: WantedInstances): Promise<LiveAnswer> {
+  const account = await region.account();
+  const found = await Promise.all([
+    region.instancesOfGroups(wanted.groups),
+    region.instances(wanted.instanceIds),
+    region.instancesTagged(NODE_CLASS_TAG, wanted.nodeClasses),
+    region.instancesTagged(NODE_POOL_TAG, wanted.nodePools),
+  ]);
+  const listed = new Map(found.flat().map((instance) => [instance.id, instance]));
+  const instances = await region.withVolumes([...listed.values()]);
+  for (const { id } of instances) listed.delete(id);
+  return { account, instances, ending: [...listed.values()] };
 }
 
 /** Volumes by id, the volumes and snapshots of KMS keys, and the snapshots of backup policies. */
@@ -50,22 +39,18 @@ export interface StorageAnswer {
 
 const POLICY_TAG = "aws:dlm:lifecycle-policy-id";
 
-/** Reads the first region of `access`. */
-export function readLiveStorage(access: Access, wanted: WantedStorage): Promise<StorageAnswer> {
-  return withRegions({ ...access, allRegions: false }, async ([first]) => {
-    const region = first!;
-    const found = new Map<string, LiveStorage>(
-      Object.values(wanted).flatMap((ids) => ids.map((id) => [id, { volumes: [], snapshots: [] }])),
-    );
-    for (const volume of await region.volumes(wanted.volumeIds)) found.get(volume.id)?.volumes.push(volume);
-    if (wanted.kmsKeyIds.length > 0) {
-      const { volumes, snapshots } = await region.encrypted();
-      const ofKey = (arn: string | null): LiveStorage | undefined => found.get(arn?.replace(/^.*\//, "") ?? "");
-      for (const volume of volumes) ofKey(volume.keyId)?.volumes.push(volume);
-      for (const snapshot of snapshots) ofKey(snapshot.keyId)?.snapshots.push(snapshot);
-    }
-    for (const snapshot of await region.snapshotsTagged({ [POLICY_TAG]: wanted.policyIds }))
-      found.get(snapshot.tags[POLICY_TAG]!)?.snapshots.push(snapshot);
-    return { account: await region.account(), found };
-  });
+export async function readLiveStorage(region: Region, wanted: WantedStorage): Promise<StorageAnswer> {
+  const found = new Map<string, LiveStorage>(
+    Object.values(wanted).flatMap((ids) => ids.map((id) => [id, { volumes: [], snapshots: [] }])),
+  );
+  for (const volume of await region.volumes(wanted.volumeIds)) found.get(volume.id)?.volumes.push(volume);
+  if (wanted.kmsKeyIds.length > 0) {
+    const { volumes, snapshots } = await region.encrypted();
+    const ofKey = (arn: string | null): LiveStorage | undefined => found.get(arn?.replace(/^.*\//, "") ?? "");
+    for (const volume of volumes) ofKey(volume.keyId)?.volumes.push(volume);
+    for (const snapshot of snapshots) ofKey(snapshot.keyId)?.snapshots.push(snapshot);
+  }
+  for (const snapshot of await region.snapshotsTagged({ [POLICY_TAG]: wanted.policyIds }))
+    found.get(snapshot.tags[POLICY_TAG]!)?.snapshots.push(snapshot);
+  return { account: await region.account(), found };
 }

@@ -1,3 +1,4 @@
+import { withRegions } from "../../src/cloud/connect";
 import { readLiveInstances } from "../../src/cloud/live-review";
 import { ivol } from "../testbed/cli";
 import { ACCOUNT, badReply, PROXY_PAGE, usePagingServer } from "../testbed/paging";
@@ -6,6 +7,8 @@ const aws = usePagingServer();
 const PROD = { "ivol:cluster": "prod" };
 const audit = (...args: string[]) => ivol(["audit", "--cluster", "prod", ...args]);
 const repeat = <Made>(count: number, make: (at: number) => Made) => Array.from({ length: count }, (_, at) => make(at));
+
+const liveInstances = (wanted) => withRegions({}, ([region]) => readLiveInstances(region!, wanted));
 
 test("every listing is read to its end, past empty pages that have a next token", async () => {
   const region = aws.region();
@@ -36,7 +39,7 @@ test("more than 200 ids are asked for in several calls, and one that is gone is 
     account,
     instances: found,
     ending,
-  } = await readLiveInstances({}, { groups: ["db"], instanceIds: [...ids, member.id, "i-0gone"] });
+  } = await liveInstances({ groups: ["db"], instanceIds: [...ids, member.id, "i-0gone"] });
   expect(found.map(({ id }) => id)).toEqual([member.id, ...ids]);
   expect([account, ending]).toMatchObject([ACCOUNT, [{ id: leaving.id }]]);
   expect(found[0]).toMatchObject({
@@ -52,7 +55,7 @@ test("an instance whose volumes EC2 does not describe yet comes back with their 
   const { id, volumes } = aws.region().instance(null, { "/dev/xvda": {}, "/dev/xvdd": { deleted: false } });
   for (const volume of volumes) volume.lag = "unlisted";
   const unknown = { described: false, sizeGiB: null, type: null };
-  expect((await readLiveInstances({}, { groups: [], instanceIds: [id] })).instances).toMatchObject([
+  expect((await liveInstances({ groups: [], instanceIds: [id] })).instances).toMatchObject([
     {
       volumes: [
         { id: volumes[0]!.id, device: "/dev/xvda", root: true, deleteOnTermination: true, ...unknown },
@@ -63,7 +66,7 @@ test("an instance whose volumes EC2 does not describe yet comes back with their 
 });
 
 test("the account is known with no instance, and never guessed", async () => {
-  const read = () => readLiveInstances({}, { groups: ["db"], instanceIds: [] });
+  const read = () => liveInstances({ groups: ["db"], instanceIds: [] });
   expect(await read()).toEqual({ account: ACCOUNT, instances: [], ending: [] });
   aws.before("GetCallerIdentity", badReply(PROXY_PAGE));
   await expect(read()).rejects.toThrow("sts:GetCallerIdentity failed");
