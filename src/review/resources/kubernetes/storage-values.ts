@@ -58,7 +58,8 @@ export function storageRisk(
   after: readonly ChartSetting[],
   isSensitive: boolean,
 ): string | undefined {
-  const [lost, undecided] = [lostStores(before, after), undecidedStores(before, after)];
+  const undecided = undecidedStores(before, after);
+  const lost = lostStores(before, after, undecided);
   const named = (stores: readonly string[]): string => (isSensitive ? "a store" : listed(stores, "and"));
   const advice = "so the upgrade may delete its claims. Check their reclaim policy with `kubectl get pv`.";
   if (lost.length > 0) return `The new values no longer ask for the storage of ${named(lost)}, ${advice}`;
@@ -70,10 +71,13 @@ export function storageRisk(
 }
 
 /** The stores that the settings no longer ask for. Their place in a list does not count. */
-function lostStores(before: readonly ChartSetting[], after: readonly ChartSetting[]): string[] {
+function lostStores(
+  before: readonly ChartSetting[],
+  after: readonly ChartSetting[],
+  undecided: readonly string[],
+): string[] {
   const unnumbered = (path: string): string => path.replace(/\.\d+(?=\.|$)|\[\d+\]/g, "");
   const staying = groupedBy(storesIn(after), unnumbered);
-  const undecided = undecidedStores(before, after);
   const lost = [...groupedBy(storesIn(before), unnumbered)]
     .filter(([store, paths]) => paths.length > (staying.get(store)?.length ?? 0))
     .filter(([, paths]) => !undecided.some((store) => isUnder(paths[0]!, store)))
