@@ -18,9 +18,9 @@ import { eventually } from "../../testbed/servers";
 import { tool } from "../../testbed/tools";
 import { flowed, PROD, slot } from "../clusters";
 import { RandomFaults } from "../random-faults";
+import { CLAIM, CLAIMS } from "../claims";
 
 const VOLUMES = "/api/v1/persistentvolumes";
-const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
 const PODS = "/api/v1/namespaces/default/pods";
 const NODES = "/api/v1/nodes";
 const SETS = "/apis/apps/v1/namespaces/default/statefulsets";
@@ -76,10 +76,6 @@ async function addInstance(...volumes) {
   return name;
 }
 
-const CLAIM = {
-  ...{ storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"] },
-  resources: { requests: { storage: "1Mi" } },
-};
 const CONTAINERS = [{ name: "db", image: "none", volumeDevices: [{ name: "data", devicePath: "/dev/data" }] }];
 
 async function claim(name: string, volume) {

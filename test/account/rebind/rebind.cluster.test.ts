@@ -13,13 +13,9 @@ import { inRelease } from "../../testbed/release";
 import { eventually } from "../../testbed/servers";
 import { tool } from "../../testbed/tools";
 import { PROD } from "../clusters";
+import { CLAIM, CLAIMS } from "../claims";
 
-const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
 const POD = "/api/v1/namespaces/default/pods/db-0";
-const CLAIM = {
-  ...{ storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"] },
-  resources: { requests: { storage: "1Mi" } },
-};
 const home = scratch();
 let [cluster, emulator]: [Kubernetes, Emulator] = [] as never;
 let session: NodeJS.ProcessEnv;

@@ -13,13 +13,9 @@ import { tool } from "../../testbed/tools";
 import { RandomFaults } from "../random-faults";
 import { STATES } from "./states";
 import { world } from "./world";
+import { CLAIM, CLAIMS } from "../claims";
 
 const VOLUMES = "/api/v1/persistentvolumes";
-const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
-const CLAIM = {
-  ...{ storageClassName: "ivol", volumeMode: "Block", accessModes: ["ReadWriteOnce"] },
-  resources: { requests: { storage: "1Mi" } },
-};
 
 const aws = usePagingServer();
 const home = scratch();
