@@ -120,7 +120,9 @@ export async function startKubernetes({
     await client.apply({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } });
     if (controllers) {
       const shared = { kubeconfig, "leader-elect": false, "secure-port": 0 };
-      start("kube-scheduler", shared);
+      // The scheduler can miss that a PersistentVolume became available while it tried a pod. By default it then tries
+      // again after five minutes. With this it does so at its next sweep, within 30 seconds.
+      start("kube-scheduler", { ...shared, "pod-max-in-unschedulable-pods-duration": "1s" });
       start("kube-controller-manager", {
         ...shared,
         // With no kubelet to send heartbeats, the node lifecycle controller would taint every node.

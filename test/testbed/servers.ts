@@ -31,6 +31,7 @@ export async function eventually<T>(what: string, probe: () => T | Promise<T>, s
     try {
       const value = await probe();
       if (value) return value;
+      failure = undefined;
     } catch (error) {
       failure = error;
     }

@@ -152,7 +152,7 @@ test("the docs' commands free the pod whose disk is gone, and leave a paused slo
   for (const path of [...others, ...kept.map(({ path }) => path)]) expect(await isUntouched(path)).toBe(true);
   expect(await prune()).toMatchObject({ code: 0, json: { persistentVolumes: [] } });
   expect(aws.changes).toEqual([]);
-});
+}, 300_000);
 
 test("on the emulator, under its own IAM policy, a volume is kept until EC2 has deleted it", async () => {
   const emulator = await startEmulator();
