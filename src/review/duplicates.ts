@@ -3,6 +3,7 @@
  * its groups and slots exist already.
  */
 import { namesDevice } from "../aws/devices";
+import { generationIn, SLOT_TAGS, slotKey } from "../aws/slot-tags";
 import { TAG, type Tags } from "../aws/tags";
 import type { Instance, Region } from "../cloud/records";
 import { groupedBy } from "../text/order";
@@ -12,15 +13,15 @@ import { type Finding, finding } from "./finding";
 import { type LiveReader, refuseOtherAccount } from "./live";
 import { type Catalog, mayShareRegion } from "./plan/catalog";
 import type { Resource } from "./plan/plan";
-import { generationIn, tagOf } from "./slots/slot";
+import { plannedGeneration, tagOf } from "./slots/slot";
 
-const OWNER_TAGS = [TAG.cluster, TAG.group, TAG.slot];
 const CHECK_STATE =
   "Don't apply the plan. Check that it was created with the right backend and workspace. " +
   "If the state is lost, restore an earlier version of it, or rebuild it with `terraform import`.";
 
-const liveOwner = ({ tags }: { tags: Tags }): string => JSON.stringify(OWNER_TAGS.map((key) => tags[key]));
-const plannedOwner = ({ after }: Resource): string => JSON.stringify(OWNER_TAGS.map((key) => tagOf(after, key).text));
+const liveOwner = ({ tags }: { tags: Tags }): string => slotKey(tags);
+const plannedOwner = ({ after }: Resource): string =>
+  slotKey(Object.fromEntries(SLOT_TAGS.map((key) => [key, tagOf(after, key).text])));
 const valuesOf = (resources: readonly Resource[], key: string): string[] => [
   ...new Set(resources.flatMap(({ after }) => tagOf(after, key).text ?? [])),
 ];
@@ -60,7 +61,7 @@ async function duplicateVolumes(created: readonly Resource[], region: Region, ca
       .filter(({ id }) => !catalog.all("aws_ebs_volume", "id", id).some(accountsFor(volume)))
       .filter(({ tags }) => namesDevice(tags[TAG.device] ?? "", placeOf(disk)))
       // A restore is meant to create volumes beside those of an earlier generation.
-      .filter(({ tags }) => Number(tags[TAG.generation] ?? 1) >= generationIn(volume.after))
+      .filter(({ tags }) => generationIn(tags) >= plannedGeneration(volume.after))
       .map(({ id }) => id);
     if (volumeIds.length === 0) return [];
     const explanation =

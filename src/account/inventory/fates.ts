@@ -1,9 +1,9 @@
 import { clustersOf, groupOf, isEtcdVolume, isKept, isKubernetesVolume } from "../../aws/ownership";
 import { monthlyUsd } from "../../aws/prices";
+import { generationIn } from "../../aws/slot-tags";
 import { TAG } from "../../aws/tags";
 import type { Inventory, Snapshot, EbsVolume } from "../../cloud/records";
 import { sortedBy } from "../../text/order";
-import { generationIn } from "../slots/parts";
 import { type Fleet, kopsOwner, type Member } from "./fleet";
 import { declaredRole, type Holdings, slotRoleOf } from "./holdings";
 import type { PriceBook } from "./price-book";

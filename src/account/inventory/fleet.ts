@@ -45,17 +45,6 @@ export function fleetOf({ instances, groups }: Pick<Inventory, "instances" | "gr
   };
 }
 
-/** A key that is the same for a slot's Auto Scaling group and for its volumes. */
-export function slotKey(tags: Tags): string {
-  return JSON.stringify([tags[TAG.cluster], tags[TAG.group], tags[TAG.slot]]);
-}
-
-/** The names in a {@link slotKey}. */
-export function slotOfKey(key: string): { cluster: string; group: string; name: string } {
-  const [cluster, group, name] = JSON.parse(key) as [string, string, string];
-  return { cluster, group, name };
-}
-
 /** The devices that a slot's instance attaches at boot. */
 export function persistentDevices(group: AutoScalingGroup | undefined): string[] {
   return parseDevices(group?.tags[TAG.persistent] ?? "");

@@ -1,8 +1,9 @@
 /** A region's instances, groups and slots together, and what each volume is to its slot. */
+import { slotKey } from "../../aws/slot-tags";
 import { TAG } from "../../aws/tags";
 import type { EbsVolume } from "../../cloud/records";
 import { type DeployedSlot, type SlotListing, slotsOf } from "../slots/slot";
-import { type Fleet, fleetOf, slotKey } from "./fleet";
+import { type Fleet, fleetOf } from "./fleet";
 
 export interface Holdings extends Fleet {
   /** By {@link slotKey}. */

@@ -1,10 +1,9 @@
+import { generationIn, slotKey, slotOfKey } from "../../aws/slot-tags";
 import { TAG } from "../../aws/tags";
 import type { Inventory } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 import { type BackupSet, backupSets, type SetMember } from "../backups/sets";
 import { backupsOf, newestUsable } from "../slots/backups";
-import { generationIn } from "../slots/parts";
-import { slotKey, slotOfKey } from "./fleet";
 import type { Holdings } from "./holdings";
 
 /**

@@ -4,13 +4,13 @@
  */
 import { VOLUME_ID } from "../../aws/identifiers";
 import { clustersOf } from "../../aws/ownership";
+import { slotKey, slotOfKey } from "../../aws/slot-tags";
 import { TAG } from "../../aws/tags";
 import type { EbsVolume, Instance, Region } from "../../cloud/records";
 import type { ClusterNode } from "../../kubernetes/nodes";
 import { groupedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { didYouMean } from "../inventory/coverage";
-import { slotKey, slotOfKey } from "../inventory/fleet";
 import { readGroups } from "../slots/read";
 import type { DeployedSlot } from "../slots/slot";
 import type { PersistentVolume } from "./objects";

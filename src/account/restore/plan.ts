@@ -1,5 +1,6 @@
 /** Works out the edit that restores a group's slots, or undoes a restore. It changes nothing: Terraform does the work. */
 import { atDevice } from "../../aws/devices";
+import { generationIn } from "../../aws/slot-tags";
 import { TAG } from "../../aws/tags";
 import type { EbsVolume, Region, Snapshot } from "../../cloud/records";
 import { persistentVolumes } from "../../spec/disks/defaults";
@@ -12,7 +13,6 @@ import { listed } from "../../text/wording";
 import { snapshotAt } from "../backups/sets";
 import { backupsOf, type SlotBackup } from "../slots/backups";
 import { slotsNamed, type SurveyedSlot } from "../slots/read";
-import { generationIn } from "../slots/parts";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
 import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";

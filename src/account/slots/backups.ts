@@ -1,10 +1,11 @@
 /** A slot's backups: which of them can be restored, and which hold data that a restore has discarded. */
 import { atDevice } from "../../aws/devices";
+import { generationIn } from "../../aws/slot-tags";
 import { parseDevices, TAG, type Tags } from "../../aws/tags";
 import type { Region, Snapshot } from "../../cloud/records";
 import { listed } from "../../text/wording";
 import { type BackupSet, backupSets, originalTime, snapshotAt } from "../backups/sets";
-import { generationIn, type SlotParts } from "./parts";
+import type { SlotParts } from "./parts";
 
 export interface SlotBackup extends BackupSet {
   readonly slot: string;
@@ -28,25 +29,16 @@ export type BackupSubject = Pick<SlotParts, "cluster" | "group" | "name"> &
     readonly left?: readonly number[];
   };
 
-/** One apply creates a slot's volumes and then its Auto Scaling group within this time. */
-const APPLY_MS = 600_000;
-
-/**
- * A group's snapshots. Those from before its cluster was renamed are known only by their volumes. A rename replaces the
- * Auto Scaling group, so a volume that came with the present one has none of those, and is not asked about.
- */
+/** A group's snapshots. Those from before its cluster was renamed are known only by their volumes. */
 export async function readSnapshots(
   region: Region,
   cluster: string,
   group: string,
   slots: readonly SlotParts[],
 ): Promise<Snapshot[]> {
-  const older = slots.flatMap(({ volumes, autoScalingGroup }) =>
-    volumes.filter(({ createdAt }) => !autoScalingGroup || +createdAt + APPLY_MS < +autoScalingGroup.createdAt),
-  );
   const found = await Promise.all([
     region.snapshotsTagged({ [TAG.cluster]: [cluster], [TAG.group]: [group] }),
-    region.snapshotsOf(older.map(({ id }) => id)),
+    region.snapshotsOf(slots.flatMap(({ volumes }) => volumes.map(({ id }) => id))),
   ]);
   return [...new Map(found.flat().map((snapshot) => [snapshot.id, snapshot])).values()];
 }

@@ -1,5 +1,6 @@
 /** Sorts what has a slot's tags into the slot's parts. */
 import { attachmentPoint, compareDevices } from "../../aws/devices";
+import { generationIn } from "../../aws/slot-tags";
 import { parseDevices, TAG, type Tags } from "../../aws/tags";
 import type { AutoScalingGroup, EbsVolume, Instance } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
@@ -30,10 +31,6 @@ export interface SlotParts {
   readonly previous: readonly DeployedVolume[];
   /** Other volumes with the slot's tags, such as an old one that came back from the Recycle Bin. */
   readonly strays: readonly DeployedVolume[];
-}
-
-export function generationIn(tags: Tags): number {
-  return Number(tags[TAG.generation]) || 1;
 }
 
 /** The generations that the slot's Auto Scaling group says are kept under `previous`. */

@@ -1,8 +1,8 @@
 /** The one model of a deployed slot. Every command takes a slot's parts and its state from here. */
+import { slotKey, slotOfKey } from "../../aws/slot-tags";
 import { TAG, type Tags } from "../../aws/tags";
 import type { Inventory } from "../../cloud/records";
 import { groupedBy, sortedBy } from "../../text/order";
-import { slotKey, slotOfKey } from "../inventory/fleet";
 import { type Condition, slotCondition, type SlotState, stateOf } from "./condition";
 import { asSlotVolume, assemble, type SlotParts } from "./parts";
 

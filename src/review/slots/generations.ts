@@ -4,19 +4,19 @@ import { volumeDisk } from "../disks/disk";
 import { type Consequence, type Finding, finding } from "../finding";
 import type { Catalog } from "../plan/catalog";
 import { type Resource, willExist } from "../plan/plan";
-import { generationIn, type PlannedSlot, runs, slotOf, tagOf } from "./slot";
+import { plannedGeneration, type PlannedSlot, runs, slotOf, tagOf } from "./slot";
 
 /** The findings are at the address of the slot's group, so that one `--allow` accepts all its volumes. */
 export function generationChange(slot: PlannedSlot): Finding[] {
   const { before, after } = slot.group;
   if (after === undefined) return [];
-  const generation = generationIn(after.after);
-  if (before !== undefined && generationIn(before.before) === generation) return [];
+  const generation = plannedGeneration(after.after);
+  if (before !== undefined && plannedGeneration(before.before) === generation) return [];
   const volumes = slot.resources.filter(({ type }) => type === "aws_ebs_volume");
-  const older = volumes.filter((each) => each.before.exists && generationIn(each.before) !== generation);
-  const current = volumes.filter((volume) => willExist(volume) && generationIn(volume.after) === generation);
+  const older = volumes.filter((each) => each.before.exists && plannedGeneration(each.before) !== generation);
+  const current = volumes.filter((volume) => willExist(volume) && plannedGeneration(volume.after) === generation);
   const left = older.filter(
-    (each) => before === undefined || generationIn(each.before) === generationIn(before.before),
+    (each) => before === undefined || plannedGeneration(each.before) === plannedGeneration(before.before),
   );
   const olderData = older.length === 0 ? "none" : left.length < current.length ? "some" : "all";
   return current.flatMap((volume) => {
@@ -63,8 +63,8 @@ function describe(
 /** For a volume that the plan deletes and that its slot does not use, a clause that says so. */
 export function unusedGeneration(volume: Resource, catalog: Catalog): string | undefined {
   const slot = volume.action === "delete" ? slotOf(volume, catalog) : undefined;
-  const [group, generation] = [slot?.group.before?.before, generationIn(volume.before)];
-  if (slot === undefined || group === undefined || generationIn(group) === generation) return undefined;
+  const [group, generation] = [slot?.group.before?.before, plannedGeneration(volume.before)];
+  if (slot === undefined || group === undefined || plannedGeneration(group) === generation) return undefined;
   const isListed = tagOf(group, TAG.previous).text?.split(" ").includes(String(generation));
   return isListed
     ? `The plan deletes a previous volume of ${slot.label}, so no undo can go back to generation ${generation}`

@@ -19,8 +19,8 @@ export function tagOf(values: Value, key: string): Value {
   return tagsOf(values).get(key) ?? Value.NONE;
 }
 
-/** Each restore raises the number that a slot's volumes and group are tagged with. */
-export function generationIn(values: Value): number {
+/** The generation that a resource is tagged with, on one side of its change. */
+export function plannedGeneration(values: Value): number {
   return tagOf(values, TAG.generation).number ?? 1;
 }
 

@@ -9,7 +9,7 @@ import { isDetached } from "../owners";
 import type { Catalog } from "../plan/catalog";
 import { isDestroyed, type Resource, willExist } from "../plan/plan";
 import type { Context, StorageLookup } from "../reader";
-import { generationIn, type PlannedSlot, runs, slotOf } from "./slot";
+import { plannedGeneration, type PlannedSlot, runs, slotOf } from "./slot";
 
 export function takeoverFindings(volume: Resource, disk: Disk, context: Context): Finding[] {
   const slot = slotOf(volume, context.catalog);
@@ -30,9 +30,9 @@ export function holderLookup(volume: Resource, { catalog }: Context): StorageLoo
 /** Whether the plan starts an instance that will attach this existing volume, where the slot had none that did. */
 function isGivenTo({ group: { before, after } }: PlannedSlot, volume: Resource): boolean {
   if (isDestroyed(volume) || !willExist(volume) || after === undefined || !runs(after, "after")) return false;
-  const generation = generationIn(volume.after);
-  const wasInUse = before !== undefined && runs(before, "before") && generationIn(before.before) === generation;
-  return generationIn(after.after) === generation && (volume.isImported || !wasInUse);
+  const generation = plannedGeneration(volume.after);
+  const wasInUse = before !== undefined && runs(before, "before") && plannedGeneration(before.before) === generation;
+  return plannedGeneration(after.after) === generation && (volume.isImported || !wasInUse);
 }
 
 function otherOwners(volume: Resource, slot: PlannedSlot | undefined, catalog: Catalog): string | undefined {

@@ -6,7 +6,7 @@ import { type Finding, finding } from "../finding";
 import { listsDisk } from "../groups/group";
 import type { Catalog } from "../plan/catalog";
 import type { Resource } from "../plan/plan";
-import { generationIn, slotOf, tagOf } from "./slot";
+import { plannedGeneration, slotOf, tagOf } from "./slot";
 
 /** A slot's volume that was deleted outside Terraform, and that the plan creates again. */
 export function vanishedVolume(volume: Resource, catalog: Catalog): Finding[] {
@@ -17,7 +17,9 @@ export function vanishedVolume(volume: Resource, catalog: Catalog): Finding[] {
   // Once a refresh has dropped the volume from the state, only the slot's group still shows that it had this device.
   const group = slot.group.before?.before;
   const wasInUse =
-    group && generationIn(group) === generationIn(volume.after) && listsDisk(tagOf(group, TAG.persistent), disk);
+    group &&
+    plannedGeneration(group) === plannedGeneration(volume.after) &&
+    listsDisk(tagOf(group, TAG.persistent), disk);
   if (lost === undefined && !wasInUse) return [];
   const successor = volume.after.at("snapshot_id").text ? "one from an old snapshot" : "a blank one";
   const explanation =
