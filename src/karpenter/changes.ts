@@ -1,5 +1,6 @@
 /** `kubectl apply` has no plan to review, so a new class is compared with the one that the output folder already has. */
 import { attachmentPoint } from "../aws/devices";
+import { TAG } from "../aws/tags";
 import { changedFields } from "../input/changed-fields";
 import type { Group } from "../spec/group";
 import { type Problem, warning } from "../spec/problem";
@@ -22,7 +23,8 @@ export function replacementWarnings(
   const message =
     `This changes the class's ${listed(changed, "and")}. Once you apply it, Karpenter replaces the nodes that no ` +
     "longer match. A node's volumes are deleted or retained as they were set when it was launched, not as the new class says.";
-  const cluster = ["--cluster", String(group.cluster)];
+  // The running nodes have the earlier class's tags, also if the cluster is renamed.
+  const cluster = ["--cluster", String(valueAt(earlier.spec, "tags", TAG.cluster) ?? group.cluster)];
   const audit = shellCommand(["ivol", "audit", ...cluster]);
   const protect = shellCommand(["ivol", "protect", ...cluster, "--group", group.name, "--device", "DEVICE", "--yes"]);
   const fix = `Before you apply it, run \`${audit}\` to see which volumes would be deleted. To retain one, run \`${protect}\`.`;

@@ -202,4 +202,15 @@ describe("a folder that has classes", () => {
       },
     ]);
   });
+
+  test("is told to protect the running nodes under their cluster's old name", async () => {
+    const folder = scratch();
+    await write(folder, {});
+    const { json } = await ivol(["synth", "-", "--as", "karpenter", "--out", folder, "--format", "json"], {
+      stdin: groupText(PINNED, "db", "renamed"),
+    });
+    expect(json.problems).toMatchObject([
+      { message: expect.stringContaining("ivol protect --cluster prod --group db") },
+    ]);
+  });
 });
