@@ -54,6 +54,7 @@ export interface Instance {
 /** A volume as its instance holds it. */
 export interface InstanceVolume extends Pick<EbsVolume, "id" | "iops" | "throughput" | "keyId" | "tags"> {
   readonly createdAt?: Date;
+  readonly zone?: string;
   /** False where only its instance names it so far. Its figures and type are then `null`, and its tags empty. */
   readonly described: boolean;
   readonly sizeGiB: number | null;

@@ -6,7 +6,10 @@ import type { GroupReading, SurveyedSlot } from "./read";
 export interface Holder extends Pick<SurveyedMember, "region" | "group" | "autoScalingGroup"> {
   readonly slot: SurveyedSlot | undefined;
   readonly instance: LiveInstance | undefined;
-  readonly volumes: readonly Pick<InstanceVolume, "id" | "device" | "sizeGiB" | "tags" | "createdAt" | "keyId">[];
+  readonly volumes: readonly Pick<
+    InstanceVolume,
+    "id" | "device" | "sizeGiB" | "tags" | "createdAt" | "keyId" | "zone"
+  >[];
 }
 
 export function holdersOf({ slots, others }: GroupReading): Holder[] {

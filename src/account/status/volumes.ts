@@ -22,6 +22,7 @@ export interface VolumeStatus extends Usage, Omit<VolumeCheck, "volumeId"> {
   readonly instanceId: string | null;
   /** `null` for a filesystem that is on no EBS data volume, such as one on instance store. */
   readonly volumeId: string | null;
+  readonly zone: string | null;
   readonly keyUsable: boolean;
   /** Why it fails the status. */
   readonly faults: readonly string[];
@@ -37,8 +38,10 @@ export async function readVolumeStatus(
   const checkOf = new Map<string | null, VolumeCheck>(checks.map((check) => [check.volumeId, check]));
   return holders.flatMap(({ group, slot, instance, volumes }) => {
     const usages = usagesOf(instance);
-    const others = usages.flatMap(({ device }) => (atDevice(volumes, device) ? [] : { id: null, device, keyId: null }));
-    return [...volumes, ...others].map(({ id: volumeId, device, keyId }): VolumeStatus => {
+    const others = usages.flatMap(({ device }) =>
+      atDevice(volumes, device) ? [] : { id: null, device, keyId: null, zone: null },
+    );
+    return [...volumes, ...others].map(({ id: volumeId, device, keyId, zone = null }): VolumeStatus => {
       const { usedPercent = null, readOnly = false } = atDevice(usages, device) ?? {};
       const { health = "unknown", initializedPercent = null } = checkOf.get(volumeId) ?? {};
       const faults = [
@@ -49,7 +52,7 @@ export async function readVolumeStatus(
       ].filter((fault) => typeof fault === "string");
       const place = { region: region.name, group, slot: slot?.name ?? null, instanceId: instance?.id ?? null };
       const keyUsable = !keys.has(keyId);
-      return { ...place, volumeId, device, health, usedPercent, readOnly, initializedPercent, keyUsable, faults };
+      return { ...place, volumeId, zone, device, health, usedPercent, readOnly, initializedPercent, keyUsable, faults };
     });
   });
 }
@@ -70,6 +73,7 @@ const COLUMNS: readonly ColumnOf<VolumeStatus>[] = [
   { ...SLOT, essential: true },
   { ...DEVICE, essential: true },
   VOLUME_ID,
+  column("zone"),
   { title: "used", align: "right", optional: true, cell: ({ usedPercent }) => percent(usedPercent) },
   {
     title: "loaded",

@@ -57,6 +57,12 @@ test("each volume has its health, its use and its progress in loading, and --ful
   expect([(await status("--full-at", "42")).code, (await status("--full-at", "0")).code]).toEqual([1, 2]);
 });
 
+test("a slot's zone is shown when it has no instance, as in a zone that is lost", async () => {
+  const [data] = db.volumesOf("b");
+  aws.region().terminate(db.instanceOf("b"));
+  expect((await status()).stdout).toMatch(new RegExp(`${data!.id} +us-east-1a `));
+});
+
 test("a roll does not start while a key is disabled, since the volume could not be attached again", async () => {
   keyState("Disabled");
   aws.region().templates["lt-1"] = [{ disks: {} }];
