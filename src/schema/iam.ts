@@ -43,7 +43,7 @@ const COSTS = ["ec2:DescribeSnapshots", "pricing:GetProducts"];
 const RIGHTS = {
   audit: [read(...SURVEY, ...COSTS, ...POLICIES, "ec2:DescribeImages", "ec2:ListVolumesInRecycleBin")],
   backup: [
-    read(...SURVEY, "ec2:DescribeSnapshots"),
+    read(...SURVEY, "ec2:DescribeSnapshots", "kms:DescribeKey"),
     { Sid: "BackUpInstances", Action: ["ec2:CreateSnapshots"], Resource: INSTANCES, perCluster: true },
     // An instance's volumes may have no tag to confine this by.
     { Sid: "BackUpTheirVolumes", Action: ["ec2:CreateSnapshots"], Resource: VOLUMES },

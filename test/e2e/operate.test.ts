@@ -340,6 +340,7 @@ test("each command has kept to its policy, and backup, restore and status have u
     await run([...args, "--all-regions"]);
   }
   await run(["status", "--cluster", "prod", "--all-regions"]);
+  expect(await run(["backup", "--cluster", "prod", "--group", "db", "--list"])).toMatchObject({ code: 0 });
   expect(await run(["backup", "--cluster", "prod", "--group", "web", "--yes"])).toMatchObject({ code: 0 });
   expect(emulator.iam.refusals()).toEqual([]);
   expect(await emulator.iam.unusedGrants()).toMatchObject({ backup: [], restore: [], status: [] });

@@ -7,8 +7,9 @@ import { toSecond } from "../../text/units";
 import { counted } from "../../text/wording";
 import { type Coverage, regionNames } from "../inventory/coverage";
 import { column, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
-import { backupsOf, type BackupSubject, readSnapshots } from "../slots/backups";
-import { readGroups } from "../slots/read";
+import { backupsOf, type BackupSubject, readSnapshots, restoredSnapshots, type SlotBackup } from "../slots/backups";
+import { restoreKeyFaults } from "../slots/keys";
+import { readGroups, type SurveyedSlot } from "../slots/read";
 import type { BackupRequest } from "./plan";
 import { type BackupSet, backupSets } from "./sets";
 
@@ -29,39 +30,53 @@ export interface BackupList extends Coverage {
 
 const DISCARDED = "a restore discarded this data; name it with --backup";
 
-export async function listBackups(
-  regions: readonly Region[],
-  { cluster, group, slots: names }: BackupRequest,
-): Promise<BackupList> {
+export async function listBackups(regions: readonly Region[], request: BackupRequest): Promise<BackupList> {
+  const { cluster, group } = request;
   const reading = await readGroups(regions, { cluster, groups: [group] }, { mayBeAbsent: true });
   const { slots, regions: searched, partial, failures } = reading;
-  const inRegion = async (region: Region): Promise<ListedBackup[]> => {
-    const deployed = slots.filter(({ api }) => api === region);
-    const snapshots = await readSnapshots(region, cluster, group, deployed);
-    const row = (set: BackupSet, fault: string | null, discarded = false): ListedBackup => ({
-      ...{ slot: set.slot, takenAt: set.takenAt, kind: set.isCopy ? "copy" : set.kind, region: region.name },
-      restorable: fault === null,
-      reason: fault ?? (discarded ? DISCARDED : null),
-      snapshotIds: set.snapshots.map(({ id }) => id),
-    });
-    const subject = (name: string): BackupSubject =>
-      deployed.find((each) => each.name === name) ?? { region: region.name, cluster, group, name };
-    const ofSlots = [...new Set(snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []))]
-      .sort()
-      .flatMap((name) => backupsOf(subject(name), snapshots))
-      .map((backup) => row(backup, backup.fault, backup.discarded));
-    const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
-    return [...ofSlots, ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots"))];
-  };
-  const backups = (partial ? [] : (await Promise.all(regions.map(inRegion))).flat())
-    .filter(({ slot }) => names.length === 0 || names.includes(slot ?? ""))
-    .sort((a, b) => +b.takenAt - +a.takenAt);
+  const inRegion = (region: Region): Promise<RegionList> => listIn(region, slots, request);
+  const found = partial ? [] : await Promise.all(regions.map(inRegion));
+  const backups = found.flatMap((each) => each.backups).sort((a, b) => +b.takenAt - +a.takenAt);
   const where = regionNames(searched);
   const notes =
     backups.length > 0 || partial
-      ? []
+      ? found.flatMap((each) => each.notes)
       : [`Found no backups of group ${group} (cluster ${cluster}) in ${where}. Check the names and --region.`];
   return { regions: searched, partial, failures, notes, backups };
+}
+
+type RegionList = Pick<BackupList, "backups" | "notes">;
+
+async function listIn(
+  region: Region,
+  slots: readonly SurveyedSlot[],
+  { cluster, group, slots: names }: BackupRequest,
+): Promise<RegionList> {
+  const deployed = slots.filter(({ api }) => api === region);
+  const snapshots = (await readSnapshots(region, cluster, group, deployed)).filter(
+    ({ tags }) => names.length === 0 || names.includes(tags[TAG.slot] ?? ""),
+  );
+  const subject = (name: string): BackupSubject =>
+    deployed.find((each) => each.name === name) ?? { region: region.name, cluster, group, name };
+  const ofSlots = [...new Set(snapshots.flatMap(({ tags }) => tags[TAG.slot] ?? []))]
+    .sort()
+    .flatMap((name) => backupsOf(subject(name), snapshots));
+  const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
+
+  const { faults, notes } = await restoreKeyFaults(region, ofSlots.flatMap(restoredSnapshots));
+  const keyFault = (backup: SlotBackup): string | null =>
+    restoredSnapshots(backup).flatMap(({ keyId }) => faults.get(keyId) ?? [])[0] ?? null;
+  const row = (set: BackupSet, fault: string | null, discarded = false): ListedBackup => ({
+    ...{ slot: set.slot, takenAt: set.takenAt, kind: set.isCopy ? "copy" : set.kind, region: region.name },
+    restorable: fault === null,
+    reason: fault ?? (discarded ? DISCARDED : null),
+    snapshotIds: set.snapshots.map(({ id }) => id),
+  });
+  const backups = [
+    ...ofSlots.map((backup) => row(backup, backup.fault ?? keyFault(backup), backup.discarded)),
+    ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots")),
+  ];
+  return { backups, notes };
 }
 
 const COLUMNS: readonly ColumnOf<ListedBackup>[] = [

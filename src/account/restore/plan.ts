@@ -11,14 +11,14 @@ import { gib, toSecond } from "../../text/units";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
 import { snapshotAt } from "../backups/sets";
-import { backupsOf, type SlotBackup } from "../slots/backups";
+import { backupsOf, restoredSnapshots, type SlotBackup } from "../slots/backups";
 import { slotsNamed, type SurveyedSlot } from "../slots/read";
 import { type Choice, chooseBackup, isNamed, refuseMixedRuns, refuseTwoHistories, RUN_MS, type Wish } from "./choose";
 import { asDeclared, declarationOf, restored, undone } from "./generations";
 import { whyWritesMayBeLost } from "./last-write";
 import { checkKeys, refuseEditedZone, zoneOfSubnet } from "./prerequisites";
 import { findHistory, type GroupHistory, type GroupName, readHistory } from "./read";
-import { refuseSharing } from "./separation";
+import { checkSharing } from "./separation";
 
 export interface RestoreRequest extends GroupName, Wish {
   /** Absent for a program, which is not read. */
@@ -111,7 +111,7 @@ export async function planRestore(
 
 /** The snapshots that a slot is restored from, or the volumes that an undo goes back to. */
 function sourcesOf({ backup, after }: SlotChange, { deployed }: Subject): readonly (Snapshot | EbsVolume)[] {
-  if (backup) return backup.devices.map((device) => snapshotAt(backup, device)!);
+  if (backup) return restoredSnapshots(backup);
   return deployed?.previous.filter(({ generation }) => generation === after.generation) ?? [];
 }
 
@@ -185,11 +185,11 @@ async function fromBackups(
   if (stranger !== undefined)
     throw new UserError(`${stranger} is in no backup of these slots. \`ivol backup --list\` shows them.`);
   if (!request.acceptMixedTimes) refuseMixedRuns(choices);
-  if (request.spec) refuseSharing(request.spec, region.name, backups, request.from && source.slots);
+  const unchecked = checkSharing(request.spec, region.name, backups, request.from && source.slots);
   const changes = await Promise.all(
     subjects.map((subject, index) => change(subject, choices[index]!, own, request, now)),
   );
-  return { changes, notes: choices.flatMap(({ notes }) => notes) };
+  return { changes, notes: [...choices.flatMap(({ notes }) => notes), ...unchecked] };
 }
 
 async function change(

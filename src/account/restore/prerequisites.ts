@@ -3,10 +3,9 @@ import type { Region } from "../../cloud/records";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { generationOf } from "../../spec/instances/slots";
 import type { Slot } from "../../spec/instances/types";
-import { groupedBy } from "../../text/order";
 import { UserError } from "../../text/user-error";
 import { listed } from "../../text/wording";
-import { keyFaults } from "../slots/keys";
+import { restoreKeyFaults } from "../slots/keys";
 import type { DeployedSlot } from "../slots/slot";
 
 /** The zone of the subnet that `--subnet` names. Terraform needs a Name tag to match exactly one subnet. */
@@ -45,19 +44,10 @@ export async function checkKeys(
     { id: "The root volume", keyId: spec?.rootVolumeEncryptionKey ?? null },
     ...(spec?.volumes ?? []).map(({ device, key }) => ({ id: device, keyId: key ?? null })),
   ];
-  const [faults, notes]: [string[], string[]] = [[], []];
-  for (const [key, [user]] of groupedBy(users, ({ keyId }) => keyId)) {
-    try {
-      const fault = (await keyFaults(region, [user!], "use a backup or a key that still works")).get(key);
-      if (fault !== undefined) faults.push(`${user!.id} can't be used, because ${fault}.`);
-    } catch (error) {
-      // The key's own policy may admit Terraform's role and not this one. No IAM policy of ours can change that.
-      if (!(error instanceof UserError && /resource-based polic/.test(error.message))) throw error;
-      notes.push(
-        `The policy of the key ${key} does not let you read its state. Check that it is enabled before you apply.`,
-      );
-    }
-  }
-  if (faults.length > 0) throw new UserError(faults.join(" "));
+  const { faults, notes } = await restoreKeyFaults(region, users);
+  const refusals = [...faults].map(
+    ([key, fault]) => `${users.find(({ keyId }) => keyId === key)!.id} can't be used, because ${fault}.`,
+  );
+  if (refusals.length > 0) throw new UserError(refusals.join(" "));
   return notes;
 }

@@ -147,6 +147,7 @@ function edit({ outcome, file, slots }: RestoreReport): Section[] {
   return slots.map(({ slot, props }) => ({
     text:
       `Give slot ${slot} these props in ${file}, in place of any that it has, and apply.` +
+      (props.volumes ? " If an entry of the slot's volumes has tags, keep them." : "") +
       (props.previous
         ? " Write each subnet exactly as the program had it for that generation, with its privateIp if it had one."
         : ""),

@@ -7,16 +7,24 @@ import type { DeployedSlot } from "../slots/slot";
 
 const plain = (name: string | undefined): string | undefined => name?.toLowerCase().replace(/\.$/, "");
 
-/** `originals` are the deployed slots of a clone's source. It is `undefined` where a group restores its own backups. */
-export function refuseSharing(
-  spec: InstanceGroupSpec,
+const UNCHECKED =
+  "A program is not read, so check it before you apply. It must not use the DNS name or a target group of the group " +
+  "that these backups come from. In another region, it must not name an ARN of the first one either.";
+
+/**
+ * Refuses what a manifest shares. A program has no `spec`, so it gets a note instead. `originals` are the deployed
+ * slots of a clone's source, and `undefined` where a group restores its own backups.
+ */
+export function checkSharing(
+  spec: InstanceGroupSpec | undefined,
   region: string,
   backups: readonly SlotBackup[],
   originals: readonly DeployedSlot[] | undefined,
-): void {
+): string[] {
   const snapshots = backups.flatMap((backup) => backup.snapshots);
   const otherRegions = backups.flatMap(({ copiedFrom }) => copiedFrom ?? []);
-  if (originals === undefined && otherRegions.length === 0) return;
+  if (originals === undefined && otherRegions.length === 0) return [];
+  if (spec === undefined) return [UNCHECKED];
 
   const name = plain(spec.stableAddress?.dns?.name);
   const tagged = [...snapshots, ...(originals ?? []).flatMap(({ volumes }) => volumes)];
@@ -38,4 +46,5 @@ export function refuseSharing(
         `The group names ${arn}, which is in ${its}, where these backups were copied from. Replace it with one in ${region}.`,
       );
   }
+  return [];
 }

@@ -73,6 +73,11 @@ export function newestUsable(backups: readonly SlotBackup[]): SlotBackup | undef
   return backups.find(({ fault, discarded }) => fault === null && !discarded);
 }
 
+/** The snapshots that a restore creates volumes from. A backup also has those of the instance's disposable volumes. */
+export function restoredSnapshots(backup: SlotBackup): Snapshot[] {
+  return backup.devices.flatMap((device) => snapshotAt(backup, device) ?? []);
+}
+
 /** Where a backup has one of the slot's current volumes, any other that is tagged as that device was only a visitor. */
 function withoutVisitors(set: BackupSet, volumes: SlotParts["volumes"]): BackupSet {
   const inSet = volumes.filter(({ id }) => set.snapshots.some(({ volumeId }) => volumeId === id));

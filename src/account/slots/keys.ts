@@ -1,6 +1,7 @@
 /** A volume whose KMS key can't be used keeps working until it is detached, and can't be attached after that. */
 import type { Region } from "../../cloud/records";
 import { turnsOf } from "../../text/turns";
+import { UserError } from "../../text/user-error";
 
 const FAULTS: Readonly<Record<string, string>> = {
   Disabled: "is disabled: run `aws kms enable-key`",
@@ -21,4 +22,27 @@ export async function keyFaults(
   return new Map(
     states.flatMap(([key, state]) => (USABLE.includes(state) ? [] : [[key, `its key ${key} ${faultOf(state)}`]])),
   );
+}
+
+/**
+ * The same for the keys that a restore needs. A key's own policy may admit Terraform's role and not this one. No IAM
+ * policy of ours can change that, so such a key gets a note and does not block a recovery.
+ */
+export async function restoreKeyFaults(
+  region: Region,
+  sources: readonly { readonly keyId: string | null }[],
+): Promise<{ faults: Map<string | null, string>; notes: string[] }> {
+  const [faults, notes] = [new Map<string | null, string>(), [] as string[]];
+  for (const keyId of new Set(sources.map((source) => source.keyId))) {
+    try {
+      const fault = (await keyFaults(region, [{ keyId }], "use a backup or a key that still works")).get(keyId);
+      if (fault !== undefined) faults.set(keyId, fault);
+    } catch (error) {
+      if (!(error instanceof UserError && /resource-based polic/.test(error.message))) throw error;
+      notes.push(
+        `The policy of the key ${keyId} does not let you read its state. Check that it is enabled before you apply a restore.`,
+      );
+    }
+  }
+  return { faults, notes };
 }

@@ -1,6 +1,7 @@
 // Which backup `restore` picks over a slot's history, and what it declares. A stand-in applies each edit.
 import { readFileSync } from "node:fs";
 import { ivol } from "../../testbed/cli";
+import { flowed } from "../clusters";
 import { hour, manifestFile, slotsIn, world } from "../slots/world";
 import { applied, aws, db, declare, ids, refusal, restoreA, restoreIn } from "./restoring";
 
@@ -262,6 +263,13 @@ describe("a clone", () => {
     expect(staging.volumesOf("a").map(({ snapshot }) => snapshot)).toEqual(ids(wanted.slice(0, 2)));
     staging.backUp(12);
     expect(await picked()).toEqual(ids(wanted.slice(0, 2)));
+  });
+
+  test("that is a program is told what was not checked", async () => {
+    db.backUp(6);
+    const clone = ["restore", "main.ts", "--cluster", "staging", "--group", "db", "--from", "prod/db"];
+    expect(flowed((await ivol(clone)).stdout)).toContain("must not use the DNS name or a target group");
+    expect((await restoreIn("main.ts")).notes).toEqual([]);
   });
 
   test("may not share a target group, or be the group itself", async () => {

@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { ivol } from "../../testbed/cli";
 import { Refusal } from "../../testbed/paging";
 import { manifestFile } from "../slots/world";
 import { applied, aws, db, declare, refusal, restoreA } from "./restoring";
@@ -11,6 +12,8 @@ async function expectRefused(reason: string, ...flags: string[]) {
   expect(readFileSync(db.file, "utf8")).toBe(before);
 }
 
+const list = () => ivol(["backup", "--cluster", "prod", "--group", "db", "--list", "--format", "json"]);
+
 describe("a key", () => {
   test.each([
     ["Disabled", "is disabled: run `aws kms enable-key`"],
@@ -21,7 +24,10 @@ describe("a key", () => {
     aws.keyStates[KEY] = state;
     await expectRefused(`${first!.id} can't be used, because its key ${KEY} ${fault}`);
     expect(aws.count("DescribeKey")).toBe(1);
+    const unusable = { restorable: false, reason: expect.stringContaining(`its key ${KEY} ${fault}`) };
+    expect(await list()).toMatchObject({ code: 1, json: { backups: [unusable] } });
     aws.keyStates = {};
+    expect(await list()).toMatchObject({ code: 0, json: { backups: [{ restorable: true, reason: null }] } });
     await applied();
   });
 
@@ -47,6 +53,7 @@ describe("a key", () => {
     db.backUp(6, "a", { key: KEY });
     aws.refuse("DescribeKey", "AccessDeniedException");
     await expectRefused("ivol schema iam restore");
+    expect(await list()).toMatchObject(refusal("ivol schema iam backup"));
   });
 
   test("whose own policy hides its state does not block a recovery", async () => {
@@ -55,6 +62,7 @@ describe("a key", () => {
       throw new Refusal("AccessDeniedException", "Not authorized, because no resource-based policy allows the action");
     });
     expect(await restoreA("--yes")).toMatchObject({ code: 0, notes: [expect.stringContaining(KEY)] });
+    expect(await list()).toMatchObject({ code: 0, json: { notes: [expect.stringContaining(KEY)] } });
   });
 });
 
