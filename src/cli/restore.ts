@@ -96,7 +96,10 @@ export const command: Subcommand<Options> = {
 
 function requestOf(options: Options, declared: DeclaredGroup | undefined): RestoreRequest {
   const { group, at, subnet, from, generation, slot: slots = [], cluster = declared?.group.cluster } = options;
-  if (cluster === undefined) throw new UserError("Only a manifest's label can name the cluster. Pass --cluster.");
+  if (cluster === undefined)
+    throw new UserError(
+      "Only a manifest's label can name the cluster. Pass --cluster with the cluster of the group that you restore into.",
+    );
   if (subnet !== undefined && slots.length !== 1) throw new UserError("--subnet moves one slot. Name it with --slot.");
   if (generation !== undefined && !options.undo) throw new UserError("--generation needs --undo.");
   if (from?.cluster === cluster && from.group === group)

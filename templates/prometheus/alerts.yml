@@ -56,7 +56,7 @@ groups:
         for: 1h
         labels: { severity: critical }
         annotations:
-          summary: A backup of {{ $labels.group }} in {{ $labels.cluster }}, or its copy, is overdue, or no policy will take another.
+          summary: A backup of {{ $labels.group }} in {{ $labels.cluster }}, or its copy, is overdue or can't be used, or no policy will take another.
       # A run that can't start writes no metrics, and leaves the last ones standing.
       - alert: IvolStatusStale
         expr: time() - ivol_status_timestamp_seconds > 3600

@@ -73,7 +73,7 @@ async function listIn(
     snapshotIds: set.snapshots.map(({ id }) => id),
   });
   const backups = [
-    ...ofSlots.map((backup) => row(backup, backup.fault ?? keyFault(backup), backup.discarded)),
+    ...ofSlots.map((backup) => row(backup, keyFault(backup) ?? backup.fault, backup.discarded)),
     ...ofOthers.map((set) => row(set, "it is of no slot: start a slot from its snapshots")),
   ];
   return { backups, notes };
@@ -84,7 +84,7 @@ const COLUMNS: readonly ColumnOf<ListedBackup>[] = [
   { ...SLOT, essential: true },
   column("kind"),
   { title: "first snapshot", essential: true, cell: ({ snapshotIds }) => snapshotIds[0] ?? null },
-  { ...column("reason", "not used, because"), optional: true, essential: true },
+  { ...column("reason", "problem"), optional: true, essential: true },
 ];
 
 export const BACKUP_LIST_VIEWS: Views<BackupList> = {

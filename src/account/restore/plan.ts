@@ -90,6 +90,11 @@ export async function planRestore(
     : await fromBackups(subjects, own, source, request, now);
   const sources = changes.flatMap((each, index) => sourcesOf(each, subjects[index]!));
   notes.push(...(await checkKeys(source.region, sources, request.spec)));
+  if (request.spec === undefined && own.slots.length === 0)
+    notes.push(
+      `Found no deployed slot of group ${request.group} (cluster ${request.cluster}) in ${source.region.name}, so these ` +
+        "props keep no previous volumes. If the group is deployed, check --cluster and --region before you use them.",
+    );
   if (subjects[0]?.deployed?.volumes.some((volume) => volume.zone === zone))
     notes.push(`${request.subnet} is in ${zone}, where the slot is now. If that zone is lost, name another subnet.`);
   const isWhole = request.slots.length === 0 && all.length > 1;

@@ -1,4 +1,5 @@
 /** What the apply needs in AWS. It terminates the slot's instance, so a fault that only it finds can leave the slot down. */
+import { SNAPSHOT_ID } from "../../aws/identifiers";
 import type { Region } from "../../cloud/records";
 import type { InstanceGroupSpec } from "../../spec/group";
 import { generationOf } from "../../spec/instances/slots";
@@ -48,6 +49,9 @@ export async function checkKeys(
   const refusals = [...faults].map(
     ([key, fault]) => `${users.find(({ keyId }) => keyId === key)!.id} can't be used, because ${fault}.`,
   );
-  if (refusals.length > 0) throw new UserError(refusals.join(" "));
+  // An older backup gives up more writes, and a key can often be enabled again, so the choice is the user's.
+  const isOfBackup = sources.some(({ id, keyId }) => SNAPSHOT_ID.test(id) && faults.has(keyId));
+  const older = "`ivol backup --list` shows whether an older backup can be restored. Choose one with --at or --backup.";
+  if (refusals.length > 0) throw new UserError([...refusals, ...(isOfBackup ? [older] : [])].join(" "));
   return notes;
 }

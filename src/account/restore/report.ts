@@ -146,7 +146,7 @@ function edit({ outcome, file, slots }: RestoreReport): Section[] {
   if (outcome === "planned") return [{ text: `Nothing was changed: add --yes to write this into ${file}.` }];
   return slots.map(({ slot, props }) => ({
     text:
-      `Give slot ${slot} these props in ${file}, in place of any that it has, and apply.` +
+      `Give slot ${slot} these props in ${file}, in place of those with the same names, and apply.` +
       (props.volumes ? " If an entry of the slot's volumes has tags, keep them." : "") +
       (props.previous
         ? " Write each subnet exactly as the program had it for that generation, with its privateIp if it had one."

@@ -9,7 +9,7 @@ const plain = (name: string | undefined): string | undefined => name?.toLowerCas
 
 const UNCHECKED =
   "A program is not read, so check it before you apply. It must not use the DNS name or a target group of the group " +
-  "that these backups come from. In another region, it must not name an ARN of the first one either.";
+  "that these backups come from. A standby must not name an ARN in the region that they were copied from.";
 
 /**
  * Refuses what a manifest shares. A program has no `spec`, so it gets a note instead. `originals` are the deployed

@@ -1,11 +1,13 @@
 /** A volume whose KMS key can't be used keeps working until it is detached, and can't be attached after that. */
 import type { Region } from "../../cloud/records";
+import { shellCommand } from "../../text/shell";
 import { turnsOf } from "../../text/turns";
 import { UserError } from "../../text/user-error";
 
-const FAULTS: Readonly<Record<string, string>> = {
-  Disabled: "is disabled: run `aws kms enable-key`",
-  PendingDeletion: "is due for deletion: run `aws kms cancel-key-deletion`, and then `aws kms enable-key`",
+/** For each state that can be mended, its wording and the `aws kms` commands that mend it. */
+const FAULTS: Readonly<Record<string, readonly [words: string, ...commands: string[]]>> = {
+  Disabled: ["disabled", "enable-key"],
+  PendingDeletion: ["due for deletion", "cancel-key-deletion", "enable-key"],
 };
 const USABLE = ["Enabled", "Updating"];
 
@@ -17,11 +19,14 @@ export async function keyFaults(
 ): Promise<Map<string | null, string>> {
   const [keys, inTurn] = [[...new Set(volumes.flatMap(({ keyId }) => keyId ?? []))], turnsOf(10)];
   const states = await Promise.all(keys.map(async (key) => [key, await inTurn(() => region.keyState(key))] as const));
-  const faultOf = (state: string): string =>
-    state === "Deleted" ? `is deleted, or is not in ${region.name}: ${ifDeleted}` : (FAULTS[state] ?? `is ${state}`);
-  return new Map(
-    states.flatMap(([key, state]) => (USABLE.includes(state) ? [] : [[key, `its key ${key} ${faultOf(state)}`]])),
-  );
+  // The state comes before the key's ARN, since a narrow terminal shows only the start of a table's cell.
+  const faultOf = (key: string, state: string): string => {
+    if (state === "Deleted") return `its key is deleted, or is not in ${region.name} (${key}): ${ifDeleted}`;
+    const [words, ...commands] = FAULTS[state] ?? [`${state} (${key})`];
+    const lines = commands.map((each) => shellCommand(["aws", "kms", each, "--key-id", key, "--region", region.name]));
+    return `its key is ${words}${lines.length > 0 ? `: run \`${lines.join(" && ")}\`` : ""}`;
+  };
+  return new Map(states.flatMap(([key, state]) => (USABLE.includes(state) ? [] : [[key, faultOf(key, state)]])));
 }
 
 /**

@@ -8,6 +8,7 @@ import { recordingFailure } from "../failures";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
 import { faultOf } from "../slots/backups";
 import type { Holder } from "../slots/holders";
+import { keyFaults } from "../slots/keys";
 
 const HOUR_MS = 3_600_000;
 /** AWS starts a snapshot within an hour of its time, and it then has to complete. */
@@ -34,10 +35,12 @@ export interface BackupStatus {
   /** When the original of the newest complete copy started. */
   readonly latestCopyAt: Date | null;
   readonly copyOverdue: boolean;
+  /** Why the KMS key of that copy can't be used. A backup in this region has its volume's key, which is checked there. */
+  readonly copyKeyFault: string | null;
 }
 
-export function lacksBackup({ overdue, copyOverdue, unscheduled }: BackupStatus): boolean {
-  return overdue || copyOverdue || unscheduled !== null;
+export function lacksBackup({ overdue, copyOverdue, copyKeyFault, unscheduled }: BackupStatus): boolean {
+  return overdue || copyOverdue || copyKeyFault !== null || unscheduled !== null;
 }
 
 const targetOf = ({ autoScalingGroup }: Holder): string | undefined => autoScalingGroup?.tags[TAG.backupTarget];
@@ -60,7 +63,7 @@ export async function readBackups(
   );
   const policyFor = (key: string, value: string | undefined): BackupPolicy | undefined =>
     policyByTag.get(`${key}=${value}`);
-  const copies = await newestCopies(region, policies, new Set(holders.filter(isDue).map(targetOf)), failures);
+  const copies = await copiesByPolicy(region, policies, new Set(holders.filter(isDue).map(targetOf)), failures);
 
   return holders.flatMap((holder) => {
     const { group, slot, instance, autoScalingGroup } = holder;
@@ -72,7 +75,7 @@ export async function readBackups(
     const policy = policyFor(TAG.backupTarget, tags[TAG.backupTarget]);
     const copyRegion = policy?.copyRegions[0] ?? null;
     const copied = copies.get(policy);
-    const latestCopyAt = copied?.get(slot?.name ?? instance?.id ?? null) ?? null;
+    const { latestCopyAt = null, copyKeyFault = null } = copied?.get(slot?.name ?? instance?.id ?? null) ?? {};
     return holder.volumes.flatMap(({ id: volumeId, device, createdAt = new Date() }): BackupStatus[] => {
       const latestAt = latest.get(volumeId) ?? null;
       if (latestAt === null && targetOf(holder) === undefined) return [];
@@ -84,32 +87,48 @@ export async function readBackups(
         copied !== undefined &&
         Date.now() > deadline(policy, latestCopyAt, createdAt, policy.modifiedAt) + COPY_HOURS * HOUR_MS;
       const unscheduled = reasons[0] ?? null;
-      return [{ ...place, volumeId, device, latestAt, overdue, unscheduled, copyRegion, latestCopyAt, copyOverdue }];
+      const copy = { copyRegion, latestCopyAt, copyOverdue, copyKeyFault };
+      return [{ ...place, volumeId, device, latestAt, overdue, unscheduled, ...copy }];
     });
   });
 }
 
-/** For each policy whose copies could be read, the time of the newest whole copy, by slot or else by instance. */
-async function newestCopies(
+/** The newest whole copy, by slot or else by instance. */
+type NewestCopies = Map<string | null, Pick<BackupStatus, "latestCopyAt" | "copyKeyFault">>;
+
+/** A policy whose copies could not be read is left out. */
+async function copiesByPolicy(
   region: Region,
   policies: readonly BackupPolicy[],
   wanted: ReadonlySet<string | undefined>,
   failures: string[],
-): Promise<Map<BackupPolicy | undefined, Map<string | null, Date>>> {
-  const found = new Map<BackupPolicy | undefined, Map<string | null, Date>>();
+): Promise<Map<BackupPolicy | undefined, NewestCopies>> {
+  const found = new Map<BackupPolicy | undefined, NewestCopies>();
   for (const policy of policies) {
     const [[name], [, path = ""] = []] = [policy.copyRegions, policy.targetTags[0]];
     if (name === undefined || !wanted.has(path)) continue;
-    const snapshots = await recordingFailure(
-      failures,
-      region.sibling(name).snapshotsTagged({ [TAG.backupOf]: [path] }),
-    );
-    if (snapshots === undefined) continue;
-    // Each snapshot is copied on its own, so one of a backup's copies may not have been started yet.
-    const whole = backupSets(snapshots).filter((set) => set.isCopy && isReadable(set) && faultOf(set) === null);
-    found.set(policy, new Map(whole.reverse().map((set) => [set.slot ?? set.instanceId, set.takenAt])));
+    const copies = await recordingFailure(failures, newestCopies(region.sibling(name), path));
+    if (copies !== undefined) found.set(policy, copies);
   }
   return found;
+}
+
+async function newestCopies(region: Region, path: string): Promise<NewestCopies> {
+  const sets = backupSets(await region.snapshotsTagged({ [TAG.backupOf]: [path] }));
+  // Each snapshot is copied on its own, so one of a backup's copies may not have been started yet.
+  const whole = sets.filter((set) => set.isCopy && isReadable(set) && faultOf(set) === null);
+  const newest = [...new Map(whole.reverse().map((set) => [set.slot ?? set.instanceId, set]))];
+  const faults = await keyFaults(
+    region,
+    newest.flatMap(([, { snapshots }]) => snapshots),
+    "give backup.copy a key that works",
+  );
+  return new Map(
+    newest.map(([owner, { takenAt, snapshots }]) => {
+      const [copyKeyFault = null] = snapshots.flatMap(({ keyId }) => faults.get(keyId) ?? []);
+      return [owner, { latestCopyAt: takenAt, copyKeyFault }];
+    }),
+  );
 }
 
 const isReadable = ({ completed, snapshots }: BackupSet): boolean =>
@@ -146,13 +165,17 @@ const COLUMNS: readonly ColumnOf<BackupStatus>[] = [
     title: "fault",
     optional: true,
     essential: true,
-    cell: ({ overdue, copyOverdue, copyRegion, unscheduled }) =>
-      unscheduled ?? (overdue ? "overdue" : copyOverdue ? `the copy in ${copyRegion} is overdue` : null),
+    cell({ overdue, copyOverdue, copyKeyFault, copyRegion, unscheduled }) {
+      const copyFault = copyOverdue ? "is overdue" : copyKeyFault && "has a key that can't be used";
+      return unscheduled ?? (overdue ? "overdue" : copyFault && `the copy in ${copyRegion} ${copyFault}`);
+    },
   },
 ];
 
 export function backupSections(backups: readonly BackupStatus[]): Section[] {
-  return tableSection("The last backups:", backups, COLUMNS);
+  const faults = new Set(backups.flatMap(({ copyKeyFault }) => copyKeyFault ?? []));
+  const remarks = [...faults].map((fault) => `The newest copy can't be restored, because ${fault}.`);
+  return [...tableSection("The last backups:", backups, COLUMNS), ...(remarks.length > 0 ? [{ remarks }] : [])];
 }
 
 export function backupGauges(cluster: string | null, backups: readonly BackupStatus[]): Gauge[] {
@@ -172,7 +195,7 @@ export function backupGauges(cluster: string | null, backups: readonly BackupSta
     },
     {
       name: "ivol_status_backup_failing",
-      help: "1 if the volume's backup or its copy is overdue, or no policy will take another.",
+      help: "1 if the volume's backup or its copy is overdue, its copy's key can't be used, or no policy will take another backup.",
       samples: backups.map((row) => sample(row, lacksBackup(row))),
     },
   ];

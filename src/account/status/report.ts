@@ -60,7 +60,7 @@ function verdict(status: Status): Section {
   const sentences = [
     `Status: ${found}.`,
     faulty > 0 && `Something is wrong with ${counted(faulty, "volume")}.`,
-    exposed > 0 && `Backups are overdue or not scheduled for ${counted(exposed, "volume")}.`,
+    exposed > 0 && `Backups are overdue, not scheduled or not usable for ${counted(exposed, "volume")}.`,
     notReady !== null && `Stopped waiting for ${notReady}.`,
   ];
   return { text: sentences.filter(Boolean).join(" "), tone: isHealthy(status) ? undefined : "alarming" };

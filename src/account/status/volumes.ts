@@ -73,7 +73,6 @@ const COLUMNS: readonly ColumnOf<VolumeStatus>[] = [
   { ...SLOT, essential: true },
   { ...DEVICE, essential: true },
   VOLUME_ID,
-  column("zone"),
   { title: "used", align: "right", optional: true, cell: ({ usedPercent }) => percent(usedPercent) },
   {
     title: "loaded",
@@ -82,6 +81,7 @@ const COLUMNS: readonly ColumnOf<VolumeStatus>[] = [
     cell: ({ initializedPercent: done }) => (done === 100 ? null : percent(done)),
   },
   column("health"),
+  column("zone"),
 ];
 
 /** A key's ARN is too long for a table, so the faults stand below it. */

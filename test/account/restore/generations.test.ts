@@ -268,7 +268,10 @@ describe("a clone", () => {
   test("that is a program is told what was not checked", async () => {
     db.backUp(6);
     const clone = ["restore", "main.ts", "--cluster", "staging", "--group", "db", "--from", "prod/db"];
-    expect(flowed((await ivol(clone)).stdout)).toContain("must not use the DNS name or a target group");
+    const text = flowed((await ivol(clone)).stdout);
+    expect(text).toContain("must not use the DNS name or a target group");
+    expect(text).toContain("Found no deployed slot of group db (cluster staging)");
+    expect(text).toContain("has tags, keep them");
     expect((await restoreIn("main.ts")).notes).toEqual([]);
   });
 

@@ -16,19 +16,33 @@ const list = () => ivol(["backup", "--cluster", "prod", "--group", "db", "--list
 
 describe("a key", () => {
   test.each([
-    ["Disabled", "is disabled: run `aws kms enable-key`"],
-    ["PendingDeletion", "is due for deletion"],
-    ["Deleted", "is deleted, or is not in us-east-1: use a backup or a key that still works"],
+    ["Disabled", `is disabled: run \`aws kms enable-key --key-id ${KEY} --region us-east-1\``],
+    [
+      "PendingDeletion",
+      `is due for deletion: run \`aws kms cancel-key-deletion --key-id ${KEY} --region us-east-1 && aws kms enable-key`,
+    ],
+    ["Deleted", `is deleted, or is not in us-east-1 (${KEY}): use a backup or a key that still works`],
   ])("of a backup that is %s is refused, and is accepted once it is enabled", async (state, fault) => {
     const [first] = db.backUp(6, "a", { key: KEY });
     aws.keyStates[KEY] = state;
-    await expectRefused(`${first!.id} can't be used, because its key ${KEY} ${fault}`);
+    await expectRefused(`${first!.id} can't be used, because its key ${fault}`);
     expect(aws.count("DescribeKey")).toBe(1);
-    const unusable = { restorable: false, reason: expect.stringContaining(`its key ${KEY} ${fault}`) };
+    const unusable = { restorable: false, reason: expect.stringContaining(`its key ${fault}`) };
     expect(await list()).toMatchObject({ code: 1, json: { backups: [unusable] } });
     aws.keyStates = {};
     expect(await list()).toMatchObject({ code: 0, json: { backups: [{ restorable: true, reason: null }] } });
     await applied();
+  });
+
+  test("of only the newest backup leaves the choice of an older one to the user", async () => {
+    const older = db.backUp(6, "a");
+    db.backUp(12, "a", { key: KEY });
+    aws.keyStates[KEY] = "Disabled";
+    await expectRefused("Choose one with --at or --backup.");
+    const narrow = await ivol(["backup", "--cluster", "prod", "--group", "db", "--list"], { columns: 80 });
+    expect(narrow.stdout).toContain("its key is disabled");
+    const { takenAt } = (await list()).json.backups.find(({ restorable }) => restorable);
+    expect(await restoreA("--at", takenAt)).toMatchObject({ snapshots: older.map(({ id }) => ({ id })) });
   });
 
   test.each([

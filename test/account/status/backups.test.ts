@@ -1,4 +1,4 @@
-import { readBackups } from "../../../src/account/status/backups";
+import { lacksBackup, readBackups } from "../../../src/account/status/backups";
 import { TAG } from "../../../src/aws/tags";
 import { ivol } from "../../testbed/cli";
 import { daysAgo, usePagingServer } from "../../testbed/paging";
@@ -27,11 +27,12 @@ async function rowOf({
   policies = [POLICY] as object[],
   tags = TARGET as object,
   createdAt = daysAgo(9),
+  keyState = "Enabled",
 }) {
   const region = {
     name: "us-east-1",
     snapshotsOf: async () => snapshots,
-    sibling: () => ({ snapshotsTagged: async () => copies }),
+    sibling: (name) => ({ name, snapshotsTagged: async () => copies, keyState: async () => keyState }),
     backupPolicies: async () => policies,
   };
   const volumes = [{ id: "vol-d", device: "/dev/xvdd", createdAt }];
@@ -95,6 +96,16 @@ test.each([
 ])("the copy of a backup %s is overdue: %s", async (_, copyOverdue, copies, more) => {
   const policies = [{ ...POLICY, copyRegions: ["us-west-2"], ...more }];
   expect(await rowOf({ snapshots: [taken(1)], policies, copies })).toMatchObject({ overdue: false, copyOverdue });
+});
+
+test.each([
+  ["Enabled", null],
+  ["Disabled", expect.stringContaining("aws kms enable-key --key-id copy-key --region us-west-2")],
+  ["Deleted", expect.stringContaining("give backup.copy a key that works")],
+])("a fresh copy whose key is %s", async (keyState, copyKeyFault) => {
+  const policies = [{ ...POLICY, copyRegions: ["us-west-2"] }];
+  const row = await rowOf({ snapshots: [taken(1)], policies, copies: [{ ...copy(1), keyId: "copy-key" }], keyState });
+  expect([row, lacksBackup(row!)]).toMatchObject([{ copyOverdue: false, copyKeyFault }, keyState !== "Enabled"]);
 });
 
 test("a paused slot shows its backup's age, and is not overdue", async () => {

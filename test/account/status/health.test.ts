@@ -32,7 +32,12 @@ test.each([
   ],
   ["readyCheck: no response", tag("ivol:status"), "failed: readyCheck: no response", "ready"],
   ["AWS reports it as impaired", (health) => (db.volumesOf("b")[1]!.health = health), "impaired", "warning"],
-  [`its key ${KEY} is disabled`, keyState, "Disabled", "Enabled"],
+  [
+    `its key is disabled: run \`aws kms enable-key --key-id ${KEY} --region us-east-1\``,
+    keyState,
+    "Disabled",
+    "Enabled",
+  ],
   ["is due for deletion", keyState, "PendingDeletion", "Enabled"],
 ])("it fails with `%s`, and passes once that is mended", async (reason, set, broken, mended) => {
   set(broken);
@@ -60,7 +65,7 @@ test("each volume has its health, its use and its progress in loading, and --ful
 test("a slot's zone is shown when it has no instance, as in a zone that is lost", async () => {
   const [data] = db.volumesOf("b");
   aws.region().terminate(db.instanceOf("b"));
-  expect((await status()).stdout).toMatch(new RegExp(`${data!.id} +us-east-1a `));
+  expect((await status()).stdout).toMatch(new RegExp(`${data!.id} +ok +us-east-1a\\n`));
 });
 
 test("a roll does not start while a key is disabled, since the volume could not be attached again", async () => {
