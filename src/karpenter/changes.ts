@@ -4,7 +4,7 @@ import { TAG } from "../aws/tags";
 import { changedFields } from "../input/changed-fields";
 import type { Group } from "../spec/group";
 import { type Problem, warning } from "../spec/problem";
-import { isRecord, listAt, type UnknownRecord, valueAt } from "../text/parsed";
+import { isRecord, listAt, textAt, type UnknownRecord, valueAt } from "../text/parsed";
 import { shellCommand } from "../text/shell";
 import { listed } from "../text/wording";
 import type { NodeClass } from "./node-class";
@@ -24,7 +24,7 @@ export function replacementWarnings(
     `This changes the class's ${listed(changed, "and")}. Once you apply it, Karpenter replaces the nodes that no ` +
     "longer match. A node's volumes are deleted or retained as they were set when it was launched, not as the new class says.";
   // The running nodes have the earlier class's tags, also if the cluster is renamed.
-  const cluster = ["--cluster", String(valueAt(earlier.spec, "tags", TAG.cluster) ?? group.cluster)];
+  const cluster = ["--cluster", textAt(earlier.spec, "tags", TAG.cluster) ?? String(group.cluster)];
   const audit = shellCommand(["ivol", "audit", ...cluster]);
   const protect = shellCommand(["ivol", "protect", ...cluster, "--group", group.name, "--device", "DEVICE", "--yes"]);
   const fix = `Before you apply it, run \`${audit}\` to see which volumes would be deleted. To retain one, run \`${protect}\`.`;

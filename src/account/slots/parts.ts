@@ -1,7 +1,7 @@
 /** Sorts what has a slot's tags into the slot's parts. */
 import { attachmentPoint, compareDevices } from "../../aws/devices";
 import { generationIn } from "../../aws/slot-tags";
-import { parseDevices, TAG, type Tags } from "../../aws/tags";
+import { parseDevices, TAG } from "../../aws/tags";
 import type { AutoScalingGroup, EbsVolume, Instance } from "../../cloud/records";
 import { groupedBy } from "../../text/order";
 
