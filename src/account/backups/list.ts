@@ -8,7 +8,7 @@ import { counted } from "../../text/wording";
 import { type Coverage, regionNames } from "../inventory/coverage";
 import { column, noteSections, regionColumns, reportAsJson, SLOT } from "../report-parts";
 import { backupsOf, type BackupSubject, readSnapshots, restoredSnapshots, type SlotBackup } from "../slots/backups";
-import { restoreKeyFaults } from "../slots/keys";
+import { firstKeyFault, restoreKeyFaults } from "../slots/keys";
 import { readGroups, type SurveyedSlot } from "../slots/read";
 import type { BackupRequest } from "./plan";
 import { type BackupSet, backupSets } from "./sets";
@@ -64,8 +64,7 @@ async function listIn(
   const ofOthers = backupSets(snapshots).filter(({ slot }) => slot === null);
 
   const { faults, notes } = await restoreKeyFaults(region, ofSlots.flatMap(restoredSnapshots));
-  const keyFault = (backup: SlotBackup): string | null =>
-    restoredSnapshots(backup).flatMap(({ keyId }) => faults.get(keyId) ?? [])[0] ?? null;
+  const keyFault = (backup: SlotBackup): string | null => firstKeyFault(faults, restoredSnapshots(backup));
   const row = (set: BackupSet, fault: string | null, discarded = false): ListedBackup => ({
     ...{ slot: set.slot, takenAt: set.takenAt, kind: set.isCopy ? "copy" : set.kind, region: region.name },
     restorable: fault === null,

@@ -30,8 +30,8 @@ export async function keyFaults(
 }
 
 /**
- * The same for the keys that a restore needs. A key's own policy may admit Terraform's role and not this one. No IAM
- * policy of ours can change that, so such a key gets a note and does not block a recovery.
+ * As {@link keyFaults}, for the keys that a restore needs. A key's own policy may admit Terraform's role and not this
+ * one. No IAM policy of ours can change that, so such a key gets a note and does not block a recovery.
  */
 export async function restoreKeyFaults(
   region: Region,
@@ -50,4 +50,12 @@ export async function restoreKeyFaults(
     }
   }
   return { faults, notes };
+}
+
+/** Why a backup with these snapshots can't be restored, if one of their keys has a fault. */
+export function firstKeyFault(
+  faults: ReadonlyMap<string | null, string>,
+  snapshots: readonly { readonly keyId: string | null }[],
+): string | null {
+  return snapshots.flatMap(({ keyId }) => faults.get(keyId) ?? [])[0] ?? null;
 }

@@ -1,6 +1,6 @@
 /** The one model of a deployed slot. Every command takes a slot's parts and its state from here. */
-import { slotKey, slotOfKey } from "../../aws/slot-tags";
-import { TAG, type Tags } from "../../aws/tags";
+import { SLOT_TAGS, slotKey, slotOfKey } from "../../aws/slot-tags";
+import type { Tags } from "../../aws/tags";
 import type { Inventory } from "../../cloud/records";
 import { groupedBy, sortedBy } from "../../text/order";
 import { type Condition, slotCondition, type SlotState, stateOf } from "./condition";
@@ -22,7 +22,7 @@ export function slotsOf({ region, groups, instances, volumes }: SlotListing, sta
   const groupTags = new Map(groups.map(({ name, tags }) => [name, tags]));
   const bySlot = <Item>(items: readonly Item[], tagsOf: (item: Item) => Tags): Map<string, Item[]> =>
     groupedBy(
-      items.filter((item) => [TAG.cluster, TAG.group, TAG.slot].every((key) => key in tagsOf(item))),
+      items.filter((item) => SLOT_TAGS.every((key) => key in tagsOf(item))),
       (item) => slotKey(tagsOf(item)),
     );
   const groupsOf = bySlot(groups, ({ tags }) => tags);

@@ -8,7 +8,7 @@ import { recordingFailure } from "../failures";
 import { age, DEVICE, GROUP, SLOT, VOLUME_ID } from "../report-parts";
 import { faultOf } from "../slots/backups";
 import type { Holder } from "../slots/holders";
-import { keyFaults } from "../slots/keys";
+import { firstKeyFault, keyFaults } from "../slots/keys";
 
 const HOUR_MS = 3_600_000;
 /** AWS starts a snapshot within an hour of its time, and it then has to complete. */
@@ -124,10 +124,10 @@ async function newestCopies(region: Region, path: string): Promise<NewestCopies>
     "give backup.copy a key that works",
   );
   return new Map(
-    newest.map(([owner, { takenAt, snapshots }]) => {
-      const [copyKeyFault = null] = snapshots.flatMap(({ keyId }) => faults.get(keyId) ?? []);
-      return [owner, { latestCopyAt: takenAt, copyKeyFault }];
-    }),
+    newest.map(([owner, set]) => [
+      owner,
+      { latestCopyAt: set.takenAt, copyKeyFault: firstKeyFault(faults, set.snapshots) },
+    ]),
   );
 }
 
