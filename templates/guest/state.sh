@@ -51,7 +51,7 @@ find_unusable_mount() {
   is_overdue
 }
 
-# The first failure's text stands until the check passes, so that output with a time in it causes no calls to AWS.
+# A failure's text gives way only to one that comes twice in a row, so output with the time in it causes no calls to AWS.
 run_ready_check() {
   sleep 3
   if (
@@ -64,7 +64,9 @@ run_ready_check() {
   else
     status=$?
     is_overdue || return
-    : "${check_failure:=readyCheck: exit $status $(tail -n 1 "$work/output")}"
+    reply="readyCheck: exit $status $(tail -n 1 "$work/output")"
+    [[ ${check_failure-} && $reply != "${last_failure-}" ]] || check_failure=$reply
+    last_failure=$reply
   fi
   reply=${check_failure% }
 }

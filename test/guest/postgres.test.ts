@@ -20,7 +20,9 @@ jest.setTimeout(10 * MINUTES);
 const EXAMPLE = parse(readFileSync(join(ROOT, "stacks/postgres/db.yaml"), "utf8"));
 const AWKWARD = `a "b" 'c' $HOME \`id\` \\ %n #\nsecond line`;
 const SLOT_A = { ...EXAMPLE.spec.slots[0], env: { ...EXAMPLE.spec.slots[0].env, AWKWARD } };
-const AS_POSTGRES = "setpriv --reuid postgres --regid postgres --clear-groups /usr/lib/postgresql/15/bin";
+const BIN = "/usr/lib/postgresql/15/bin";
+const AS_POSTGRES = `setpriv --reuid postgres --regid postgres --clear-groups ${BIN}`;
+const POSTMASTER = "head -1 /srv/data/15/postmaster.pid";
 const NEXT_ROW = "insert into rows select coalesce(max(n), 0) + 1, repeat('x', 500) from rows returning n;";
 
 /** A service that the image enables. As an instance of `postgres`, it too must wait for the mounts. It says what it finds. */
@@ -55,7 +57,9 @@ describeGuest("PostgreSQL on a slot", () => {
 
   const copy = (from: string, to: string) => execFileSync("cp", ["--sparse=always", from, to]);
   const sql = (statement: string) => guest.sh(`cd /; ${AS_POSTGRES}/psql -qAt`, { stdin: statement });
-  const lastTag = (key: string) => slot.gateway.calls.findLast((call) => call["Tag.1.Key"] === key)?.["Tag.1.Value"];
+  const tagValues = (key: string) =>
+    slot.gateway.calls.filter((call) => call["Tag.1.Key"] === key).map((call) => call["Tag.1.Value"]);
+  const lastTag = (key: string) => tagValues(key).at(-1);
 
   async function untilTagged(key: string, pattern: RegExp) {
     await eventually(`${key} to match ${pattern}`, () => pattern.test(lastTag(key) ?? ""), 150).catch(async (error) => {
@@ -200,11 +204,29 @@ describeGuest("PostgreSQL on a slot", () => {
       await untilTagged("ivol:usage", /^[^,]+$/);
     });
 
-    test("fails while its check fails, and does not start on the files of another uid", async () => {
-      await guest.sh("systemctl stop postgres");
-      await untilTagged("ivol:status", /^failed: readyCheck: exit 2 .* no response$/);
-      expect(await slot.status()).toMatchObject({ code: 1, reason: expect.stringContaining("readyCheck") });
+    test("calls AWS once for a failing check whose output has the time in it", async () => {
+      await guest.sh("systemctl start postgres");
+      await untilTagged("ivol:status", /^ready$/);
+      await guest.write("/root/noisy", "#!/bin/sh\ndate +%s.%N; exit 3");
+      await guest.sh(`mount --bind /root/noisy ${BIN}/pg_isready`);
+      await untilTagged("ivol:status", /^failed: readyCheck: exit 3 [\d.]+$/);
+      const reported = tagValues("ivol:status");
+      await guest.sh(`sleep 15; umount -l ${BIN}/pg_isready`);
+      await untilTagged("ivol:status", /^ready$/);
+      expect(tagValues("ivol:status")).toEqual([...reported, "ready"]);
+    });
 
+    test("fails while its check fails, with the reason that holds now", async () => {
+      // At SIGTERM, PostgreSQL refuses new sessions and waits for the open one to end.
+      await guest.write("/root/session", `#!/bin/sh\n${AS_POSTGRES}/psql -c "\\! kill $(${POSTMASTER}); sleep 999"`);
+      await guest.sh("systemd-run -q --unit session /root/session");
+      await untilTagged("ivol:status", /^failed: readyCheck: exit 1 .* rejecting connections$/);
+      await guest.sh("systemctl stop session postgres");
+      await untilTagged("ivol:status", /^failed: readyCheck: exit 2 .* no response$/);
+      expect(await slot.status()).toMatchObject({ code: 1, reason: expect.stringContaining("no response") });
+    });
+
+    test("does not start on the files of another uid", async () => {
       const setUid = (uid: number) => `sed -i 's/^postgres:x:[0-9]*/postgres:x:${uid}/' /etc/passwd`;
       await guest.sh(`${setUid(501)}; systemctl start postgres`);
       await untilTagged("ivol:status", /^failed: \/srv\/data: its files belong to uid 500, but postgres is 501/);
