@@ -56,20 +56,24 @@ test("it stops at a slot that fails, and replaces that one first once the templa
 });
 
 test("interrupted in any of its waits, a second run finishes, and ends each instance once", async () => {
-  const sleep = jest.spyOn(jest.requireMock("node:timers/promises"), "setTimeout");
-  outdatedSlots(aws);
-  await roll("--yes");
-  const waits = sleep.mock.calls.length;
-  expect(waits).toBeGreaterThan(9);
-  for (let cut = 0; cut < waits; cut += 2) {
+  const clock = jest.requireMock("node:timers/promises");
+  const advance = clock.setTimeout;
+  const sleep = jest.spyOn(clock, "setTimeout");
+  const endedAtCut = new Set<string>();
+  for (let cut = 0; ; cut += 2) {
     aws.reset();
     const fleet = outdatedSlots(aws);
-    for (let wait = 0; wait < cut; wait++) sleep.mockResolvedValueOnce(undefined);
-    sleep.mockRejectedValueOnce(new Error("interrupted"));
-    expect((await roll("--yes")).stderr).toContain("interrupted");
+    let waits = 0;
+    sleep.mockImplementation((ms) => (waits++ === cut ? Promise.reject(new Error("interrupted")) : advance(ms)));
+    const { stderr } = await roll("--yes");
+    if (waits <= cut) break;
+    expect(stderr).toContain("interrupted");
+    endedAtCut.add(fleet.ended.join(""));
     const { code } = await roll("--yes");
     expect([cut, code, fleet.ended, fleet.mostDown]).toEqual([cut, 0, ["a", "b", "c"], 1]);
   }
+  sleep.mockRestore();
+  expect([...endedAtCut]).toEqual(expect.arrayContaining(["a", "ab", "abc"]));
 });
 
 test.each<[string, (slots) => unknown]>([
