@@ -135,7 +135,7 @@ function whatTheApplyDoes({ pausesFirst, slots, kind, subnet }: RestoreReport): 
     paused.length > 0
       ? `Remove \`paused\` from slot ${listed(paused, "and")} to start it, in that apply or a later one.`
       : subnet === null
-        ? "It terminates any instance on the old volumes, and starts a new one."
+        ? "It terminates the slot's instance, if it has one, and starts a new one."
         : 'It starts a new instance without waiting for the old one, so fence that one as "Recover" in the manual says.';
   return `The apply ${volumes}, and deletes no volume. ${starts}`;
 }
