@@ -59,6 +59,9 @@ main() {
       hand_over_volumes
       ;;
     guard)
+      # It also holds prepare's lock, because a run of prepare forgets each volume until it has found it again.
+      work=$RUN/prepare lock
+      exec 8>&9
       work=$RUN/hand-over
       lock
       guard "$2"

@@ -204,8 +204,16 @@ describeGuest("PostgreSQL on a slot", () => {
       await untilTagged("ivol:usage", /^[^,]+$/);
     });
 
+    test("is not skipped if it starts while its volumes are being prepared again", async () => {
+      const state = await guest.sh(`
+        ivol-guest prepare >/dev/null &
+        while [[ -e /run/ivol/prepare/ended ]] && kill -0 $!; do sleep 0.1; done
+        systemctl start postgres; systemctl is-active postgres || :
+        wait $!`);
+      expect(state).toBe("active");
+    });
+
     test("calls AWS once for a failing check whose output has the time in it", async () => {
-      await guest.sh("systemctl start postgres");
       await untilTagged("ivol:status", /^ready$/);
       await guest.write("/root/noisy", "#!/bin/sh\ndate +%s.%N; exit 3");
       await guest.sh(`mount --bind /root/noisy ${BIN}/pg_isready`);
