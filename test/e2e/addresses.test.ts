@@ -123,7 +123,8 @@ test("the apply that resumes a slot outlasts the launches that fail while the ol
   await declare([a, b]);
   const applied = db.terraform.apply();
   const activities = new scaling.DescribeScalingActivitiesCommand(size);
-  await eventually("a failed launch", async () => (await aws.autoScaling.send(activities)).Activities!.length > 0, 180);
+  const latest = async () => (await aws.autoScaling.send(activities)).Activities![0];
+  await eventually("a failed launch", async () => (await latest()).StatusCode === "Failed", 180);
   // The provider looks at the group several times in these seconds.
   await sleep(5000);
   await aws.setOutages({});

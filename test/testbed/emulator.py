@@ -10,6 +10,7 @@ import functools
 import threading
 import uuid
 
+import activities
 import chosen_ids
 import interfaces
 import lifecycle_manager

@@ -1,13 +1,9 @@
 """Auto Scaling with a launch template that names an existing network interface, which moto ignores."""
 
 import copy
-import uuid
-from datetime import UTC, datetime, timedelta
 
 from moto.autoscaling import models as autoscaling
 from moto.autoscaling.exceptions import ValidationError
-from moto.autoscaling.responses import AutoScalingResponse
-from moto.core.responses import ActionResult
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.elastic_network_interfaces import NetworkInterfaceBackend
 from moto.ec2.models.instances import Instance
@@ -36,23 +32,10 @@ def launch_settings(group):
     return None
 
 
-@patch(AutoScalingResponse)
-def describe_scaling_activities(_, response):
-    """A group that waits for its interface keeps trying, so a launch has always just failed."""
-    group = response.autoscaling_backend.autoscaling_groups.get(response._get_param("AutoScalingGroupName"))
-    interface = group and interface_of(group)
-    if not interface or getattr(interface, "waiting_group", None) is not group:
-        return ActionResult({"Activities": []})
-    failure = {
-        "ActivityId": str(uuid.uuid4()),
-        "AutoScalingGroupName": group.name,
-        "Cause": "An instance was started in response to a difference between desired and actual capacity.",
-        "StartTime": datetime.now(UTC) + timedelta(seconds=1),
-        "Progress": 100,
-        "StatusCode": "Failed",
-        "StatusMessage": f"Interface: [{interface.id}] in use. Launching EC2 instance failed.",
-    }
-    return ActionResult({"Activities": [failure]})
+def awaited_interface(group):
+    """The group's interface, if its launches fail because another instance still has that."""
+    interface = interface_of(group)
+    return interface if getattr(interface, "waiting_group", None) is group else None
 
 
 @patch(autoscaling.FakeAutoScalingGroup)

@@ -1,11 +1,7 @@
-"""What a backup relies on and moto leaves out: exact times, an instance's snapshots as one set, and a group's history."""
+"""What a backup relies on and moto leaves out: exact times, and an instance's snapshots as one set."""
 
-import uuid
 from datetime import UTC, datetime
 
-from moto.autoscaling.models import FakeAutoScalingGroup
-from moto.autoscaling.responses import AutoScalingResponse
-from moto.core.responses import ActionResult
 from moto.ec2.models.elastic_block_store import EBSBackend
 from moto.ec2.responses.elastic_block_store import CREATE_SNAPSHOTS_RESPONSE, ElasticBlockStore
 from patching import patch, timestamp
@@ -35,29 +31,3 @@ def create_snapshots(_, response):
         if response._get_param("CopyTagsFromSource") == "volume":
             snapshot.add_tags(backend.tags.get(snapshot.volume.id, {}))
     return response.response_template(CREATE_SNAPSHOTS_RESPONSE).render(snapshots=snapshots)
-
-
-@patch(FakeAutoScalingGroup)
-def set_desired_capacity(original, group, capacity):
-    """A group records each instance that it launches or ends, the newest first."""
-    before = {state.instance.id for state in group.instance_states}
-    original(group, capacity)
-    after = {state.instance.id for state in group.instance_states}
-    for instance_id in before ^ after:
-        verb = "Launching a new" if instance_id in after else "Terminating"
-        activity = {
-            "ActivityId": str(uuid.uuid4()),
-            "AutoScalingGroupName": group.name,
-            "Description": f"{verb} EC2 instance: {instance_id}",
-            "Cause": "The group's capacity differed from what it should be.",
-            "StartTime": datetime.now(UTC),
-            "StatusCode": "Successful",
-            "Progress": 100,
-        }
-        group.activities = [activity, *getattr(group, "activities", [])]
-
-
-@patch(AutoScalingResponse)
-def describe_scaling_activities(_, response):
-    group = response.autoscaling_backend.autoscaling_groups.get(response._get_param("AutoScalingGroupName"))
-    return ActionResult({"Activities": getattr(group, "activities", [])})
