@@ -16,6 +16,7 @@ const PACKAGE = "cdktf-instance-volumes";
 // Under `npm test`, npm's own variables would point a nested npm at this checkout.
 const npmSettings = {
   npm_config_prefer_offline: "true",
+  npm_config_fetch_retries: "5",
   npm_config_audit: "false",
   npm_config_local_prefix: undefined,
 };

@@ -31,8 +31,7 @@ export async function startGateway(emulator: string) {
   }
   const calls: Record<string, string>[] = [];
 
-  const server = createServer(async (request, response) => {
-    if (request.method === "GET") return void (await getObject(request, response));
+  async function callEc2(request: IncomingMessage, response: ServerResponse) {
     const body = await text(request);
     const call = Object.fromEntries(new URLSearchParams(body));
     calls.push(call);
@@ -49,6 +48,13 @@ export async function startGateway(emulator: string) {
     const xml = await answer.text();
     if (answer.ok) await hooks.after(call);
     response.writeHead(answer.status).end(xml);
+  }
+
+  const server = createServer((request, response) => {
+    (request.method === "GET" ? getObject : callEc2)(request, response).catch((error) => {
+      // A guest calls whenever it likes, so a call can be cut off by a power cut or by the end of the suite.
+      if (!request.socket.destroyed) throw error;
+    });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;

@@ -20,7 +20,8 @@ function contentType(method: string, path: string, body: unknown) {
 
 /** A small client of the Kubernetes API, which keeps its connections open. */
 export function kubernetesClient(url: string, ca: string, admin: Credentials) {
-  const agent = new Agent({ keepAlive: true, ca });
+  // An idle connection is closed before the server would close it, which could happen just as it is used again.
+  const agent = new Agent({ keepAlive: true, timeout: 30_000, ca });
 
   /**
    * Any status is an answer. A string body is sent as it is. A PATCH is a JSON patch if the body is an array,

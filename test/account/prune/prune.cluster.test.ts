@@ -107,10 +107,12 @@ async function strand(name: string, volumeId: string) {
   });
   expect(await placement(`${name}-0`)).toBe(node);
   await cluster.must("DELETE", `${NODES}/${node}`);
-  // The pod garbage collector would do this, after a minute.
-  await cluster.must("DELETE", `${PODS}/${name}-0?gracePeriodSeconds=0`);
-  const reason = async () => (await cluster.get(`${PODS}/${name}-0`)).status.conditions[0].reason;
-  await eventually("the pod to wait", async () => (await reason()) === "Unschedulable");
+  await eventually("the pod to wait", async () => {
+    const { spec, status } = await cluster.get(`${PODS}/${name}-0`);
+    // The pod garbage collector would do this, after a minute. The scheduler may place the next pod on that Node too.
+    if (spec.nodeName) await cluster.must("DELETE", `${PODS}/${name}-0?gracePeriodSeconds=0`);
+    return !spec.nodeName && status.conditions[0].reason === "Unschedulable";
+  });
   return volume;
 }
 
