@@ -26,6 +26,9 @@ main() {
       # The healer names the volumes that are due, and comes back soon, so they get short waits.
       due=${2-}
       [[ -z $due ]] || export IVOL_DISK_SECONDS=10 IVOL_ATTACH_SECONDS=0
+      # if hand-over
+      [[ $due$dry_run ]] || lock_whole_run
+      # end
       begin
       prepare_volumes
       # if hand-over
@@ -59,9 +62,7 @@ main() {
       hand_over_volumes
       ;;
     guard)
-      # It also holds prepare's lock, because a run of prepare forgets each volume until it has found it again.
-      work=$RUN/prepare lock
-      exec 8>&9
+      lock_whole_run
       work=$RUN/hand-over
       lock
       guard "$2"
@@ -83,6 +84,12 @@ lock() {
   install -d -m 700 "$RUN" "$work"
   exec 9>"$work/.lock"
   flock 9
+}
+
+# A whole run of prepare forgets each volume until it has found it again, so a guard waits for its end.
+lock_whole_run() {
+  work=$RUN/whole-run lock
+  exec 8>&9
 }
 
 # Takes the command's lock and forgets its last run.

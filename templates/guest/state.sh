@@ -51,7 +51,8 @@ find_unusable_mount() {
   is_overdue
 }
 
-# A failure's text gives way only to one that comes twice in a row, so output with the time in it causes no calls to AWS.
+# A failure's text gives way to one with another exit code, or to one that comes twice in a row. So output that differs
+# at each run causes no further calls to AWS.
 run_ready_check() {
   sleep 3
   if (
@@ -65,7 +66,7 @@ run_ready_check() {
     status=$?
     is_overdue || return
     reply="readyCheck: exit $status $(tail -n 1 "$work/output")"
-    [[ ${check_failure-} && $reply != "${last_failure-}" ]] || check_failure=$reply
+    [[ ${check_failure-} == "readyCheck: exit $status "* && $reply != "${last_failure-}" ]] || check_failure=$reply
     last_failure=$reply
   fi
   reply=${check_failure% }

@@ -213,15 +213,24 @@ describeGuest("PostgreSQL on a slot", () => {
       expect(state).toBe("active");
     });
 
-    test("calls AWS once for a failing check whose output has the time in it", async () => {
+    test("calls AWS once for each exit code of a check whose output has the time in it", async () => {
       await untilTagged("ivol:status", /^ready$/);
-      await guest.write("/root/noisy", "#!/bin/sh\ndate +%s.%N; exit 3");
-      await guest.sh(`mount --bind /root/noisy ${BIN}/pg_isready`);
+      const exitWith = (code: number) => `echo ${code} >/root/next; mv /root/next /root/code`;
+      await guest.write("/root/noisy", "#!/bin/sh\ndate +%s.%N; exit $(cat /root/code)");
+      await guest.sh(`${exitWith(3)}; mount --bind /root/noisy ${BIN}/pg_isready`);
       await untilTagged("ivol:status", /^failed: readyCheck: exit 3 [\d.]+$/);
       const reported = tagValues("ivol:status");
-      await guest.sh(`sleep 15; umount -l ${BIN}/pg_isready`);
-      await untilTagged("ivol:status", /^ready$/);
-      expect(tagValues("ivol:status")).toEqual([...reported, "ready"]);
+      await guest.sh(`sleep 15; ${exitWith(4)}`);
+      await untilTagged("ivol:status", /^failed: readyCheck: exit 4 [\d.]+$/);
+      expect(tagValues("ivol:status").slice(0, -1)).toEqual(reported);
+      await guest.sh(`umount -l ${BIN}/pg_isready`);
+    });
+
+    test("does not wait for the healer's run, which can be slow over some other volume", async () => {
+      const state = await guest.sh(`
+        flock /run/ivol/prepare/.lock timeout 100 systemctl restart postgres
+        systemctl is-active postgres`);
+      expect(state).toBe("active");
     });
 
     test("fails while its check fails, with the reason that holds now", async () => {
