@@ -27,8 +27,9 @@ const KERNEL_ARGUMENTS = [
   // QEMU keeps translated code by its address, so with random addresses every new process is translated afresh.
   "norandmaps nokaslr",
   "mitigations=off init_on_alloc=0 audit=0 apparmor=0 selinux=0 ipv6.disable=1 cryptomgr.notests",
-  // A busy host must not look like broken hardware.
-  "no_timer_check tsc=reliable nowatchdog nvme_core.io_timeout=4294967295 systemd.default_timeout_start_sec=600",
+  // A busy host must not look like broken hardware. NVMe keeps its timeout, because now and then a read from QEMU's disk
+  // never ends, and the timeout is what makes the kernel look for its answer or send it again.
+  "no_timer_check tsc=reliable nowatchdog systemd.default_timeout_start_sec=600",
 ];
 
 const deviceOf = (disk: Disk) => ({
