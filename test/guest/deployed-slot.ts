@@ -77,9 +77,9 @@ export async function deploySlot(props: Partial<InstanceGroupProps>, { running, 
     return { code, ...json.instances.find(({ instanceId }) => instanceId !== null) };
   }
 
-  /** The values that instances have sent for `ivol:status`, in order. */
-  const reported = () =>
-    gateway.calls.filter((call) => call["Tag.1.Key"] === "ivol:status").map((call) => call["Tag.1.Value"]);
+  /** The values that instances have sent for a tag, in order. */
+  const reported = (key = "ivol:status") =>
+    gateway.calls.filter((call) => call["Tag.1.Key"] === key).map((call) => call["Tag.1.Value"]);
 
   const terraform = workspace(emulator.env);
   const given = props.slots ?? [];

@@ -57,9 +57,7 @@ describeGuest("PostgreSQL on a slot", () => {
 
   const copy = (from: string, to: string) => execFileSync("cp", ["--sparse=always", from, to]);
   const sql = (statement: string) => guest.sh(`cd /; ${AS_POSTGRES}/psql -qAt`, { stdin: statement });
-  const tagValues = (key: string) =>
-    slot.gateway.calls.filter((call) => call["Tag.1.Key"] === key).map((call) => call["Tag.1.Value"]);
-  const lastTag = (key: string) => tagValues(key).at(-1);
+  const lastTag = (key: string) => slot.reported(key).at(-1);
 
   async function untilTagged(key: string, pattern: RegExp) {
     await eventually(`${key} to match ${pattern}`, () => pattern.test(lastTag(key) ?? ""), 150).catch(async (error) => {
@@ -219,10 +217,10 @@ describeGuest("PostgreSQL on a slot", () => {
       await guest.write("/root/noisy", "#!/bin/sh\ndate +%s.%N; exit $(cat /root/code)");
       await guest.sh(`${exitWith(3)}; mount --bind /root/noisy ${BIN}/pg_isready`);
       await untilTagged("ivol:status", /^failed: readyCheck: exit 3 [\d.]+$/);
-      const reported = tagValues("ivol:status");
+      const reported = slot.reported();
       await guest.sh(`sleep 15; ${exitWith(4)}`);
       await untilTagged("ivol:status", /^failed: readyCheck: exit 4 [\d.]+$/);
-      expect(tagValues("ivol:status").slice(0, -1)).toEqual(reported);
+      expect(slot.reported().slice(0, -1)).toEqual(reported);
       await guest.sh(`umount -l ${BIN}/pg_isready`);
     });
 
